@@ -1,0 +1,36 @@
+const base = ['calendar', 'config', 'errors'];
+const storage = ['store', 'users', 'bitmap', 'redis', ...base];
+
+/** What each folder of src may import, beside itself. */
+const allowed = {
+  login: ['http', ...storage],
+  analytics: ['http', ...storage],
+  rollup: ['http', ...storage],
+  health: ['http', 'redis', ...base],
+  http: base,
+  store: storage,
+  users: ['bitmap', 'redis', ...base],
+  bitmap: ['redis', ...base],
+  redis: base,
+  calendar: base,
+  config: ['errors'],
+};
+
+module.exports = {
+  forbidden: [
+    ...Object.entries(allowed).map(([folder, others]) => ({
+      name: `import-direction-${folder}`,
+      severity: 'error',
+      from: { path: `^src/${folder}/` },
+      to: { path: '^src/', pathNot: `^src/(${[folder, ...others].join('|')})[/.]` },
+    })),
+    {
+      name: 'services-know-no-http',
+      severity: 'error',
+      from: { path: '^src/(login|analytics|rollup)/', pathNot: '\\.(controller|dto|module)\\.ts$' },
+      to: { path: '^src/http/|\\.(controller|dto)\\.ts$' },
+    },
+    { name: 'no-cycles', severity: 'error', from: {}, to: { circular: true } },
+  ],
+  options: { includeOnly: '^src/', tsPreCompilationDeps: true },
+};

@@ -1,0 +1,49 @@
+import { spawnSync } from 'node:child_process';
+import { createInterface } from 'node:readline/promises';
+
+export const REDIS = {
+  commands: ['redis-server', 'valkey-server'],
+  packages: { 'apt-get': 'redis-server', dnf: 'valkey', pacman: 'valkey', apk: 'redis', brew: 'redis' },
+  // Debian's package starts a system-wide server, which Rollcall has no use for.
+  afterwards: { 'apt-get': 'systemctl disable --now redis-server || service redis-server stop' },
+};
+
+const INSTALL = {
+  'apt-get': 'apt-get update -qq && DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends',
+  dnf: 'dnf install -y',
+  pacman: 'pacman -S --noconfirm',
+  apk: 'apk add',
+  brew: 'brew install',
+};
+
+const isRoot = process.getuid?.() === 0;
+const onPath = (command) => spawnSync('sh', ['-c', `command -v ${command}`]).status === 0;
+
+function stop(message) {
+  console.error(message);
+  process.exit(1);
+}
+
+async function agreed(question) {
+  if (isRoot || process.env.CI) return true;
+  if (!process.stdin.isTTY) return false;
+  const terminal = createInterface({ input: process.stdin, output: process.stdout });
+  const answer = await terminal.question(`${question} [y/N] `);
+  terminal.close();
+  return /^y/i.test(answer);
+}
+
+/** Installs a program with the system's package manager, unless one of its commands is on the PATH. */
+export async function ensureProgram({ commands, packages, afterwards = {} }) {
+  if (commands.some(onPath)) return;
+  const manager = Object.keys(packages).find(onPath);
+  if (!manager) stop(`Install ${commands.join(' or ')} on the PATH, then try again.`);
+
+  const install = `${INSTALL[manager]} ${packages[manager]}`;
+  if (!(await agreed(`${commands[0]} is missing. Install ${packages[manager]} with ${manager}?`))) {
+    stop(`${commands[0]} is missing. Install it, then try again:\n  ${install}`);
+  }
+  const [shell, ...args] = isRoot || manager === 'brew' ? ['sh', '-c'] : ['sudo', 'sh', '-c'];
+  if (spawnSync(shell, [...args, install], { stdio: 'inherit' }).status !== 0) stop(`Failed: ${install}`);
+  if (afterwards[manager]) spawnSync(shell, [...args, afterwards[manager]]);
+}

@@ -1,0 +1,12 @@
+import { Module } from '@nestjs/common';
+import { Evaluator } from './evaluator';
+import { Keys } from './keys';
+import { Layout } from './layout';
+import { ScriptRunner } from './script.runner';
+import { StreamingRunner } from './streaming.runner';
+
+@Module({
+  providers: [Keys, Layout, Evaluator, ScriptRunner, StreamingRunner],
+  exports: [Keys, Layout, Evaluator],
+})
+export class BitmapModule {}

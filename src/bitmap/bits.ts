@@ -1,0 +1,36 @@
+/** A stretch of a bitmap: its bytes, and the position of the first of them. */
+export interface Stretch {
+  start: number;
+  bytes: Uint8Array;
+}
+
+/** Appends the positions of set bits, from `fromBit` on, until `found` holds `limit`. */
+export function collectBits({ start, bytes }: Stretch, fromBit: number, limit: number, found: number[]): void {
+  for (let index = Math.max(0, (fromBit >>> 3) - start); index < bytes.length; index++) {
+    let rest = bytes[index]!;
+    while (rest !== 0) {
+      if (found.length >= limit) return;
+      // Redis numbers a byte's bits from the highest.
+      const place = Math.clz32(rest) - 24;
+      rest ^= 0x80 >>> place;
+      const bit = (start + index) * 8 + place;
+      if (bit >= fromBit) found.push(bit);
+    }
+  }
+}
+
+/** What `scan` of lua/scan.lua returns. */
+export type ScanReply = [start: number, bytes: Buffer][];
+
+export function bitsOfScan(reply: ScanReply, fromBit: number, limit: number): number[] {
+  const found: number[] = [];
+  for (const [start, bytes] of reply) collectBits({ start, bytes }, fromBit, limit, found);
+  return found;
+}
+
+/** The bytes from `start` to `end`, exclusive, of a bitmap in which just these bits are set. */
+export function bytesOfBits(bits: Iterable<number>, start: number, end: number): Buffer {
+  const bytes = Buffer.alloc(end - start);
+  for (const bit of bits) bytes[(bit >>> 3) - start]! |= 0x80 >>> (bit & 7);
+  return bytes;
+}

@@ -1,0 +1,48 @@
+import { Injectable } from '@nestjs/common';
+import { Settings } from '../config/settings';
+
+export const SHARD_BITS = 1_000_000;
+const FLAT_BITS = 2 ** 27;
+
+// Smaller flat keys are left to grow as Redis grows them.
+const SMALL_KEY_BYTES = 4096;
+const REDIS_STRING_OVERHEAD_BYTES = 32;
+
+/** Where a user's offset lies. Flat is the case of one shard. */
+@Injectable()
+export class Layout {
+  readonly isSharded: boolean;
+  readonly bitsPerShard: number;
+  /** Offsets lie below this. */
+  readonly capacity: number;
+
+  constructor(settings: Settings) {
+    this.isSharded = settings.layout === 'sharded';
+    this.bitsPerShard = this.isSharded ? SHARD_BITS : FLAT_BITS;
+    this.capacity = this.isSharded ? 2 ** 32 : FLAT_BITS;
+  }
+
+  shardOf(offset: number): number {
+    return Math.floor(offset / this.bitsPerShard);
+  }
+
+  bitOf(offset: number): number {
+    return offset % this.bitsPerShard;
+  }
+
+  offsetOf(shard: number, bit: number): number {
+    return shard * this.bitsPerShard + bit;
+  }
+
+  /**
+   * The size to give a day key that must hold `bit`, or 0 to leave that to Redis. Left alone, Redis
+   * doubles a growing string; and BITOP is fastest over keys of one length.
+   */
+  bytesToAllocate(bit: number): number {
+    if (this.isSharded) return SHARD_BITS / 8;
+    const needed = (bit >>> 3) + 1 + REDIS_STRING_OVERHEAD_BYTES;
+    if (needed < SMALL_KEY_BYTES) return 0;
+    const step = 2 ** (Math.floor(Math.log2(needed)) - 5);
+    return Math.ceil(needed / step) * step - REDIS_STRING_OVERHEAD_BYTES;
+  }
+}

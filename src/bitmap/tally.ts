@@ -1,0 +1,40 @@
+import { and, minus, NOBODY, or, type UserSet, xor } from './user-set';
+
+/**
+ * How many of some sets each user is in, as binary digits: element `i` holds the users whose
+ * number has bit `i` set. All users are counted at once, with set operations alone.
+ */
+export type Tally = readonly UserSet[];
+
+/** Adds the sets up with carry-save adders, at about five operations a set. */
+export function tallyOf(sets: readonly UserSet[]): Tally {
+  if (sets.length === 0) return [];
+  const carries: UserSet[] = [];
+  let digit = sets[0]!;
+  for (let next = 1; next < sets.length; next += 2) {
+    const [first, second] = [sets[next]!, sets[next + 1] ?? NOBODY];
+    const either = xor(first, second);
+    carries.push(or(and(first, second), and(either, digit)));
+    digit = xor(either, digit);
+  }
+  return [digit, ...tallyOf(carries)];
+}
+
+/** The users who are in at least `times` sets, for `times` of 1 or more. */
+export function atLeast(tally: Tally, times: number): UserSet {
+  if (times >= 2 ** tally.length) return NOBODY;
+  // From the lowest digit up: who has more than `times - 1` in the digits so far.
+  return tally.reduce(
+    (greater, digit, place) => (((times - 1) >> place) & 1 ? and(digit, greater) : or(digit, greater)),
+    NOBODY,
+  );
+}
+
+/** The users who are in exactly `times` sets, for `times` from 1 to the number of sets. */
+export function exactly(tally: Tally, times: number): UserSet {
+  // From the highest digit down, so that neighbouring numbers share most of their work.
+  return tally.reduceRight(
+    (matching, digit, place) => ((times >> place) & 1 ? and(matching, digit) : minus(matching, digit)),
+    or(...tally),
+  );
+}

@@ -1,0 +1,49 @@
+import { Injectable } from '@nestjs/common';
+import { Settings } from '../config/settings';
+import { InputError, quoted } from '../errors';
+import { Clock } from './clock';
+import { type Day, dayOfDate, formatDay } from './day';
+import { readDay, readIsoTime } from './day.parser';
+import { Zone } from './zone';
+
+const FIRST_RECORDABLE_DAY = dayOfDate(1990, 1, 1)!;
+
+/** Days as the service sees them: by its clock, in `TIME_ZONE`. */
+@Injectable()
+export class Calendar {
+  readonly zone: Zone;
+
+  constructor(
+    private readonly clock: Clock,
+    settings: Settings,
+  ) {
+    this.zone = new Zone(settings.timeZone);
+  }
+
+  today(): Day {
+    return this.zone.dayAt(this.clock.now());
+  }
+
+  /** The current instant in ISO 8601. */
+  timestamp(): string {
+    return new Date(this.clock.now()).toISOString();
+  }
+
+  /** The day on which a login with this `at` is recorded. */
+  dayOfLogin(at: string | undefined): Day {
+    const today = this.today();
+    if (at === undefined) return today;
+    const day = readDay(at, today) ?? readIsoTime(at, this.zone);
+    if (day !== undefined) return checkRecordable(day, 'at', today);
+    throw new InputError(
+      `at must be a calendar day such as 2020-05-17 or a time such as 2020-05-17T10:00:00Z, not ${quoted(at)}`,
+    );
+  }
+}
+
+export function checkRecordable(day: Day, field: string, today: Day): Day {
+  if (day >= FIRST_RECORDABLE_DAY && day <= today + 1) return day;
+  throw new InputError(
+    `${field} must lie between 1990 and the end of tomorrow (${formatDay(today + 1)}), not on ${formatDay(day)}`,
+  );
+}

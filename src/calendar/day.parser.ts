@@ -1,0 +1,42 @@
+import { InputError, quoted } from '../errors';
+import { type Day, dayOfDate, MS_PER_DAY } from './day';
+import type { Zone } from './zone';
+
+const DATE = /^(\d{4})-(\d\d?)-(\d\d?)$/;
+const DAYS_AGO = /^-(\d{1,5})d$/;
+const ISO_TIME =
+  /^(\d{4})-?(\d\d)-?(\d\d)[T ](\d\d)(?::?([0-5]\d)(?::?([0-5]\d|60)(?:[.,]\d+)?)?)?(Z|([+-])([01]\d|2[0-3])(?::?([0-5]\d))?)?$/i;
+
+/** Reads `2020-05-17`, `2020-5-17`, `today`, `yesterday` and `-7d`. */
+export function readDay(text: string, today: Day): Day | undefined {
+  if (text === 'today') return today;
+  if (text === 'yesterday') return today - 1;
+  const date = DATE.exec(text);
+  if (date) return dayOfDate(Number(date[1]), Number(date[2]), Number(date[3]));
+  const ago = DAYS_AGO.exec(text);
+  return ago ? today - Number(ago[1]) : undefined;
+}
+
+/** Reads an ISO 8601 time as a day in `zone`. One without an offset is already local. */
+export function readIsoTime(text: string, zone: Zone): Day | undefined {
+  const match = ISO_TIME.exec(text);
+  if (!match) return undefined;
+  const [, year, month, date, hour, minute = 0, second = 0, offset, sign, hours = 0, minutes = 0] = match;
+  const day = dayOfDate(Number(year), Number(month), Number(date));
+  const clockMinutes = Number(hour) * 60 + Number(minute);
+  // 24:00:00 is the next midnight; no later time exists.
+  if (day === undefined || clockMinutes * 60 + Number(second) > 86_400) return undefined;
+
+  // Seconds never change the day, since offsets are whole minutes.
+  const offsetMinutes = (sign === '-' ? -1 : 1) * (Number(hours) * 60 + Number(minutes));
+  const time = day * MS_PER_DAY + (clockMinutes - offsetMinutes) * 60_000;
+  return offset ? zone.dayAt(time) : Math.floor(time / MS_PER_DAY);
+}
+
+export function parseDay(text: string, field: string, today: Day): Day {
+  const day = readDay(text, today);
+  if (day !== undefined) return day;
+  throw new InputError(
+    `${field} must be a calendar day such as 2020-05-17, today, yesterday or -7d, not ${quoted(text)}`,
+  );
+}

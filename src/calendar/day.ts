@@ -1,0 +1,45 @@
+/** A calendar day, as the number of days since 1970-01-01. It has no time zone. */
+export type Day = number;
+
+/** Both ends are included. */
+export interface DayRange {
+  from: Day;
+  to: Day;
+}
+
+export interface CalendarDate {
+  year: number;
+  month: number;
+  date: number;
+}
+
+export const MS_PER_DAY = 86_400_000;
+
+/** The day of a date, or undefined if the calendar has no such date. */
+export function dayOfDate(year: number, month: number, date: number): Day | undefined {
+  if (year < 1000 || month < 1 || month > 12 || date < 1) return undefined;
+  const time = Date.UTC(year, month - 1, date);
+  return date <= 28 || time < Date.UTC(year, month, 1) ? time / MS_PER_DAY : undefined;
+}
+
+export function dateOf(day: Day): CalendarDate {
+  const time = new Date(day * MS_PER_DAY);
+  return { year: time.getUTCFullYear(), month: time.getUTCMonth() + 1, date: time.getUTCDate() };
+}
+
+export function formatDay(day: Day): string {
+  const { year, month, date } = dateOf(day);
+  return `${year}-${month < 10 ? '0' : ''}${month}-${date < 10 ? '0' : ''}${date}`;
+}
+
+export function formatRange({ from, to }: DayRange): { from: string; to: string } {
+  return { from: formatDay(from), to: formatDay(to) };
+}
+
+export function lengthOf({ from, to }: DayRange): number {
+  return to - from + 1;
+}
+
+export function daysOf(range: DayRange): Day[] {
+  return Array.from({ length: lengthOf(range) }, (_, index) => range.from + index);
+}

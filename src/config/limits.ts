@@ -1,0 +1,21 @@
+const MIB = 1024 * 1024;
+
+export const LIMITS = {
+  batchIds: 100_000,
+  eraseIds: 1_000,
+  pageIds: 10_000,
+  stringIdBytes: 256,
+  jsonBodyBytes: 8 * MIB,
+  importRowBytes: MIB,
+  rangeDays: 3_660,
+  /** For `minDays`, stickiness and a rolling window. */
+  countedDays: 366,
+  reportPoints: 1_100,
+  cohorts: 120,
+  segmentSelections: 100,
+  segmentDepth: 10,
+  segmentDays: 10_000,
+  events: 1_000,
+} as const;
+
+export const DEFAULT_PAGE_IDS = 50;

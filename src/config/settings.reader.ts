@@ -1,0 +1,69 @@
+import { IANAZone } from 'luxon';
+import { SetupError } from '../errors';
+import { badSetting, Environment, type Variables } from './environment';
+import { EVENT_NAME, EVENT_NAME_RULE } from './event-name';
+import { readRedisTarget } from './redis-target.reader';
+import type { Settings } from './settings';
+
+const MAX_ID_BASE = Number.MAX_SAFE_INTEGER - 2 ** 32;
+
+export function readSettings(variables: Variables): Settings {
+  const env = new Environment(variables);
+  const redis = readRedisTarget(env);
+  const defaultEvent = eventName('DEFAULT_EVENT', env.text('DEFAULT_EVENT') ?? 'view');
+  const adopted = env.list('ADOPT_EVENTS').map((event) => eventName('ADOPT_EVENTS', event));
+  const settings: Settings = {
+    port: env.integer('PORT', 3000, 65_535),
+    host: env.text('HOST') ?? '127.0.0.1',
+    redis,
+    keyPrefix: keyPrefix(env.text('KEY_PREFIX') ?? ''),
+    defaultEvent,
+    adoptedEvents: [...new Set([defaultEvent, ...adopted])],
+    timeZone: timeZone(env.text('TIME_ZONE') ?? 'UTC'),
+    userIds: env.choice('USER_IDS', ['integer', 'string'], 'integer'),
+    idBase: env.integer('ID_BASE', 0, MAX_ID_BASE),
+    layout: env.choice('LAYOUT', ['flat', 'sharded'], redis.kind === 'cluster' ? 'sharded' : 'flat'),
+    accessKeys: {
+      read: accessKeys(env, 'READ_KEYS'),
+      write: accessKeys(env, 'WRITE_KEYS'),
+      admin: accessKeys(env, 'ADMIN_KEYS'),
+    },
+    corsOrigins: env.list('CORS_ORIGINS').map(origin),
+  };
+  if (redis.kind === 'cluster' && settings.layout === 'flat') {
+    throw new SetupError('LAYOUT must be sharded with REDIS_CLUSTER; `rollcall reshard` converts flat data');
+  }
+  if (settings.userIds === 'string' && settings.idBase !== 0) {
+    throw new SetupError('ID_BASE applies to integer ids only; unset it with USER_IDS=string');
+  }
+  return settings;
+}
+
+function eventName(name: string, text: string): string {
+  if (EVENT_NAME.test(text)) return text;
+  throw badSetting(name, EVENT_NAME_RULE, text);
+}
+
+function keyPrefix(text: string): string {
+  if (!/[{}*?[\]\\]/.test(text)) return text;
+  throw badSetting('KEY_PREFIX', 'free of braces and glob characters ({ } * ? [ ] \\)', text);
+}
+
+function timeZone(text: string): string {
+  if (IANAZone.isValidZone(text)) return text;
+  throw badSetting('TIME_ZONE', 'an IANA name such as Europe/Berlin', text);
+}
+
+function accessKeys(env: Environment, name: string): string[] {
+  const keys = env.list(name);
+  if (keys.every((key) => /^[!-~]+$/.test(key))) return keys;
+  throw new SetupError(`${name} must be comma-separated keys of visible ASCII characters, without spaces`);
+}
+
+function origin(text: string): string {
+  const url = URL.parse(text);
+  if (url && /^https?:$/.test(url.protocol) && url.href === `${url.origin}/` && !text.includes('*')) {
+    return url.origin;
+  }
+  throw badSetting('CORS_ORIGINS', 'a list of origins such as https://admin.example.com', text);
+}

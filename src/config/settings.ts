@@ -1,0 +1,49 @@
+export type Role = 'read' | 'write' | 'admin';
+
+export interface RedisAddress {
+  host: string;
+  port: number;
+}
+
+export interface RedisAccess {
+  username?: string;
+  password?: string;
+  tls: boolean;
+}
+
+export type RedisTarget =
+  | { kind: 'private'; directory: string }
+  | { kind: 'single'; address: RedisAddress; access: RedisAccess; database: number }
+  | { kind: 'cluster'; seeds: RedisAddress[]; access: RedisAccess }
+  | {
+      kind: 'sentinel';
+      sentinels: RedisAddress[];
+      sentinelAccess: RedisAccess;
+      master: string;
+      access: RedisAccess;
+    };
+
+/** The checked settings. A class, so that Nest can inject it by type. */
+export abstract class Settings {
+  abstract readonly port: number;
+  abstract readonly host: string;
+  abstract readonly redis: RedisTarget;
+  abstract readonly keyPrefix: string;
+  abstract readonly defaultEvent: string;
+  /** `DEFAULT_EVENT` and `ADOPT_EVENTS`: their day keys are Rollcall's, whoever wrote them. */
+  abstract readonly adoptedEvents: readonly string[];
+  abstract readonly timeZone: string;
+  abstract readonly userIds: 'integer' | 'string';
+  abstract readonly idBase: number;
+  abstract readonly layout: 'flat' | 'sharded';
+  abstract readonly accessKeys: Readonly<Record<Role, readonly string[]>>;
+  abstract readonly corsOrigins: readonly string[];
+}
+
+export function hasAccessKeys({ accessKeys }: Pick<Settings, 'accessKeys'>): boolean {
+  return Object.values(accessKeys).some((keys) => keys.length > 0);
+}
+
+export function isLoopback(host: string): boolean {
+  return /^(localhost|127(\.\d{1,3}){3}|::1|\[::1\])$/i.test(host);
+}

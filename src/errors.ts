@@ -1,0 +1,33 @@
+/** A failure whose message is written for the person who has to act on it. */
+export class RollcallError extends Error {}
+
+/** The request is wrong; sending it again will not help. */
+export class InputError extends RollcallError {}
+
+/** The request is past a size limit. */
+export class TooLargeError extends InputError {}
+
+/** What Redis holds stands in the way. */
+export class ConflictError extends RollcallError {}
+
+/** Redis is away or full, or the service is overloaded; a retry may work. */
+export class UnavailableError extends RollcallError {}
+
+/** A setting, or the machine, keeps Rollcall from starting. */
+export class SetupError extends RollcallError {}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
+
+/** Shows a caller's value in a message: on one line, and short. */
+export function quoted(value: unknown): string {
+  if (typeof value === 'object' && value !== null) return Array.isArray(value) ? 'a list' : 'an object';
+  if (typeof value !== 'string') return String(value);
+  return JSON.stringify(value.length > 60 ? `${value.slice(0, 60)}…` : value);
+}
+
+/** Shows a number in a message: 100,000. */
+export function grouped(value: number): string {
+  return value.toLocaleString('en-US');
+}

@@ -1,0 +1,42 @@
+import { ClusterModule, ClusterService, RedisModule, RedisService } from '@liaoliaots/nestjs-redis';
+import { type DynamicModule, Module } from '@nestjs/common';
+import type { RedisTarget } from '../config/settings';
+import { clusterOptions, ONE_MASTER, sentinelOptions, singleOptions } from './client-options';
+import { connect } from './connect';
+import { socketPathOf } from './private-socket';
+import { RedisConnection } from './redis.connection';
+
+// `connect` logs an outage once, where the library would log every attempt.
+const QUIET = { readyLog: false, errorLog: false };
+
+/** Provides the one `RedisConnection`, whatever kind of server the settings name. */
+@Module({})
+export class RedisConnectionModule {
+  static register(target: RedisTarget): DynamicModule {
+    return {
+      module: RedisConnectionModule,
+      imports: [clientModule(target)],
+      providers: [
+        {
+          provide: RedisConnection,
+          inject: [target.kind === 'cluster' ? ClusterService : RedisService],
+          useFactory: (clients: ClusterService | RedisService) => connect(clients.getOrThrow(), target),
+        },
+      ],
+      exports: [RedisConnection],
+    };
+  }
+}
+
+function clientModule(target: RedisTarget): DynamicModule {
+  switch (target.kind) {
+    case 'cluster':
+      return ClusterModule.forRoot({ ...QUIET, config: { nodes: target.seeds, ...clusterOptions(target) } });
+    case 'sentinel':
+      return RedisModule.forRoot({ ...QUIET, config: sentinelOptions(target) });
+    case 'single':
+      return RedisModule.forRoot({ ...QUIET, config: singleOptions(target) });
+    case 'private':
+      return RedisModule.forRoot({ ...QUIET, config: { ...ONE_MASTER, path: socketPathOf(target.directory) } });
+  }
+}
