@@ -1,4 +1,4 @@
-const base = ['calendar', 'config', 'errors'];
+const base = ['calendar', 'config', 'errors', 'lists'];
 const storage = ['store', 'users', 'bitmap', 'redis', ...base];
 
 /** What each folder of src may import, beside itself. */

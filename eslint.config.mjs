@@ -17,9 +17,14 @@ export default defineConfig(
     languageOptions: { parserOptions: { projectService: true } },
     rules: {
       '@typescript-eslint/explicit-function-return-type': ['error', { allowExpressions: true }],
-      '@typescript-eslint/no-confusing-void-expression': ['error', { ignoreArrowShorthand: true }],
+      '@typescript-eslint/no-confusing-void-expression': [
+        'error',
+        { ignoreArrowShorthand: true, ignoreVoidReturningFunctions: true },
+      ],
       '@typescript-eslint/no-extraneous-class': ['error', { allowWithDecorator: true }],
       '@typescript-eslint/restrict-template-expressions': ['error', { allowNumber: true }],
+      // Settings is a class only so that Nest can inject it; its value is plain data.
+      '@typescript-eslint/no-unsafe-class-instance-assignment': 'off',
       // With noUncheckedIndexedAccess, `!` is how an index that is in range by construction is written.
       '@typescript-eslint/no-non-null-assertion': 'off',
     },

@@ -9,7 +9,8 @@ export const REDIS = {
 };
 
 const INSTALL = {
-  'apt-get': 'apt-get update -qq && DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends',
+  'apt-get':
+    'apt-get update -qq && DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends',
   dnf: 'dnf install -y',
   pacman: 'pacman -S --noconfirm',
   apk: 'apk add',

@@ -5,7 +5,12 @@ export interface Stretch {
 }
 
 /** Appends the positions of set bits, from `fromBit` on, until `found` holds `limit`. */
-export function collectBits({ start, bytes }: Stretch, fromBit: number, limit: number, found: number[]): void {
+export function collectBits(
+  { start, bytes }: Stretch,
+  fromBit: number,
+  limit: number,
+  found: number[],
+): void {
   for (let index = Math.max(0, (fromBit >>> 3) - start); index < bytes.length; index++) {
     let rest = bytes[index]!;
     while (rest !== 0) {

@@ -33,7 +33,12 @@ export class Evaluator {
   }
 
   /** The first `limit` bits of a set, from `fromBit` on. */
-  async list(set: UserSet, fromBit: number, limit: number, { shard, sourcesOf, signal }: Scope): Promise<number[]> {
+  async list(
+    set: UserSet,
+    fromBit: number,
+    limit: number,
+    { shard, sourcesOf, signal }: Scope,
+  ): Promise<number[]> {
     const [output] = compile([set], sourcesOf);
     if (!output) return [];
     const plan = new Plan([output]);
@@ -63,7 +68,8 @@ export class Evaluator {
     if (outputs.length === 0) return [];
     const plan = new Plan(outputs);
     if (this.scripts.isShort(plan)) return this.scripts.count(plan, scope.shard);
-    if (outputs.length === 1 || plan.sharesWork()) return this.streaming.count(plan, scope.shard, scope.signal);
+    if (outputs.length === 1 || plan.sharesWork())
+      return this.streaming.count(plan, scope.shard, scope.signal);
 
     // Outputs with nothing in common can be counted apart, with no bitmap leaving Redis.
     const half = outputs.length >> 1;

@@ -25,11 +25,16 @@ export class FoldReducer {
   async reduce(plan: Plan): Promise<Plan> {
     let room = MAX_SCRATCH_BYTES;
     for (const operation of plan.operations.toSorted((a, b) => b.inputs.length - a.inputs.length)) {
-      const own = operation.inputs.filter((input): input is Read => input.operator === 'read' && plan.isUsedOnce(input));
+      const own = operation.inputs.filter(
+        (input): input is Read => input.operator === 'read' && plan.isUsedOnce(input),
+      );
       if (own.length < MIN_FOLDED_KEYS || operation.bytes > room) continue;
       room -= operation.bytes;
       const folded = new Set<unknown>(own);
-      operation.inputs = [await this.fold(operation, own), ...operation.inputs.filter((input) => !folded.has(input))];
+      operation.inputs = [
+        await this.fold(operation, own),
+        ...operation.inputs.filter((input) => !folded.has(input)),
+      ];
     }
     return new Plan(plan.outputs);
   }
@@ -44,7 +49,10 @@ export class FoldReducer {
     for (let start = 0; start < reads.length; start += keysPerScript) {
       this.signal.throwIfAborted();
       const inputs = [...soFar, ...reads.slice(start, start + keysPerScript)];
-      const result = await this.scripts.store(new Plan([{ operator, inputs, bytes: longestOf(inputs) }]), this.shard);
+      const result = await this.scripts.store(
+        new Plan([{ operator, inputs, bytes: longestOf(inputs) }]),
+        this.shard,
+      );
       this.scratch.add(result.key);
       await this.drop(soFar.map(({ key }) => key));
       soFar = [result];

@@ -42,7 +42,8 @@ export class Keys {
 
   /** Reads a key that matched `flatDayPattern`. */
   parseFlatDay(key: string): { event: string; day: Day; isPadded: boolean } | undefined {
-    const [, event, year, month = '', date = ''] = DAY_KEY.exec(key.slice(this.settings.keyPrefix.length)) ?? [];
+    const [, event, year, month = '', date = ''] =
+      DAY_KEY.exec(key.slice(this.settings.keyPrefix.length)) ?? [];
     const day = event === undefined ? undefined : dayOfDate(Number(year), Number(month), Number(date));
     if (event === undefined || day === undefined) return undefined;
     return { event, day, isPadded: month.startsWith('0') || date.startsWith('0') };
@@ -63,8 +64,8 @@ export class Keys {
 export class ShardKeys {
   readonly events: string;
   readonly changes: string;
-  /** For use within one script, which deletes it again. */
-  readonly temporary: string;
+  /** For use within one script, which deletes them again. */
+  readonly temporary: readonly [string, string];
 
   constructor(
     readonly index: number,
@@ -72,7 +73,7 @@ export class ShardKeys {
   ) {
     this.events = `${prefix}rollcall:events`;
     this.changes = `${prefix}rollcall:changes`;
-    this.temporary = `${prefix}rollcall:scratch`;
+    this.temporary = [`${prefix}rollcall:scratch:a`, `${prefix}rollcall:scratch:b`];
   }
 
   day(event: string, day: Day): string {
@@ -106,6 +107,6 @@ export class ShardKeys {
 
   /** A new name that no other query uses. */
   scratch(): string {
-    return `${this.temporary}:${randomUUID()}`;
+    return `${this.prefix}rollcall:scratch:${randomUUID()}`;
   }
 }

@@ -42,7 +42,8 @@ export function compile(sets: readonly UserSet[], sourcesOf: SourcesOf): Output[
   }
 
   function combine(operator: Operator, operands: Output[]): Output {
-    if (operator === 'and' ? operands.includes(undefined) : operator === 'minus' && !operands[0]) return undefined;
+    if (operator === 'and' ? operands.includes(undefined) : operator === 'minus' && !operands[0])
+      return undefined;
     const present = operands.filter((operand) => operand !== undefined);
     const inputs = operator === 'and' || operator === 'or' ? [...new Set(present)] : present;
     if (inputs.length < 2) return inputs[0];
@@ -56,7 +57,10 @@ export function compile(sets: readonly UserSet[], sourcesOf: SourcesOf): Output[
 
   function visit(set: UserSet): Output {
     if (!compiled.has(set)) {
-      const step = 'operands' in set ? combine(set.kind, set.operands.map(visit)) : combine('or', sourcesOf(set).map(read));
+      const step =
+        'operands' in set
+          ? combine(set.kind, set.operands.map(visit))
+          : combine('or', sourcesOf(set).map(read));
       compiled.set(set, step);
     }
     return compiled.get(set);

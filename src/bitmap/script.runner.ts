@@ -45,11 +45,17 @@ export class ScriptRunner {
   async store(plan: Plan, shard: ShardKeys): Promise<Read> {
     const scratch = shard.scratch();
     await this.run(plan, scratch, { want: 'key' });
-    return { operator: 'read', key: `${scratch}:${plan.operations.length - 1}`, bytes: plan.outputs[0]!.bytes };
+    return {
+      operator: 'read',
+      key: `${scratch}:${plan.operations.length - 1}`,
+      bytes: plan.outputs[0]!.bytes,
+    };
   }
 
   private async run({ reads, operations, outputs }: Plan, scratch: string, want: Want): Promise<unknown[]> {
-    const positions = new Map<Step, number>([...reads, ...operations].map((step, index) => [step, index + 1]));
+    const positions = new Map<Step, number>(
+      [...reads, ...operations].map((step, index) => [step, index + 1]),
+    );
     const positionOf = (step: Step): number => positions.get(step)!;
     const keys = [...reads.map(({ key }) => key), ...operations.map((_, index) => `${scratch}:${index}`)];
     // A key that does not exist would make the script fail while its Cluster slot migrates.

@@ -42,13 +42,28 @@ export class StreamingRunner {
     return counts;
   }
 
-  async *stretches(plan: Plan, shard: ShardKeys, fromByte: number, signal: AbortSignal): AsyncGenerator<Stretch> {
-    for await (const { program, slices, sliceStart, start, bytes } of this.tiles(plan, shard, fromByte, signal)) {
+  async *stretches(
+    plan: Plan,
+    shard: ShardKeys,
+    fromByte: number,
+    signal: AbortSignal,
+  ): AsyncGenerator<Stretch> {
+    for await (const { program, slices, sliceStart, start, bytes } of this.tiles(
+      plan,
+      shard,
+      fromByte,
+      signal,
+    )) {
       yield { start: sliceStart + start, bytes: program.bytes(slices, start, bytes) };
     }
   }
 
-  private async *tiles(whole: Plan, shard: ShardKeys, fromByte: number, signal: AbortSignal): AsyncGenerator<Tile> {
+  private async *tiles(
+    whole: Plan,
+    shard: ShardKeys,
+    fromByte: number,
+    signal: AbortSignal,
+  ): AsyncGenerator<Tile> {
     const reducer = new FoldReducer(this.redis, this.scripts, shard, signal);
     try {
       const plan = await reducer.reduce(whole);
@@ -60,7 +75,9 @@ export class StreamingRunner {
 
       for (let sliceStart = fromByte; sliceStart < end; sliceStart += sliceBytes) {
         const length = Math.min(sliceBytes, end - sliceStart);
-        const slices = await pMap(plan.reads, (read) => this.fetch(read, sliceStart, length), { concurrency });
+        const slices = await pMap(plan.reads, (read) => this.fetch(read, sliceStart, length), {
+          concurrency,
+        });
         for (let start = 0; start < length; start += program.tileBytes) {
           signal.throwIfAborted();
           yield { program, slices, sliceStart, start, bytes: Math.min(program.tileBytes, length - start) };

@@ -28,12 +28,14 @@ export class TileProgram {
     for (const operation of plan.operations) {
       const { operator, inputs } = operation;
       // An AND of two that is only an output needs no slot: it is counted as it is computed.
-      if (operator === 'and' && inputs.length === 2 && outputs.has(operation) && plan.isUsedOnce(operation)) continue;
+      if (operator === 'and' && inputs.length === 2 && outputs.has(operation) && plan.isUsedOnce(operation))
+        continue;
       const target = this.slots.size;
       this.slots.set(operation, target);
       const [first, second = first!, ...rest] = inputs.map((input) => this.slots.get(input)!);
       this.instructions.push({ kernel: kernels[operator], target, first: first!, second });
-      for (const next of rest) this.instructions.push({ kernel: kernels[operator], target, first: target, second: next });
+      for (const next of rest)
+        this.instructions.push({ kernel: kernels[operator], target, first: target, second: next });
     }
     this.outputs = plan.outputs.map((output) => {
       const parts = output.operator === 'read' || this.slots.has(output) ? [output, output] : output.inputs;

@@ -42,7 +42,10 @@ export const or = (...operands: UserSet[]): UserSet => ({ kind: 'or', operands }
 
 export const xor = (first: UserSet, second: UserSet): UserSet => ({ kind: 'xor', operands: [first, second] });
 
-export const minus = (kept: UserSet, removed: UserSet): UserSet => ({ kind: 'minus', operands: [kept, removed] });
+export const minus = (kept: UserSet, removed: UserSet): UserSet => ({
+  kind: 'minus',
+  operands: [kept, removed],
+});
 
 /** The stored sets that these sets are made of. */
 export function storedSetsOf(sets: readonly UserSet[]): StoredSet[] {

@@ -17,7 +17,7 @@ interface RangeOptions {
 }
 
 export function resolveRange(input: RangeInput, today: Day, options: RangeOptions = {}): DayRange {
-  const { defaultFrom = (to): Day => to, path = '' } = options;
+  const { defaultFrom = (to: Day): Day => to, path = '' } = options;
   const to = input.to === undefined ? today : parseDay(input.to, `${path}to`, today);
   const from = input.from === undefined ? defaultFrom(to) : parseDay(input.from, `${path}from`, today);
   if (from > to) {

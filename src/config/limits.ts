@@ -1,3 +1,5 @@
+import { grouped, TooLargeError } from '../errors';
+
 const MIB = 1024 * 1024;
 
 export const LIMITS = {
@@ -16,6 +18,16 @@ export const LIMITS = {
   segmentDepth: 10,
   segmentDays: 10_000,
   events: 1_000,
+  /** For each replica. docs/limits.md says which queries are heavy. */
+  heavyQueries: { running: 2, waiting: 64, deadlineMs: 30_000 },
+  lightQueries: { running: 4, waiting: 1_000, deadlineMs: 30_000 },
 } as const;
 
 export const DEFAULT_PAGE_IDS = 50;
+
+export function checkIdCount(userIds: readonly unknown[], limit: number): void {
+  if (userIds.length <= limit) return;
+  throw new TooLargeError(
+    `userIds holds ${grouped(userIds.length)} ids; the limit is ${grouped(limit)} a request`,
+  );
+}

@@ -60,7 +60,11 @@ export class PrivateRedis {
   }
 
   private async stopUnlessHeld(): Promise<void> {
-    const client = new Redis({ path: socketPathOf(this.directory), commandTimeout: 10_000, retryStrategy: null });
+    const client = new Redis({
+      path: socketPathOf(this.directory),
+      commandTimeout: 10_000,
+      retryStrategy: null,
+    });
     try {
       if (String(await client.client('LIST')).includes(` name=${HOLDER_NAME} `)) return;
       // Redis answers a successful SHUTDOWN by closing the connection.

@@ -53,8 +53,11 @@ export async function startServer(directory: string): Promise<void> {
 }
 
 function findProgram(): string {
-  const program = which.sync('redis-server', { nothrow: true }) ?? which.sync('valkey-server', { nothrow: true });
+  const program =
+    which.sync('redis-server', { nothrow: true }) ?? which.sync('valkey-server', { nothrow: true });
   if (program) return program;
   const install = process.platform === 'darwin' ? 'brew install redis' : 'sudo apt-get install redis-server';
-  throw new SetupError(`No redis-server or valkey-server is on the PATH. Run \`${install}\`, or set REDIS_URL`);
+  throw new SetupError(
+    `No redis-server or valkey-server is on the PATH. Run \`${install}\`, or set REDIS_URL`,
+  );
 }

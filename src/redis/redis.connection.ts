@@ -20,26 +20,39 @@ export class RedisConnection {
   }
 
   run<Reply>(command: (client: RedisClient) => Promise<Reply>): Promise<Reply> {
-    return new Promise((resolve, reject: (error: unknown) => void) => {
+    return new Promise((resolve, reject) => {
       const reply = command(this.client);
       const deadline = setTimeout(() => reject(redisUnavailable('no reply in time')), COMMAND_DEADLINE_MS);
       void reply
-        .then(resolve, (error: unknown) => reject(translateRedisError(error)))
+        .then(resolve, (error: unknown) => reject(translateRedisError(error as Error)))
         .finally(() => clearTimeout(deadline));
     });
   }
 
-  script<Reply>(script: Script<Reply>, keys: readonly string[], args: readonly Argument[] = []): Promise<Reply> {
+  script<Reply>(
+    script: Script<Reply>,
+    keys: readonly string[],
+    args: readonly Argument[] = [],
+  ): Promise<Reply> {
     return this.evaluate('call', script, [keys.length, ...keys, ...args]);
   }
 
   /** As `script`, but strings in the reply stay bytes. */
-  binaryScript<Reply>(script: Script<Reply>, keys: readonly string[], args: readonly Argument[]): Promise<Reply> {
+  binaryScript<Reply>(
+    script: Script<Reply>,
+    keys: readonly string[],
+    args: readonly Argument[],
+  ): Promise<Reply> {
     return this.evaluate('callBuffer', script, [keys.length, ...keys, ...args]);
   }
 
   masters(): Redis[] {
     return this.client instanceof Cluster ? this.client.nodes('master') : [this.client];
+  }
+
+  /** Resolves if every master answers. */
+  async ping(): Promise<void> {
+    await this.run((client) => Promise.all([client, ...this.masters()].map((node) => node.ping())));
   }
 
   /** The keys of one type that match a pattern, from every master. A key may come twice. */
@@ -56,7 +69,11 @@ export class RedisConnection {
     }
   }
 
-  private evaluate<Reply>(call: 'call' | 'callBuffer', script: Script<Reply>, args: Argument[]): Promise<Reply> {
+  private evaluate<Reply>(
+    call: 'call' | 'callBuffer',
+    script: Script<Reply>,
+    args: Argument[],
+  ): Promise<Reply> {
     return this.run((client) =>
       client[call]('evalsha', [script.sha, ...args]).catch((error: unknown) => {
         if (!messageOf(error).startsWith('NOSCRIPT')) throw error;

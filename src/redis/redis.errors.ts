@@ -1,17 +1,18 @@
-import { ConflictError, messageOf, UnavailableError } from '../errors';
+import { ConflictError, UnavailableError } from '../errors';
 
-const PASSING_STATE = /^(LOADING|READONLY|BUSY|MASTERDOWN|CLUSTERDOWN|TRYAGAIN|MISCONF|NOREPLICAS|MOVED|ASK)\b/;
+const PASSING_STATE =
+  /^(LOADING|READONLY|BUSY|MASTERDOWN|CLUSTERDOWN|TRYAGAIN|MISCONF|NOREPLICAS|MOVED|ASK)\b/;
 
 /** Turns a failure of ioredis into one of Rollcall's errors. What points to a bug stays as it is. */
-export function translateRedisError(error: unknown): unknown {
-  const message = messageOf(error);
+export function translateRedisError(error: Error): Error {
+  const { message } = error;
   if (message.startsWith('OOM')) {
     return new UnavailableError('Redis is full; raise its maxmemory or drop old days', { cause: error });
   }
   if (message.startsWith('WRONGTYPE')) {
     return new ConflictError("One of Rollcall's keys holds another program's data; set another KEY_PREFIX");
   }
-  const isBug = ['ReplyError', 'TypeError', 'RangeError'].includes((error as Error).name);
+  const isBug = ['ReplyError', 'TypeError', 'RangeError'].includes(error.name);
   return isBug && !PASSING_STATE.test(message) ? error : redisUnavailable(message);
 }
 

@@ -37,6 +37,9 @@ function clientModule(target: RedisTarget): DynamicModule {
     case 'single':
       return RedisModule.forRoot({ ...QUIET, config: singleOptions(target) });
     case 'private':
-      return RedisModule.forRoot({ ...QUIET, config: { ...ONE_MASTER, path: socketPathOf(target.directory) } });
+      return RedisModule.forRoot({
+        ...QUIET,
+        config: { ...ONE_MASTER, path: socketPathOf(target.directory) },
+      });
   }
 }

@@ -1,0 +1,63 @@
+import { activeBefore, activeIn, and, minus, NOBODY, type UserSet } from '../../bitmap/user-set';
+import type { Day, DayRange } from '../../calendar/day';
+import { sumOf } from '../../lists';
+import { runningUnions } from './active';
+
+export const COHORTS = ['new', 'active'] as const;
+export const MODES = ['on', 'onOrAfter'] as const;
+
+export interface RetentionOptions {
+  event: string;
+  returnEvent: string;
+  cohort: (typeof COHORTS)[number];
+  mode: (typeof MODES)[number];
+  /** The range's last day. It lies after the last period if that is the current one. */
+  lastDay: Day;
+}
+
+export interface Cohort<Value> {
+  size: Value;
+  /** Element `k` is for `k` periods later. */
+  retained: Value[];
+}
+
+export interface Cell {
+  count: number;
+  partial: boolean;
+}
+
+/** The cohort of each of some consecutive periods, and who of it came back in each period since. */
+export function cohortsOf(periods: readonly DayRange[], options: RetentionOptions): Cohort<UserSet>[] {
+  const returners = returnersOf(periods, options);
+  return membersOf(periods, options).map((members, index) => ({
+    size: members,
+    retained: returners.slice(index).map((returned) => and(members, returned)),
+  }));
+}
+
+function membersOf(periods: readonly DayRange[], { event, cohort }: RetentionOptions): UserSet[] {
+  const active = periods.map((period) => activeIn(event, period));
+  if (cohort === 'active' || !periods[0]) return active;
+  const everBefore = runningUnions(active, activeBefore(event, periods[0].from));
+  return active.map((users, index) => minus(users, everBefore[index]!));
+}
+
+function returnersOf(
+  periods: readonly DayRange[],
+  { returnEvent, mode, lastDay }: RetentionOptions,
+): UserSet[] {
+  const active = periods.map((period) => activeIn(returnEvent, period));
+  if (mode === 'on') return active;
+  const last = periods.at(-1);
+  const later = last ? activeIn(returnEvent, { from: last.to + 1, to: lastDay }) : NOBODY;
+  return runningUnions(active.toReversed(), later).slice(1).reverse();
+}
+
+/** For each distance, the share retained over all cohorts whose cell is complete. */
+export function overallRates(cohorts: readonly { size: number; retained: Cell[] }[]): (number | null)[] {
+  return (cohorts[0]?.retained ?? []).map((_, distance) => {
+    const complete = cohorts.filter(({ retained }) => retained[distance]?.partial === false);
+    const size = sumOf(complete.map((cohort) => cohort.size));
+    return size === 0 ? null : sumOf(complete.map(({ retained }) => retained[distance]!.count)) / size;
+  });
+}

@@ -1,0 +1,10 @@
+import { exactly, tallyOf } from '../../bitmap/tally';
+import { eachDay, type UserSet } from '../../bitmap/user-set';
+import type { DayRange } from '../../calendar/day';
+
+/** The users who were active on exactly 1, 2, … days of a range. */
+export function stickinessOf(event: string, range: DayRange): UserSet[] {
+  const days = eachDay(event, range);
+  const tally = tallyOf(days);
+  return days.map((_, index) => exactly(tally, index + 1));
+}

@@ -1,0 +1,46 @@
+import { ConsoleLogger, type INestApplicationContext, type LoggerService } from '@nestjs/common';
+import { NestFactory } from '@nestjs/core';
+import { AppModule } from '../app.module';
+import type { Settings } from '../config/settings';
+import { RollcallError } from '../errors';
+import { PrivateRedis } from '../redis/private-redis';
+
+/** Options for every Nest application: a failed start is the command's to report. */
+export function nestOptions(): { logger: LoggerService; abortOnError: false } {
+  return { logger: new ConsoleLogger({ logLevels: ['warn', 'error'] }), abortOnError: false };
+}
+
+/** Fires at the first SIGINT or SIGTERM. */
+export function interruption(): AbortSignal {
+  const controller = new AbortController();
+  for (const name of ['SIGINT', 'SIGTERM']) {
+    process.on(name, () => controller.abort(new RollcallError(`Stopped by ${name}`)));
+  }
+  return controller.signal;
+}
+
+/** Keeps the private Redis running during some work, if the settings name no other. */
+export async function withRedis<Result>({ redis }: Settings, work: () => Promise<Result>): Promise<Result> {
+  const held = redis.kind === 'private' ? await PrivateRedis.hold(redis.directory) : undefined;
+  try {
+    return await work();
+  } finally {
+    await held?.release();
+  }
+}
+
+/** Gives a command the same services that the routes call. */
+export function withServices<Result>(
+  settings: Settings,
+  work: (services: INestApplicationContext) => Promise<Result>,
+): Promise<Result> {
+  return withRedis(settings, async () => {
+    const root = AppModule.register(settings, { isScheduled: false });
+    const services = await NestFactory.createApplicationContext(root, nestOptions());
+    try {
+      return await work(services);
+    } finally {
+      await services.close();
+    }
+  });
+}

@@ -1,0 +1,13 @@
+import { RollupAnswerService } from '../analytics/rollup-answer.service';
+import type { Settings } from '../config/settings';
+import { RollupService } from '../rollup/rollup.service';
+import { withServices } from './lifetime';
+
+export function runRollups(settings: Settings): Promise<void> {
+  return withServices(settings, async (services) => {
+    for (const { name } of (await services.get(RollupService).run()).rollups) {
+      const { count, event, from, to } = await services.get(RollupAnswerService).count(name);
+      console.log(`${name}: ${count} (${event}, ${from} to ${to})`);
+    }
+  });
+}

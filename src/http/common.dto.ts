@@ -1,0 +1,16 @@
+import { DayInput, EventInput, UserIdInput } from './input.decorators';
+
+export class EventQuery {
+  @EventInput()
+  event?: string;
+}
+
+export class UserPath {
+  @UserIdInput()
+  id!: string;
+}
+
+export class UserDayPath extends UserPath {
+  @DayInput({ description: 'The day.', required: true, example: 'today' })
+  day!: string;
+}

@@ -1,0 +1,49 @@
+import { ApiProperty, getSchemaPath } from '@nestjs/swagger';
+
+// Unions, which no class can describe. openapi.ts defines them.
+export const USER_ID = { $ref: getSchemaPath('UserId') };
+export const SEGMENT = { $ref: getSchemaPath('Segment') };
+
+interface OutputOptions {
+  nullable?: boolean;
+}
+
+export const CountOutput = (description: string, { nullable }: OutputOptions = {}): PropertyDecorator =>
+  ApiProperty({ type: 'integer', minimum: 0, description, nullable });
+
+export const DayOutput = (description: string, { nullable }: OutputOptions = {}): PropertyDecorator =>
+  ApiProperty({ type: 'string', format: 'date', example: '2020-05-17', description, nullable });
+
+export const TimeOutput = (description: string, { nullable }: OutputOptions = {}): PropertyDecorator =>
+  ApiProperty({ type: 'string', format: 'date-time', description, nullable });
+
+export const TextOutput = (description: string, { nullable }: OutputOptions = {}): PropertyDecorator =>
+  ApiProperty({ type: 'string', description, nullable });
+
+export const FlagOutput = (description: string): PropertyDecorator =>
+  ApiProperty({ type: 'boolean', description });
+
+export const ListOutput = (item: new () => object, description: string): PropertyDecorator =>
+  ApiProperty({ type: [item], description });
+
+export class ErrorReply {
+  @ApiProperty({ type: 'integer', description: 'The HTTP status.', example: 400 })
+  statusCode!: number;
+
+  @ApiProperty({ description: "The status's name.", example: 'Bad Request' })
+  error!: string;
+
+  @ApiProperty({ description: 'What is wrong, and the fix.', example: 'userId is required' })
+  message!: string;
+}
+
+export class RollupWindow {
+  @TextOutput('The event that it covers: `DEFAULT_EVENT`.')
+  event!: string;
+
+  @DayOutput('The first day of its window.')
+  from!: string;
+
+  @DayOutput('The last day of its window: yesterday.')
+  to!: string;
+}

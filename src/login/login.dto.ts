@@ -1,0 +1,66 @@
+import { LIMITS } from '../config/limits';
+import { EventQuery } from '../http/common.dto';
+import {
+  DAY_SPELLINGS,
+  DayInput,
+  EventInput,
+  Input,
+  UserIdInput,
+  UserIdsInput,
+} from '../http/input.decorators';
+import { CountOutput, DayOutput } from '../http/schemas';
+
+class Occasion extends EventQuery {
+  @Input(
+    {
+      rule: 'a day or an ISO 8601 time',
+      isValid: (value) => typeof value === 'string',
+      schema: { type: 'string' },
+    },
+    {
+      description:
+        `A day, or an ISO 8601 time. Default: now. ${DAY_SPELLINGS} ` +
+        'A time with an offset is converted to `TIME_ZONE`; one without is already local.',
+      example: 'today',
+    },
+  )
+  at?: string;
+}
+
+export class Login extends Occasion {
+  @UserIdInput()
+  userId!: unknown;
+}
+
+export class LoginBatch extends Occasion {
+  @UserIdsInput(LIMITS.batchIds)
+  userIds!: unknown[];
+}
+
+export class LoginReceipt {
+  @DayOutput('The day on which it was recorded.')
+  day!: string;
+}
+
+export class BatchReceipt extends LoginReceipt {
+  @CountOutput('How many ids the batch held, repeats included.')
+  received!: number;
+}
+
+export class Erasure {
+  @UserIdsInput(LIMITS.eraseIds)
+  userIds!: unknown[];
+}
+
+export class EventPath {
+  @EventInput({ description: 'The event.', required: true, example: 'test-import' })
+  event!: string;
+}
+
+export class DroppedRange {
+  @DayInput({ description: 'The first day to drop.', required: true, example: '2020-05-01' })
+  from!: string;
+
+  @DayInput({ description: 'The last day to drop.', required: true, example: '2020-05-31' })
+  to!: string;
+}

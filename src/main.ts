@@ -1,0 +1,13 @@
+#!/usr/bin/env node
+import 'reflect-metadata';
+import { createProgram } from './cli/program';
+import { RollcallError } from './errors';
+
+createProgram()
+  .parseAsync()
+  .catch((error: unknown) => {
+    // A start that failed halfway may have left a connection open, which would keep the process alive.
+    const report =
+      error instanceof RollcallError ? `rollcall: ${error.message}` : String((error as Error).stack);
+    process.stderr.write(`${report}\n`, () => process.exit(1));
+  });

@@ -1,0 +1,28 @@
+import { Controller, Get, Post } from '@nestjs/common';
+import { ApiTags } from '@nestjs/swagger';
+import { Endpoint } from '../http/endpoint.decorator';
+import { RollupStatusList } from './rollup.dto';
+import { RollupService } from './rollup.service';
+
+@ApiTags('Rollups')
+@Controller('v1/rollups')
+export class RollupController {
+  constructor(private readonly rollups: RollupService) {}
+
+  @Get()
+  @Endpoint({ role: 'read', summary: "The state of the rollups' keys", reply: RollupStatusList })
+  getRollupStatus(): Promise<RollupStatusList> {
+    return this.rollups.status();
+  }
+
+  @Post('run')
+  @Endpoint({
+    role: 'admin',
+    summary: 'Recompute the rollups now',
+    description: 'Also takes in day keys that other programs wrote. Answers once the keys are current.',
+    reply: RollupStatusList,
+  })
+  runRollups(): Promise<RollupStatusList> {
+    return this.rollups.run();
+  }
+}

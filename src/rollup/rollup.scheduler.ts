@@ -1,0 +1,54 @@
+import { type BeforeApplicationShutdown, Injectable, type OnApplicationBootstrap } from '@nestjs/common';
+import { Interval, SchedulerRegistry } from '@nestjs/schedule';
+import { CronJob } from 'cron';
+import { Calendar } from '../calendar/calendar';
+import { Settings } from '../config/settings';
+import { Summaries } from '../store/summaries';
+import { Chore } from './chore';
+import { RollupService } from './rollup.service';
+
+export const MIDNIGHT_JOB = 'rollups-at-midnight';
+
+/** With the lock's lease, short enough that a late write reaches the keys within a minute. */
+const CHECK_EVERY_MS = 10_000;
+
+/** Runs the rollups at start and at midnight, and in between whenever they are behind. */
+@Injectable()
+export class RollupScheduler implements OnApplicationBootstrap, BeforeApplicationShutdown {
+  private readonly rollups: Chore;
+  private readonly summaries: Chore;
+
+  constructor(
+    private readonly registry: SchedulerRegistry,
+    private readonly settings: Settings,
+    rollups: RollupService,
+    summaries: Summaries,
+    calendar: Calendar,
+  ) {
+    this.rollups = new Chore('The rollup run', () => rollups.catchUp());
+    this.summaries = new Chore('Summarising history', (signal) =>
+      summaries.refresh(calendar.today(), signal),
+    );
+  }
+
+  async onApplicationBootstrap(): Promise<void> {
+    await this.rollups.run();
+    void this.summaries.run();
+    // @Cron cannot take its time zone from the settings.
+    const { timeZone } = this.settings;
+    const job = CronJob.from({ cronTime: '0 0 * * *', timeZone, onTick: () => this.check(), start: true });
+    this.registry.addCronJob(MIDNIGHT_JOB, job);
+  }
+
+  /** Also makes up for a midnight that was missed, or whose runner was killed. */
+  @Interval(CHECK_EVERY_MS)
+  async check(): Promise<void> {
+    await this.rollups.run();
+    await this.summaries.run();
+  }
+
+  /** @nestjs/schedule stops its timers, but does not wait for a run. */
+  async beforeApplicationShutdown(): Promise<void> {
+    await Promise.all([this.rollups.stop(), this.summaries.stop()]);
+  }
+}

@@ -1,0 +1,103 @@
+import { Injectable, Logger } from '@nestjs/common';
+import { Calendar } from '../calendar/calendar';
+import { Clock } from '../calendar/clock';
+import { type Day, formatDay, formatRange } from '../calendar/day';
+import { Settings } from '../config/settings';
+import { ConflictError, messageOf } from '../errors';
+import { Housekeeper } from '../store/housekeeper';
+import { ROLLUP_NAMES, type RollupName, rollupOn } from '../store/rollup.definition';
+import { RollupJournal } from '../store/rollup.journal';
+import { RollupLock } from '../store/rollup.lock';
+import { RollupStore } from '../store/rollup.store';
+
+export interface RollupStatus {
+  name: RollupName;
+  event: string;
+  from: string;
+  to: string;
+  current: boolean;
+  computedAt: string | null;
+  durationMs: number | null;
+  lastError: string | null;
+}
+
+/** Runs the rollups. The day always comes from the clock: a cron tick can come twice, or not at all. */
+@Injectable()
+export class RollupService {
+  private readonly logger = new Logger('Rollups');
+
+  constructor(
+    private readonly store: RollupStore,
+    private readonly journal: RollupJournal,
+    private readonly lock: RollupLock,
+    private readonly housekeeper: Housekeeper,
+    private readonly calendar: Calendar,
+    private readonly clock: Clock,
+    private readonly settings: Settings,
+  ) {}
+
+  /** Builds both rollups anew, whoever else is at it. */
+  async run(): Promise<{ rollups: RollupStatus[] }> {
+    await this.housekeeper.adopt();
+    await this.buildBoth('all');
+    return this.status();
+  }
+
+  /** Builds what a new day or a late write has outdated, unless another replica is doing so. */
+  catchUp(): Promise<void> {
+    return this.lock.ifFree(async () => {
+      const runs = await Promise.all(ROLLUP_NAMES.map((name) => this.journal.read(name)));
+      const isNewDay = runs.every(({ day = 0 }) => day < this.calendar.today());
+      if (isNewDay) await this.housekeeper.adopt();
+      await this.buildBoth('stale');
+    });
+  }
+
+  async status(): Promise<{ rollups: RollupStatus[] }> {
+    const today = this.calendar.today();
+    const statusOf = async (name: RollupName): Promise<RollupStatus> => {
+      const rollup = rollupOn(today, name, this.settings.defaultEvent);
+      const { isCurrent: current, computedAt } = await this.store.state(rollup);
+      const { durationMs = null, lastError } = await this.journal.read(name);
+      return {
+        name,
+        event: rollup.event,
+        ...formatRange(rollup),
+        current,
+        computedAt,
+        durationMs,
+        lastError,
+      };
+    };
+    return { rollups: await Promise.all(ROLLUP_NAMES.map(statusOf)) };
+  }
+
+  /** One rollup's failure does not hold up the other. */
+  private async buildBoth(scope: 'stale' | 'all'): Promise<void> {
+    const failures: unknown[] = [];
+    for (const name of ROLLUP_NAMES) {
+      await this.build(name, this.calendar.today(), scope).catch(async (error: unknown) => {
+        failures.push(error);
+        // If Redis is away, the caller's log is the only place for the error.
+        await this.journal.noteFailure(name, messageOf(error)).catch(() => undefined);
+      });
+    }
+    if (failures.length > 0) throw failures[0];
+  }
+
+  private async build(name: RollupName, today: Day, scope: 'stale' | 'all'): Promise<void> {
+    const startedAt = performance.now();
+    const outcomes = await this.store.build(rollupOn(today, name, this.settings.defaultEvent), scope);
+    if (outcomes.includes('outrun')) {
+      throw new ConflictError(
+        `${name} already covers days after ${formatDay(today - 1)}, so one replica's clock is or was wrong. ` +
+          `If this one's is right, delete the keys that end in rollcall:stamp:${name}`,
+      );
+    }
+    const durationMs = Math.round(performance.now() - startedAt);
+    const { day, lastError } = await this.journal.read(name);
+    if (!outcomes.includes('built') && day === today && lastError === null) return;
+    await this.journal.noteSuccess(name, { day: today, succeededAt: this.clock.now(), durationMs });
+    if (day !== today) this.logger.log(`Built ${name} through ${formatDay(today - 1)} in ${durationMs} ms`);
+  }
+}

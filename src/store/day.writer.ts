@@ -1,0 +1,83 @@
+import { Injectable } from '@nestjs/common';
+import { bytesOfBits } from '../bitmap/bits';
+import { Keys } from '../bitmap/keys';
+import { Layout } from '../bitmap/layout';
+import type { Day } from '../calendar/day';
+import { type Argument, RedisConnection } from '../redis/redis.connection';
+import { loadScript, type Script } from '../redis/script';
+import type { Entry } from '../users/hash-entries';
+import type { UserId } from '../users/user-ids';
+import { Catalog } from './catalog';
+import { FormatRecord } from './format.record';
+import { Shards } from './shards';
+
+type RecordScript = Script<string[] | null>;
+
+const RECORD_BITS: RecordScript = loadScript(__dirname, 'record-bits');
+const RECORD_BYTES: RecordScript = loadScript(__dirname, 'record-bytes');
+const RECORD_CLAIMS: RecordScript = loadScript(__dirname, 'record-claims');
+
+export interface DayTarget {
+  event: string;
+  day: Day;
+  shard: number;
+  /** The highest bit of the whole batch, so that the key grows once. */
+  highestBit: number;
+}
+
+/** A user with a string id, and the bit and dictionary entry that should be theirs. */
+export interface Claim {
+  id: UserId;
+  bit: number;
+  entry: Entry;
+}
+
+/** Sets bits in one day of one shard. Each call is one script. */
+@Injectable()
+export class DayWriter {
+  constructor(
+    private readonly redis: RedisConnection,
+    private readonly keys: Keys,
+    private readonly layout: Layout,
+    private readonly catalog: Catalog,
+    private readonly shards: Shards,
+    private readonly format: FormatRecord,
+  ) {}
+
+  async setBits(target: DayTarget, bits: readonly number[]): Promise<void> {
+    await this.write(RECORD_BITS, target, [], bits);
+  }
+
+  /** Sends the bits as the bytes from `start` to `end`, exclusive. */
+  async mergeBits(target: DayTarget, bits: readonly number[], start: number, end: number): Promise<void> {
+    await this.write(RECORD_BYTES, target, [], [start, bytesOfBits(bits, start, end)]);
+  }
+
+  /** Returns the ids that were not recorded, because their offsets are no longer theirs. */
+  claimBits(target: DayTarget, claims: readonly Claim[]): Promise<string[]> {
+    const hashes = claims.map(({ entry }) => entry.key);
+    const args = claims.flatMap(({ bit, entry, id }) => [bit, entry.field, id]);
+    return this.write(RECORD_CLAIMS, target, hashes, args);
+  }
+
+  private async write(
+    script: RecordScript,
+    { event, day, shard: index, highestBit }: DayTarget,
+    moreKeys: readonly string[],
+    payload: readonly Argument[],
+  ): Promise<string[]> {
+    const shard = this.keys.shard(index);
+    const keys = [shard.events, shard.changes, shard.days(event), shard.day(event, day), ...shard.temporary];
+    const bytes = this.layout.bytesToAllocate(highestBit);
+    const attempt = (isAdmitted: 0 | 1): Promise<string[] | null> =>
+      this.redis.script(script, [...keys, ...moreKeys], [event, day, isAdmitted, bytes, ...payload]);
+
+    // Redis is asked each time whether the shard knows the event: a copy here could outlive the data.
+    const reply = await attempt(0);
+    if (reply) return reply;
+    await this.format.ensure();
+    await this.catalog.admit(event);
+    await this.shards.register([index]);
+    return (await attempt(1))!;
+  }
+}

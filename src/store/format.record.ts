@@ -1,0 +1,123 @@
+import { isDeepStrictEqual } from 'node:util';
+import { Injectable, Logger } from '@nestjs/common';
+import { Keys } from '../bitmap/keys';
+import { isSameZone } from '../calendar/zone';
+import { Settings } from '../config/settings';
+import { SetupError } from '../errors';
+import { RedisConnection } from '../redis/redis.connection';
+import { DICTIONARY_SHAPES, type DictionaryShape } from '../users/dictionary.shape';
+
+export const FORMAT_VERSION = 1;
+
+/** What gives stored bits their meaning. */
+interface Format extends Pick<Settings, 'timeZone' | 'userIds' | 'idBase' | 'layout'> {
+  version: number;
+  dictionary?: DictionaryShape;
+}
+
+/** Keeps the settings that the data was written with, and refuses others. */
+@Injectable()
+export class FormatRecord {
+  private readonly logger = new Logger('Store');
+  private readonly own: Format;
+
+  constructor(
+    private readonly redis: RedisConnection,
+    private readonly keys: Keys,
+    private readonly settings: Settings,
+  ) {
+    const { timeZone, userIds, idBase, layout } = settings;
+    const dictionary = userIds === 'string' ? DICTIONARY_SHAPES[layout] : undefined;
+    this.own = { version: FORMAT_VERSION, timeZone, userIds, idBase, layout, dictionary };
+  }
+
+  async checkAtStart(): Promise<void> {
+    const stored = await this.redis.run((client) => client.get(this.keys.format));
+    if (stored !== null) {
+      this.compare(stored);
+      return;
+    }
+    await this.checkExistingKeys();
+    await this.ensure();
+  }
+
+  /** Writes the record unless there is one, as after a FLUSHALL while the service runs. */
+  async ensure(): Promise<void> {
+    const record = JSON.stringify(this.own);
+    const stored = await this.redis.run((client) => client.set(this.keys.format, record, 'NX', 'GET'));
+    if (stored !== null) this.compare(stored);
+  }
+
+  private compare(record: string): void {
+    const { own } = this;
+    const stored = this.parse(record);
+    const checks: [setting: string, field: 'timeZone' | 'userIds' | 'idBase' | 'layout', isSame: boolean][] =
+      [
+        ['TIME_ZONE', 'timeZone', isSameZone(stored.timeZone, own.timeZone)],
+        ['USER_IDS', 'userIds', stored.userIds === own.userIds],
+        ['ID_BASE', 'idBase', stored.idBase === own.idBase],
+        ['LAYOUT', 'layout', stored.layout === own.layout],
+      ];
+    const differences = checks
+      .filter(([, , isSame]) => !isSame)
+      .map(([setting, field]) => `${setting}=${stored[field]}, not ${own[field]}`);
+    if (differences.length > 0) {
+      throw new SetupError(
+        `The data in Redis was stored with ${differences.join('; ')}. Another value would change what its ` +
+          'bits mean: set it back, or start afresh under another KEY_PREFIX',
+      );
+    }
+    if (!isDeepStrictEqual(stored.dictionary, own.dictionary)) {
+      throw new SetupError(`${this.keys.format} describes a dictionary that this Rollcall cannot read`);
+    }
+  }
+
+  private parse(record: string): Format {
+    let stored: Partial<Format> | null = null;
+    try {
+      stored = JSON.parse(record) as Partial<Format> | null;
+    } catch {
+      // Refused below.
+    }
+    if (typeof stored?.version !== 'number') {
+      throw new SetupError(`${this.keys.format} is not Rollcall's format record; set another KEY_PREFIX`);
+    }
+    if (stored.version > FORMAT_VERSION) {
+      throw new SetupError(
+        `The data in Redis has the newer format ${stored.version}, and this Rollcall knows ${FORMAT_VERSION}; upgrade it`,
+      );
+    }
+    return stored as Format;
+  }
+
+  /** Another program's day keys say nothing of their meaning, so a first start says what it assumes. */
+  private async checkExistingKeys(): Promise<void> {
+    const { adoptedEvents, userIds, layout, idBase, timeZone } = this.settings;
+    const [plain, padded] = [new Set<string>(), new Set<string>()];
+    for await (const key of this.redis.scan(this.keys.flatDayPattern, 'string')) {
+      const found = this.keys.parseFlatDay(key);
+      if (found && adoptedEvents.includes(found.event)) (found.isPadded ? padded : plain).add(key);
+    }
+    const [[example], [paddedExample]] = [plain, padded];
+    if (paddedExample) {
+      this.logger.warn(
+        `Not reading ${padded.size} zero-padded day keys such as ${paddedExample}; rename them without the zeros`,
+      );
+    }
+    // A replica that started a moment earlier may have written these keys itself.
+    if (!example || (await this.redis.run((client) => client.exists(this.keys.format)))) return;
+    if (userIds === 'string') {
+      throw new SetupError(
+        `USER_IDS=string cannot take over day keys such as ${example}, whose bits are integer ids; set another KEY_PREFIX`,
+      );
+    }
+    if (layout === 'sharded') {
+      throw new SetupError(
+        `LAYOUT=sharded would not read flat day keys such as ${example}; use LAYOUT=flat, or \`rollcall reshard\``,
+      );
+    }
+    this.logger.log(
+      `Adopting ${plain.size} existing day keys, assuming ID_BASE=${idBase} and TIME_ZONE=${timeZone}`,
+    );
+  }
+}

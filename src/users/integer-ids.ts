@@ -1,0 +1,59 @@
+import { Injectable } from '@nestjs/common';
+import { Layout } from '../bitmap/layout';
+import { Settings } from '../config/settings';
+import { quoted } from '../errors';
+import { type UserId, UserIds } from './user-ids';
+
+const DIGITS = /^\d+$/;
+
+/** Ids that are their own offsets, counted from `ID_BASE`. */
+@Injectable()
+export class IntegerIds extends UserIds {
+  private readonly lowest: number;
+  private readonly highest: number;
+
+  constructor(
+    settings: Settings,
+    private readonly layout: Layout,
+  ) {
+    super();
+    this.lowest = settings.idBase;
+    this.highest = settings.idBase + layout.capacity - 1;
+  }
+
+  read(value: unknown): number | undefined {
+    const id = wholeNumberOf(value);
+    return id !== undefined && id >= this.lowest && id <= this.highest ? id : undefined;
+  }
+
+  offsetsOf(ids: readonly UserId[]): readonly number[] {
+    const numbers = ids as readonly number[];
+    return this.lowest === 0 ? numbers : numbers.map((id) => id - this.lowest);
+  }
+
+  find(ids: readonly UserId[]): Promise<readonly number[]> {
+    return Promise.resolve(this.offsetsOf(ids));
+  }
+
+  idsAt(offsets: readonly number[]): Promise<number[]> {
+    return Promise.resolve(offsets.map((offset) => offset + this.lowest));
+  }
+
+  protected objectionTo(value: unknown): string {
+    if (wholeNumberOf(value) === undefined) {
+      const hint = typeof value === 'string' && value !== '' ? '; other ids need USER_IDS=string' : '';
+      return `must be a whole number of 0 or more, not ${quoted(value)}${hint}`;
+    }
+    const room = this.layout.isSharded ? 'LAYOUT=sharded holds 2^32' : 'LAYOUT=flat holds 2^27';
+    return (
+      `must be from ${this.lowest} to ${this.highest}, not ${quoted(value)}: ${room} ids from ID_BASE. ` +
+      `Other ids need another ID_BASE${this.layout.isSharded ? '' : ', LAYOUT=sharded'} or USER_IDS=string`
+    );
+  }
+}
+
+function wholeNumberOf(value: unknown): number | undefined {
+  if (typeof value === 'string') return DIGITS.test(value) ? Number(value) : undefined;
+  // Adding 0 turns -0 into 0.
+  return typeof value === 'number' && Number.isInteger(value) && value >= 0 ? value + 0 : undefined;
+}

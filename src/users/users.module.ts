@@ -1,0 +1,24 @@
+import { Module } from '@nestjs/common';
+import { BitmapModule } from '../bitmap/bitmap.module';
+import { Settings } from '../config/settings';
+import { Dictionary } from './dictionary';
+import { HashEntries } from './hash-entries';
+import { IntegerIds } from './integer-ids';
+import { UserIds } from './user-ids';
+
+@Module({
+  imports: [BitmapModule],
+  providers: [
+    HashEntries,
+    IntegerIds,
+    Dictionary,
+    {
+      provide: UserIds,
+      inject: [Settings, IntegerIds, Dictionary],
+      useFactory: ({ userIds }: Settings, integers: IntegerIds, dictionary: Dictionary): UserIds =>
+        userIds === 'string' ? dictionary : integers,
+    },
+  ],
+  exports: [UserIds, IntegerIds, Dictionary, HashEntries],
+})
+export class UsersModule {}
