@@ -4,7 +4,10 @@ export default {
   testTimeout: 60_000,
   maxWorkers: 2,
   transform: {
-    '\\.[jt]s$': ['ts-jest', { tsconfig: { allowJs: true, module: 'commonjs', moduleResolution: 'node10' } }],
+    '\\.[jt]s$': [
+      'ts-jest',
+      { tsconfig: { allowJs: true, esModuleInterop: true, module: 'commonjs', moduleResolution: 'node10' } },
+    ],
   },
   // Swagger UI's file server needs content-disposition, which is published as ESM only.
   transformIgnorePatterns: ['/node_modules/(?!(.*/)?content-disposition/)'],

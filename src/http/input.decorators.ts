@@ -1,4 +1,4 @@
-import { ApiProperty, type ApiPropertyOptions } from '@nestjs/swagger';
+import { ApiProperty } from '@nestjs/swagger';
 import { ValidateBy, ValidateIf } from 'class-validator';
 import { EVENT_NAME, EVENT_NAME_RULE } from '../config/event-name';
 import { grouped } from '../errors';

@@ -33,7 +33,7 @@ export async function isListening(directory: string): Promise<boolean> {
 
 /** Starts a durable Redis on a socket in the directory, and waits until it listens. */
 export async function startServer(directory: string): Promise<void> {
-  const program = findProgram();
+  const program = findRedisProgram();
   const logPath = join(directory, 'redis.log');
   const log = openSync(logPath, 'a');
   const options = Object.entries(CONFIGURATION).flatMap(([name, value]) => [`--${name}`, value]);
@@ -52,7 +52,7 @@ export async function startServer(directory: string): Promise<void> {
   }
 }
 
-function findProgram(): string {
+export function findRedisProgram(): string {
   const program =
     which.sync('redis-server', { nothrow: true }) ?? which.sync('valkey-server', { nothrow: true });
   if (program) return program;
