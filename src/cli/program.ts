@@ -3,7 +3,9 @@ import { loadVariables } from '../config/environment';
 import type { Settings } from '../config/settings';
 import { readSettings } from '../config/settings.reader';
 import { VERSION } from '../config/version';
+import { type DemoOptions, runDemo } from './demo.command';
 import { interruption } from './lifetime';
+import { wholeNumber } from './options';
 import { runRollups } from './rollup.command';
 import { serve } from './serve.command';
 
@@ -23,6 +25,14 @@ export function createProgram(): Command {
     .command('rollup')
     .description('recompute week_logined and month_loginOnce now')
     .action(() => runRollups(settings()));
+
+  program
+    .command('demo')
+    .description('serve made-up logins from a temporary Redis')
+    .option('--users <count>', 'how many users sign up', wholeNumber(1, 20_000_000), 100_000)
+    .option('--days <count>', 'how many days before today', wholeNumber(30, 1_100), 120)
+    .option('--seed <number>', 'one seed gives one history', wholeNumber(0, 2 ** 32), 1)
+    .action((options: DemoOptions) => runDemo(loadVariables(), options, interruption()));
 
   return program;
 }

@@ -1,0 +1,79 @@
+import type { INestApplicationContext } from '@nestjs/common';
+import { mkdtemp, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { RollupAnswerService } from '../analytics/rollup-answer.service';
+import { Calendar } from '../calendar/calendar';
+import type { Variables } from '../config/environment';
+import { Settings } from '../config/settings';
+import { readSettings } from '../config/settings.reader';
+import { grouped } from '../errors';
+import { checkExposure } from '../http/access.policy';
+import { RollupService } from '../rollup/rollup.service';
+import { VisitRecorder } from '../store/visit.recorder';
+import type { UserId } from '../users/user-ids';
+import { simulate } from './demo.simulation';
+import { withRedis, withServices } from './lifetime';
+import { withProgress } from './progress';
+import { serve } from './serve.command';
+
+const SECOND_EVENT = 'purchase';
+
+export interface DemoOptions {
+  users: number;
+  /** Ended days; today comes on top. */
+  days: number;
+  seed: number;
+}
+
+/** Serves made-up logins from a temporary Redis, so that they never reach real data. */
+export async function runDemo(variables: Variables, options: DemoOptions, stop: AbortSignal): Promise<void> {
+  const directory = await mkdtemp(join(tmpdir(), 'rollcall-demo-'));
+  try {
+    const withoutRedis = Object.entries(variables).filter(([name]) => !name.startsWith('REDIS_'));
+    const settings = readSettings({ ...Object.fromEntries(withoutRedis), DATA_DIR: directory });
+    checkExposure(settings);
+    await withRedis(settings, async () => {
+      await withServices(settings, async (services) => {
+        await recordSimulation(services, options, stop);
+        await showRollups(services);
+      });
+      await serve(settings, stop);
+    });
+  } finally {
+    await rm(directory, { recursive: true, force: true, maxRetries: 3 });
+  }
+}
+
+async function recordSimulation(
+  services: INestApplicationContext,
+  { users, days, seed }: DemoOptions,
+  stop: AbortSignal,
+): Promise<void> {
+  const { defaultEvent, userIds, idBase } = services.get(Settings);
+  const [recorder, today] = [services.get(VisitRecorder), services.get(Calendar).today()];
+  const idOf = (user: number): UserId => (userIds === 'string' ? `user-${user}` : idBase + user);
+
+  let logins = 0;
+  await withProgress('Simulating', days + 1, async (advance) => {
+    for (const { day, visitors, buyers } of simulate(users, { from: today - days, to: today }, seed)) {
+      stop.throwIfAborted();
+      await recorder.record(defaultEvent, day, visitors.map(idOf));
+      await recorder.record(SECOND_EVENT, day, buyers.map(idOf));
+      logins += visitors.length;
+      advance(1);
+    }
+  });
+  console.log(
+    `Simulated ${grouped(logins)} logins of ${grouped(users)} users, over ${days} days and today.\n`,
+  );
+}
+
+async function showRollups(services: INestApplicationContext): Promise<void> {
+  const answers = services.get(RollupAnswerService);
+  for (const { name, from, to } of (await services.get(RollupService).run()).rollups) {
+    const [{ count }, { userIds }] = [await answers.count(name), await answers.list(name, {})];
+    console.log(`${name}: ${count} users (${from} to ${to})`);
+    console.log(`  first ${userIds.length}: ${userIds.join(' ')}\n`);
+  }
+}

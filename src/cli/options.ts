@@ -1,0 +1,11 @@
+import { InvalidArgumentError } from 'commander';
+import { grouped } from '../errors';
+
+/** Reads an option that is a whole number. */
+export function wholeNumber(min: number, max: number): (text: string) => number {
+  return (text) => {
+    const value = /^\d+([_,]\d{3})*$/.test(text) ? Number(text.replace(/\D/g, '')) : NaN;
+    if (value >= min && value <= max) return value;
+    throw new InvalidArgumentError(`It must be a whole number from ${grouped(min)} to ${grouped(max)}.`);
+  };
+}
