@@ -1,7 +1,7 @@
 import { Redis } from 'ioredis';
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdtempSync, rmSync } from 'node:fs';
+import { appendFileSync, mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { connect, createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -18,7 +18,10 @@ export async function freePort() {
   return port;
 }
 
-/** A real Redis on loopback. `options` are lines of its configuration, such as `{ appendonly: 'yes' }`. */
+/**
+ * A real Redis on loopback. `options` are lines of its configuration, such as `{ appendonly: 'yes' }`.
+ * With a `certificate` it speaks TLS alone.
+ */
 export class TestRedis {
   directory = temporaryDirectory();
   process;
@@ -27,29 +30,49 @@ export class TestRedis {
   constructor(
     readonly port,
     private readonly options,
+    private readonly certificate?,
   ) {}
 
-  static async start(options = {}) {
-    const redis = new TestRedis(await freePort(), options);
+  static async start(options = {}, certificate?) {
+    const redis = new TestRedis(await freePort(), options, certificate);
     await redis.launch();
-    redis.client = new Redis({ host: '127.0.0.1', port: redis.port, password: options.requirepass });
+    redis.client = new Redis({
+      host: '127.0.0.1',
+      port: redis.port,
+      password: options.requirepass,
+      tls: certificate && { ca: readFileSync(certificate.file) },
+      retryStrategy: () => 20,
+      maxRetriesPerRequest: null,
+    });
     redis.client.on('error', () => undefined);
     return redis;
   }
 
+  /** Without the password. */
   get url() {
-    return `redis://127.0.0.1:${this.port}`;
+    return `${this.certificate ? 'rediss' : 'redis'}://127.0.0.1:${this.port}`;
   }
 
   /** Starts the server, or starts it again after `kill`, on the same port and directory. */
   async launch() {
-    const options = { port: this.port, bind: '127.0.0.1', save: '', ...this.options };
-    const args = Object.entries(options).flatMap(([name, value]) => [`--${name}`, String(value)]);
-    this.process = spawn(findRedisProgram(), args, { cwd: this.directory, stdio: 'ignore' });
+    const { sentinel, ...options } = { bind: '127.0.0.1', ...this.listening(), ...this.options };
+    const args = Object.entries(options).flatMap(([name, value]) => [`--${name}`, ...[value].flat()]);
+    // A Sentinel keeps its state in this file.
+    const file = join(this.directory, 'redis.conf');
+    appendFileSync(file, sentinel ? '' : 'save ""\n');
+    this.process = spawn(findRedisProgram(), [file, ...args, ...(sentinel ? ['--sentinel'] : [])], {
+      cwd: this.directory,
+      stdio: 'ignore',
+    });
     await eventually(async () => {
       const socket = connect(this.port, '127.0.0.1');
       await once(socket, 'connect').finally(() => socket.destroy());
     });
+  }
+
+  /** One field of INFO. */
+  async info(field) {
+    return new RegExp(`^${field}:(.*)$`, 'm').exec(await this.client.info('everything'))?.[1];
   }
 
   async kill(signal = 'SIGKILL') {
@@ -67,4 +90,34 @@ export class TestRedis {
     const keys = (await this.client.keys('*')).filter((key) => !key.includes('rollcall:rollup-lock'));
     return new Map(await Promise.all(keys.map(async (key) => [key, await this.client.dumpBuffer(key)])));
   }
+
+  private listening() {
+    if (!this.certificate) return { port: this.port };
+    const { file, keyFile } = this.certificate;
+    return {
+      port: 0,
+      'tls-port': this.port,
+      'tls-cert-file': file,
+      'tls-key-file': keyFile,
+      'tls-ca-cert-file': file,
+      'tls-auth-clients': 'no',
+      'tls-replication': 'yes',
+      'tls-cluster': 'yes',
+    };
+  }
+}
+
+/** Options for a server that has a replica, or is one. */
+export const replicationOptions = (password?) => ({
+  'repl-diskless-sync-delay': 0,
+  ...(password && { requirepass: password, masterauth: password }),
+});
+
+/** Waits until a replica has all that its master has now. */
+export async function caughtUp(replica, master) {
+  const offset = Number(await master.info('master_repl_offset'));
+  await eventually(async () => {
+    expect(await replica.info('master_link_status')).toBe('up');
+    expect(Number(await replica.info('slave_repl_offset'))).toBeGreaterThanOrEqual(offset);
+  });
 }
