@@ -1,17 +1,20 @@
 const base = ['calendar', 'config', 'errors', 'lists'];
-const storage = ['store', 'users', 'bitmap', 'redis', ...base];
+const storage = ['store', 'users', 'bitmap', 'redis', 'metrics', ...base];
 
 /** What each folder of src may import, beside itself. */
 const allowed = {
   login: ['http', ...storage],
   analytics: ['http', ...storage],
   rollup: ['http', ...storage],
-  health: ['http', 'redis', ...base],
-  http: base,
+  health: ['http', 'redis', 'metrics', ...base],
+  dashboard: ['http', 'client'],
+  client: [],
+  http: ['metrics', ...base],
   store: storage,
   users: ['bitmap', 'redis', ...base],
   bitmap: ['redis', ...base],
   redis: base,
+  metrics: base,
   calendar: base,
   config: ['errors'],
 };
@@ -29,6 +32,12 @@ module.exports = {
       severity: 'error',
       from: { path: '^src/(login|analytics|rollup)/', pathNot: '\\.(controller|dto|module)\\.ts$' },
       to: { path: '^src/http/|\\.(controller|dto)\\.ts$' },
+    },
+    {
+      name: 'dashboard-uses-only-the-client',
+      severity: 'error',
+      from: { path: '^src/dashboard/app/' },
+      to: { path: '^src/', pathNot: '^src/(dashboard/app/|client/index\\.ts$)' },
     },
     { name: 'no-cycles', severity: 'error', from: {}, to: { circular: true } },
   ],

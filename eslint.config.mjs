@@ -4,7 +4,7 @@ import globals from 'globals';
 import typescript from 'typescript-eslint';
 
 export default defineConfig(
-  globalIgnores(['dist', 'data', 'coverage']),
+  globalIgnores(['dist', 'data', 'coverage', 'src/client/generated']),
   js.configs.recommended,
   { languageOptions: { globals: globals.node } },
   {
