@@ -1,9 +1,11 @@
 #!/usr/bin/env node
 import 'reflect-metadata';
+import { startLogging } from './cli/lifetime';
 import { createProgram } from './cli/program';
 import { RollcallError } from './errors';
 
 createProgram()
+  .hook('preAction', (_, command) => startLogging(command.name()))
   .parseAsync()
   .catch((error: unknown) => {
     // A start that failed halfway may have left a connection open, which would keep the process alive.

@@ -1,13 +1,22 @@
-import { ConsoleLogger, type INestApplicationContext, type LoggerService } from '@nestjs/common';
+import { type INestApplicationContext, Logger } from '@nestjs/common';
 import { NestFactory } from '@nestjs/core';
 import { AppModule } from '../app.module';
+import { loadVariables } from '../config/environment';
+import { readLogLevel } from '../config/log-level';
 import type { Settings } from '../config/settings';
 import { RollcallError } from '../errors';
+import { PinoLogger } from '../health/pino.logger';
 import { PrivateRedis } from '../redis/private-redis';
 
+/** Only `serve` tells of its work by default; the other commands print their own results. */
+export function startLogging(command: string): void {
+  const level = readLogLevel(loadVariables(), command === 'serve' ? 'info' : 'warn');
+  Logger.overrideLogger(new PinoLogger(level));
+}
+
 /** Options for every Nest application: a failed start is the command's to report. */
-export function nestOptions(): { logger: LoggerService; abortOnError: false } {
-  return { logger: new ConsoleLogger({ logLevels: ['warn', 'error'] }), abortOnError: false };
+export function nestOptions(): { abortOnError: false } {
+  return { abortOnError: false };
 }
 
 /** Fires at the first SIGINT or SIGTERM. */

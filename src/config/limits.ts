@@ -8,6 +8,8 @@ export const LIMITS = {
   pageIds: 10_000,
   stringIdBytes: 256,
   jsonBodyBytes: 8 * MIB,
+  /** Objects, lists and fields. Far more than any valid body has, so that a mistake gets its own message. */
+  jsonParts: 250_000,
   importRowBytes: MIB,
   rangeDays: 3_660,
   /** For `minDays`, stickiness and a rolling window. */
@@ -19,8 +21,8 @@ export const LIMITS = {
   segmentDays: 10_000,
   events: 1_000,
   /** For each replica. docs/limits.md says which queries are heavy. */
-  heavyQueries: { running: 2, waiting: 64, deadlineMs: 30_000 },
-  lightQueries: { running: 4, waiting: 1_000, deadlineMs: 30_000 },
+  heavyQueries: { kind: 'heavy', running: 2, waiting: 64, deadlineMs: 30_000 },
+  lightQueries: { kind: 'light', running: 4, waiting: 1_000, deadlineMs: 30_000 },
 } as const;
 
 export const DEFAULT_PAGE_IDS = 50;

@@ -1,5 +1,13 @@
 import { Module } from '@nestjs/common';
+import { MetricsModule } from '../metrics/metrics.module';
+import { StoreModule } from '../store/store.module';
 import { HealthController } from './health.controller';
+import { MetricsController } from './metrics.controller';
+import { MetricsService } from './metrics.service';
 
-@Module({ controllers: [HealthController] })
+@Module({
+  imports: [MetricsModule, StoreModule],
+  controllers: [HealthController, MetricsController],
+  providers: [MetricsService],
+})
 export class HealthModule {}

@@ -1,5 +1,5 @@
 import { STATUS_CODES } from 'node:http';
-import { type ArgumentsHost, Catch, type ExceptionFilter, HttpException, Logger } from '@nestjs/common';
+import { type ArgumentsHost, Catch, type ExceptionFilter, HttpException } from '@nestjs/common';
 import type { FastifyReply } from 'fastify';
 import { LIMITS } from '../config/limits';
 import { InputError, messageOf, RollcallError, TooLargeError, UnavailableError } from '../errors';
@@ -23,11 +23,13 @@ export class ErrorFilter implements ExceptionFilter {
 
 export function sendError(error: unknown, reply: FastifyReply): void {
   const statusCode = statusOf(error);
-  if (statusCode === 500) new Logger('Http').error(error);
+  reply.failure = error;
   if (statusCode === 503) void reply.header('Retry-After', RETRY_AFTER_SECONDS);
   if (statusCode === 401) void reply.header('WWW-Authenticate', 'Bearer');
   const message =
-    statusCode === 500 ? 'Something failed in Rollcall; its log has the cause' : messageOf(error);
+    statusCode === 500
+      ? `Something failed in Rollcall; its log has the cause, under ${reply.request.id}`
+      : messageOf(error);
   void reply
     .status(statusCode)
     .type('application/json')

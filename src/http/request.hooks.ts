@@ -1,4 +1,4 @@
-import { isUtf8 } from 'node:buffer';
+import { NotFoundException } from '@nestjs/common';
 import type { FastifyInstance, FastifyRequest } from 'fastify';
 import { InputError, quoted } from '../errors';
 import type { AccessPolicy } from './access.policy';
@@ -7,6 +7,10 @@ import type { AccessPolicy } from './access.policy';
 export function checkAccess(fastify: FastifyInstance, policy: AccessPolicy): void {
   fastify.addHook('onRequest', (request, _, done) => {
     policy.check(request);
+    // An unknown route needs no key, so its body must not be read either.
+    if (request.is404) {
+      throw new NotFoundException(`Cannot ${request.method} ${quoted(request.url)}; /docs lists the routes`);
+    }
     done();
   });
 }
@@ -19,24 +23,17 @@ export function refuseUnexpectedInput(fastify: FastifyInstance): void {
       const [parameter] = endpoint.takesQuery ? [] : Object.keys(query as object);
       if (parameter !== undefined)
         throw new InputError(`Unknown parameter ${quoted(parameter)}; this route has none`);
-      const [field] = endpoint.takesBody ? [] : Object.keys(body ?? {});
-      if (field !== undefined)
-        throw new InputError(`Unknown field ${quoted(field)}; this route takes no body`);
+      if (!endpoint.takesBody) refuseBody(body ?? {});
     }
     done();
   });
 }
 
-export function acceptJsonOnly(fastify: FastifyInstance): void {
-  const parseJson = fastify.getDefaultJsonParser('error', 'error');
-  fastify.removeAllContentTypeParsers();
-  fastify.addContentTypeParser('application/json', { parseAs: 'buffer' }, (request, body: Buffer, done) => {
-    // Many clients send the header with every request, body or not.
-    if (body.length === 0) return done(null, undefined);
-    // Replacement characters would make one user of several.
-    if (!isUtf8(body)) return done(new InputError('The body must be UTF-8'));
-    void parseJson(request, body.toString(), done);
-  });
+/** Some clients cannot send a POST without a body, so `{}` passes. */
+function refuseBody(body: unknown): void {
+  if (typeof body !== 'object' || Array.isArray(body)) throw new InputError('This route takes no body');
+  const [field] = Object.keys(body as object);
+  if (field !== undefined) throw new InputError(`Unknown field ${quoted(field)}; this route takes no body`);
 }
 
 const DRAIN_PATIENCE_MS = 30_000;

@@ -3,6 +3,7 @@ import { Calendar } from '../calendar/calendar';
 import { formatDay } from '../calendar/day';
 import { checkIdCount, LIMITS } from '../config/limits';
 import { Settings } from '../config/settings';
+import { Metrics } from '../metrics/metrics';
 import { VisitRecorder } from '../store/visit.recorder';
 import { UserIds } from '../users/user-ids';
 import { LoginBatcher } from './login.batcher';
@@ -20,12 +21,14 @@ export class LoginService {
     private readonly userIds: UserIds,
     private readonly calendar: Calendar,
     private readonly settings: Settings,
+    private readonly metrics: Metrics,
   ) {}
 
   async record({ userId, event, at }: Occasion & { userId: unknown }): Promise<{ day: string }> {
     const id = this.userIds.parse(userId, 'userId');
     const day = this.calendar.dayOfLogin(at);
     await this.batcher.record(event ?? this.settings.defaultEvent, day, id);
+    this.metrics.countLogins(1);
     return { day: formatDay(day) };
   }
 
@@ -38,6 +41,7 @@ export class LoginService {
     const ids = this.userIds.parseAll(userIds, 'userIds');
     const day = this.calendar.dayOfLogin(at);
     await this.recorder.record(event ?? this.settings.defaultEvent, day, ids);
+    this.metrics.countLogins(ids.length);
     return { day: formatDay(day), received: ids.length };
   }
 }

@@ -3,7 +3,9 @@ import { Test } from '@nestjs/testing';
 import { randomUUID } from 'node:crypto';
 import { AppModule } from '../../src/app.module';
 import { Clock } from '../../src/calendar/clock';
+import { readLogLevel } from '../../src/config/log-level';
 import { readSettings } from '../../src/config/settings.reader';
+import { PinoLogger } from '../../src/health/pino.logger';
 import { createAdapter, HTTP_APP_OPTIONS, setUpHttp } from '../../src/http/http.setup';
 import { RollupScheduler } from '../../src/rollup/rollup.scheduler';
 import { Api } from './api';
@@ -31,7 +33,8 @@ export class Service extends Api {
     url,
     readonly app,
     readonly clock,
-    readonly logs,
+    /** Each line of the log, parsed. Nest has one logger for a process: the latest service's. */
+    readonly logLines,
     key?,
   ) {
     super(url, key);
@@ -40,10 +43,10 @@ export class Service extends Api {
   /** `variables` are settings, as in the environment. Its own calls use the first of `ADMIN_KEYS`. */
   static async start(variables, clock = new TestClock()) {
     const settings = readSettings(variables);
-    const logs = [];
-    const keep = (level) => (message) => logs.push(`${level}: ${message}`);
+    const logLines = [];
+    const destination = { write: (line) => logLines.push(JSON.parse(line)) };
     const module = await Test.createTestingModule({ imports: [AppModule.register(settings)] })
-      .setLogger({ log: keep('info'), warn: keep('warn'), error: keep('error') })
+      .setLogger(new PinoLogger(readLogLevel(variables, 'info'), destination))
       .overrideProvider(Clock)
       .useValue(clock)
       .compile();
@@ -59,7 +62,20 @@ export class Service extends Api {
     const schedule = app.get(SchedulerRegistry);
     schedule.getIntervals().forEach((name) => schedule.deleteInterval(name));
     schedule.getCronJobs().forEach((job) => job.stop());
-    return new Service(await app.getUrl(), app, clock, logs, settings.accessKeys.admin[0]);
+    return new Service(await app.getUrl(), app, clock, logLines, settings.accessKeys.admin[0]);
+  }
+
+  /** The log as `level: message`, without the lines of requests that were served or refused. */
+  get logs() {
+    return this.logLines
+      .filter(({ requestId, level }) => !requestId || level === 'error')
+      .map(({ level, msg, error }) => `${level}: ${error ?? msg}`);
+  }
+
+  /** The samples of `/metrics`, by name and labels as they are written there. */
+  async metrics() {
+    const samples = (await this.ask('/metrics')).matchAll(/^(\w.*) (\S+)$/gm);
+    return Object.fromEntries([...samples].map(([, name, value]) => [name, Number(value)]));
   }
 
   /** What the schedule does every few seconds: builds the rollups and summaries that are due. */
