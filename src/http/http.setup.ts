@@ -6,11 +6,12 @@ import { LIMITS } from '../config/limits';
 import type { Settings } from '../config/settings';
 import { Metrics } from '../metrics/metrics';
 import { AccessPolicy } from './access.policy';
+import { drainOnClose } from './connection.drainer';
 import { ErrorFilter, sendError } from './error.filter';
 import { InputPipe } from './input.pipe';
 import { acceptJsonOnly } from './json.parser';
 import { serveSwaggerUi } from './openapi';
-import { checkAccess, drainOnClose, refuseUnexpectedInput } from './request.hooks';
+import { checkAccess, refuseUnexpectedInput } from './request.hooks';
 import { RequestLog } from './request.log';
 import { addObserver, requestIdOf } from './request.observer';
 

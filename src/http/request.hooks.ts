@@ -35,16 +35,3 @@ function refuseBody(body: unknown): void {
   const [field] = Object.keys(body as object);
   if (field !== undefined) throw new InputError(`Unknown field ${quoted(field)}; this route takes no body`);
 }
-
-const DRAIN_PATIENCE_MS = 30_000;
-
-/** At shutdown, closes each connection once its request is answered, rather than when keep-alive ends. */
-export function drainOnClose(fastify: FastifyInstance): void {
-  fastify.addHook('preClose', (done) => {
-    const { server } = fastify;
-    const sweep = setInterval(() => server.closeIdleConnections(), 50).unref();
-    const deadline = setTimeout(() => server.closeAllConnections(), DRAIN_PATIENCE_MS).unref();
-    server.once('close', () => [sweep, deadline].forEach(clearTimeout));
-    done();
-  });
-}
