@@ -1,12 +1,10 @@
-import { chmodSync, mkdirSync } from 'node:fs';
-import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Logger } from '@nestjs/common';
 import { Redis } from 'ioredis';
-import { lock } from 'proper-lockfile';
-import { messageOf, SetupError } from '../errors';
-import { isListening, startServer } from './private-server';
-import { linkSocket, socketPathOf } from './private-socket';
+import { messageOf } from '../errors';
+import { exclusively } from './private-directory';
+import { failedStart, isListening, startServer } from './private-server';
+import { socketPathOf, unlinkSocket } from './private-socket';
 
 const HOLDER_NAME = 'rollcall-holder';
 
@@ -17,6 +15,7 @@ const HOLDER_NAME = 'rollcall-holder';
 export class PrivateRedis {
   private readonly logger = new Logger('Redis');
   private readonly holder: Redis;
+  private isHeld = false;
   private restart?: Promise<void>;
 
   private constructor(private readonly directory: string) {
@@ -25,57 +24,55 @@ export class PrivateRedis {
       connectionName: HOLDER_NAME,
       lazyConnect: true,
       commandTimeout: 10_000,
+      // ioredis would keep the process alive this long after a SHUTDOWN.
+      disconnectTimeout: 0,
+      maxRetriesPerRequest: 0,
+      maxLoadingRetryTime: 100,
       retryStrategy: () => 100,
     });
     this.holder.on('error', () => this.restartIfDead());
   }
 
   static async hold(directory: string): Promise<PrivateRedis> {
-    try {
-      mkdirSync(directory, { recursive: true });
-      chmodSync(directory, 0o700);
-    } catch (error) {
-      throw new SetupError(`DATA_DIR must be a directory of this user: ${messageOf(error)}`);
-    }
-    linkSocket(directory);
     const redis = new PrivateRedis(directory);
-    await redis.exclusively(async () => {
+    await exclusively(directory, async () => {
       if (!(await isListening(directory))) await startServer(directory);
       // This waits for as long as Redis takes to load its data.
-      await redis.holder.connect().catch((error: unknown) => {
+      await redis.holder.connect().catch(() => {
         redis.holder.disconnect();
-        throw new SetupError(`Cannot use the Redis in DATA_DIR (${messageOf(error)}); see redis.log there`);
+        throw failedStart(directory);
       });
     });
+    redis.isHeld = true;
     return redis;
   }
 
   async release(): Promise<void> {
-    this.holder.removeAllListeners('error').on('error', () => undefined);
+    this.isHeld = false;
     await this.restart;
-    await this.exclusively(async () => {
-      this.holder.disconnect();
-      if (await isListening(this.directory)) await this.stopUnlessHeld();
+    await exclusively(this.directory, async () => {
+      try {
+        if (this.holder.status === 'ready' || (await isListening(this.directory)))
+          await this.stopUnlessHeld();
+      } catch (error) {
+        this.logger.warn(`Could not stop the private Redis: ${messageOf(error)}`);
+      } finally {
+        this.holder.disconnect();
+      }
     });
   }
 
   private async stopUnlessHeld(): Promise<void> {
-    const client = new Redis({
-      path: socketPathOf(this.directory),
-      commandTimeout: 10_000,
-      retryStrategy: null,
-    });
-    try {
-      if (String(await client.client('LIST')).includes(` name=${HOLDER_NAME} `)) return;
-      // Redis answers a successful SHUTDOWN by closing the connection.
-      await client.shutdown().catch(() => undefined);
-    } finally {
-      client.disconnect();
-    }
+    await this.holder.client('SETNAME', '');
+    if (String(await this.holder.client('LIST')).includes(` name=${HOLDER_NAME} `)) return;
+    // Redis answers a successful SHUTDOWN by closing the connection.
+    await this.holder.shutdown().catch(() => undefined);
+    unlinkSocket(this.directory);
   }
 
   private restartIfDead(): void {
-    this.restart ??= this.exclusively(async () => {
+    if (!this.isHeld) return;
+    this.restart ??= exclusively(this.directory, async () => {
       if (await isListening(this.directory)) return;
       this.logger.warn('The private Redis has stopped; starting it again');
       await startServer(this.directory);
@@ -85,19 +82,5 @@ export class PrivateRedis {
         await sleep(1_000);
       })
       .finally(() => (this.restart = undefined));
-  }
-
-  /** Two servers on one directory would corrupt it, so starting and stopping take a lock. */
-  private async exclusively(work: () => Promise<void>): Promise<void> {
-    const unlock = await lock(this.directory, {
-      lockfilePath: join(this.directory, 'start.lock'),
-      stale: 5_000,
-      retries: { retries: 1_200, factor: 1, minTimeout: 100 },
-    });
-    try {
-      await work();
-    } finally {
-      await unlock();
-    }
   }
 }

@@ -1,6 +1,5 @@
 import { createHash } from 'node:crypto';
-import { lstatSync, mkdirSync, symlinkSync } from 'node:fs';
-import { userInfo } from 'node:os';
+import { lstatSync, mkdirSync, rmSync, symlinkSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { SetupError } from '../errors';
 
@@ -14,7 +13,7 @@ export function socketPathOf(directory: string): string {
   const socket = join(directory, SOCKET_NAME);
   if (Buffer.byteLength(socket) <= MAX_SOCKET_PATH_BYTES) return socket;
   const digest = createHash('sha256').update(directory).digest('hex').slice(0, 24);
-  return `/tmp/rollcall-${userInfo().uid}/${digest}.sock`;
+  return `/tmp/rollcall-${String(process.getuid?.())}/${digest}.sock`;
 }
 
 /** Makes the link that `socketPathOf` names, if the directory needs one. */
@@ -22,8 +21,12 @@ export function linkSocket(directory: string): void {
   const [socket, link] = [join(directory, SOCKET_NAME), socketPathOf(directory)];
   if (link === socket) return;
   mkdirSync(dirname(link), { recursive: true, mode: 0o700 });
-  if (lstatSync(dirname(link)).uid !== userInfo().uid) {
+  if (lstatSync(dirname(link)).uid !== process.getuid?.()) {
     throw new SetupError(`${dirname(link)} belongs to another user; remove it, or shorten DATA_DIR`);
   }
   if (!lstatSync(link, { throwIfNoEntry: false })) symlinkSync(socket, link);
+}
+
+export function unlinkSocket(directory: string): void {
+  rmSync(socketPathOf(directory), { force: true });
 }

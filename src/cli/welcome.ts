@@ -1,0 +1,39 @@
+import type { RedisAddress, RedisTarget } from '../config/settings';
+import { socketPathOf } from '../redis/private-socket';
+
+/** What a started service prints: the addresses to open, and the command that reaches its data. */
+export function welcome(url: string, redis: RedisTarget): string {
+  return [
+    'Rollcall is ready.',
+    `  Dashboard   ${url}/`,
+    `  Swagger UI  ${url}/docs`,
+    `  Data        ${redisCliLine(redis)}`,
+  ].join('\n');
+}
+
+/** Never with the password: redis-cli asks for it. */
+function redisCliLine(target: RedisTarget): string {
+  if (target.kind === 'private') return `redis-cli -s ${shellWord(socketPathOf(target.directory))}`;
+  const { username, password, tls } = target.kind === 'sentinel' ? target.sentinelAccess : target.access;
+  const reach = ({ host, port }: RedisAddress): string =>
+    [
+      `redis-cli -h ${host} -p ${port}`,
+      tls && '--tls',
+      username && `--user ${shellWord(username)}`,
+      password && '--askpass',
+    ]
+      .filter(Boolean)
+      .join(' ');
+  switch (target.kind) {
+    case 'single':
+      return reach(target.address) + (target.database ? ` -n ${target.database}` : '');
+    case 'cluster':
+      return `${reach(target.seeds[0]!)} -c`;
+    case 'sentinel':
+      return `${reach(target.sentinels[0]!)} SENTINEL get-master-addr-by-name ${shellWord(target.master)}`;
+  }
+}
+
+function shellWord(text: string): string {
+  return /^[\w./:@-]+$/.test(text) ? text : `'${text.replaceAll("'", `'\\''`)}'`;
+}
