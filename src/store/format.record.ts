@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { Injectable, Logger } from '@nestjs/common';
+import { IANAZone } from 'luxon';
 import { Keys } from '../bitmap/keys';
 import { isSameZone } from '../calendar/zone';
 import { Settings } from '../config/settings';
@@ -7,12 +8,27 @@ import { SetupError } from '../errors';
 import { RedisConnection } from '../redis/redis.connection';
 import { DICTIONARY_SHAPES, type DictionaryShape } from '../users/dictionary.shape';
 
+/** test/dumps/README.md says when to raise it. */
 export const FORMAT_VERSION = 1;
 
+const STORED_SETTINGS = [
+  ['TIME_ZONE', 'timeZone'],
+  ['USER_IDS', 'userIds'],
+  ['ID_BASE', 'idBase'],
+  ['LAYOUT', 'layout'],
+] as const;
+
+type StoredField = (typeof STORED_SETTINGS)[number][1];
+
 /** What gives stored bits their meaning. */
-interface Format extends Pick<Settings, 'timeZone' | 'userIds' | 'idBase' | 'layout'> {
+interface Format extends Pick<Settings, StoredField> {
   version: number;
   dictionary?: DictionaryShape;
+}
+
+function isSame(field: StoredField, stored: Format, own: Format): boolean {
+  if (field !== 'timeZone') return stored[field] === own[field];
+  return IANAZone.isValidZone(stored.timeZone) && isSameZone(stored.timeZone, own.timeZone);
 }
 
 /** Keeps the settings that the data was written with, and refuses others. */
@@ -51,20 +67,14 @@ export class FormatRecord {
   private compare(record: string): void {
     const { own } = this;
     const stored = this.parse(record);
-    const checks: [setting: string, field: 'timeZone' | 'userIds' | 'idBase' | 'layout', isSame: boolean][] =
-      [
-        ['TIME_ZONE', 'timeZone', isSameZone(stored.timeZone, own.timeZone)],
-        ['USER_IDS', 'userIds', stored.userIds === own.userIds],
-        ['ID_BASE', 'idBase', stored.idBase === own.idBase],
-        ['LAYOUT', 'layout', stored.layout === own.layout],
-      ];
-    const differences = checks
-      .filter(([, , isSame]) => !isSame)
-      .map(([setting, field]) => `${setting}=${stored[field]}, not ${own[field]}`);
+    const differences = STORED_SETTINGS.filter(([, field]) => !isSame(field, stored, own)).map(
+      ([setting, field]) => `${setting}=${stored[field]}, not ${own[field]}`,
+    );
     if (differences.length > 0) {
+      const afresh = this.settings.redis.kind === 'private' ? 'DATA_DIR' : 'KEY_PREFIX';
       throw new SetupError(
         `The data in Redis was stored with ${differences.join('; ')}. Another value would change what its ` +
-          'bits mean: set it back, or start afresh under another KEY_PREFIX',
+          `bits mean: set it back, or start afresh under another ${afresh}`,
       );
     }
     if (!isDeepStrictEqual(stored.dictionary, own.dictionary)) {
@@ -79,13 +89,15 @@ export class FormatRecord {
     } catch {
       // Refused below.
     }
-    if (typeof stored?.version !== 'number') {
-      throw new SetupError(`${this.keys.format} is not Rollcall's format record; set another KEY_PREFIX`);
-    }
-    if (stored.version > FORMAT_VERSION) {
+    const version = stored?.version;
+    // Checked first, since a newer record may have other fields.
+    if (typeof version === 'number' && version > FORMAT_VERSION) {
       throw new SetupError(
-        `The data in Redis has the newer format ${stored.version}, and this Rollcall knows ${FORMAT_VERSION}; upgrade it`,
+        `The data in Redis has the newer format ${version}, and this Rollcall knows ${FORMAT_VERSION}; upgrade it`,
       );
+    }
+    if (typeof version !== 'number' || STORED_SETTINGS.some(([, field]) => stored?.[field] === undefined)) {
+      throw new SetupError(`${this.keys.format} is not Rollcall's format record; set another KEY_PREFIX`);
     }
     return stored as Format;
   }
