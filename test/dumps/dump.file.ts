@@ -1,0 +1,68 @@
+import { readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+
+// A dump is text, one key a line, since an RDB file opens only on the server that wrote it, or a later one.
+export const dumpPath = (version, name) => join(__dirname, `format-${version}`, `${name}.ndjson`);
+
+const maskOf = (bit) => 0x80 >> (bit % 8);
+
+/** Bitmaps here are long and nearly empty, so their set bits are listed. */
+function encodeString(bytes) {
+  if (/^(\d|[ -~]{2,})$/.test(bytes.toString('latin1'))) return { text: bytes.toString() };
+  const bits = [];
+  bytes.forEach((byte, index) => {
+    for (let bit = index * 8; byte && bit < index * 8 + 8; bit++) if (byte & maskOf(bit)) bits.push(bit);
+  });
+  return { length: bytes.length, bits };
+}
+
+function decodeString({ text, length, bits }) {
+  if (text !== undefined) return text;
+  const bytes = Buffer.alloc(length);
+  for (const bit of bits) bytes[bit >> 3] |= maskOf(bit);
+  return bytes;
+}
+
+const TYPES = {
+  string: {
+    read: async (client, key) => encodeString(await client.getBuffer(key)),
+    write: (client, key, value) => client.set(key, decodeString(value)),
+  },
+  hash: {
+    read: (client, key) => client.hgetall(key),
+    write: (client, key, value) => client.hset(key, value),
+  },
+  set: {
+    read: async (client, key) => (await client.smembers(key)).sort(),
+    write: (client, key, value) => client.sadd(key, value),
+  },
+  zset: {
+    read: (client, key) => client.zrange(key, 0, -1, 'WITHSCORES'),
+    // Reversed, each member follows its score, as ZADD wants them.
+    write: (client, key, value) => client.zadd(key, value.toReversed()),
+  },
+};
+
+/** Every lasting key that matches the pattern, as `{ key, type, value }`. */
+export async function readKeys(client, pattern = '*') {
+  const entries = [];
+  for (const key of (await client.keys(pattern)).sort()) {
+    if ((await client.ttl(key)) !== -1) continue;
+    const type = await client.type(key);
+    entries.push({ key, type, value: await TYPES[type].read(client, key) });
+  }
+  return entries;
+}
+
+/** Never overwrites: a dump stands for data that users already have. */
+export async function saveDump(client, path) {
+  const lines = (await readKeys(client)).map((entry) => `${JSON.stringify(entry)}\n`);
+  writeFileSync(path, lines.join(''), { flag: 'wx' });
+}
+
+export async function loadDump(client, path) {
+  const entries = readFileSync(path, 'utf8').trimEnd().split('\n');
+  for (const { key, type, value } of entries.map((line) => JSON.parse(line))) {
+    await TYPES[type].write(client, key, value);
+  }
+}
