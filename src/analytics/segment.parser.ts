@@ -3,7 +3,7 @@ import { parseEventName } from '../config/event-name';
 import { LIMITS } from '../config/limits';
 import { grouped, InputError, quoted } from '../errors';
 import type { Segment } from './segment';
-import { type Defaults, MATCHES, resolveSelection, type Selection } from './selection';
+import { type Defaults, MATCHES, resolveSelection, type Selection, type SelectionInput } from './selection';
 
 const OPERATORS = ['and', 'or', 'xor', 'not'];
 const SELECTION_FIELDS = ['event', 'from', 'to', 'match', 'minDays'];
@@ -75,7 +75,15 @@ class SegmentParser {
     if (input.from === undefined && input.match !== 'ever') {
       throw new InputError(`${path}.from is required, unless match is "ever"`);
     }
-    return this.counted(resolveSelection(input, this.defaults, `${path}.`));
+    return this.counted(this.resolved(input, path));
+  }
+
+  private resolved(input: SelectionInput, path: string): Selection {
+    try {
+      return resolveSelection(input, this.defaults);
+    } catch (error) {
+      throw error instanceof InputError ? new InputError(`${path}.${error.message}`) : error;
+    }
   }
 
   private counted(selection: Selection): Selection {

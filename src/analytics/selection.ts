@@ -34,17 +34,17 @@ export interface Defaults {
   event: string;
 }
 
-/** `path` is put before field names in messages. */
-export function resolveSelection(input: SelectionInput, defaults: Defaults, path = ''): Selection {
+/** Each refusal begins with a field's name, so that a segment can put its path before it. */
+export function resolveSelection(input: SelectionInput, defaults: Defaults): Selection {
   const { event = defaults.event, match = 'any', minDays } = input;
   if (minDays !== undefined && input.match !== undefined) {
-    throw new InputError(`Give either ${path}match or ${path}minDays, not both`);
+    throw new InputError('minDays takes the place of match; give one, not both');
   }
   if (match === 'ever') {
     if (input.from === undefined && input.to === undefined) return { event, match };
-    throw new InputError(`${path}match=ever covers all days; leave out from and to`);
+    throw new InputError('match=ever covers all days; leave out from and to');
   }
-  const range = resolveRange(input, defaults.today, { path });
+  const range = resolveRange(input, defaults.today);
   if (minDays === undefined) return { event, match, range };
   return { event, match: 'minDays', range: checkLength(range, LIMITS.countedDays, 'minDays'), minDays };
 }

@@ -8,7 +8,7 @@ const RETRY_AFTER_SECONDS = 1;
 
 /** Fastify's own messages name neither the limit nor the fix. */
 const PLAINER: Record<string, string | undefined> = {
-  'Request body is too large': `The body is past the limit of ${LIMITS.jsonBodyBytes / 2 ** 20} MiB`,
+  'Request body is too large': `The body is past the limit of ${LIMITS.jsonBodyBytes / 2 ** 20} MiB; send smaller batches`,
   'Unsupported Media Type':
     'Content-Type must be application/json, or for an import text/csv or application/x-ndjson',
 };
@@ -24,6 +24,8 @@ export class ErrorFilter implements ExceptionFilter {
 export function sendError(error: unknown, reply: FastifyReply): void {
   const statusCode = statusOf(error);
   reply.failure = error;
+  // Fastify hangs up on a body that it refuses, and a client that is still sending would miss the reason.
+  void reply.removeHeader('connection');
   if (statusCode === 503) void reply.header('Retry-After', RETRY_AFTER_SECONDS);
   if (statusCode === 401) void reply.header('WWW-Authenticate', 'Bearer');
   const message =

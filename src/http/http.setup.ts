@@ -4,6 +4,7 @@ import type { FastifyReply, FastifyRequest } from 'fastify';
 import { Clock } from '../calendar/clock';
 import { LIMITS } from '../config/limits';
 import type { Settings } from '../config/settings';
+import { InputError, quoted } from '../errors';
 import { Metrics } from '../metrics/metrics';
 import { AccessPolicy } from './access.policy';
 import { drainOnClose } from './connection.drainer';
@@ -11,6 +12,7 @@ import { ErrorFilter, sendError } from './error.filter';
 import { InputPipe } from './input.pipe';
 import { acceptJsonOnly } from './json.parser';
 import { serveSwaggerUi } from './openapi';
+import { refuseMalformedHttp } from './protocol.errors';
 import { checkAccess, refuseUnexpectedInput } from './request.hooks';
 import { RequestLog } from './request.log';
 import { addObserver, requestIdOf } from './request.observer';
@@ -26,10 +28,11 @@ export function createAdapter(): FastifyAdapter {
     routerOptions: { maxParamLength: maxHeaderSize },
     // Redis is still there while the server closes, so a request on an open connection can be served.
     return503OnClosing: false,
+    clientErrorHandler: refuseMalformedHttp,
     // A path that cannot be decoded passes no hook.
-    frameworkErrors: (error: Error, request: FastifyRequest, reply: FastifyReply) => {
+    frameworkErrors: (_: Error, request: FastifyRequest, reply: FastifyReply) => {
       request.server.observe(request, reply);
-      sendError(error, reply);
+      sendError(new InputError(`The path must be percent-encoded UTF-8, not ${quoted(request.url)}`), reply);
     },
   });
   // The only hook that runs before a CORS preflight is answered.

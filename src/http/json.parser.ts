@@ -1,37 +1,86 @@
 import { isUtf8 } from 'node:buffer';
-import type { FastifyInstance } from 'fastify';
+import { UnsupportedMediaTypeException } from '@nestjs/common';
+import type { FastifyInstance, FastifyRequest } from 'fastify';
 import { LIMITS } from '../config/limits';
-import { grouped, InputError } from '../errors';
+import { grouped, InputError, messageOf, quoted } from '../errors';
 
-const [QUOTE, BACKSLASH, BRACKET, BRACE, COLON] = Buffer.from('"\\[{:');
+const [QUOTE, BACKSLASH, BRACKET, OPEN_BRACE, CLOSE_BRACE, COLON] = Buffer.from('"\\[{}:');
 
 const TOO_INTRICATE =
   `The body is past the limit of ${grouped(LIMITS.jsonParts)} objects, lists and fields; ` +
   `ids are plain values, and a segment is at most ${LIMITS.segmentDepth} deep`;
 
+/** Drops a byte order mark, which Windows tools put first. */
+const utf8 = new TextDecoder();
+
 export function acceptJsonOnly(fastify: FastifyInstance): void {
-  const parseJson = fastify.getDefaultJsonParser('error', 'error');
   fastify.removeAllContentTypeParsers();
   fastify.addContentTypeParser('application/json', { parseAs: 'buffer' }, (request, body: Buffer, done) => {
-    // Many clients send the header with every request, body or not.
-    if (body.length === 0) return done(null, undefined);
-    // Replacement characters would make one user of several.
-    if (!isUtf8(body)) return done(new InputError('The body must be UTF-8'));
-    if (isTooIntricate(body)) return done(new InputError(TOO_INTRICATE));
-    void parseJson(request, body.toString(), done);
+    let value: unknown;
+    try {
+      value = parseBody(body, request);
+    } catch (error) {
+      return done(error as Error);
+    }
+    done(null, value);
   });
 }
 
-/** Parsing 8 MiB of brackets would hold up every login for a second, and take hundreds of megabytes. */
-function isTooIntricate(json: Buffer): boolean {
-  if (json.length <= LIMITS.jsonParts) return false;
-  let parts = 0;
-  let isInText = false;
-  for (let index = 0; index < json.length && parts <= LIMITS.jsonParts; index++) {
-    const byte = json[index];
-    if (byte === QUOTE) isInText = !isInText;
-    else if (byte === BACKSLASH) index++;
-    else if (!isInText && (byte === BRACKET || byte === BRACE || byte === COLON)) parts++;
+function parseBody(body: Buffer, { headers }: FastifyRequest): unknown {
+  // Many clients send the header with every request, body or not.
+  if (body.length === 0) return undefined;
+  if ((headers['content-encoding'] ?? 'identity') !== 'identity') {
+    throw new UnsupportedMediaTypeException('Send JSON uncompressed, without Content-Encoding');
   }
-  return parts > LIMITS.jsonParts;
+  // Replacement characters would make one user of several.
+  if (!isUtf8(body)) throw new InputError('The body must be UTF-8');
+  const text = utf8.decode(body);
+  const repeated = findRepeatedField(text);
+  const value = parseJson(text);
+  if (repeated !== undefined) throw new InputError(`Field ${quoted(repeated)} must be given only once`);
+  return value;
+}
+
+/** A field named `__proto__` is an own field of the result, and is refused like any unknown one. */
+function parseJson(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch (error) {
+    throw new InputError(`The body must be JSON: ${messageOf(error)}`);
+  }
+}
+
+/**
+ * JSON.parse keeps only the last of two fields with one name, which would drop a login or a condition.
+ * The same pass refuses 8 MiB of brackets, whose parsing would hold up every login for a second.
+ */
+function findRepeatedField(json: string): string | undefined {
+  const objects: (Set<string> | undefined)[] = [];
+  let [parts, textStart, textEnd] = [0, 0, 0];
+  let repeated: string | undefined;
+  for (let index = 0; index < json.length; index++) {
+    const code = json.charCodeAt(index);
+    if (code === QUOTE) {
+      textStart = index + 1;
+      index = textEnd = endOfText(json, textStart);
+    } else if (code === CLOSE_BRACE) {
+      objects.pop();
+    } else if (code === OPEN_BRACE || code === BRACKET || code === COLON) {
+      if (++parts > LIMITS.jsonParts) throw new InputError(TOO_INTRICATE);
+      if (code === OPEN_BRACE) objects.push(undefined);
+      if (code !== COLON || objects.length === 0 || repeated !== undefined) continue;
+      const [names, name] = [(objects[objects.length - 1] ??= new Set()), json.slice(textStart, textEnd)];
+      if (names.has(name)) repeated = name;
+      names.add(name);
+    }
+  }
+  return repeated;
+}
+
+function endOfText(json: string, start: number): number {
+  let index = start;
+  while (index < json.length && json.charCodeAt(index) !== QUOTE) {
+    index += json.charCodeAt(index) === BACKSLASH ? 2 : 1;
+  }
+  return index;
 }

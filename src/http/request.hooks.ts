@@ -17,21 +17,29 @@ export function checkAccess(fastify: FastifyInstance, policy: AccessPolicy): voi
 
 /** `InputPipe` sees only what a handler asks for. An `event` sent in the wrong place must not be ignored. */
 export function refuseUnexpectedInput(fastify: FastifyInstance): void {
-  fastify.addHook('preValidation', ({ routeOptions, query, body }: FastifyRequest, _, done) => {
+  fastify.addHook('preValidation', (request, _, done) => {
+    const { routeOptions, query } = request;
     const { endpoint } = routeOptions.config;
     if (endpoint && endpoint.role !== 'public') {
       const [parameter] = endpoint.takesQuery ? [] : Object.keys(query as object);
       if (parameter !== undefined)
         throw new InputError(`Unknown parameter ${quoted(parameter)}; this route has none`);
-      if (!endpoint.takesBody) refuseBody(body ?? {});
+      if (!endpoint.takesBody) refuseBody(request);
     }
     done();
   });
 }
 
 /** Some clients cannot send a POST without a body, so `{}` passes. */
-function refuseBody(body: unknown): void {
+function refuseBody({ method, headers, body = {} }: FastifyRequest): void {
+  // Fastify reads no body with these methods.
+  if (
+    (method === 'GET' || method === 'HEAD') &&
+    (Number(headers['content-length']) > 0 || headers['transfer-encoding'])
+  ) {
+    throw new InputError(`A ${method} takes no body; put the parameters in the URL`);
+  }
   if (typeof body !== 'object' || Array.isArray(body)) throw new InputError('This route takes no body');
-  const [field] = Object.keys(body as object);
+  const [field] = Object.keys(body ?? {});
   if (field !== undefined) throw new InputError(`Unknown field ${quoted(field)}; this route takes no body`);
 }
