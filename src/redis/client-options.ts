@@ -1,6 +1,7 @@
 import { isIP } from 'node:net';
+import { checkServerIdentity, type ConnectionOptions } from 'node:tls';
 import type { ClusterOptions, RedisOptions } from 'ioredis';
-import type { RedisAccess, RedisTarget } from '../config/settings';
+import type { RedisAccess, RedisAddress, RedisTarget } from '../config/settings';
 
 const retryDelay = (attempt: number): number => Math.min(attempt * 50, 500);
 
@@ -10,6 +11,8 @@ const FAIL_FAST = {
   autoResendUnfulfilledCommands: false,
   connectTimeout: 2_000,
   socketTimeout: 2_000,
+  // Or a socket that has closed already keeps the process alive for two more seconds.
+  disconnectTimeout: 0,
 } satisfies RedisOptions;
 
 export const ONE_MASTER = {
@@ -21,14 +24,24 @@ export const ONE_MASTER = {
 } satisfies RedisOptions;
 
 export function singleOptions({ address, access, database }: RedisTarget & { kind: 'single' }): RedisOptions {
-  return { ...ONE_MASTER, ...address, ...accessOptions(access, address.host), db: database };
+  // A proxy in front of Redis may route by this name.
+  const servername = isIP(address.host) ? undefined : address.host;
+  const { username, password, tls } = access;
+  return {
+    ...ONE_MASTER,
+    ...address,
+    username,
+    password,
+    tls: tls ? { servername } : undefined,
+    db: database,
+  };
 }
 
 export function sentinelOptions(target: RedisTarget & { kind: 'sentinel' }): RedisOptions {
-  const { username, password, tls } = accessOptions(target.sentinelAccess);
+  const { username, password, tls } = accessOptions(target.sentinelAccess, target.sentinels);
   return {
     ...ONE_MASTER,
-    ...accessOptions(target.access),
+    ...accessOptions(target.access, target.sentinels),
     name: target.master,
     sentinels: target.sentinels,
     sentinelUsername: username,
@@ -37,22 +50,39 @@ export function sentinelOptions(target: RedisTarget & { kind: 'sentinel' }): Red
     enableTLSForSentinelMode: target.access.tls,
     sentinelRetryStrategy: retryDelay,
     sentinelCommandTimeout: 1_000,
+    sentinelReconnectStrategy: () => 1_000,
     failoverDetector: true,
+    // The link connects, once it has a hand on the Sentinels' clients.
+    lazyConnect: true,
   };
 }
 
-export function clusterOptions({ access }: RedisTarget & { kind: 'cluster' }): ClusterOptions {
+export function clusterOptions({ access, seeds }: RedisTarget & { kind: 'cluster' }): ClusterOptions {
   return {
     enableOfflineQueue: false,
     clusterRetryStrategy: retryDelay,
-    slotsRefreshInterval: 5_000,
+    // Or a command for a lost master is kept, and may run long after its request has failed.
+    retryDelayOnFailover: 0,
+    retryDelayOnClusterDown: 0,
     // A certificate names the host, so it must not be replaced by its address.
     dnsLookup: (host, callback) => callback(null, host),
-    redisOptions: { ...FAIL_FAST, ...accessOptions(access) },
+    redisOptions: { ...FAIL_FAST, ...accessOptions(access, seeds) },
   };
 }
 
-function accessOptions({ username, password, tls }: RedisAccess, host?: string): RedisOptions {
-  const servername = host && !isIP(host) ? host : undefined;
-  return { username, password, tls: tls ? { servername } : undefined };
+function accessOptions(
+  { username, password, tls }: RedisAccess,
+  named: readonly RedisAddress[],
+): RedisOptions {
+  return { username, password, tls: tls ? tlsOptions(named.map(({ host }) => host)) : undefined };
+}
+
+/** Nodes announce one another by address, so a certificate may also name a host from the settings. */
+function tlsOptions(hosts: string[]): ConnectionOptions {
+  return {
+    checkServerIdentity: (host, certificate) =>
+      hosts.some((named) => !checkServerIdentity(named, certificate))
+        ? undefined
+        : checkServerIdentity(host, certificate),
+  };
 }

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { Logger } from '@nestjs/common';
 import type { RedisTarget } from '../config/settings';
 import { SetupError } from '../errors';
+import { whyUnreachable } from './address.probe';
 import { type RedisClient, RedisConnection } from './redis.connection';
 import { checkServers } from './server-check';
 
@@ -13,44 +13,50 @@ const SETTING_OF = {
   sentinel: 'REDIS_SENTINELS',
 } as const;
 
+/** Failures that waiting will not mend, and what does. */
+const REFUSALS: [reason: RegExp, remedy: string][] = [
+  [/WRONGPASS|NOAUTH/, 'check the user name and password'],
+  [/ERR (DB index|SELECT)/, 'name a database that it has'],
+  [/self.signed certificate|unable to (verify|get)/, "name its issuer's certificate in NODE_EXTRA_CA_CERTS"],
+  [/does not match certificate/, 'use a host name that its certificate lists'],
+  [/No such master with that name/, 'check REDIS_MASTER'],
+  [/cluster support disabled/, 'name it in REDIS_URL'],
+];
+
+type ClientError = Error & { code?: string; lastNodeError?: Error };
+
 /** Waits until a new client is ready and its server is fit for Rollcall. */
 export async function connect(client: RedisClient, target: RedisTarget): Promise<RedisConnection> {
+  const connection = new RedisConnection(client);
   try {
-    await untilReady(client, SETTING_OF[target.kind]);
-    logOutages(client);
-    const connection = new RedisConnection(client);
+    await untilWhole(client, connection, target);
     await checkServers(connection);
     return connection;
   } catch (error) {
-    client.disconnect();
+    connection.close();
     throw error;
   }
 }
 
-async function untilReady(client: RedisClient, setting: string): Promise<void> {
+async function untilWhole(
+  client: RedisClient,
+  connection: RedisConnection,
+  target: RedisTarget,
+): Promise<void> {
   let reason = 'no reply';
-  const remember = (error: Error & { code?: string; lastNodeError?: Error }): void => {
-    reason = error.lastNodeError?.message ?? (error.message || String(error.code));
+  const remedy = (): string | undefined => REFUSALS.find(([pattern]) => pattern.test(reason))?.[1];
+  const remember = (error?: ClientError): void => {
+    if (error && !remedy()) reason = error.lastNodeError?.message ?? (error.message || String(error.code));
   };
   client.on('error', remember);
+  client.on('node error', remember);
   const deadline = Date.now() + START_PATIENCE_MS;
-  const isRefused = (): boolean => /^(WRONGPASS|NOAUTH|ERR DB index|ERR SELECT)/.test(reason);
-  while (client.status !== 'ready' && !isRefused() && Date.now() < deadline) await sleep(10);
-  // ioredis becomes ready on database 0 when it cannot select the one asked for.
-  if (client.status !== 'ready' || isRefused()) {
-    throw new SetupError(`Cannot use the Redis of ${setting}: ${reason}`);
+  while (!connection.isWhole && !remedy() && Date.now() < deadline) {
+    await sleep(10);
+    if (reason.includes('Connection is closed')) remember(await whyUnreachable(target));
   }
-}
-
-function logOutages(client: RedisClient): void {
-  const logger = new Logger('Redis');
-  let isAway = false;
-  client.on('reconnecting', () => {
-    if (!isAway) logger.warn('Lost the connection; requests get 503 until it is back');
-    isAway = true;
-  });
-  client.on('ready', () => {
-    if (isAway) logger.log('Connected again');
-    isAway = false;
-  });
+  // ioredis becomes ready on database 0 when it cannot select the one asked for.
+  if (connection.isWhole && !remedy()) return;
+  const explanation = [reason.replace(/\.$/, ''), remedy()].filter(Boolean).join('; ');
+  throw new SetupError(`Cannot use the Redis of ${SETTING_OF[target.kind]}: ${explanation}`);
 }

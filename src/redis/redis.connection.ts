@@ -1,5 +1,9 @@
+import type { OnApplicationShutdown } from '@nestjs/common';
 import { Cluster, type Redis } from 'ioredis';
 import { messageOf } from '../errors';
+import { ClusterLink } from './cluster.link';
+import type { Link } from './link';
+import { MasterLink } from './master.link';
 import { redisUnavailable, translateRedisError } from './redis.errors';
 import type { Script } from './script';
 
@@ -11,12 +15,22 @@ const COMMAND_DEADLINE_MS = 2_500;
 const KEYS_PER_SCAN = 2_000;
 
 /** The one way to Redis. Every command ends soon, with its reply or one of Rollcall's errors. */
-export class RedisConnection {
-  /** Rises whenever the connection is lost, so that long work can tell that it was interrupted. */
-  interruptions = 0;
+export class RedisConnection implements OnApplicationShutdown {
+  readonly isCluster: boolean;
+  private readonly link: Link;
 
   constructor(private readonly client: RedisClient) {
-    client.on('close', () => this.interruptions++);
+    this.isCluster = client instanceof Cluster;
+    this.link = client instanceof Cluster ? new ClusterLink(client) : new MasterLink(client);
+  }
+
+  /** Rises whenever a master is lost or replaced, so that long work can tell that it was interrupted. */
+  get interruptions(): number {
+    return this.link.interruptions;
+  }
+
+  get isWhole(): boolean {
+    return this.link.masters() !== undefined;
   }
 
   run<Reply>(command: (client: RedisClient) => Promise<Reply>): Promise<Reply> {
@@ -46,13 +60,16 @@ export class RedisConnection {
     return this.evaluate('callBuffer', script, [keys.length, ...keys, ...args]);
   }
 
+  /** All of them, or an error. */
   masters(): Redis[] {
-    return this.client instanceof Cluster ? this.client.nodes('master') : [this.client];
+    const masters = this.link.masters();
+    if (!masters) throw redisUnavailable('a master is out of reach');
+    return masters;
   }
 
   /** Resolves if every master answers. */
   async ping(): Promise<void> {
-    await this.run((client) => Promise.all([client, ...this.masters()].map((node) => node.ping())));
+    await Promise.all(this.masters().map((master) => this.run(() => master.ping())));
   }
 
   /** The keys of one type that match a pattern, from every master. A key may come twice. */
@@ -67,6 +84,14 @@ export class RedisConnection {
         cursor = next;
       } while (cursor !== '0');
     }
+  }
+
+  close(): void {
+    this.link.close();
+  }
+
+  onApplicationShutdown(): void {
+    this.close();
   }
 
   private evaluate<Reply>(

@@ -1,7 +1,11 @@
 import { ConflictError, UnavailableError } from '../errors';
 
-const PASSING_STATE =
-  /^(LOADING|READONLY|BUSY|MASTERDOWN|CLUSTERDOWN|TRYAGAIN|MISCONF|NOREPLICAS|MOVED|ASK)\b/;
+const PASSING_STATES = [
+  /^(LOADING|READONLY|BUSY|MASTERDOWN|MISCONF|NOREPLICAS|NOAUTH|WRONGPASS|ERR max number of clients)\b/,
+  /^(CLUSTERDOWN|TRYAGAIN|MOVED|ASK)\b/,
+  // A script meets these when its slot is moving, or the cluster is not whole.
+  /^ERR Script attempted to .*(non local key|cluster is down)/,
+];
 
 /** Turns a failure of ioredis into one of Rollcall's errors. What points to a bug stays as it is. */
 export function translateRedisError(error: Error): Error {
@@ -13,7 +17,7 @@ export function translateRedisError(error: Error): Error {
     return new ConflictError("One of Rollcall's keys holds another program's data; set another KEY_PREFIX");
   }
   const isBug = ['ReplyError', 'TypeError', 'RangeError'].includes(error.name);
-  return isBug && !PASSING_STATE.test(message) ? error : redisUnavailable(message);
+  return isBug && !PASSING_STATES.some((state) => state.test(message)) ? error : redisUnavailable(message);
 }
 
 export function redisUnavailable(reason: string): UnavailableError {

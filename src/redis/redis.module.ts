@@ -6,8 +6,8 @@ import { connect } from './connect';
 import { socketPathOf } from './private-socket';
 import { RedisConnection } from './redis.connection';
 
-// `connect` logs an outage once, where the library would log every attempt.
-const QUIET = { readyLog: false, errorLog: false };
+// The link logs an outage once, where the library would log every attempt, and it closes the client.
+const QUIET = { readyLog: false, errorLog: false, closeClient: false };
 
 /** Provides the one `RedisConnection`, whatever kind of server the settings name. */
 @Module({})

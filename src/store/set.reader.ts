@@ -92,11 +92,17 @@ export class SetReader {
           for (const bit of bits) batch.push(this.layout.offsetOf(shard.index, bit));
           if (batch.length < LIMITS.pageIds) break;
           fromBit = bits.at(-1)! + 1;
-          yield batch;
+          yield* this.handOver(batch, interruptions);
         }
       }
     }
-    if (batch.length > 0) yield batch;
+    if (batch.length > 0) yield* this.handOver(batch, interruptions);
+  }
+
+  /** The reader looks the offsets up, and after an interruption they may be other users'. */
+  private *handOver(batch: number[], interruptions: number): Generator<number[]> {
+    yield batch;
+    this.checkUninterrupted(interruptions);
   }
 
   private query<Result>(

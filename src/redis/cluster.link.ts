@@ -1,0 +1,72 @@
+import type { Cluster, Redis } from 'ioredis';
+import { endTimeoutWithSocket, Link } from './link';
+
+const REFRESH_EVERY_MS = 5_000;
+
+const addressOf = ({ options }: Redis): string => `${options.host!}:${options.port!}`;
+
+/** The link to a cluster. ioredis forgets a node whose connection ends, so its list of masters can be short. */
+export class ClusterLink extends Link {
+  /** The addresses of the masters that hold slots. */
+  private owners: string[] = [];
+  private readonly refreshing: NodeJS.Timeout;
+
+  constructor(private readonly cluster: Cluster) {
+    super();
+    cluster.on('+node', (node: Redis) => this.watch(node));
+    cluster.on('refresh', () => this.readOwners());
+    cluster.on('ready', () => this.connectAll());
+    // The `slotsRefreshInterval` of ioredis outlives a disconnect that meets a refresh.
+    this.refreshing = setInterval(() => this.refresh(), REFRESH_EVERY_MS).unref();
+    for (const node of cluster.nodes()) this.watch(node);
+    this.readOwners();
+  }
+
+  masters(): Redis[] | undefined {
+    if (this.cluster.status !== 'ready') return undefined;
+    const masters = this.cluster
+      .nodes()
+      .filter((node) => node.status === 'ready' && this.owners.includes(addressOf(node)));
+    return masters.length === this.owners.length ? masters : undefined;
+  }
+
+  protected disconnect(): void {
+    clearInterval(this.refreshing);
+    this.cluster.disconnect();
+  }
+
+  private watch(node: Redis): void {
+    endTimeoutWithSocket(node);
+    // ioredis sends ASKING without handling its failure, which would end the process.
+    const asking = node.asking.bind(node);
+    node.asking = () => asking().catch(() => 'OK' as const);
+    node.once('ready', () => {
+      this.noteProgress();
+      node.once('close', () => {
+        if (this.owners.includes(addressOf(node))) this.noteLoss();
+        setImmediate(() => this.refresh());
+      });
+    });
+    this.connectAll();
+  }
+
+  /** Ahead of need, so that no command waits for a node that may never answer. */
+  private connectAll(): void {
+    if (this.cluster.status !== 'ready') return;
+    for (const node of this.cluster.nodes()) {
+      if (node.status === 'wait') node.connect().catch(() => undefined);
+    }
+    this.noteProgress();
+  }
+
+  private refresh(): void {
+    if (this.cluster.status === 'ready') this.cluster.refreshSlotsCache();
+  }
+
+  private readOwners(): void {
+    const owners = [...new Set(this.cluster.slots.flatMap(([master]) => master ?? []))].sort();
+    if (owners.join() !== this.owners.join()) this.interruptions++;
+    this.owners = owners;
+    this.noteProgress();
+  }
+}

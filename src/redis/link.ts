@@ -1,0 +1,47 @@
+import { Logger } from '@nestjs/common';
+import type { Redis } from 'ioredis';
+
+/** Keeps a client connected to its masters, and notices when that fails. */
+export abstract class Link {
+  /** Rises whenever a master is lost or replaced, and so may have lost its latest writes. */
+  interruptions = 0;
+  private readonly logger = new Logger('Redis');
+  private state: 'starting' | 'whole' | 'broken' | 'closed' = 'starting';
+
+  /** Every master; undefined while one of them is out of reach. */
+  abstract masters(): Redis[] | undefined;
+
+  protected abstract disconnect(): void;
+
+  /** Without QUIT, which a frozen Redis would not answer. */
+  close(): void {
+    this.state = 'closed';
+    this.disconnect();
+  }
+
+  protected get isClosed(): boolean {
+    return this.state === 'closed';
+  }
+
+  protected noteLoss(): void {
+    this.interruptions++;
+    if (this.state !== 'whole') return;
+    this.state = 'broken';
+    this.logger.warn('Lost the connection; requests get 503 until it is back');
+  }
+
+  protected noteProgress(): void {
+    if (this.isClosed || !this.masters()) return;
+    if (this.state === 'broken') this.logger.log('Connected again');
+    this.state = 'whole';
+  }
+}
+
+/** ioredis lets a closed socket's `socketTimeout` run on, and then destroys the healthy socket that followed. */
+export function endTimeoutWithSocket(node: Redis): void {
+  const internals = node as unknown as { socketTimeoutTimer?: NodeJS.Timeout };
+  node.on('close', () => {
+    clearTimeout(internals.socketTimeoutTimer);
+    internals.socketTimeoutTimer = undefined;
+  });
+}
