@@ -2,6 +2,7 @@ import { Injectable } from '@nestjs/common';
 import pMap from 'p-map';
 import { Keys, type ShardKeys } from '../bitmap/keys';
 import { Layout } from '../bitmap/layout';
+import { FailoverRepair } from '../redis/failover.repair';
 import { RedisConnection } from '../redis/redis.connection';
 import { loadScript } from '../redis/script';
 
@@ -13,15 +14,20 @@ const SHARDS_AT_ONCE_PER_MASTER = 2;
 /** The shards that have data. A shard is registered before its first bit. */
 @Injectable()
 export class Shards {
+  private readonly repair: FailoverRepair;
+
   constructor(
     private readonly redis: RedisConnection,
     private readonly keys: Keys,
     private readonly layout: Layout,
-  ) {}
+  ) {
+    this.repair = new FailoverRepair(redis, () => this.rediscover());
+  }
 
   /** In ascending order. */
   async list(): Promise<ShardKeys[]> {
     if (!this.layout.isSharded) return [this.keys.shard(0)];
+    await this.repair.ensure();
     const members = await this.redis.run((client) => client.smembers(this.keys.knownShards));
     return members
       .map(Number)
@@ -31,7 +37,7 @@ export class Shards {
 
   /** Works on every shard, side by side. */
   async map<Result>(work: (shard: ShardKeys) => Promise<Result>, shards?: ShardKeys[]): Promise<Result[]> {
-    const concurrency = SHARDS_AT_ONCE_PER_MASTER * Math.max(1, this.redis.masters().length);
+    const concurrency = SHARDS_AT_ONCE_PER_MASTER * this.redis.masters().length;
     return pMap(shards ?? (await this.list()), work, { concurrency });
   }
 

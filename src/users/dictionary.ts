@@ -1,12 +1,12 @@
-import { crc32 } from 'node:zlib';
 import { Injectable } from '@nestjs/common';
 import { Keys } from '../bitmap/keys';
 import { Layout } from '../bitmap/layout';
 import { LIMITS } from '../config/limits';
-import { Settings } from '../config/settings';
 import { ConflictError, grouped, InputError, quoted } from '../errors';
+import { FailoverRepair } from '../redis/failover.repair';
 import { RedisConnection } from '../redis/redis.connection';
-import { DICTIONARY_SHAPES, type DictionaryShape } from './dictionary.shape';
+import { DictionaryEntries } from './dictionary.entries';
+import { DictionaryMender } from './dictionary.mender';
 import { type Entry, HashEntries } from './hash-entries';
 import { type UserId, UserIds } from './user-ids';
 
@@ -19,17 +19,18 @@ const ERASED = '';
  */
 @Injectable()
 export class Dictionary extends UserIds {
-  private readonly shape: DictionaryShape;
+  private readonly repair: FailoverRepair;
 
   constructor(
     private readonly redis: RedisConnection,
     private readonly hashes: HashEntries,
+    private readonly entries: DictionaryEntries,
     private readonly keys: Keys,
     private readonly layout: Layout,
-    settings: Settings,
+    mender: DictionaryMender,
   ) {
     super();
-    this.shape = DICTIONARY_SHAPES[settings.layout];
+    this.repair = new FailoverRepair(redis, () => mender.mend());
   }
 
   read(value: unknown): string | undefined {
@@ -41,11 +42,12 @@ export class Dictionary extends UserIds {
 
   /** The offset proposed for each of these distinct ids; new ids get new ones. */
   async enrol(ids: readonly UserId[]): Promise<number[]> {
-    const entries = ids.map((id) => this.entryOfId(id));
+    const entries = ids.map((id) => this.entries.ofId(id));
     const offsets = await this.hashes.get(entries);
     const unknown = entries.filter((_, index) => offsets[index] === null);
     if (unknown.length === 0) return offsets.map(Number);
 
+    await this.repair.ensure();
     const first = await this.reserve(unknown.length);
     const proposals = unknown.map((_, index) => first + index);
     // Of two replicas that enrol an id at once, both use the offset of the first.
@@ -54,6 +56,7 @@ export class Dictionary extends UserIds {
   }
 
   async find(ids: readonly UserId[]): Promise<(number | undefined)[]> {
+    await this.repair.ensure();
     const live = (await this.lookUp(ids)).filter(({ isLive }) => isLive);
     const offsets = new Map(live.map(({ id, offset }) => [id, offset]));
     return ids.map((id) => offsets.get(id));
@@ -73,23 +76,13 @@ export class Dictionary extends UserIds {
   async forgetErased(ids: readonly UserId[]): Promise<void> {
     const dead = (await this.lookUp(ids)).filter(({ isLive }) => !isLive);
     await this.hashes.removeIfEqual(
-      dead.map(({ id }) => this.entryOfId(id)),
+      dead.map(({ id }) => this.entries.ofId(id)),
       dead.map(({ offset }) => offset),
     );
   }
 
-  /** Where an offset's id is kept: in the slot of its shard. */
   entryOfOffset(offset: number): Entry {
-    const [group, bit] = [this.layout.shardOf(offset), this.layout.bitOf(offset)];
-    const key = this.keys.shard(group).ids(Math.floor(bit / this.shape.idsPerHash));
-    return { group, key, field: String(bit % this.shape.idsPerHash) };
-  }
-
-  entryOfId(id: UserId): Entry {
-    const field = String(id);
-    const bucket = crc32(field) % this.shape.buckets;
-    const group = bucket % this.shape.groups;
-    return { group, key: this.keys.offsets(group, bucket), field };
+    return this.entries.ofOffset(offset);
   }
 
   protected objectionTo(value: unknown): string {
@@ -97,7 +90,7 @@ export class Dictionary extends UserIds {
   }
 
   private async lookUp(ids: readonly UserId[]): Promise<{ id: UserId; offset: number; isLive: boolean }[]> {
-    const offsets = await this.hashes.get(ids.map((id) => this.entryOfId(id)));
+    const offsets = await this.hashes.get(ids.map((id) => this.entries.ofId(id)));
     const known = ids.flatMap((id, index) =>
       offsets[index] ? [{ id, offset: Number(offsets[index]) }] : [],
     );

@@ -2,6 +2,8 @@ import { Module } from '@nestjs/common';
 import { BitmapModule } from '../bitmap/bitmap.module';
 import { Settings } from '../config/settings';
 import { Dictionary } from './dictionary';
+import { DictionaryEntries } from './dictionary.entries';
+import { DictionaryMender } from './dictionary.mender';
 import { HashEntries } from './hash-entries';
 import { IntegerIds } from './integer-ids';
 import { UserIds } from './user-ids';
@@ -12,6 +14,8 @@ import { UserIds } from './user-ids';
     HashEntries,
     IntegerIds,
     Dictionary,
+    DictionaryEntries,
+    DictionaryMender,
     {
       provide: UserIds,
       inject: [Settings, IntegerIds, Dictionary],

@@ -1,0 +1,36 @@
+import { crc32 } from 'node:zlib';
+import { Injectable } from '@nestjs/common';
+import { Keys } from '../bitmap/keys';
+import { Layout } from '../bitmap/layout';
+import { Settings } from '../config/settings';
+import { DICTIONARY_SHAPES, type DictionaryShape } from './dictionary.shape';
+import type { Entry } from './hash-entries';
+import type { UserId } from './user-ids';
+
+/** Where the dictionary keeps each of its two directions. */
+@Injectable()
+export class DictionaryEntries {
+  readonly shape: DictionaryShape;
+
+  constructor(
+    private readonly keys: Keys,
+    private readonly layout: Layout,
+    settings: Settings,
+  ) {
+    this.shape = DICTIONARY_SHAPES[settings.layout];
+  }
+
+  /** Where an offset's id is kept: in the slot of its shard. */
+  ofOffset(offset: number): Entry {
+    const [group, bit] = [this.layout.shardOf(offset), this.layout.bitOf(offset)];
+    const key = this.keys.shard(group).ids(Math.floor(bit / this.shape.idsPerHash));
+    return { group, key, field: String(bit % this.shape.idsPerHash) };
+  }
+
+  ofId(id: UserId): Entry {
+    const field = String(id);
+    const bucket = crc32(field) % this.shape.buckets;
+    const group = bucket % this.shape.groups;
+    return { group, key: this.keys.offsets(group, bucket), field };
+  }
+}
