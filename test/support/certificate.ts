@@ -4,11 +4,10 @@ import { join } from 'node:path';
 import { temporaryDirectory } from './redis';
 
 /** Gives a spec file a self-signed certificate for loopback, as `{ file, keyFile }`. */
-export function useCertificate() {
+export function useCertificate(names = 'DNS:localhost,IP:127.0.0.1') {
   const directory = temporaryDirectory();
   const [file, keyFile] = [join(directory, 'loopback.crt'), join(directory, 'loopback.key')];
-  const request =
-    'req -x509 -newkey rsa:2048 -nodes -days 1 -subj /CN=localhost -addext subjectAltName=DNS:localhost,IP:127.0.0.1';
+  const request = `req -x509 -newkey rsa:2048 -nodes -days 1 -subj /CN=localhost -addext subjectAltName=${names}`;
   beforeAll(() => {
     execFileSync('openssl', [...request.split(' '), '-out', file, '-keyout', keyFile], { stdio: 'pipe' });
   });

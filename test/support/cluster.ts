@@ -56,6 +56,46 @@ export class TestCluster {
     await Promise.all(this.masters.map(({ client }) => client.flushall()));
   }
 
+  /** The master that holds a key now, and its replica. */
+  async holdersOf(key, asked = this.masters[0]) {
+    const slot = await asked.client.cluster('KEYSLOT', key);
+    const ranges = await asked.client.cluster('SLOTS');
+    const [, , ...holders] = ranges.find(([first, last]) => first <= slot && slot <= last);
+    const [master, replica] = holders.map(([, port]) => this.nodes.find((node) => node.port === port));
+    return { slot, master, replica };
+  }
+
+  /** Moves a key's slot to the next master, as `redis-cli --cluster reshard` does, with a stop halfway. */
+  async migrate(key, halfway) {
+    const { slot, master: source } = await this.holdersOf(key);
+    const target = this.masters[(this.masters.indexOf(source) + 1) % this.masters.length];
+    const move = async (most) => {
+      const keys = await source.client.cluster('GETKEYSINSLOT', slot, most);
+      if (keys.length > 0)
+        await source.client.migrate('127.0.0.1', target.port, '', 0, 9_000, 'KEYS', ...keys);
+      return keys.length;
+    };
+    await target.client.cluster('SETSLOT', slot, 'IMPORTING', await idOf(source));
+    await source.client.cluster('SETSLOT', slot, 'MIGRATING', await idOf(target));
+    await move(Math.ceil((await source.client.cluster('COUNTKEYSINSLOT', slot)) / 2));
+    await halfway(target);
+    while ((await move(100)) > 0);
+    for (const { client } of new Set([target, source, ...this.masters])) {
+      await client.cluster('SETSLOT', slot, 'NODE', await idOf(target));
+    }
+  }
+
+  /** Waits until every node finds the cluster whole. */
+  async settled() {
+    for (const { client } of this.nodes) {
+      await eventually(async () => {
+        expect(await client.cluster('INFO')).toContain('cluster_state:ok');
+        expect((await client.cluster('NODES')).match(/slave /g) ?? []).toHaveLength(this.replicas.length);
+        expect(await client.cluster('NODES')).not.toMatch(/fail[ ?]/);
+      }, 50_000);
+    }
+  }
+
   async stop() {
     await Promise.all(this.nodes.map((node) => node.stop()));
   }
@@ -76,12 +116,7 @@ export class TestCluster {
       await eventually(async () => replica.client.cluster('REPLICATE', await idOf(master)));
       await caughtUp(replica, master);
     }
-    for (const { client } of this.nodes) {
-      await eventually(async () => {
-        expect(await client.cluster('INFO')).toContain('cluster_state:ok');
-        expect((await client.cluster('NODES')).match(/slave/g) ?? []).toHaveLength(this.replicas.length);
-      });
-    }
+    await this.settled();
   }
 }
 

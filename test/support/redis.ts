@@ -40,9 +40,10 @@ export class TestRedis {
       host: '127.0.0.1',
       port: redis.port,
       password: options.requirepass,
-      tls: certificate && { ca: readFileSync(certificate.file) },
+      tls: certificate && { ca: readFileSync(certificate.file), servername: 'localhost' },
       retryStrategy: () => 20,
       maxRetriesPerRequest: null,
+      disconnectTimeout: 0,
     });
     redis.client.on('error', () => undefined);
     return redis;
@@ -77,6 +78,13 @@ export class TestRedis {
 
   async kill(signal = 'SIGKILL') {
     if (this.process.kill(signal)) await once(this.process, 'exit');
+  }
+
+  /** Crashes the server, and waits until it has read its data again. */
+  async restart() {
+    await this.kill();
+    await this.launch();
+    await eventually(() => this.client.dbsize());
   }
 
   async stop() {

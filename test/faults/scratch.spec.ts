@@ -1,0 +1,94 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { refusal } from '../support/api';
+import { DURABLE, forThisTest, rounds, startService } from '../support/faults';
+import { History } from '../support/history';
+import { caughtUp, replicationOptions, TestRedis } from '../support/redis';
+import { Tap } from '../support/tap';
+
+const READS_SCRATCH = /getrange\r\n\S+\r\nrollcall:scratch/;
+
+let redis, tap, service, history;
+
+beforeEach(async () => {
+  redis = await forThisTest(TestRedis.start({ ...DURABLE, ...replicationOptions() }));
+  tap = await Tap.before(redis);
+  service = await startService({ REDIS_URL: tap.url });
+  history = await History.record(service);
+});
+
+const scratchKeys = () => redis.client.keys('*scratch*');
+
+async function deleteScratch() {
+  expect(await redis.client.del(await scratchKeys())).toBeGreaterThan(0);
+}
+
+describe('scratch', () => {
+  it('that vanishes in mid-query is built again', async () => {
+    const { ask, right } = history.questions.retention;
+
+    // The keys are three slices long.
+    for (let nth = 1; nth <= rounds(2, 3); nth++) {
+      const reply = await tap.strike({
+        before: READS_SCRATCH,
+        nth,
+        work: () => ask(service),
+        fault: deleteScratch,
+      });
+
+      expect(reply).toMatchObject({ status: 200, body: right });
+      expect(await scratchKeys()).toEqual([]);
+    }
+  });
+
+  it('that vanishes between two folds of large bitmaps is built again', async () => {
+    const days = Array.from({ length: 12 }, (_, index) => `2020-01-${index + 10}`);
+    for (const [index, day] of days.entries()) await service.record([index, 100_000_000], day, 'large');
+    const work = () => service.get('/v1/active/count', { event: 'large', from: days[0], to: days.at(-1) });
+
+    const reply = await tap.strike({ before: /evalsha.*"want":"key"/s, nth: 2, work, fault: deleteScratch });
+
+    expect(reply).toMatchObject({ status: 200, body: { count: 13 } });
+  });
+
+  it('that vanishes again and again gives an error, never a zero', async () => {
+    let held = tap.hold(READS_SCRATCH);
+    const reply = history.questions.retention.ask(service);
+
+    for (let release; (release = await Promise.race([held, reply.then(() => undefined)])); release()) {
+      await deleteScratch();
+      held = tap.hold(READS_SCRATCH);
+    }
+
+    expect(await reply).toMatchObject(refusal(503, 'deleted while the query read them'));
+  });
+
+  it('expires if its query never ends', async () => {
+    const fault = async () => {
+      const lives = await Promise.all((await scratchKeys()).map((key) => redis.client.ttl(key)));
+      expect(lives).toEqual([expect.closeTo(55, -1.5)]);
+    };
+
+    await tap.strike({ before: READS_SCRATCH, work: () => history.questions.retention.ask(service), fault });
+  });
+
+  it('puts no BITOP into the append-only file or the replication stream', async () => {
+    const replica = await forThisTest(TestRedis.start());
+    await replica.client.replicaof('127.0.0.1', redis.port);
+    await caughtUp(replica, redis);
+    const folder = join(redis.directory, 'appendonlydir');
+    const logged = () =>
+      readdirSync(folder)
+        .map((name) => readFileSync(join(folder, name), 'latin1'))
+        .join('');
+    const before = logged();
+    await redis.client.config('RESETSTAT');
+
+    await history.expectRightAnswers(service);
+
+    await caughtUp(replica, redis);
+    expect(await redis.info('cmdstat_bitop')).toMatch(/^calls=[1-9]/);
+    expect(await replica.info('cmdstat_bitop')).toBeUndefined();
+    expect(logged().match(/BITOP/gi)).toEqual(before.match(/BITOP/gi));
+  });
+});

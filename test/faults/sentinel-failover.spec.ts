@@ -1,0 +1,26 @@
+import { eventually } from '../support/eventually';
+import { forThisTest, rounds, startService } from '../support/faults';
+import { Load } from '../support/load';
+import { caughtUp } from '../support/redis';
+import { TestSentinels } from '../support/sentinel';
+
+describe('a Sentinel failover under load', () => {
+  it('needs no restart, and loses nothing that had reached the replica', async () => {
+    const group = await forThisTest(TestSentinels.start({ downAfterMs: 1_500 }));
+    const load = await Load.start(await startService({ ...group.settings, USER_IDS: 'string' }));
+
+    for (let round = 0; round < rounds(1, 6); round++) {
+      await group.settled();
+      const { master, replica } = await group.roles();
+      await load.mayLose(async () => {
+        await caughtUp(replica, master);
+        await Promise.all([load.meets(503), master.process.kill(round % 2 ? 'SIGSTOP' : 'SIGKILL')]);
+        await eventually(async () => expect((await group.roles()).master.port).toBe(replica.port), 50_000);
+      });
+      await load.served();
+      await master.restart();
+    }
+
+    await load.verify(503);
+  });
+});

@@ -1,0 +1,76 @@
+import { once } from 'node:events';
+import { connect, createServer } from 'node:net';
+
+const open = new Set();
+
+afterEach(() => [...open].forEach((tap) => tap.close()));
+
+/**
+ * Stands between a service and its Redis, and can hold a command back. A fault can then strike at
+ * a chosen step of the service's work. It is closed after the test.
+ */
+export class Tap {
+  private readonly server;
+  private trap;
+
+  constructor(redis) {
+    this.server = createServer({ noDelay: true }, (service) => {
+      const upstream = connect({ host: '127.0.0.1', port: redis.port, noDelay: true });
+      for (const [socket, other] of [
+        [service, upstream],
+        [upstream, service],
+      ]) {
+        socket.on('error', () => undefined).on('close', () => other.destroy());
+      }
+      upstream.pipe(service);
+      service.on('data', (bytes) => this.forward(bytes, service, upstream));
+    });
+  }
+
+  static async before(redis) {
+    const tap = new Tap(redis);
+    await once(tap.server.listen(0, '127.0.0.1'), 'listening');
+    open.add(tap);
+    return tap;
+  }
+
+  get url() {
+    return `redis://127.0.0.1:${this.server.address().port}`;
+  }
+
+  /** Resolves when the `nth` packet that matches is held back, to a function that lets it through. */
+  hold(pattern, nth = 1) {
+    return new Promise((spring) => (this.trap = { pattern, left: nth, spring }));
+  }
+
+  disarm() {
+    this.trap = undefined;
+  }
+
+  /** Begins some work, causes a fault just before the `nth` matching packet, and gives the work's result. */
+  async strike({ before, nth, work, fault }) {
+    const held = this.hold(before, nth);
+    const result = work();
+    const release = await Promise.race([held, result.then(() => undefined)]);
+    if (!release) throw new Error(`The work ended before packet ${nth ?? 1} that matches ${before}`);
+    await fault();
+    release();
+    return result;
+  }
+
+  close() {
+    open.delete(this);
+    this.server.close();
+  }
+
+  private forward(bytes, service, upstream) {
+    const { trap } = this;
+    if (!trap?.pattern.test(bytes.toString('latin1')) || --trap.left > 0) return upstream.write(bytes);
+    this.disarm();
+    service.pause();
+    trap.spring(() => {
+      upstream.write(bytes);
+      service.resume();
+    });
+  }
+}
