@@ -1,0 +1,25 @@
+// Usage: npm run bench [-- SCENARIO...]. docs/performance.md describes the method.
+import { execFileSync } from 'node:child_process';
+import { cpus } from 'node:os';
+import { version as duckdbVersion } from '@duckdb/node-api';
+import { onStage, REDIS_SERVER } from './support/stage.mjs';
+import { printHeading } from './support/table.mjs';
+
+const USUAL = ['queries', 'pages', 'logins', 'batches', 'scale', 'memory', 'files'];
+const ALL = [...USUAL, 'billion'];
+
+const chosen = process.argv.length > 2 ? process.argv.slice(2) : USUAL;
+if (!chosen.every((name) => ALL.includes(name))) {
+  console.error(`Choose among: ${ALL.join(', ')}`);
+  process.exit(2);
+}
+
+const redis = execFileSync(REDIS_SERVER, ['--version'], { encoding: 'utf8' }).split(' sha=')[0];
+console.log(
+  `${cpus().length} x ${cpus()[0].model}; Node ${process.version}; ${redis}; DuckDB ${duckdbVersion()}`,
+);
+for (const name of chosen) {
+  const { title, run } = await import(`./scenarios/${name}.mjs`);
+  printHeading(title);
+  await onStage(run);
+}

@@ -1,0 +1,41 @@
+import { Pool } from 'undici';
+
+const BATCH_IDS = 100_000;
+
+export class Api {
+  constructor(url) {
+    this.url = url;
+    this.pool = new Pool(url);
+  }
+
+  /** Returns the reply's body as a stream. */
+  async send(request) {
+    const { statusCode, body } = await this.pool.request(request);
+    if (statusCode !== 200) throw new Error(`${request.path} answered ${statusCode}: ${await body.text()}`);
+    return body;
+  }
+
+  async get(path, query) {
+    return (await this.send({ method: 'GET', path, query })).json();
+  }
+
+  sendJson(path, value) {
+    const headers = { 'content-type': 'application/json' };
+    return this.send({ method: 'POST', path, headers, body: JSON.stringify(value) });
+  }
+
+  async post(path, value = {}) {
+    return (await this.sendJson(path, value)).json();
+  }
+
+  /** Sends batches of the largest size, one after another. */
+  async record(userIds, fields) {
+    for (let start = 0; start < userIds.length; start += BATCH_IDS) {
+      await this.post('/v1/logins/batch', { userIds: userIds.slice(start, start + BATCH_IDS), ...fields });
+    }
+  }
+
+  close() {
+    return this.pool.close();
+  }
+}
