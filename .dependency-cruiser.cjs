@@ -6,7 +6,7 @@ const allowed = {
   login: ['http', ...storage],
   analytics: ['http', ...storage],
   rollup: ['http', ...storage],
-  health: ['http', 'redis', 'metrics', ...base],
+  health: ['http', ...storage],
   dashboard: ['http', 'client'],
   client: [],
   http: ['metrics', ...base],
