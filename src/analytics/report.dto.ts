@@ -1,12 +1,16 @@
 import { type Period, PERIODS } from '../calendar/period';
 import { LIMITS } from '../config/limits';
+import { EventQuery } from '../http/common.dto';
 import { ChoiceInput, CountInput, DayInput, EventInput } from '../http/input.decorators';
 import { COHORTS, MODES, type RetentionOptions } from './reports/retention';
-import { RangeQuery } from './selection.dto';
+import { ToInput } from './selection.dto';
 
-export class ReportQuery extends RangeQuery {
+export class ReportQuery extends EventQuery {
   @DayInput({ description: 'The first day. Default: so that the range has 30 days, or 12 weeks or months.' })
   from?: string;
+
+  @ToInput()
+  to?: string;
 }
 
 export class PeriodQuery extends ReportQuery {

@@ -12,16 +12,17 @@ export const LimitInput = (): PropertyDecorator =>
 export const CursorInput = (): PropertyDecorator =>
   TextInput({ description: 'The `nextCursor` of the page before. Send the other parameters unchanged.' });
 
-export class RangeQuery extends EventQuery {
-  @DayInput({ description: 'The last day, included. Default: today.' })
-  to?: string;
-}
+export const ToInput = (): PropertyDecorator =>
+  DayInput({ description: 'The last day, included. Default: today.' });
 
-export class Selection extends RangeQuery {
+export class Selection extends EventQuery {
   @DayInput({
     description: 'The first day. Default: `to`; in a segment it is required, unless `match` is `ever`.',
   })
   from?: string;
+
+  @ToInput()
+  to?: string;
 
   @ChoiceInput(MATCHES, {
     description:

@@ -2,6 +2,7 @@ import type { INestApplication } from '@nestjs/common';
 import { DocumentBuilder, getSchemaPath, type OpenAPIObject, SwaggerModule } from '@nestjs/swagger';
 import type { Settings } from '../config/settings';
 import { VERSION } from '../config/version';
+import { completeInputs } from './openapi.inputs';
 
 const DESCRIPTION = `Exact active-user analytics on Redis bitmaps.
 
@@ -11,6 +12,7 @@ If the service has keys, enter one under **Authorize**; \`x-role\` names the rol
 const SEGMENT_FORMS = ['Selection', 'AndSegment', 'OrSegment', 'XorSegment', 'NotSegment'];
 
 export function describeApi(app: INestApplication, { idBase }: Pick<Settings, 'idBase'>): OpenAPIObject {
+  const exampleId = idBase + 42;
   const base = new DocumentBuilder()
     .setTitle('Rollcall')
     .setDescription(DESCRIPTION)
@@ -33,18 +35,20 @@ export function describeApi(app: INestApplication, { idBase }: Pick<Settings, 'i
       description:
         'A whole number, or its digits as a string. With `USER_IDS=string`, text of 1 to 256 bytes.',
       oneOf: [{ type: 'integer' }, { type: 'string' }],
-      example: idBase + 42,
+      example: exampleId,
     },
     Segment: {
       description: 'A selection, or a combination of segments.',
-      anyOf: SEGMENT_FORMS.map((name) => ({ $ref: getSchemaPath(name) })),
+      oneOf: SEGMENT_FORMS.map((name) => ({ $ref: getSchemaPath(name) })),
     },
   };
   // Clients are generated from the operation ids, so a handler's name is part of the contract.
-  return SwaggerModule.createDocument(app, base, {
+  const document = SwaggerModule.createDocument(app, base, {
     operationIdFactory: (_, handler) => handler,
     autoTagControllers: false,
   });
+  completeInputs(document, { userId: exampleId, userIds: [exampleId, exampleId + 1] });
+  return document;
 }
 
 export function serveSwaggerUi(app: INestApplication, settings: Settings): void {

@@ -1,0 +1,19 @@
+/** The service's refusal of a request. A failure of the network stays the error that `fetch` threw. */
+export class ApiError extends Error {
+  override readonly name = 'ApiError';
+  /** The HTTP status. */
+  readonly status: number;
+  /** The seconds to wait before trying again, if the service said. */
+  readonly retryAfter: number | undefined;
+  /** The whole reply. That of an import with bad rows (422) lists them. */
+  readonly body: unknown;
+
+  constructor({ status, statusText, headers }: Response, body: unknown) {
+    // A proxy in between may answer with a page of its own.
+    const { message } = (body ?? {}) as { message?: unknown };
+    super(typeof message === 'string' ? message : `HTTP ${status} ${statusText}`.trim());
+    this.status = status;
+    this.retryAfter = Number(headers.get('Retry-After')) || undefined;
+    this.body = body;
+  }
+}

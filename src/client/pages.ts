@@ -1,0 +1,15 @@
+import type { CallOptions, Schemas } from './types';
+
+/** Every page of a list, each fetched when the loop reaches it: `pages(client.listActive, { from: '-6d' })`. */
+export async function* pages<Query extends { cursor?: string }>(
+  list: (query: Query, options?: CallOptions) => Promise<Schemas['Page']>,
+  query: NoInfer<Query>,
+  options?: CallOptions,
+): AsyncGenerator<Schemas['Page'], void> {
+  let page = await list(query, options);
+  yield page;
+  while (page.nextCursor !== null) {
+    page = await list({ ...query, cursor: page.nextCursor }, options);
+    yield page;
+  }
+}

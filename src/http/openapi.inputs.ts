@@ -1,0 +1,52 @@
+import type {
+  OpenAPIObject,
+  OperationObject,
+  ParameterObject,
+  ReferenceObject,
+  RequestBodyObject,
+  SchemaObject,
+} from '@nestjs/swagger';
+
+type Schemas = Record<string, SchemaObject>;
+type Examples = Record<string, unknown>;
+
+/** Says of the inputs what decorators cannot. `examples` has a value for each required field, by name. */
+export function completeInputs(document: OpenAPIObject, examples: Examples): void {
+  const schemas = document.components!.schemas as Schemas;
+  const operations = Object.values(document.paths).flatMap(
+    (item) => Object.values(item) as OperationObject[],
+  );
+  for (const { parameters = [], requestBody } of operations) {
+    for (const parameter of parameters) restoreSchema(parameter as ParameterObject, schemas);
+
+    const body = (requestBody as RequestBodyObject | undefined)?.content['application/json'];
+    if (!body) continue;
+    forbidUnknownFields(body.schema, schemas);
+    // Left to itself, Swagger UI fills every optional field, and so would record a random event.
+    const { required = [] } = schemaOf(body.schema, schemas);
+    if (!body.examples) body.example = Object.fromEntries(required.map((name) => [name, examples[name]]));
+  }
+}
+
+/** Nest leaves a parameter's `allOf` beside its schema, where OpenAPI has no such field. */
+function restoreSchema(parameter: ParameterObject & Pick<SchemaObject, 'allOf'>, schemas: Schemas): void {
+  const [reference] = parameter.allOf ?? [];
+  if (!reference) return;
+  delete parameter.allOf;
+  parameter.schema = reference;
+  parameter.example = schemaOf(reference, schemas).example as unknown;
+}
+
+function forbidUnknownFields(given: SchemaObject | ReferenceObject | undefined, schemas: Schemas): void {
+  const schema = schemaOf(given, schemas);
+  if (schema.additionalProperties === false) return;
+  if (schema.properties) schema.additionalProperties = false;
+  const { properties = {}, allOf = [], oneOf = [], items = [] } = schema;
+  for (const part of [Object.values(properties), allOf, oneOf, items].flat()) {
+    forbidUnknownFields(part, schemas);
+  }
+}
+
+function schemaOf(given: SchemaObject | ReferenceObject = {}, schemas: Schemas): SchemaObject {
+  return '$ref' in given ? schemas[given.$ref.split('/').at(-1)!]! : given;
+}
