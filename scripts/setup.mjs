@@ -2,7 +2,7 @@
 import { execFileSync } from 'node:child_process';
 import { existsSync, readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { ensureProgram, REDIS } from './system-packages.mjs';
+import { CHROMIUM, ensureProgram, REDIS } from './system-packages.mjs';
 
 const changedAt = (path) => (existsSync(path) ? statSync(path).mtimeMs : 0);
 const npm = (...args) => execFileSync('npm', args, { stdio: 'inherit' });
@@ -12,8 +12,10 @@ if (changedAt('node_modules/.package-lock.json') < changedAt('package-lock.json'
 }
 
 const sources = readdirSync('src', { recursive: true }).map((path) => join('src', path));
-const builtAt = changedAt('dist/main.js');
-if ([...sources, 'package-lock.json', 'tsconfig.json'].some((path) => changedAt(path) > builtAt)) {
+// The build writes this file last, so one that was cut short is run again.
+const builtAt = changedAt('dist/dashboard/public/index.html');
+const inputs = [...sources, 'openapi.json', 'package-lock.json', 'tsconfig.json'];
+if (inputs.some((path) => changedAt(path) > builtAt)) {
   npm('run', 'build');
 }
 
@@ -24,3 +26,4 @@ const { REDIS_URL, REDIS_CLUSTER, REDIS_SENTINELS } = {
 const servesFromOwnRedis =
   process.env.npm_lifecycle_event === 'prestart' && (REDIS_URL || REDIS_CLUSTER || REDIS_SENTINELS);
 if (!servesFromOwnRedis) await ensureProgram(REDIS);
+if (process.env.npm_lifecycle_event === 'pretest' && !process.env.CHROMIUM) await ensureProgram(CHROMIUM);

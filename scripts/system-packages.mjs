@@ -1,4 +1,5 @@
 import { spawnSync } from 'node:child_process';
+import { readFileSync } from 'node:fs';
 import { createInterface } from 'node:readline/promises';
 
 export const REDIS = {
@@ -6,6 +7,17 @@ export const REDIS = {
   packages: { 'apt-get': 'redis-server', dnf: 'valkey', pacman: 'valkey', apk: 'redis', brew: 'redis' },
   // Debian's package starts a system-wide server, which Rollcall has no use for.
   afterwards: { 'apt-get': 'systemctl disable --now redis-server || service redis-server stop' },
+};
+
+export const CHROMIUM = {
+  commands: JSON.parse(readFileSync(new URL('chromium-commands.json', import.meta.url), 'utf8')),
+  packages: {
+    'apt-get': 'chromium',
+    dnf: 'chromium',
+    pacman: 'chromium',
+    apk: 'chromium',
+    brew: '--cask google-chrome',
+  },
 };
 
 const INSTALL = {
@@ -18,7 +30,7 @@ const INSTALL = {
 };
 
 const isRoot = process.getuid?.() === 0;
-const onPath = (command) => spawnSync('sh', ['-c', `command -v ${command}`]).status === 0;
+const onPath = (command) => spawnSync('sh', ['-c', 'command -v "$0"', command]).status === 0;
 
 function stop(message) {
   console.error(message);

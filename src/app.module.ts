@@ -3,6 +3,7 @@ import { AnalyticsModule } from './analytics/analytics.module';
 import { Calendar } from './calendar/calendar';
 import { Clock } from './calendar/clock';
 import { Settings } from './config/settings';
+import { DashboardModule } from './dashboard/dashboard.module';
 import { HealthModule } from './health/health.module';
 import { LoginModule } from './login/login.module';
 import { RedisConnectionModule } from './redis/redis.module';
@@ -34,6 +35,7 @@ export class AppModule {
         AnalyticsModule,
         isScheduled ? RollupModule.scheduled() : RollupModule,
         HealthModule,
+        DashboardModule,
       ],
     };
   }

@@ -1,0 +1,94 @@
+import {
+  BarController,
+  BarElement,
+  CategoryScale,
+  Chart,
+  type ChartEvent,
+  type ChartOptions,
+  Filler,
+  LinearScale,
+  LineController,
+  LineElement,
+  PointElement,
+  Tooltip,
+} from 'chart.js';
+import { type Address, navigate } from '../data/address';
+import { formatCount, formatRoughly, formatShare } from '../data/format';
+import { datasetOf, themeColor } from './chart.datasets';
+import { type Plot, titleOf } from './plot';
+
+Chart.register(BarController, BarElement, LineController, LineElement, PointElement);
+Chart.register(CategoryScale, LinearScale, Filler, Tooltip);
+
+/** Returns the function that takes the drawing away. */
+export function draw(canvas: HTMLCanvasElement, plot: Plot): () => void {
+  Chart.defaults.font.family = getComputedStyle(canvas).fontFamily;
+  const chart = new Chart(canvas, {
+    type: plot.kind,
+    data: {
+      labels: plot.columns.map(({ tick }) => tick),
+      datasets: plot.series.map((series) => datasetOf(series, plot)),
+    },
+    options: {
+      animation: false,
+      maintainAspectRatio: false,
+      layout: { padding: { top: 8, right: 8 } },
+      interaction: { mode: 'index', intersect: false },
+      scales: scalesOf(plot),
+      plugins: { tooltip: tooltipOf(plot) },
+      onHover: (event, _, hovered) => (canvas.style.cursor = listAt(event, hovered, plot) ? 'pointer' : ''),
+      onClick: (event, _, clicked) => {
+        const list = listAt(event, clicked, plot);
+        if (list) navigate(list);
+      },
+    },
+  });
+  return () => chart.destroy();
+}
+
+/** With one series the whole column is the target, so that a low bar is easy to hit too. */
+function listAt({ native }: ChartEvent, chart: Chart, { series }: Plot): Address | undefined {
+  const intersect = series.length > 1;
+  const [hit] = chart.getElementsAtEventForMode(
+    native!,
+    intersect ? 'nearest' : 'index',
+    { intersect },
+    false,
+  );
+  return hit && series[hit.datasetIndex]?.points[hit.index]?.list;
+}
+
+function scalesOf({ kind, isShare }: Plot): ChartOptions<Plot['kind']>['scales'] {
+  const [text, line, baseline] = ['muted', 'line', 'edge'].map(themeColor);
+  const common = { stacked: kind === 'bar', border: { display: false } };
+  return {
+    x: { ...common, grid: { display: false }, ticks: { color: text, maxRotation: 0, autoSkipPadding: 24 } },
+    y: {
+      ...common,
+      beginAtZero: true,
+      grid: { drawTicks: false, color: ({ tick }) => (tick.value === 0 ? baseline : line) },
+      ticks: {
+        color: text,
+        padding: 8,
+        maxTicksLimit: 9,
+        precision: isShare ? 3 : 0,
+        callback: (value) => (isShare ? formatShare : formatRoughly)(Math.abs(Number(value))),
+      },
+    },
+  };
+}
+
+function tooltipOf({ columns, series, isShare }: Plot): NonNullable<ChartOptions['plugins']>['tooltip'] {
+  return {
+    backgroundColor: themeColor('tooltip'),
+    padding: 10,
+    boxPadding: 4,
+    bodySpacing: 4,
+    displayColors: series.length > 1,
+    callbacks: {
+      title: ([item]) => item && titleOf(columns[item.dataIndex]!),
+      label: ({ dataset, raw }) =>
+        `${dataset.label!}: ${(isShare ? formatShare : formatCount)(Math.abs(raw as number))}`,
+    },
+  };
+}

@@ -1,0 +1,19 @@
+import { choiceOf, useAddress } from './address';
+import { type Period, PERIODS } from './days';
+import { useService } from './service.context';
+
+export interface Scope {
+  event: string;
+  from?: string;
+  to?: string;
+  period: Period;
+}
+
+/** What the filters say. The days stay as the address spells them, and the service resolves them. */
+export function useScope(defaultPeriod: Period = 'day'): Scope {
+  const address = useAddress();
+  const { defaultEvent, events } = useService();
+  const usual = events.find(({ name }) => name === defaultEvent) ?? events[0];
+  const { event = usual?.name ?? defaultEvent, from, to } = address;
+  return { event, from, to, period: choiceOf(address, 'period', PERIODS) ?? defaultPeriod };
+}

@@ -1,0 +1,61 @@
+import type { ComponentChildren, JSX } from 'preact';
+import type { Address } from '../data/address';
+import { formatShare } from '../data/format';
+import { Link } from './link';
+
+interface CardProps {
+  label: string;
+  value: string;
+  note?: string;
+  /** The list of the users that it counts. */
+  list?: Address;
+  isPartial?: boolean;
+  children?: ComponentChildren;
+}
+
+export function Card({ label, value, note, list, isPartial, children }: CardProps): JSX.Element {
+  const attributes = { class: isPartial ? 'card partial' : 'card' };
+  const content = (
+    <>
+      <span class="label">{label}</span>
+      <strong>{value}</strong>
+      {note && <span class="note">{note}</span>}
+      {children && <span class="foot">{children}</span>}
+    </>
+  );
+  if (!list) return <div {...attributes}>{content}</div>;
+  return (
+    <Link {...attributes} to={list}>
+      {content}
+    </Link>
+  );
+}
+
+interface ChangeProps {
+  now: number;
+  before: number;
+  /** Follows "vs". */
+  since: string;
+  /** Two shares differ by points, and not by a percentage. */
+  isShare?: boolean;
+  isRiseBad?: boolean;
+}
+
+export function Change({ now, before, since, isShare = false, isRiseBad = false }: ChangeProps): JSX.Element {
+  if (now === before) return <>No change vs {since}</>;
+  const isRise = now > before;
+  return (
+    <>
+      <span class={isRise === isRiseBad ? 'change bad' : 'change good'}>
+        {isRise ? '↑' : '↓'} {sizeOf(Math.abs(now - before), before, isShare)}
+      </span>{' '}
+      vs {since}
+    </>
+  );
+}
+
+function sizeOf(difference: number, before: number, isShare: boolean): string {
+  if (isShare) return formatShare(difference).replace('%', ' pts');
+  // Growth from zero has no percentage.
+  return before === 0 ? 'from 0' : formatShare(difference / before);
+}

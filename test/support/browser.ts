@@ -1,0 +1,55 @@
+import { chromium } from 'playwright-core';
+import which from 'which';
+import COMMANDS from '../../scripts/chromium-commands.json';
+
+/** Generous, since the machine may be busy; a wait ends as soon as the page is ready. */
+export const PATIENCE_MS = 45_000;
+
+function findChromium() {
+  const names = process.env.CHROMIUM ? [process.env.CHROMIUM] : COMMANDS;
+  const path = names.map((name) => which.sync(name, { nothrow: true })).find(Boolean);
+  if (!path)
+    throw new Error(`Found none of ${names.join(', ')}. Install Chromium, or set CHROMIUM to its path.`);
+  return path;
+}
+
+/**
+ * Gives a spec file a browser. The function it returns opens an address in a fresh profile. A test fails
+ * if its page threw, logged an error or asked anything of a host that is not local. Chromium logs each
+ * failed request, so a test that causes some names them in `expectedFailure`.
+ */
+export function useBrowser() {
+  jest.setTimeout(4 * PATIENCE_MS);
+  const complaints = [];
+  let browser;
+  beforeAll(async () => {
+    browser = await chromium.launch({
+      executablePath: findChromium(),
+      args: ['--disable-gpu', '--disable-quic'],
+    });
+  });
+  afterEach(async () => {
+    const found = complaints.splice(0);
+    await Promise.all(browser.contexts().map((context) => context.close()));
+    complaints.length = 0;
+    expect(found).toEqual([]);
+  });
+  afterAll(() => browser.close());
+
+  return async (url, { expectedFailure, ...options } = {}) => {
+    const page = await (
+      await browser.newContext({ viewport: { width: 1280, height: 900 }, ...options })
+    ).newPage();
+    page.setDefaultTimeout(PATIENCE_MS);
+    page.on('pageerror', (error) => complaints.push(error.stack));
+    page.on('console', (message) => {
+      if (message.type() === 'error' && !expectedFailure?.test(message.text()))
+        complaints.push(message.text());
+    });
+    page.on('request', (request) => {
+      if (/^https?:\/\/(?!127\.0\.0\.1:)/.test(request.url())) complaints.push(`Asked for ${request.url()}`);
+    });
+    await page.goto(url);
+    return page;
+  };
+}
