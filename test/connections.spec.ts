@@ -37,6 +37,19 @@ it('lets a client finish sending a body that is too large, and serves its next r
   expect(await text(socket)).toMatch(/^HTTP\/1.1 413 .*8 MiB.*HTTP\/1.1 200 /s);
 });
 
+it('records a login that arrives in pieces, and none whose client leaves before its end', async () => {
+  const service = await fixture.start();
+  const [slow, broken] = [await open(service), await open(service)];
+  slow.write(`${loginHeaders(12, 'Connection: close')}{"user`);
+  await once(service.app.getHttpServer(), 'request');
+  broken.end(`${loginHeaders(13)}{"userId":3}`);
+  await once(broken.resume(), 'close');
+  slow.write('Id":8}');
+
+  expect(await text(slow)).toMatch(/^HTTP\/1.1 200 /);
+  expect(await service.list()).toEqual([8]);
+});
+
 it('closes an unused connection at shutdown, and finishes the login on another', async () => {
   const service = await fixture.start();
   const [unused, busy] = [await open(service), await open(service)];

@@ -17,6 +17,8 @@ export interface EndpointConfig {
   role: Role | 'public';
   takesQuery: boolean;
   takesBody: boolean;
+  /** False for a handler that reads the body as a stream. */
+  takesJson: boolean;
 }
 
 declare module 'fastify' {
@@ -52,8 +54,9 @@ export function Endpoint({ role, summary, description, reply }: EndpointOptions)
       (Reflect.getMetadata(ROUTE_ARGS_METADATA, target.constructor, method) as object | undefined) ?? {},
     );
     const takes = (type: RouteParamtypes): boolean => parameters.some((key) => key.startsWith(`${type}:`));
-    const takesBody = takes(RouteParamtypes.BODY) || takes(RouteParamtypes.REQUEST);
-    const endpoint: EndpointConfig = { role, takesQuery: takes(RouteParamtypes.QUERY), takesBody };
+    const takesJson = takes(RouteParamtypes.BODY);
+    const takesBody = takesJson || takes(RouteParamtypes.REQUEST);
+    const endpoint: EndpointConfig = { role, takesQuery: takes(RouteParamtypes.QUERY), takesBody, takesJson };
 
     const status = reply ? 200 : 204;
     const success = typeof reply === 'function' ? { type: reply } : reply;

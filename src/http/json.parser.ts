@@ -1,6 +1,6 @@
 import { isUtf8 } from 'node:buffer';
+import type { IncomingHttpHeaders } from 'node:http';
 import { UnsupportedMediaTypeException } from '@nestjs/common';
-import type { FastifyInstance, FastifyRequest } from 'fastify';
 import { LIMITS } from '../config/limits';
 import { grouped, InputError, messageOf, quoted } from '../errors';
 
@@ -13,20 +13,7 @@ const TOO_INTRICATE =
 /** Drops a byte order mark, which Windows tools put first. */
 const utf8 = new TextDecoder();
 
-export function acceptJsonOnly(fastify: FastifyInstance): void {
-  fastify.removeAllContentTypeParsers();
-  fastify.addContentTypeParser('application/json', { parseAs: 'buffer' }, (request, body: Buffer, done) => {
-    let value: unknown;
-    try {
-      value = parseBody(body, request);
-    } catch (error) {
-      return done(error as Error);
-    }
-    done(null, value);
-  });
-}
-
-function parseBody(body: Buffer, { headers }: FastifyRequest): unknown {
+export function parseJsonBody(body: Buffer, headers: IncomingHttpHeaders): unknown {
   // Many clients send the header with every request, body or not.
   if (body.length === 0) return undefined;
   if ((headers['content-encoding'] ?? 'identity') !== 'identity') {
