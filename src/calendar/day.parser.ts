@@ -17,20 +17,34 @@ export function readDay(text: string, today: Day): Day | undefined {
   return ago ? today - Number(ago[1]) : undefined;
 }
 
+/** A time to the minute, as milliseconds since 1970: in UTC, or on a local clock if it had no offset. */
+export interface Moment {
+  ms: number;
+  isLocal: boolean;
+}
+
 /** Reads an ISO 8601 time as a day in `zone`. One without an offset is already local. */
 export function readIsoTime(text: string, zone: Zone): Day | undefined {
+  const moment = readIsoMoment(text);
+  return moment && dayOfMoment(moment, zone);
+}
+
+export function dayOfMoment({ ms, isLocal }: Moment, zone: Zone): Day {
+  return isLocal ? Math.floor(ms / MS_PER_DAY) : zone.dayAt(ms);
+}
+
+export function readIsoMoment(text: string): Moment | undefined {
   const match = ISO_TIME.exec(text);
   if (!match) return undefined;
-  const [, year, month, date, hour, minute = 0, second = 0, offset, sign, hours = 0, minutes = 0] = match;
-  const day = dayOfDate(Number(year), Number(month), Number(date));
-  const clockMinutes = Number(hour) * 60 + Number(minute);
+  const [, year, month, date, hour, minute, second, offset, sign, hours, minutes] = match;
+  const day = dayOfDate(numberOf(year), numberOf(month), numberOf(date));
+  const clockMinutes = numberOf(hour) * 60 + numberOf(minute);
   // 24:00:00 is the next midnight; no later time exists.
-  if (day === undefined || clockMinutes * 60 + Number(second) > 86_400) return undefined;
+  if (day === undefined || clockMinutes * 60 + numberOf(second) > 86_400) return undefined;
 
   // Seconds never change the day, since offsets are whole minutes.
-  const offsetMinutes = (sign === '-' ? -1 : 1) * (Number(hours) * 60 + Number(minutes));
-  const time = day * MS_PER_DAY + (clockMinutes - offsetMinutes) * 60_000;
-  return offset ? zone.dayAt(time) : Math.floor(time / MS_PER_DAY);
+  const offsetMinutes = (sign === '-' ? -1 : 1) * (numberOf(hours) * 60 + numberOf(minutes));
+  return { ms: day * MS_PER_DAY + (clockMinutes - offsetMinutes) * 60_000, isLocal: !offset };
 }
 
 export function parseDay(text: string, field: string, today: Day): Day {
@@ -39,4 +53,11 @@ export function parseDay(text: string, field: string, today: Day): Day {
   throw new InputError(
     `${field} must be a calendar day such as 2020-05-17, today, yesterday or -7d, not ${quoted(text)}`,
   );
+}
+
+/** Several times as fast as `Number`, which an import would call for each part of each time. */
+function numberOf(digits = ''): number {
+  let value = 0;
+  for (let index = 0; index < digits.length; index++) value = value * 10 + digits.charCodeAt(index) - 48;
+  return value;
 }

@@ -4,30 +4,55 @@ import { type Day, MS_PER_DAY } from './day';
 const MS_PER_MINUTE = 60_000;
 const MAX_REMEMBERED_DAYS = 50_000;
 
-/** Finds the local day of an instant. Asking luxon takes microseconds, so offsets are remembered. */
+/** A UTC day's offsets, in milliseconds east of UTC. They are equal unless the clocks change during it. */
+interface Offsets {
+  before: number;
+  after: number;
+  changesAt: number;
+}
+
+/** Converts between instants and local time. Asking luxon takes microseconds, so offsets are remembered. */
 export class Zone {
   private readonly rules: IANAZone;
-  /** Minutes east of UTC for each UTC day; null when the clocks change during it. */
-  private readonly offsets = new Map<Day, number | null>();
+  private readonly offsets = new Map<Day, Offsets>();
 
   constructor(name: string) {
     this.rules = IANAZone.create(name);
   }
 
   dayAt(epochMs: number): Day {
-    const offset = this.steadyOffset(Math.floor(epochMs / MS_PER_DAY)) ?? this.rules.offset(epochMs);
-    return Math.floor((epochMs + offset * MS_PER_MINUTE) / MS_PER_DAY);
+    return Math.floor((epochMs + this.offsetAt(epochMs)) / MS_PER_DAY);
   }
 
-  private steadyOffset(utcDay: Day): number | null {
-    let offset = this.offsets.get(utcDay);
-    if (offset === undefined) {
-      const atStart = this.rules.offset(utcDay * MS_PER_DAY);
-      offset = atStart === this.rules.offset((utcDay + 1) * MS_PER_DAY) ? atStart : null;
+  /** The instants that a local time may mean: one, or two in an hour that the clocks repeat or skip. */
+  instantsOf(localMs: number): number[] {
+    const [earlier, later] = [this.offsetAt(localMs - MS_PER_DAY), this.offsetAt(localMs + MS_PER_DAY)];
+    if (earlier === later) return [localMs - earlier];
+    const candidates = [localMs - earlier, localMs - later];
+    const real = candidates.filter((instant) => instant + this.offsetAt(instant) === localMs);
+    return real.length > 0 ? real : candidates;
+  }
+
+  private offsetAt(epochMs: number): number {
+    const utcDay = Math.floor(epochMs / MS_PER_DAY);
+    let offsets = this.offsets.get(utcDay);
+    if (!offsets) {
       if (this.offsets.size >= MAX_REMEMBERED_DAYS) this.offsets.clear();
-      this.offsets.set(utcDay, offset);
+      this.offsets.set(utcDay, (offsets = this.lookUp(utcDay)));
     }
-    return offset;
+    return epochMs < offsets.changesAt ? offsets.before : offsets.after;
+  }
+
+  private lookUp(utcDay: Day): Offsets {
+    const offsetAt = (epochMs: number): number => this.rules.offset(epochMs) * MS_PER_MINUTE;
+    let [unchanged, changed] = [utcDay * MS_PER_DAY, (utcDay + 1) * MS_PER_DAY];
+    const [before, after] = [offsetAt(unchanged), offsetAt(changed)];
+    while (before !== after && changed - unchanged > 1) {
+      const middle = Math.floor((unchanged + changed) / 2);
+      if (offsetAt(middle) === before) unchanged = middle;
+      else changed = middle;
+    }
+    return { before, after, changesAt: changed };
   }
 }
 

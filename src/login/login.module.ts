@@ -1,5 +1,8 @@
 import { Module } from '@nestjs/common';
 import { StoreModule } from '../store/store.module';
+import { ImportController } from './import/import.controller';
+import { ImportService } from './import/import.service';
+import { UploadParser } from './import/upload.parser';
 import { LoginBatcher } from './login.batcher';
 import { LoginController } from './login.controller';
 import { LoginService } from './login.service';
@@ -8,7 +11,7 @@ import { RemovalService } from './removal.service';
 
 @Module({
   imports: [StoreModule],
-  controllers: [LoginController, RemovalController],
-  providers: [LoginService, LoginBatcher, RemovalService],
+  controllers: [LoginController, ImportController, RemovalController],
+  providers: [LoginService, LoginBatcher, ImportService, UploadParser, RemovalService],
 })
 export class LoginModule {}

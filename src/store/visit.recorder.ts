@@ -20,9 +20,19 @@ const BYTES_PER_SETBIT = 128;
 const MIN_MERGED_BITS = 200;
 
 const WRITES_AT_ONCE = { concurrency: 4 };
+const DAYS_AT_ONCE = { concurrency: 2 };
 const MAX_ENROLMENTS = 5;
 
 type Write = () => Promise<void>;
+type Offsets = Map<UserId, number>;
+
+/** The users who did an event on a day. */
+export interface Visits {
+  event: string;
+  day: Day;
+  /** Asked for only when the day's turn comes, so that the others can wait in a compact form. */
+  ids: () => readonly UserId[];
+}
 
 /** Records that users were active on a day, in the fastest way that their ids allow. */
 @Injectable()
@@ -50,6 +60,23 @@ export class VisitRecorder {
     await pMap(writes, (write) => write(), WRITES_AT_ONCE);
   }
 
+  /** As `record`, for many days. A string id is looked up once, however many of them it is in. */
+  async recordAll(all: readonly Visits[], signal?: AbortSignal): Promise<void> {
+    const events = all.map(({ event }) => event);
+    const isString = this.settings.userIds === 'string';
+    const offsets = isString
+      ? await this.enrol(
+          events,
+          all.flatMap(({ ids }) => ids()),
+        )
+      : undefined;
+    const recordDay = ({ event, day, ids }: Visits): Promise<void> => {
+      signal?.throwIfAborted();
+      return offsets ? this.recordStrings(event, day, ids(), offsets) : this.record(event, day, ids());
+    };
+    await pMap(all, recordDay, DAYS_AT_ONCE);
+  }
+
   /** Dense stretches go as bytes, and the rest bit by bit. */
   private writesOf(target: DayTarget, bits: number[]): Write[] {
     if (bits.length < MIN_MERGED_BITS) return [() => this.writer.setBits(target, bits)];
@@ -67,12 +94,24 @@ export class VisitRecorder {
     return writes;
   }
 
-  private async recordStrings(event: string, day: Day, ids: readonly UserId[]): Promise<void> {
+  private async enrol(events: readonly string[], ids: readonly UserId[]): Promise<Offsets> {
     // First, so that a refused event leaves no ids in the dictionary.
-    await this.catalog.admit(event);
+    for (const event of new Set(events)) await this.catalog.admit(event);
+    const distinct = [...new Set(ids)];
+    const offsets = await this.dictionary.enrol(distinct);
+    return new Map(distinct.map((id, index) => [id, offsets[index]!]));
+  }
+
+  private async recordStrings(
+    event: string,
+    day: Day,
+    ids: readonly UserId[],
+    known?: Offsets,
+  ): Promise<void> {
     let pending = [...new Set(ids)];
     for (let enrolment = 0; enrolment < MAX_ENROLMENTS; enrolment++) {
-      pending = await this.claim(event, day, pending);
+      const offsets = enrolment === 0 && known ? known : await this.enrol([event], pending);
+      pending = await this.claim(event, day, pending, offsets);
       if (pending.length === 0) return;
       // These users were erased meanwhile, and come back as new ones.
       await this.dictionary.forgetErased(pending);
@@ -80,8 +119,13 @@ export class VisitRecorder {
     throw new UnavailableError('Some of these users are being erased; try again shortly');
   }
 
-  private async claim(event: string, day: Day, ids: readonly UserId[]): Promise<string[]> {
-    const offsets = await this.dictionary.enrol(ids);
+  private async claim(
+    event: string,
+    day: Day,
+    ids: readonly UserId[],
+    offsetsById: Offsets,
+  ): Promise<string[]> {
+    const offsets = ids.map((id) => offsetsById.get(id)!);
     const highestBit = this.highestBitOf(offsets);
     const claims = offsets.map((offset, index) => ({
       id: ids[index]!,

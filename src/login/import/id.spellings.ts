@@ -1,0 +1,49 @@
+import { InputError, quoted } from '../../errors';
+
+const WITH_ZERO_FRACTION = /^(\d+)[.,]0+$/;
+/** `1.000` is one or a thousand, depending on who saved it. */
+const WITH_THOUSANDS = /^[1-9]\d{0,2}([.,'’\s]\d{3})+$/;
+const SCIENTIFIC = /^(\d(?:[.,]\d+)?)(e)\+(\d+)$/i;
+/** What databases, R, pandas and spreadsheets write for an empty cell. */
+const NO_VALUE = /^(\\N|NULL|NA|NaN|#N\/A)$/;
+
+/** The digits of a whole number as a program saved it. Anything else is left for `UserIds` to refuse. */
+export function integerIdOf(cell: string, field: string): string {
+  const text = cell.trim();
+  if (WITH_THOUSANDS.test(text)) {
+    throw new InputError(`${field} must be a whole number without separators, not ${quoted(text)}`);
+  }
+  const [, mantissa, e, exponent] = SCIENTIFIC.exec(text) ?? [];
+  if (mantissa === undefined) return WITH_ZERO_FRACTION.exec(text)?.[1] ?? text;
+
+  const digits = Number(exponent) + 1;
+  const hasEveryDigit = mantissa.replace(/\D/, '').length >= digits;
+  // R writes 100000 as 1e+05 because that is shorter, and rounds only past 15 digits.
+  const isShortened = e === 'e' && text.length < digits && digits <= 15;
+  if (hasEveryDigit || isShortened) return String(Number(text.replace(',', '.')));
+  throw rounded(text, field);
+}
+
+/** Refuses the cells that would make one user of several. */
+export function checkTextCell(cell: string, field: string): void {
+  if (SCIENTIFIC.test(cell)) throw rounded(cell, field);
+  if (NO_VALUE.test(cell)) {
+    throw new InputError(
+      `${field} is ${quoted(cell)}, which stands for no value; if it is an id, import NDJSON`,
+    );
+  }
+}
+
+/** Bytes that are not text in the file's encoding all become this one character. */
+export function checkDecoded(id: string, field: string): void {
+  if (!id.includes('\uFFFD')) return;
+  throw new InputError(
+    `${field} is ${quoted(id)}, with bytes that are not text; save the file as UTF-8, or set encoding`,
+  );
+}
+
+function rounded(text: string, field: string): InputError {
+  return new InputError(
+    `${field} is ${quoted(text)}, a number that may have been rounded; save the column with all its digits`,
+  );
+}

@@ -1,0 +1,77 @@
+import type { Day } from '../../calendar/day';
+import { parseEventName } from '../../config/event-name';
+import { LIMITS } from '../../config/limits';
+import type { Settings } from '../../config/settings';
+import { InputError } from '../../errors';
+import { tooManyEvents } from '../../store/catalog';
+import type { UserId, UserIds } from '../../users/user-ids';
+import type { Columns } from './columns';
+import { checkDecoded, checkTextCell, integerIdOf } from './id.spellings';
+import type { ImportOptions } from './import.options';
+import type { Cells } from './table';
+import { TimeReader, type TimeRules } from './time.reader';
+
+export interface Visit {
+  id: UserId;
+  day: Day;
+  event: string;
+}
+
+export interface RowRules extends TimeRules, Pick<ImportOptions, 'format'> {
+  settings: Settings;
+  userIds: UserIds;
+  defaultEvent: string;
+  /** The events that count toward the limit already. */
+  admitted: readonly string[];
+}
+
+/** Reads a row's values, or refuses it with an `InputError`. It stores nothing, so a dry run judges alike. */
+export class RowReader {
+  private readonly times: TimeReader;
+  private readonly events: Set<string>;
+
+  constructor(
+    private readonly columns: Columns,
+    private readonly rules: RowRules,
+  ) {
+    this.times = new TimeReader(columns.time, rules);
+    this.events = new Set(rules.admitted);
+  }
+
+  read({ user, time, event }: Cells): Visit {
+    const { columns } = this;
+    if (isEmpty(user) || isEmpty(time)) {
+      throw new InputError(`${isEmpty(user) ? columns.user : columns.time} is empty`);
+    }
+    // The event comes last, so that a bad row uses up none of the limit.
+    return { id: this.idOf(user), day: this.times.read(time), event: this.eventOf(event) };
+  }
+
+  private idOf(value: unknown): UserId {
+    const [{ userIds, settings, format }, field] = [this.rules, this.columns.user];
+    if (typeof value !== 'string') return userIds.parse(value, field);
+    if (settings.userIds === 'integer') {
+      return userIds.read(value) ?? userIds.parse(integerIdOf(value, field), field);
+    }
+    checkDecoded(value, field);
+    if (format === 'csv') checkTextCell(value, field);
+    return userIds.parse(value, field);
+  }
+
+  private eventOf(value: unknown): string {
+    const name = typeof value === 'string' ? value.trim() : value;
+    const given = isEmpty(name) ? this.rules.defaultEvent : name;
+    if (this.events.has(given as string)) return given as string;
+
+    const event = parseEventName(given, this.columns.event ?? 'event');
+    if (this.events.size >= LIMITS.events && !this.rules.settings.adoptedEvents.includes(event)) {
+      throw tooManyEvents(event);
+    }
+    this.events.add(event);
+    return event;
+  }
+}
+
+function isEmpty(value: unknown): boolean {
+  return value === undefined || value === null || value === '';
+}
