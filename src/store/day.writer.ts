@@ -60,24 +60,36 @@ export class DayWriter {
     return this.write(RECORD_CLAIMS, target, hashes, args);
   }
 
+  /** For `rollcall reshard`, which admits events and writes the format record once its copy is whole. */
+  async copyBytes(target: Omit<DayTarget, 'highestBit'>, bytes: Buffer): Promise<void> {
+    await this.attempt(RECORD_BYTES, { ...target, highestBit: bytes.length * 8 - 1 }, 1, [], [0, bytes]);
+  }
+
   private async write(
     script: RecordScript,
-    { event, day, shard: index, highestBit }: DayTarget,
+    target: DayTarget,
     moreKeys: readonly string[],
     payload: readonly Argument[],
   ): Promise<string[]> {
+    // Redis is asked each time whether the shard knows the event: a copy here could outlive the data.
+    const reply = await this.attempt(script, target, 0, moreKeys, payload);
+    if (reply) return reply;
+    await this.format.ensure();
+    await this.catalog.admit(target.event);
+    await this.shards.register([target.shard]);
+    return (await this.attempt(script, target, 1, moreKeys, payload))!;
+  }
+
+  private attempt(
+    script: RecordScript,
+    { event, day, shard: index, highestBit }: DayTarget,
+    isAdmitted: 0 | 1,
+    moreKeys: readonly string[],
+    payload: readonly Argument[],
+  ): Promise<string[] | null> {
     const shard = this.keys.shard(index);
     const keys = [shard.events, shard.changes, shard.days(event), shard.day(event, day), ...shard.temporary];
     const bytes = this.layout.bytesToAllocate(highestBit);
-    const attempt = (isAdmitted: 0 | 1): Promise<string[] | null> =>
-      this.redis.script(script, [...keys, ...moreKeys], [event, day, isAdmitted, bytes, ...payload]);
-
-    // Redis is asked each time whether the shard knows the event: a copy here could outlive the data.
-    const reply = await attempt(0);
-    if (reply) return reply;
-    await this.format.ensure();
-    await this.catalog.admit(event);
-    await this.shards.register([index]);
-    return (await attempt(1))!;
+    return this.redis.script(script, [...keys, ...moreKeys], [event, day, isAdmitted, bytes, ...payload]);
   }
 }
