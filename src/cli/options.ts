@@ -1,5 +1,5 @@
 import { InvalidArgumentError } from 'commander';
-import { grouped } from '../errors';
+import { grouped, messageOf } from '../errors';
 
 /** Reads an option that is a whole number. */
 export function wholeNumber(min: number, max: number): (text: string) => number {
@@ -8,4 +8,16 @@ export function wholeNumber(min: number, max: number): (text: string) => number 
     if (value >= min && value <= max) return value;
     throw new InvalidArgumentError(`It must be a whole number from ${grouped(min)} to ${grouped(max)}.`);
   };
+}
+
+export function json(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch (error) {
+    throw new InvalidArgumentError(`It must be JSON: ${messageOf(error)}`);
+  }
+}
+
+export function formatOf(path: string): 'csv' | 'ndjson' {
+  return /\.(ndjson|jsonl?)(\.gz)?$/i.test(path) ? 'ndjson' : 'csv';
 }

@@ -3,6 +3,7 @@ import { loadVariables } from '../config/environment';
 import type { Settings } from '../config/settings';
 import { readSettings } from '../config/settings.reader';
 import { VERSION } from '../config/version';
+import { addExport, addImport, addReshard } from './data.commands';
 import { type DemoOptions, runDemo } from './demo.command';
 import { interruption } from './lifetime';
 import { wholeNumber } from './options';
@@ -20,6 +21,10 @@ export function createProgram(): Command {
     .command('serve', { isDefault: true })
     .description('serve the API, Swagger UI and the dashboard')
     .action(() => serve(settings(), interruption()));
+
+  addImport(program);
+  addExport(program);
+  addReshard(program);
 
   program
     .command('rollup')

@@ -1,0 +1,77 @@
+import type { INestApplicationContext } from '@nestjs/common';
+import { NestFactory } from '@nestjs/core';
+import { FoundationModule } from '../app.module';
+import type { Variables } from '../config/environment';
+import type { Settings } from '../config/settings';
+import { readSettings } from '../config/settings.reader';
+import { grouped, SetupError } from '../errors';
+import { DestinationGuard } from '../store/reshard/destination.guard';
+import { FlatSource } from '../store/reshard/flat.source';
+import { ReshardModule } from '../store/reshard/reshard.module';
+import { type Destination, Resharder, type Watcher } from '../store/reshard/resharder';
+import { ShardedCopy } from '../store/reshard/sharded.copy';
+import { RollupLock } from '../store/rollup.lock';
+import { nestOptions, withRedis } from './lifetime';
+import { withProgress } from './progress';
+import { destinationOf, type ReshardFlags } from './reshard.destination';
+
+const watch: Watcher = (pass, days, work) => withProgress(pass, days, (advance) => work(() => advance(1)));
+
+export async function runReshard(
+  variables: Variables,
+  flags: ReshardFlags,
+  stop: AbortSignal,
+): Promise<void> {
+  const from = readSettings(variables);
+  if (from.layout !== 'flat') {
+    throw new SetupError(
+      'The settings must name the source, with LAYOUT=flat; the flags name the destination',
+    );
+  }
+  const to = destinationOf(variables, flags);
+  await withRedis(from, () =>
+    withEnd('source', from, (sourceEnd) =>
+      withEnd('destination', to, async (end) => {
+        const source = sourceEnd.get(FlatSource);
+        const destination: Destination = {
+          copy: end.get(ShardedCopy),
+          guard: end.get(DestinationGuard),
+          lock: end.get(RollupLock),
+        };
+        const { days, wasCopied } = await new Resharder(source, destination, watch, stop).run();
+        const events = new Set(days.map(({ event }) => event));
+        console.log(
+          `${wasCopied ? 'Copied and verified' : 'The destination already holds'} ${grouped(days.length)} ` +
+            `day keys of ${[...events].sort().join(', ')}.\n` +
+            `Serve them from the destination's Redis, with LAYOUT=sharded and KEY_PREFIX=${to.keyPrefix}`,
+        );
+        warn(await source.countExpiring(days));
+      }),
+    ),
+  );
+}
+
+async function withEnd(
+  name: string,
+  settings: Settings,
+  work: (end: INestApplicationContext) => Promise<void>,
+): Promise<void> {
+  const root = { module: ReshardModule, imports: [FoundationModule.register(settings)] };
+  const end = await NestFactory.createApplicationContext(root, nestOptions()).catch((error: unknown) => {
+    throw error instanceof SetupError ? new SetupError(`The ${name}: ${error.message}`) : error;
+  });
+  try {
+    await work(end);
+  } finally {
+    await end.close();
+  }
+}
+
+function warn(expiringDays: number): void {
+  console.error(
+    'Warning: the flat data is still there, and erasing a user from the copy does not reach it. ' +
+      'Delete it once you have switched.',
+  );
+  if (expiringDays === 0) return;
+  console.error(`Warning: ${grouped(expiringDays)} of the day keys expire, and their copies do not.`);
+}

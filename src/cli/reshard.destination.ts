@@ -1,0 +1,38 @@
+import type { Variables } from '../config/environment';
+import type { Settings } from '../config/settings';
+import { readSettings } from '../config/settings.reader';
+import { messageOf, SetupError } from '../errors';
+
+export interface ReshardFlags {
+  toUrl?: string;
+  toCluster?: string;
+  toSentinels?: string;
+  toMaster?: string;
+  toPrefix?: string;
+}
+
+/** The source's settings, but for the layout and the place. */
+export function destinationOf(variables: Variables, flags: ReshardFlags): Settings {
+  const redis = {
+    REDIS_URL: flags.toUrl,
+    REDIS_CLUSTER: flags.toCluster,
+    REDIS_SENTINELS: flags.toSentinels,
+    REDIS_MASTER: flags.toMaster,
+  };
+  const isElsewhere = Object.values(redis).some((value) => value?.trim());
+  if (!isElsewhere && flags.toPrefix === undefined) {
+    throw new SetupError('Name the destination with --to-url, --to-cluster, --to-sentinels or --to-prefix');
+  }
+  // The source's password must not be sent to another server.
+  const access = { REDIS_USERNAME: variables.TO_REDIS_USERNAME, REDIS_PASSWORD: variables.TO_REDIS_PASSWORD };
+  try {
+    return readSettings({
+      ...variables,
+      ...(isElsewhere && { ...redis, ...access }),
+      KEY_PREFIX: flags.toPrefix ?? variables.KEY_PREFIX,
+      LAYOUT: 'sharded',
+    });
+  } catch (error) {
+    throw new SetupError(`The destination: ${messageOf(error)}`);
+  }
+}
