@@ -29,6 +29,11 @@ export class RedisConnection implements OnApplicationShutdown {
     return this.link.interruptions;
   }
 
+  /** A Redis that came back may hold other data, so work that began before cannot be trusted. */
+  checkUninterrupted(since: number): void {
+    if (this.interruptions !== since) throw redisUnavailable('the connection was lost midway');
+  }
+
   get isWhole(): boolean {
     return this.link.masters() !== undefined;
   }

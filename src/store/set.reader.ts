@@ -9,7 +9,6 @@ import { LIMITS } from '../config/limits';
 import { UnavailableError } from '../errors';
 import { sumOf } from '../lists';
 import { RedisConnection } from '../redis/redis.connection';
-import { redisUnavailable } from '../redis/redis.errors';
 import { QueryGate } from './query.gate';
 import { Shards } from './shards';
 import { SourceBinder } from './source.binder';
@@ -84,7 +83,7 @@ export class SetReader {
       const stretches = await this.query([set], 1, signal, (inShard) =>
         inShard(shard, (scope) => this.evaluator.fetch(set, scope)),
       );
-      this.checkUninterrupted(interruptions);
+      this.redis.checkUninterrupted(interruptions);
       for (const stretch of stretches) {
         for (let fromBit = 0; ; batch = []) {
           const bits: number[] = [];
@@ -102,7 +101,7 @@ export class SetReader {
   /** The reader looks the offsets up, and after an interruption they may be other users'. */
   private *handOver(batch: number[], interruptions: number): Generator<number[]> {
     yield batch;
-    this.checkUninterrupted(interruptions);
+    this.redis.checkUninterrupted(interruptions);
   }
 
   private query<Result>(
@@ -117,7 +116,7 @@ export class SetReader {
     return gate.run(caller, async (signal) => {
       const interruptions = this.redis.interruptions;
       const result = await work((shard, evaluate) => this.inShard(shard, stored, signal, evaluate));
-      this.checkUninterrupted(interruptions);
+      this.redis.checkUninterrupted(interruptions);
       return result;
     });
   }
@@ -137,10 +136,5 @@ export class SetReader {
       }
     }
     throw new UnavailableError('Keys were deleted while the query read them; try again shortly');
-  }
-
-  /** A Redis that came back may hold other data, and half an answer from each would be wrong. */
-  private checkUninterrupted(interruptions: number): void {
-    if (this.redis.interruptions !== interruptions) throw redisUnavailable('the connection was lost midway');
   }
 }

@@ -5,6 +5,7 @@ import { Settings } from '../config/settings';
 import { UnavailableError } from '../errors';
 import { chunksOf, groupBy } from '../lists';
 import { RedisConnection } from '../redis/redis.connection';
+import { untilReplicated } from '../redis/replication';
 import { loadScript } from '../redis/script';
 import { Dictionary } from '../users/dictionary';
 import { type UserId, UserIds } from '../users/user-ids';
@@ -38,6 +39,7 @@ export class UserEraser {
 
   async erase(ids: readonly UserId[]): Promise<void> {
     if (ids.length === 0) return;
+    const { interruptions } = this.redis;
     const offsets = (await this.userIds.find(ids)).filter((offset) => offset !== undefined);
     const offsetsByShard = groupBy(offsets, (offset) => this.layout.shardOf(offset));
     const shards = [...offsetsByShard.keys()].map((index) => this.keys.shard(index));
@@ -49,7 +51,11 @@ export class UserEraser {
     }, shards);
     // Every shard, since an earlier attempt may have failed just before this step.
     await this.housekeeper.tidy(await this.shards.list());
-    if (this.settings.userIds === 'string') await this.dictionary.forgetErased(ids);
+    const isString = this.settings.userIds === 'string';
+    // If a failover brought the bits back and left the ids forgotten, nothing could erase them again.
+    if (isString && this.redis.isCluster) await untilReplicated(this.redis);
+    this.redis.checkUninterrupted(interruptions);
+    if (isString) await this.dictionary.forgetErased(ids);
   }
 
   private async eraseFrom(shard: ShardKeys, offsets: number[]): Promise<void> {

@@ -32,9 +32,13 @@ export class DictionaryMender {
   ) {}
 
   async mend(): Promise<void> {
+    const counter = Number(await this.redis.run((client) => client.get(this.keys.nextOffset)));
+    const used = await this.endOfUse(this.layout.shardOf(counter));
+    if (used > counter) await this.redis.script(RAISE, [this.keys.nextOffset], [used]);
+
     const steps: User[][] = [];
     // What is lost is the newest, so the search ends at the first step that misses nobody.
-    for (let end = await this.raiseCounter(); end > 0; end -= OFFSETS_PER_STEP) {
+    for (let end = used; end > 0; end -= OFFSETS_PER_STEP) {
       const users = await this.usersBetween(Math.max(0, end - OFFSETS_PER_STEP), end);
       const offsets = await this.hashes.get(this.entriesOf(users));
       const missing = users.filter((_, index) => offsets[index] === null);
@@ -45,18 +49,14 @@ export class DictionaryMender {
     for (const users of steps.reverse()) await this.restore(users);
   }
 
-  /** Returns the counter, which then lies past every offset in use. */
-  private async raiseCounter(): Promise<number> {
-    const counter = Number(await this.redis.run((client) => client.get(this.keys.nextOffset)));
-    const firstShard = this.layout.shardOf(counter);
-    let end = counter;
+  /** The offset from which on none is in use, looking no lower than a shard's first. */
+  private async endOfUse(firstShard: number): Promise<number> {
+    let end = this.layout.offsetOf(firstShard, 0);
     for (let shard = firstShard; ; shard++) {
       const last = await this.lastOffsetIn(shard);
-      if (last !== undefined) end = Math.max(end, last + 1);
-      else if (shard > firstShard) break;
+      if (last !== undefined) end = last + 1;
+      else if (shard > firstShard) return end;
     }
-    if (end > counter) await this.redis.script(RAISE, [this.keys.nextOffset], [end]);
-    return end;
   }
 
   private async lastOffsetIn(shard: number): Promise<number | undefined> {

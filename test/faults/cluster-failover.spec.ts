@@ -49,6 +49,27 @@ describe('a Cluster failover under load', () => {
   });
 });
 
+describe('an erasure of string ids on a cluster', () => {
+  it('keeps the id, so that it can be repeated, until the replicas have it', async () => {
+    const cluster = await startCluster({ hasReplicas: true });
+    const service = await startService({ ...cluster.settings, USER_IDS: 'string' });
+    await service.record(['ada']);
+    const erase = () => service.post('/v1/users/erase', { userIds: ['ada'] });
+    const idHashes = async () => (await cluster.keys('*rollcall:offsets:*')).flat();
+    const holder = (await cluster.holdersOf('{0}')).master;
+    const replica = cluster.replicas[cluster.masters.indexOf(holder)];
+    await eventually(async () => expect(await holder.info('slave0')).toContain('state=online'));
+
+    replica.process.kill('SIGSTOP');
+    expect(await erase()).toMatchObject({ status: 503 });
+    expect(await idHashes()).toHaveLength(1);
+
+    replica.process.kill('SIGCONT');
+    await eventually(async () => expect(await erase()).toMatchObject({ status: 204 }));
+    expect(await idHashes()).toEqual([]);
+  });
+});
+
 describe('a cluster whose durable masters crash', () => {
   it('loses no acknowledged login, even when all are down at once', async () => {
     const cluster = await startCluster({ options: DURABLE });

@@ -1,3 +1,6 @@
+import { activeIn } from '../../src/bitmap/user-set';
+import { dayOfDate } from '../../src/calendar/day';
+import { SetReader } from '../../src/store/set.reader';
 import { bodyOf } from '../support/api';
 import { broken, DURABLE, forThisTest, rounds, startService, untilReady } from '../support/faults';
 import { MONTH } from '../support/history';
@@ -78,4 +81,16 @@ describe.each([
     await load.served();
     await load.verify(503);
   });
+});
+
+it('an export fails if Redis restarts while its last users are being looked up', async () => {
+  await service.record([1, 2], '2020-05-19');
+  const day = dayOfDate(2020, 5, 19);
+  const batches = service.app.get(SetReader).stream(activeIn('view', { from: day, to: day }));
+  expect(await batches.next()).toMatchObject({ value: [1, 2] });
+
+  await restart();
+  await untilReady(service);
+
+  await expect(batches.next()).rejects.toThrow('Redis is unavailable');
 });

@@ -1,3 +1,5 @@
+import { DictionaryEntries } from '../../src/users/dictionary.entries';
+import { bodyOf } from '../support/api';
 import { useCluster } from '../support/cluster';
 import { eventually } from '../support/eventually';
 import { startService } from '../support/faults';
@@ -32,5 +34,32 @@ describe('when one master of a cluster loses writes that the others keep', () =>
 
     expect(await service.post('/v1/logins', { userId: 'user-15000' })).toMatchObject({ status: 200 });
     expect(await service.list({ limit: 10_000 })).toEqual(users(0, 15_001));
+  });
+
+  it('a user whose id was lost keeps their offset, and can be erased', async () => {
+    const service = await startService({ ...fixture.cluster.settings, USER_IDS: 'string' });
+    await service.record(users(0, 25_000), 'yesterday');
+    const entries = users(3_000, 25_000).map((id) => service.app.get(DictionaryEntries).ofId(id));
+    const lost = entries.filter(({ group }) => group === 7);
+
+    await lose('{ids7}', (redis) => lost.reduce((all, { key, field }) => all.hdel(key, field), redis));
+    await eventually(() => service.count());
+
+    bodyOf(await service.post('/v1/users/erase', { userIds: [lost[0].field] }));
+    await service.record(lost.slice(1).map(({ field }) => field));
+    expect(await service.count({ match: 'ever' })).toBe(24_999);
+    expect(await service.count()).toBe(lost.length - 1);
+  });
+
+  it('a service that starts afterwards finds the last offset in a later shard', async () => {
+    const settings = { ...fixture.cluster.settings, USER_IDS: 'string' };
+    await lose('rollcall:next-offset', (redis, key) => redis.set(key, 999_990));
+    await (await startService(settings)).record(users(0, 150));
+    await lose('rollcall:next-offset', (redis, key) => redis.set(key, 10));
+
+    const service = await startService(settings);
+    await service.record(['user-150']);
+
+    expect(await service.list()).toEqual(users(0, 151));
   });
 });
