@@ -1,7 +1,9 @@
 import { Command } from '../support/command';
-import { DURABLE, forThisTest, rounds, startService } from '../support/faults';
+import { eventually } from '../support/eventually';
+import { DURABLE, forThisTest, rounds, startService, untilReady } from '../support/faults';
 import { Load } from '../support/load';
 import { TestRedis } from '../support/redis';
+import { Tap } from '../support/tap';
 
 let redis;
 
@@ -38,4 +40,26 @@ describe.each([
 
     await load.verify(503);
   });
+});
+
+it('the connection that follows a crash in mid-command is kept', async () => {
+  const tap = await Tap.before(redis);
+  const service = await startService({ REDIS_URL: tap.url });
+  await tap.strike({
+    before: /ping/,
+    work: () => service.get('/health/ready'),
+    fault: () => redis.restart(),
+  });
+  await untilReady(service);
+  const connection = async () =>
+    /^id=(\d+) .* age=(\d+) .* cmd=ping/m.exec(await redis.client.client('LIST'));
+  const [, id] = await connection();
+
+  // Past the time limit of the command that was never answered.
+  await eventually(async () => {
+    const [, , age] = (await connection()) ?? [];
+    expect(Number(age ?? Infinity)).toBeGreaterThan(2);
+  });
+
+  expect((await connection())?.[1]).toBe(id);
 });

@@ -10,6 +10,8 @@ describe('slots that migrate under load', () => {
   ])('lose no login and spoil no answer, with %s ids', async (USER_IDS, [shard, ...others]) => {
     const cluster = await forThisTest(TestCluster.start());
     const load = await Load.start(await startService({ ...cluster.settings, USER_IDS }));
+    // The shard moves to this one first.
+    await cluster.grow();
 
     for (let round = 0; round < rounds(1, 10); round++) {
       await cluster.migrate(shard, () => load.meets(503));

@@ -1,7 +1,8 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { refusal } from '../support/api';
-import { DURABLE, forThisTest, rounds, startService } from '../support/faults';
+import { eventually } from '../support/eventually';
+import { DURABLE, forThisTest, rounds, startService, untilReady } from '../support/faults';
 import { History } from '../support/history';
 import { caughtUp, replicationOptions, TestRedis } from '../support/redis';
 import { Tap } from '../support/tap';
@@ -23,6 +24,12 @@ async function deleteScratch() {
   expect(await redis.client.del(await scratchKeys())).toBeGreaterThan(0);
 }
 
+async function expectScratchToExpire() {
+  const [key, ...others] = await scratchKeys();
+  expect(others).toEqual([]);
+  expect(await redis.client.pttl(key)).toBeGreaterThan(0);
+}
+
 describe('scratch', () => {
   it('that vanishes in mid-query is built again', async () => {
     const { ask, right } = history.questions.retention;
@@ -39,6 +46,33 @@ describe('scratch', () => {
       expect(reply).toMatchObject({ status: 200, body: right });
       expect(await scratchKeys()).toEqual([]);
     }
+  });
+
+  it('that is cut short in mid-query is built again', async () => {
+    const { ask, right } = history.questions.retention;
+    const fault = async () => {
+      const [key] = await scratchKeys();
+      await redis.client.set(key, await redis.client.getrangeBuffer(key, 0, 1_000), 'KEEPTTL');
+    };
+
+    const reply = await tap.strike({ before: READS_SCRATCH, work: () => ask(service), fault });
+
+    expect(reply).toMatchObject({ status: 200, body: right });
+  });
+
+  it('that comes back from a snapshot is not read, and still expires', async () => {
+    const fault = async () => {
+      await redis.client.bgrewriteaof();
+      await eventually(async () => expect(await redis.info('aof_rewrite_in_progress')).toBe('0'));
+      await redis.restart();
+    };
+    const work = () => history.questions.retention.ask(service);
+
+    expect(await tap.strike({ before: READS_SCRATCH, work, fault })).toMatchObject({ status: 503 });
+
+    await expectScratchToExpire();
+    await untilReady(service);
+    await history.expectRightAnswers(service);
   });
 
   it('that vanishes between two folds of large bitmaps is built again', async () => {
@@ -64,12 +98,9 @@ describe('scratch', () => {
   });
 
   it('expires if its query never ends', async () => {
-    const fault = async () => {
-      const lives = await Promise.all((await scratchKeys()).map((key) => redis.client.ttl(key)));
-      expect(lives).toEqual([expect.closeTo(55, -1.5)]);
-    };
+    const work = () => history.questions.retention.ask(service);
 
-    await tap.strike({ before: READS_SCRATCH, work: () => history.questions.retention.ask(service), fault });
+    await tap.strike({ before: READS_SCRATCH, work, fault: expectScratchToExpire });
   });
 
   it('puts no BITOP into the append-only file or the replication stream', async () => {

@@ -23,4 +23,35 @@ describe('a Sentinel failover under load', () => {
 
     await load.verify(503);
   });
+
+  it('is followed when it is announced while the service is asking for the master', async () => {
+    const group = await forThisTest(TestSentinels.start());
+    await group.settled();
+    const service = await startService(group.settings);
+    const load = await Load.start(service);
+    const { master, replica } = await group.roles();
+    const lookups = (sign) =>
+      Promise.all(
+        group.sentinels.map(({ client }) =>
+          client.acl('SETUSER', 'default', `${sign}sentinel|get-master-addr-by-name`),
+        ),
+      );
+
+    await lookups('-');
+    await Promise.all([load.meets(503), master.client.client('KILL', 'TYPE', 'normal')]);
+    await caughtUp(replica, master);
+    await eventually(() =>
+      group.sentinels[0].client.call('SENTINEL', 'FAILOVER', group.settings.REDIS_MASTER),
+    );
+    for (const sentinel of group.sentinels) {
+      await eventually(
+        async () => expect(await sentinel.info('master0')).toContain(`:${replica.port},`),
+        50_000,
+      );
+    }
+    await lookups('+');
+
+    await load.served();
+    await load.verify(503);
+  });
 });

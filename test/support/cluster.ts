@@ -9,6 +9,16 @@ const SLOT_RANGES = [
 
 const idOf = (node) => node.client.cluster('MYID');
 
+async function startNode({ password, certificate, options } = {}) {
+  const clustered = { 'cluster-enabled': 'yes', 'cluster-port': await freePort() };
+  return TestRedis.start({ ...clustered, ...replicationOptions(password), ...options }, certificate);
+}
+
+async function introduce(node, others) {
+  const [, busPort] = await node.client.config('GET', 'cluster-port');
+  for (const { client } of others) await client.cluster('MEET', '127.0.0.1', node.port, busPort);
+}
+
 /** A real Redis Cluster of three masters on loopback. Each node is a `TestRedis`. */
 export class TestCluster {
   constructor(
@@ -19,17 +29,8 @@ export class TestCluster {
 
   /** `options` are further lines of each node's configuration. */
   static async start({ hasReplicas = false, password, certificate, options } = {}) {
-    const startNode = async () =>
-      TestRedis.start(
-        {
-          'cluster-enabled': 'yes',
-          'cluster-port': await freePort(),
-          ...replicationOptions(password),
-          ...options,
-        },
-        certificate,
-      );
-    const startThree = () => Promise.all(SLOT_RANGES.map(startNode));
+    const startThree = () =>
+      Promise.all(SLOT_RANGES.map(() => startNode({ password, certificate, options })));
     const cluster = new TestCluster(await startThree(), hasReplicas ? await startThree() : []);
     await cluster.form().catch(async (error) => {
       await cluster.stop();
@@ -85,13 +86,23 @@ export class TestCluster {
     }
   }
 
+  /** Adds a master that holds no slot yet. */
+  async grow() {
+    const others = this.nodes;
+    this.masters.push(await startNode());
+    await introduce(this.masters.at(-1), others);
+    await this.settled();
+  }
+
   /** Waits until every node finds the cluster whole. */
   async settled() {
     for (const { client } of this.nodes) {
       await eventually(async () => {
         expect(await client.cluster('INFO')).toContain('cluster_state:ok');
-        expect((await client.cluster('NODES')).match(/slave /g) ?? []).toHaveLength(this.replicas.length);
-        expect(await client.cluster('NODES')).not.toMatch(/fail[ ?]/);
+        const known = await client.cluster('NODES');
+        expect(known.match(/master -/g)).toHaveLength(this.masters.length);
+        expect(known.match(/slave /g) ?? []).toHaveLength(this.replicas.length);
+        expect(known).not.toMatch(/fail[ ?]|handshake/);
       }, 50_000);
     }
   }
@@ -105,12 +116,7 @@ export class TestCluster {
       await client.cluster('SET-CONFIG-EPOCH', index + 1);
       await client.cluster('ADDSLOTSRANGE', ...SLOT_RANGES[index]);
     }
-    for (const [index, node] of this.nodes.entries()) {
-      const [, busPort] = await node.client.config('GET', 'cluster-port');
-      for (const { client } of this.nodes.slice(0, index)) {
-        await client.cluster('MEET', '127.0.0.1', node.port, busPort);
-      }
-    }
+    for (const [index, node] of this.nodes.entries()) await introduce(node, this.nodes.slice(0, index));
     for (const [index, replica] of this.replicas.entries()) {
       const master = this.masters[index];
       await eventually(async () => replica.client.cluster('REPLICATE', await idOf(master)));

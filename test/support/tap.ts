@@ -58,6 +58,18 @@ export class Tap {
     return result;
   }
 
+  /** Does `other` before the `nth` packet of some work; or, giving false, after work that has fewer. */
+  async interleave({ nth, work, other }) {
+    const held = this.hold(/^\*/, nth);
+    const result = work();
+    const release = await Promise.race([held, result.then(() => undefined)]);
+    this.disarm();
+    await other();
+    release?.();
+    await result;
+    return release !== undefined;
+  }
+
   close() {
     open.delete(this);
     this.server.close();
