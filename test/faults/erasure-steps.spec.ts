@@ -15,12 +15,21 @@ const CROWD = 999;
 
 const login = (api, userId, at) =>
   eventually(async () => bodyOf(await api.post('/v1/logins', { userId, at })));
+const csvOf = (user) => `user_id,date\n${user},${EARLY}\n${user},${LATE}\n`;
 
 /** Each with the days that the user may have afterwards. */
 const RIVALS = {
   'two logins': {
     run: (api, user) => login(api, user, EARLY).then(() => login(api, user, LATE)),
     outcomes: [[], [LATE], [EARLY, LATE]],
+  },
+  // Its rows are logins in no particular order.
+  'an import': {
+    run: async (api, user) =>
+      bodyOf(
+        await api.send('POST', '/v1/imports', { body: csvOf(user), headers: { 'content-type': 'text/csv' } }),
+      ),
+    outcomes: [[], [EARLY], [LATE], [EARLY, LATE]],
   },
   'a rollup run': {
     run: (api) =>
