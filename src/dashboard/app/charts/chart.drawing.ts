@@ -1,4 +1,5 @@
 import {
+  type ActiveElement,
   BarController,
   BarElement,
   CategoryScale,
@@ -36,9 +37,9 @@ export function draw(canvas: HTMLCanvasElement, plot: Plot): () => void {
       interaction: { mode: 'index', intersect: false },
       scales: scalesOf(plot),
       plugins: { tooltip: tooltipOf(plot) },
-      onHover: (event, _, hovered) => (canvas.style.cursor = listAt(event, hovered, plot) ? 'pointer' : ''),
-      onClick: (event, _, clicked) => {
-        const list = listAt(event, clicked, plot);
+      onHover: (event, column) => (canvas.style.cursor = listAt(event, column, plot) ? 'pointer' : ''),
+      onClick: (event, column) => {
+        const list = listAt(event, column, plot);
         if (list) navigate(list);
       },
     },
@@ -46,16 +47,15 @@ export function draw(canvas: HTMLCanvasElement, plot: Plot): () => void {
   return () => chart.destroy();
 }
 
-/** With one series the whole column is the target, so that a low bar is easy to hit too. */
-function listAt({ native }: ChartEvent, chart: Chart, { series }: Plot): Address | undefined {
-  const intersect = series.length > 1;
-  const [hit] = chart.getElementsAtEventForMode(
-    native!,
-    intersect ? 'nearest' : 'index',
-    { intersect },
-    false,
-  );
-  return hit && series[hit.datasetIndex]?.points[hit.index]?.list;
+/** The whole column is the target, so that a thin bar is easy to hit too. In a stack, the nearest part wins. */
+function listAt({ y }: ChartEvent, column: ActiveElement[], { series }: Plot): Address | undefined {
+  const parts = column.map(({ element, datasetIndex, index }) => {
+    const { y: end, base = end } = element as { y: number; base?: number };
+    const { value, list } = series[datasetIndex]!.points[index]!;
+    const gap = Math.abs(y! - (end + base) / 2) - Math.abs(end - base) / 2;
+    return { list, gap: value ? gap : Number.MAX_VALUE };
+  });
+  return parts.sort((a, b) => a.gap - b.gap)[0]?.list;
 }
 
 function scalesOf({ kind, isShare }: Plot): ChartOptions<Plot['kind']>['scales'] {

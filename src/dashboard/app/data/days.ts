@@ -42,5 +42,7 @@ export function readDay(text: string, today: string): string {
   if (text === 'today') return today;
   const daysAgo = text === 'yesterday' ? '1' : /^-(\d{1,5})d$/.exec(text)?.[1];
   if (daysAgo) return shift(today, -Number(daysAgo));
-  return /^\d{4}-\d\d?-\d\d?$/.test(text) ? text.replace(/-(\d)\b/g, '-0$1') : '';
+  const day = text.replace(/-(\d)\b/g, '-0$1');
+  // Date reads much that is no day, and makes March 1 of February 30.
+  return !Number.isNaN(Date.parse(day)) && shift(day, 0) === day ? day : '';
 }

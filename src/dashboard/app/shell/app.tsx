@@ -29,7 +29,7 @@ function Connected(): JSX.Element {
     <ServiceContext.Provider value={service}>
       <Guarded />
       <footer>
-        Days are in {service.timeZone}, where today is {formatDay(service.today, 'weekday')}. Rollcall{' '}
+        Days are in {service.timeZone}, where today is {formatDay(service.today, 'weekday')}. Rollcall&nbsp;
         {service.version}
       </footer>
     </ServiceContext.Provider>

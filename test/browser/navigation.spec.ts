@@ -1,0 +1,147 @@
+import { useBrowser } from '../support/browser';
+import {
+  button,
+  card,
+  cardCount,
+  chartTable,
+  control,
+  listedIds,
+  numbersOf,
+  recordHistory,
+  settled,
+  shows,
+  VIEWS,
+} from '../support/dashboard';
+import { useRedis } from '../support/service';
+
+const open = useBrowser();
+const fixture = useRedis();
+
+let service;
+beforeAll(async () => recordHistory((service = await fixture.startShared())));
+
+const DAU = 'Daily active (DAU)';
+const tab = (page, name) => control(page, 'Views').getByRole('link', { name });
+
+it('keeps the filters in the address, across views, a reload and Back', async () => {
+  const page = await open(service.url);
+  await control(page, 'Event').selectOption('purchase');
+  await control(page, 'Range').selectOption('Last 90 days');
+  await button(page, 'Week').click();
+  await tab(page, 'Lifecycle').click();
+  expect(new URL(page.url()).search).toBe('?view=lifecycle&event=purchase&from=-89d&period=week');
+
+  await page.reload();
+  const { points } = await service.ask('/v1/reports/lifecycle', {
+    event: 'purchase',
+    from: '-89d',
+    period: 'week',
+  });
+  expect((await numbersOf(await chartTable(page))).map(([count]) => count)).toEqual(
+    points.map((point) => point.new),
+  );
+
+  for (let step = 0; step < 4; step++) await page.goBack();
+  await shows(() => cardCount(page, DAU), await service.count({ to: 'yesterday' }));
+  expect(await control(page, 'Range').inputValue()).toBe('Last 30 days');
+  expect(await page.title()).toBe('Overview · Rollcall');
+});
+
+it('goes from a count to a user, and Back to the list and then the view', async () => {
+  const page = await open(service.url);
+  await card(page, DAU).click();
+  await page.locator('.ids a').first().click();
+  await page.getByRole('heading', { name: 'User 0' }).waitFor();
+
+  await page.goBack();
+  expect(await listedIds(page)).toHaveLength(await cardCount(page, DAU));
+  await page.goBack();
+  await shows(() => page.getByRole('dialog').count(), 0);
+});
+
+it('works by keyboard alone', async () => {
+  const page = await settled(await open(service.url));
+  const hasFocus = (element) => element.evaluate((one) => one === document.activeElement);
+  async function press(element) {
+    for (let presses = 0; presses < 50 && !(await hasFocus(element)); presses++)
+      await page.keyboard.press('Tab');
+    await page.keyboard.press('Enter');
+  }
+
+  await press(tab(page, 'Stickiness'));
+  await press(button(page, 'Show table'));
+  const count = page.locator('table.numbers a').nth(2);
+  await press(count);
+  await page.locator('.ids').waitFor();
+  expect(await page.locator('.total').innerText()).toBe(await count.innerText());
+
+  await page.keyboard.press('Escape');
+  await shows(() => hasFocus(count), true);
+  expect(page.url()).not.toContain('list=');
+});
+
+it('never lets a slow reply overwrite a newer one', async () => {
+  const page = await settled(await open(service.url));
+  // Holds back whole replies, as if they had arrived just too late for an abort to stop them.
+  await page.evaluate(() => {
+    const { text } = Response.prototype;
+    window.held = [];
+    for (const [name, parse] of [
+      ['json', JSON.parse],
+      ['text', String],
+    ]) {
+      Response.prototype[name] = async function () {
+        const body = await text.call(this);
+        if (this.url.includes('event=purchase')) await new Promise((release) => window.held.push(release));
+        return parse(body);
+      };
+    }
+  });
+  const table = await chartTable(page);
+  const numbers = await numbersOf(table);
+
+  await control(page, 'Event').selectOption('purchase');
+  await shows(() => page.evaluate(() => window.held.length), 2);
+  expect(await page.locator('[aria-busy=true]').count()).toBe(2);
+  await control(page, 'Event').selectOption('view');
+  await settled(page);
+  await page.evaluate(async () => {
+    window.held.forEach((release) => release());
+    await new Promise(requestAnimationFrame);
+  });
+
+  expect(await page.locator('[aria-busy=true], [role=alert]').count()).toBe(0);
+  expect(await numbersOf(table)).toEqual(numbers);
+});
+
+it.each(['Pacific/Pago_Pago', 'Pacific/Kiritimati'])(
+  "shows the service's days to a browser in %s",
+  async (timezoneId) => {
+    const page = await open(`${service.url}/?from=-1d`, { timezoneId });
+
+    const days = await (await chartTable(page)).locator('tbody th').allTextContents();
+    expect(days).toEqual(['Tue, May 19, 2020', 'Wed, May 20, 2020 (so far)']);
+    expect(await card(page, DAU).innerText()).toContain('May 19');
+    expect(await card(page, 'week_logined').innerText()).toMatch(/built May 20, 12:00\sPM/);
+    expect(await control(page, 'To').inputValue()).toBe('2020-05-20');
+  },
+);
+
+it("fits every view in a phone's width", async () => {
+  const page = await open(service.url, { viewport: { width: 340, height: 700 } });
+  for (const view of VIEWS) {
+    await page.goto(`${service.url}/?view=${view}&user=9&from=2020-03-01`);
+    await settled(page);
+    expect([view, await page.evaluate(() => document.documentElement.scrollWidth)]).toEqual([view, 340]);
+  }
+});
+
+it('follows the dark scheme, in its charts too', async () => {
+  const page = await settled(await open(service.url));
+  const drawing = () => page.locator('canvas').evaluate((canvas) => canvas.toDataURL());
+  const light = await drawing();
+
+  await page.emulateMedia({ colorScheme: 'dark' });
+  await shows(async () => (await drawing()) === light, false);
+  expect(await page.evaluate(() => getComputedStyle(document.body).backgroundColor)).toBe('rgb(14, 16, 21)');
+});

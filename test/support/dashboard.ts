@@ -1,0 +1,83 @@
+import { eventually } from './eventually';
+import { PATIENCE_MS } from './browser';
+import { shift } from './model';
+
+export const VIEWS = ['overview', 'retention', 'lifecycle', 'stickiness', 'segments', 'user'];
+
+/** 300 users who sign up over the 75 days up to the test clock's today, and come at different rhythms. */
+export async function recordHistory(service) {
+  const users = Array.from({ length: 300 }, (_, user) => user);
+  for (let day = 0; day < 75; day++) {
+    const visitors = users.filter(
+      (user) => user < 4 * (day + 1) && (day + (user >> 2)) % (1 + (user % 9)) === 0,
+    );
+    const at = shift('2020-05-20', day - 74);
+    await service.record(visitors, at);
+    await service.record(
+      visitors.filter((user) => (user + day) % 5 === 0),
+      at,
+      'purchase',
+    );
+  }
+  await service.tick();
+}
+
+/** Waits until `read` gives the expected value. */
+export const shows = (read, expected) =>
+  eventually(async () => expect(await read()).toEqual(expected), PATIENCE_MS);
+
+/** Waits until a view is there, and nothing in it is loading. */
+export async function settled(page) {
+  await page.locator('main:has(h1):not(:has([aria-busy=true]))').waitFor();
+  return page;
+}
+
+export const button = (page, name) => page.getByRole('button', { name, exact: true });
+export const control = (page, name) => page.locator(`[aria-label="${name}"]`);
+export const card = (page, label) => page.locator('.card', { has: page.getByText(label, { exact: true }) });
+export const numberIn = async (element) => Number((await element.innerText()).replaceAll(',', ''));
+export const cardCount = (page, label) => numberIn(card(page, label).locator('strong'));
+
+/** The numbers in each row of a table. Of a heat map's cells, the counts. */
+export function numbersOf(table) {
+  return table
+    .locator('tbody tr')
+    .evaluateAll((rows) =>
+      rows.map((row) =>
+        [...row.querySelectorAll('td')].map((cell) =>
+          Number((cell.querySelector('small') ?? cell).textContent.replaceAll(',', '')),
+        ),
+      ),
+    );
+}
+
+/** Shows the table of the view's chart. */
+export async function chartTable(page) {
+  await button(await settled(page), 'Show table').click();
+  await page.locator('table.numbers').waitFor();
+  return page.locator('table.numbers');
+}
+
+/** The ids of the list on the page, read by pressing Next to the end. They must be as many as it says. */
+export async function listedIds(page) {
+  const total = page.locator('.total');
+  await total.waitFor();
+  const ids = [];
+  for (;;) {
+    ids.push(...(await (await settled(page)).locator('.ids a').allTextContents()));
+    const next = page.locator('.pager button[aria-disabled=false]', { hasText: 'Next' });
+    if ((await next.count()) === 0) break;
+    await next.click();
+  }
+  expect(ids).toHaveLength(await numberIn(total));
+  return ids;
+}
+
+/** Follows a count, reads its list, and closes it. */
+export async function idsBehind(page, link) {
+  await link.click();
+  const ids = await listedIds(page);
+  await button(page, 'Close').click();
+  await page.getByRole('dialog').waitFor({ state: 'detached' });
+  return ids.map(Number);
+}
