@@ -1,5 +1,6 @@
 import { execFile } from 'node:child_process';
-import { basename } from 'node:path';
+import { readFileSync } from 'node:fs';
+import { basename, join } from 'node:path';
 import { promisify } from 'node:util';
 import { ApiError, createClient, pages } from '../dist/client';
 import { clientExample, useClientProject } from './support/client-project';
@@ -52,6 +53,7 @@ it('has exact types, for import and require', async () => {
     export const rates: Promise<(number | null)[]> = client.reportRetention().then(({ overall }) => overall);
     export const file: Promise<Response> = client.exportSegment({ segment });
     client.getProfile({ id: 42 });
+    client.importFile({ file: new Blob(), contentType: 'text/csv', dryRun: true });
     pages(client.listRollup, { name: 'week_logined' });
     // @ts-expect-error
     client.recordLogin({ event: 'view' });
@@ -109,6 +111,28 @@ it("throws the service's refusals, and sends a misspelt field on to be refused",
     .catch((error) => error);
   expect(refusal).toBeInstanceOf(ApiError);
   expect(refusal).toMatchObject({ status: 401, body: { error: 'Unauthorized' } });
+});
+
+it.each([
+  ['text', (text) => text],
+  ['a Blob', (text) => new Blob([text])],
+  ['a stream', (text) => new Blob([text]).stream()],
+])('imports %s, and hands over the bad rows', async (_, fileOf) => {
+  const { service, client } = await start();
+  const file = fileOf('user_id,date\n7,2020-05-17\nseven,2020-05-17\n');
+
+  await expect(client.importFile({ file, contentType: 'text/csv', event: 'signup' })).rejects.toMatchObject({
+    status: 422,
+    body: { recorded: 1, errors: [{ line: 3 }] },
+  });
+  expect(await service.list({ event: 'signup', match: 'ever' })).toEqual([7]);
+});
+
+it('has the methods that docs/client.md lists', () => {
+  const rows = readFileSync(join(__dirname, '../docs/client.md'), 'utf8').match(/^\| \w+ +\| `.*/gm);
+  const listed = rows.join('').match(/(?<=`)\w+(?=`)/g);
+
+  expect(listed.toSorted()).toEqual(Object.keys(createClient({ baseUrl: '' })).toSorted());
 });
 
 it('stops when its signal fires', async () => {

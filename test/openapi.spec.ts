@@ -30,6 +30,16 @@ it('describes every route, parameter, field and error', () => {
   }
 });
 
+it("gives as an error's example what the service says", async () => {
+  const service = await fixture.start({ ADMIN_KEYS: 'an-admin-key-for-the-test' });
+  const { BadRequest, Unauthorized } = committedDocument().components.responses;
+  const backwards = await service.get('/v1/active/count', { from: '2020-05-19', to: '2020-05-17' });
+  const keyless = await service.withKey(undefined).get('/v1/info');
+
+  expect(backwards.body).toEqual(BadRequest.content['application/json'].example);
+  expect(keyless.body).toEqual(Unauthorized.content['application/json'].example);
+});
+
 it.each([{}, { USER_IDS: 'string' }, { ID_BASE: '3' }])(
   'with %j, every example succeeds, and its reply has exactly the described fields',
   async (settings) => {

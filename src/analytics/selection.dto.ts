@@ -70,6 +70,7 @@ export class Page {
   @ApiProperty({
     type: 'array',
     items: USER_ID,
+    example: [42, 43],
     description: 'Integer ids ascend; string ids come in a stable order.',
   })
   userIds!: UserId[];

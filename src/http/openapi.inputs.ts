@@ -11,11 +11,12 @@ type Schemas = Record<string, SchemaObject>;
 type Examples = Record<string, unknown>;
 
 /** Says of the inputs what decorators cannot. `examples` has a value for each required field, by name. */
-export function completeInputs(document: OpenAPIObject, examples: Examples): void {
+export function completeInputs(
+  document: OpenAPIObject,
+  operations: OperationObject[],
+  examples: Examples,
+): void {
   const schemas = document.components!.schemas as Schemas;
-  const operations = Object.values(document.paths).flatMap(
-    (item) => Object.values(item) as OperationObject[],
-  );
   for (const { parameters = [], requestBody } of operations) {
     for (const parameter of parameters) restoreSchema(parameter as ParameterObject, schemas);
 

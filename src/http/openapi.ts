@@ -1,7 +1,14 @@
 import type { INestApplication } from '@nestjs/common';
-import { DocumentBuilder, getSchemaPath, type OpenAPIObject, SwaggerModule } from '@nestjs/swagger';
+import {
+  DocumentBuilder,
+  getSchemaPath,
+  type OpenAPIObject,
+  type OperationObject,
+  SwaggerModule,
+} from '@nestjs/swagger';
 import type { Settings } from '../config/settings';
 import { VERSION } from '../config/version';
+import { shareErrors } from './openapi.errors';
 import { completeInputs } from './openapi.inputs';
 
 const DESCRIPTION = `Exact active-user analytics on Redis bitmaps.
@@ -47,7 +54,11 @@ export function describeApi(app: INestApplication, { idBase }: Pick<Settings, 'i
     operationIdFactory: (_, handler) => handler,
     autoTagControllers: false,
   });
-  completeInputs(document, { userId: exampleId, userIds: [exampleId, exampleId + 1] });
+  const operations = Object.values(document.paths).flatMap(
+    (item) => Object.values(item) as OperationObject[],
+  );
+  shareErrors(document, operations);
+  completeInputs(document, operations, { userId: exampleId, userIds: [exampleId, exampleId + 1] });
   return document;
 }
 

@@ -27,13 +27,13 @@ export const ListOutput = (item: new () => object, description: string): Propert
   ApiProperty({ type: [item], description });
 
 export class ErrorReply {
-  @ApiProperty({ type: 'integer', description: 'The HTTP status.', example: 400 })
+  @ApiProperty({ type: 'integer', description: 'The HTTP status.' })
   statusCode!: number;
 
-  @ApiProperty({ description: "The status's name.", example: 'Bad Request' })
+  @ApiProperty({ description: "The status's name." })
   error!: string;
 
-  @ApiProperty({ description: 'What is wrong, and the fix.', example: 'userId is required' })
+  @ApiProperty({ description: 'What is wrong, and the fix.' })
   message!: string;
 }
 

@@ -7,18 +7,23 @@ export const committedDocument = () => read('../../openapi.json');
 export const releasedDocument = () => read('openapi.released.json');
 
 /** Every operation of an OpenAPI document, with its `method`, its `path` and both as its `route`. */
-export function operationsOf({ paths }) {
-  return Object.entries(paths).flatMap(([path, item]) =>
+export function operationsOf(document) {
+  return Object.entries(document.paths).flatMap(([path, item]) =>
     Object.entries(item).map(([verb, operation]) => {
       const method = verb.toUpperCase();
-      return { parameters: [], ...operation, method, path, route: `${method} ${path}` };
+      const replies = Object.entries(operation.responses);
+      const responses = Object.fromEntries(
+        replies.map(([status, reply]) => [status, resolve(reply, document)]),
+      );
+      return { parameters: [], ...operation, responses, method, path, route: `${method} ${path}` };
     }),
   );
 }
 
-/** The schema that a `$ref`, or an `allOf` of one, stands for. */
+/** What a `$ref`, or an `allOf` of one, stands for. */
 export function resolve(schema, document) {
-  if (schema.$ref) return resolve(document.components.schemas[schema.$ref.split('/').at(-1)], document);
+  const [kind, name] = schema.$ref?.split('/').slice(-2) ?? [];
+  if (name) return resolve(document.components[kind][name], document);
   if (schema.allOf?.length !== 1) return schema;
   const { allOf, ...own } = schema;
   return { ...resolve(allOf[0], document), ...own };
