@@ -8,6 +8,11 @@ import { Load } from '../support/load';
 import { TestRedis } from '../support/redis';
 import { Tap } from '../support/tap';
 
+const REPORT_STEPS = [1, 2, 3].flatMap((shard) => [
+  new RegExp(`\\{${shard}\\}user:view`),
+  new RegExp(`getrange\\s+\\S+\\s+\\{${shard}\\}`),
+]);
+
 let redis, tap, service;
 
 beforeEach(async () => {
@@ -30,8 +35,8 @@ describe.each([
     const load = await startLoad();
     const { ask, right } = load.history.questions.retention;
 
-    for (let nth = 2; nth < rounds(4, 12); nth++) {
-      const reply = await tap.strike({ before: /evalsha/, nth, work: () => ask(service), fault });
+    for (const before of REPORT_STEPS.slice(0, rounds(2, Infinity))) {
+      const reply = await tap.strike({ before, work: () => ask(service), fault });
 
       expect(reply).toMatchObject(status === 200 ? { status, body: right } : { status });
       await Promise.all([untilReady(service), load.served()]);

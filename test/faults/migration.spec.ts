@@ -24,10 +24,10 @@ describe('slots that migrate under load', () => {
 
   it('do not crash the service when the master that they move to does', async () => {
     const cluster = await forThisTest(TestCluster.start({ options: DURABLE }));
-    const load = await Load.start(await new Command([], cluster.settings).api());
+    const load = await Load.start(await new Command([], { ...cluster.settings, USER_IDS: 'string' }).api());
 
-    // Every question reads this key, and is sent after it to the other master.
-    await cluster.migrate('rollcall:catalog:shards', async (target) => {
+    // Every login needs this key, and is sent after it to the other master.
+    await cluster.migrate('rollcall:catalog:events', async (target) => {
       await load.served();
       await Promise.all([load.meets(503), target.kill()]);
       await load.meets(503);
