@@ -7,6 +7,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { findRedisProgram } from '../../src/redis/private-server';
 import { eventually } from './eventually';
+import './parser-timer';
 
 export const temporaryDirectory = () => mkdtempSync(join(tmpdir(), 'rollcall-test-'));
 
