@@ -53,10 +53,9 @@ export class VisitRecorder {
 
     const offsets = this.integers.offsetsOf(ids);
     const highestBit = this.highestBitOf(offsets);
-    const writes = [...groupBy(offsets, (offset) => this.layout.shardOf(offset))].flatMap(([shard, own]) => {
-      const bits = shard === 0 ? own : own.map((offset) => this.layout.bitOf(offset));
-      return this.writesOf({ event, day, shard, highestBit }, bits);
-    });
+    const writes = this.bitsByShard(offsets).flatMap(([shard, bits]) =>
+      this.writesOf({ event, day, shard, highestBit }, bits),
+    );
     await pMap(writes, (write) => write(), WRITES_AT_ONCE);
   }
 
@@ -77,8 +76,15 @@ export class VisitRecorder {
     await pMap(all, recordDay, DAYS_AT_ONCE);
   }
 
+  private bitsByShard(offsets: readonly number[]): [shard: number, bits: readonly number[]][] {
+    const { layout } = this;
+    if (!layout.isSharded) return [[0, offsets]];
+    const shards = [...groupBy(offsets, (offset) => layout.shardOf(offset))];
+    return shards.map(([shard, own]) => [shard, own.map((offset) => layout.bitOf(offset))]);
+  }
+
   /** Dense stretches go as bytes, and the rest bit by bit. */
-  private writesOf(target: DayTarget, bits: number[]): Write[] {
+  private writesOf(target: DayTarget, bits: readonly number[]): Write[] {
     if (bits.length < MIN_MERGED_BITS) return [() => this.writer.setBits(target, bits)];
     const writes: Write[] = [];
     const scattered: number[][] = [];
