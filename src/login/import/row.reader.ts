@@ -28,14 +28,15 @@ export interface RowRules extends TimeRules, Pick<ImportOptions, 'format'> {
 /** Reads a row's values, or refuses it with an `InputError`. It stores nothing, so a dry run judges alike. */
 export class RowReader {
   private readonly times: TimeReader;
-  private readonly events: Set<string>;
+  /** One copy of each name: a cell is a slice, which would keep its whole block of the file in memory. */
+  private readonly events: Map<unknown, string>;
 
   constructor(
     private readonly columns: Columns,
     private readonly rules: RowRules,
   ) {
     this.times = new TimeReader(columns.time, rules);
-    this.events = new Set(rules.admitted);
+    this.events = new Map(rules.admitted.map((event) => [event, event]));
   }
 
   read({ user, time, event }: Cells): Visit {
@@ -61,13 +62,14 @@ export class RowReader {
   private eventOf(value: unknown): string {
     const name = typeof value === 'string' ? value.trim() : value;
     const given = isEmpty(name) ? this.rules.defaultEvent : name;
-    if (this.events.has(given as string)) return given as string;
+    const known = this.events.get(given);
+    if (known !== undefined) return known;
 
-    const event = parseEventName(given, this.columns.event ?? 'event');
+    const event = structuredClone(parseEventName(given, this.columns.event ?? 'event'));
     if (this.events.size >= LIMITS.events && !this.rules.settings.adoptedEvents.includes(event)) {
       throw tooManyEvents(event);
     }
-    this.events.add(event);
+    this.events.set(event, event);
     return event;
   }
 }
