@@ -62,6 +62,7 @@ describe('refused input', () => {
     [{ userId: 1, at: '2020-05-17T25:00' }, 'at must be'],
     [{ userId: 1, event: null }, 'event must be 1 to 64 of'],
     [{ userId: 1, event: 'page view' }, 'event must be 1 to 64 of'],
+    [{ userId: 1, event: '..' }, 'not . or .. alone'],
     [{ user_id: 1 }, 'Unknown field "user_id"; the fields are event, at, userId'],
     [[{ userId: 1 }], 'must be a JSON object'],
     [null, 'must be a JSON object'],

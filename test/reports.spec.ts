@@ -41,6 +41,12 @@ describe('active users', () => {
     ]);
   });
 
+  it('spells every year with four digits', async () => {
+    expect(await service.ask('/v1/reports/active', { to: '1000-01-01' })).toMatchObject({
+      from: '0999-12-03',
+    });
+  });
+
   it.each([
     ['day', '2020-04-21', 30],
     ['week', '2020-03-02', 12],

@@ -27,9 +27,11 @@ export function dateOf(day: Day): CalendarDate {
   return { year: time.getUTCFullYear(), month: time.getUTCMonth() + 1, date: time.getUTCDate() };
 }
 
+const padded = (value: number, digits: number): string => String(value).padStart(digits, '0');
+
 export function formatDay(day: Day): string {
   const { year, month, date } = dateOf(day);
-  return `${year}-${month < 10 ? '0' : ''}${month}-${date < 10 ? '0' : ''}${date}`;
+  return `${padded(year, 4)}-${padded(month, 2)}-${padded(date, 2)}`;
 }
 
 export function formatRange({ from, to }: DayRange): { from: string; to: string } {

@@ -1,4 +1,3 @@
-import { isUtf8 } from 'node:buffer';
 import type { IncomingHttpHeaders } from 'node:http';
 import { UnsupportedMediaTypeException } from '@nestjs/common';
 import { LIMITS } from '../config/limits';
@@ -10,8 +9,8 @@ const TOO_INTRICATE =
   `The body is past the limit of ${grouped(LIMITS.jsonParts)} objects, lists and fields; ` +
   `ids are plain values, and a segment is at most ${LIMITS.segmentDepth} deep`;
 
-/** Drops a byte order mark, which Windows tools put first. */
-const utf8 = new TextDecoder();
+/** Replacement characters would make one user of several. */
+const utf8 = new TextDecoder('utf-8', { fatal: true });
 
 export function parseJsonBody(body: Buffer, headers: IncomingHttpHeaders): unknown {
   // Many clients send the header with every request, body or not.
@@ -19,13 +18,19 @@ export function parseJsonBody(body: Buffer, headers: IncomingHttpHeaders): unkno
   if ((headers['content-encoding'] ?? 'identity') !== 'identity') {
     throw new UnsupportedMediaTypeException('Send JSON uncompressed, without Content-Encoding');
   }
-  // Replacement characters would make one user of several.
-  if (!isUtf8(body)) throw new InputError('The body must be UTF-8');
-  const text = utf8.decode(body);
+  const text = decode(body);
   const repeated = findRepeatedField(text);
   const value = parseJson(text);
   if (repeated !== undefined) throw new InputError(`Field ${quoted(repeated)} must be given only once`);
   return value;
+}
+
+function decode(body: Buffer): string {
+  try {
+    return utf8.decode(body);
+  } catch {
+    throw new InputError('The body must be UTF-8');
+  }
 }
 
 /** A field named `__proto__` is an own field of the result, and is refused like any unknown one. */
