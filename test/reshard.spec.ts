@@ -5,6 +5,7 @@ import { useCluster } from './support/cluster';
 import { runCommand } from './support/command';
 import { recordsOf } from './support/import';
 import { TestRedis } from './support/redis';
+import { TestSentinels } from './support/sentinel';
 import { useRedis } from './support/service';
 
 const fixture = useRedis({ appendonly: 'yes', appendfsync: 'no' });
@@ -108,6 +109,23 @@ describe('rollcall reshard', () => {
       expect(await destination.client.getbit('{1}user:view:2020-5-17', 8)).toBe(1);
     } finally {
       await destination.stop();
+    }
+  });
+
+  it('copies to the master of a Sentinel group', async () => {
+    const records = await recordsOf(await startSource());
+    const group = await TestSentinels.start();
+    try {
+      await reshard(
+        {},
+        { toSentinels: group.settings.REDIS_SENTINELS, toMaster: group.settings.REDIS_MASTER },
+      );
+
+      const copy = await fixture.start({ ...group.settings, REDIS_URL: '', LAYOUT: 'sharded' });
+      expect(await recordsOf(copy)).toEqual(records);
+    } finally {
+      await fixture.stopServices();
+      await group.stop();
     }
   });
 
