@@ -1,6 +1,5 @@
 import { committedDocument, operationsOf, resolve } from './support/openapi';
 import { useRedis } from './support/service';
-import { recordWorkedExample } from './support/worked-example';
 
 const fixture = useRedis();
 
@@ -40,11 +39,11 @@ it("gives as an error's example what the service says", async () => {
   expect(keyless.body).toEqual(Unauthorized.content['application/json'].example);
 });
 
-it.each([{}, { USER_IDS: 'string' }, { ID_BASE: '3' }])(
+it.each([{}, { USER_IDS: 'string' }, { ID_BASE: '10000' }])(
   'with %j, every example succeeds, and its reply has exactly the described fields',
   async (settings) => {
     const service = await fixture.start({ ...settings, ADMIN_KEYS: 'an-admin-key-for-the-test' });
-    await recordWorkedExample(service);
+    await service.record([10_003, 10_008], '2020-05-17');
     const document = await service.ask('/docs-json');
 
     for (const operation of operationsOf(document)) {

@@ -38,6 +38,14 @@ describe('the service without a Redis setting', () => {
     expect(execSync(`${line} GETBIT user:view:2020-5-17 8`, { encoding: 'utf8' })).toBe('1\n');
   });
 
+  it('stops its Redis when the terminal closes', async () => {
+    const data = new DataDir();
+    const { service } = await serveFrom(data);
+
+    expect(await service.stop('SIGHUP')).toMatchObject({ code: 0 });
+    expect(await data.hasRedis()).toBe(false);
+  });
+
   it('loses no login when it is killed, or its Redis, or both', async () => {
     const data = new DataDir();
     const first = await serveFrom(data);

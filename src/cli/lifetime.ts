@@ -19,10 +19,10 @@ export function nestOptions(): { abortOnError: false } {
   return { abortOnError: false };
 }
 
-/** Fires at the first SIGINT or SIGTERM. */
+/** Fires at the first signal to stop. Unhandled, one would leave the private Redis running. */
 export function interruption(): AbortSignal {
   const controller = new AbortController();
-  for (const name of ['SIGINT', 'SIGTERM']) {
+  for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP']) {
     process.on(name, () => controller.abort(new RollcallError(`Stopped by ${name}`)));
   }
   return controller.signal;

@@ -29,7 +29,7 @@ export function createProgram(): Command {
   program
     .command('rollup')
     .description('recompute week_logined and month_loginOnce now')
-    .action(() => runRollups(settings()));
+    .action(() => runRollups(settings(), interruption()));
 
   program
     .command('demo')

@@ -20,7 +20,11 @@ export function completeInputs(
   for (const { parameters = [], requestBody } of operations) {
     for (const parameter of parameters) restoreSchema(parameter as ParameterObject, schemas);
 
-    const body = (requestBody as RequestBodyObject | undefined)?.content['application/json'];
+    const { 'application/json': body, ...files } =
+      (requestBody as RequestBodyObject | undefined)?.content ?? {};
+    for (const file of Object.values(files)) {
+      file.example = (file.example as string).replaceAll('$id', String(examples.userId));
+    }
     if (!body) continue;
     forbidUnknownFields(body.schema, schemas);
     // Left to itself, Swagger UI fills every optional field, and so would record a random event.

@@ -11,6 +11,9 @@ import { DICTIONARY_SHAPES, type DictionaryShape } from '../users/dictionary.sha
 /** test/dumps/README.md says when to raise it. */
 export const FORMAT_VERSION = 1;
 
+/** The record's layout while `rollcall reshard` copies. */
+export const UNFINISHED = 'half-copied';
+
 const STORED_SETTINGS = [
   ['TIME_ZONE', 'timeZone'],
   ['USER_IDS', 'userIds'],
@@ -67,6 +70,11 @@ export class FormatRecord {
   private compare(record: string): void {
     const { own } = this;
     const stored = this.parse(record);
+    if ((stored.layout as string) === UNFINISHED) {
+      throw new SetupError(
+        'The data in Redis is half-copied: let `rollcall reshard` finish, or run it again',
+      );
+    }
     const differences = STORED_SETTINGS.filter(([, field]) => !isSame(field, stored, own)).map(
       ([setting, field]) => `${setting}=${stored[field]}, not ${own[field]}`,
     );

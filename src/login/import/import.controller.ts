@@ -11,11 +11,12 @@ import { IMPORT_PATH, uploadOf } from './upload.parser';
 
 const statusCode = HttpStatus.UNPROCESSABLE_ENTITY;
 
+// `completeInputs` turns `$id` into an id that this service accepts.
 const FILES = {
-  'text/csv': { schema: { type: 'string' }, example: 'user_id,date\n42,yesterday\n43,today\n' },
+  'text/csv': { schema: { type: 'string' }, example: 'user_id,date\n$id,yesterday\n$id,today\n' },
   'application/x-ndjson': {
     schema: { type: 'string' },
-    example: '{"userId":42,"at":"yesterday"}\n{"userId":43,"at":"today"}\n',
+    example: '{"userId":$id,"at":"yesterday"}\n{"userId":$id,"at":"today"}\n',
   },
 };
 

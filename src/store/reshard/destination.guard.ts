@@ -4,11 +4,8 @@ import { Settings } from '../../config/settings';
 import { ConflictError, SetupError } from '../../errors';
 import { RedisConnection } from '../../redis/redis.connection';
 import { Catalog } from '../catalog';
-import { FORMAT_VERSION, FormatRecord } from '../format.record';
+import { FORMAT_VERSION, FormatRecord, UNFINISHED } from '../format.record';
 import { ROLLUP_NAMES } from '../rollup.definition';
-
-/** No service starts on a format record with this layout, and its refusal quotes the text. */
-const UNFINISHED = 'half-copied (run `rollcall reshard` again)';
 
 const SHARDED_KEY = new RegExp(
   String.raw`^\{(ids)?\d+\}(rollcall:|(user:.+:\d{4}-\d\d?-\d\d?|${ROLLUP_NAMES.join('|')})$)`,
