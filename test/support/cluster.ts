@@ -86,10 +86,10 @@ export class TestCluster {
     }
   }
 
-  /** Adds a master that holds no slot yet. */
+  /** Adds a master that holds no slot yet, and stays a master whenever it holds none again. */
   async grow() {
     const others = this.nodes;
-    this.masters.push(await startNode());
+    this.masters.push(await startNode({ options: { 'cluster-allow-replica-migration': 'no' } }));
     await introduce(this.masters.at(-1), others);
     await this.settled();
   }
