@@ -14,6 +14,26 @@ describe('day keys that another program wrote', () => {
     expect(await service.ask('/v1/users/19/days/2020-05-17')).toEqual({ active: true });
   });
 
+  it('are paged through past the highest id that Rollcall would record', async () => {
+    const service = await fixture.start();
+    for (const id of [3, 140_000_000]) await setbit('user:view:2020-5-17', id);
+
+    expect(await service.list({ to: '2020-05-17', limit: 1 })).toEqual([3, 140_000_000]);
+  });
+
+  it('are never credited to string ids, by a login or by a later start', async () => {
+    await setbit('user:purchase:2020-5-17', 0);
+    const service = await fixture.start({ USER_IDS: 'string' });
+
+    expect(await service.post('/v1/logins', { userId: 'ann', event: 'purchase' })).toMatchObject(
+      refusal(409, 'user:purchase:2020-5-17'),
+    );
+    await expect(fixture.start({ USER_IDS: 'string', ADOPT_EVENTS: 'purchase' })).rejects.toThrow(
+      'user:purchase:2020-5-17',
+    );
+    expect(await service.count({ event: 'purchase', to: '2020-05-17' })).toBe(0);
+  });
+
   it.each([
     ['the next start', () => fixture.start()],
     ['POST /v1/rollups/run', (service) => service.post('/v1/rollups/run')],

@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import { Layout } from '../bitmap/layout';
+import { OFFSET_LIMIT } from '../bitmap/layout';
 import type { UserSet } from '../bitmap/user-set';
 import { Calendar } from '../calendar/calendar';
 import type { Day } from '../calendar/day';
@@ -31,7 +31,6 @@ export class Pager {
   constructor(
     private readonly reader: SetReader,
     private readonly userIds: UserIds,
-    private readonly layout: Layout,
     private readonly calendar: Calendar,
   ) {}
 
@@ -41,7 +40,7 @@ export class Pager {
     const today = cursor?.today ?? this.calendar.today();
     const { question, users, shortcut } = listingOn(today);
     const fingerprint = fingerprintOf(question);
-    if (cursor && (cursor.fingerprint !== fingerprint || cursor.offset >= this.layout.capacity)) {
+    if (cursor && (cursor.fingerprint !== fingerprint || cursor.offset >= OFFSET_LIMIT)) {
       throw new InputError("cursor belongs to another question; repeat the first page's parameters with it");
     }
 

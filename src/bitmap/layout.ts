@@ -3,6 +3,8 @@ import { Settings } from '../config/settings';
 
 export const SHARD_BITS = 1_000_000;
 const FLAT_BITS = 2 ** 27;
+/** No offset reaches this, not even in a flat key that another program grew past the layout's capacity. */
+export const OFFSET_LIMIT = 2 ** 32;
 
 // Smaller flat keys are left to grow as Redis grows them.
 const SMALL_KEY_BYTES = 4096;
@@ -19,15 +21,15 @@ export class Layout {
   constructor(settings: Settings) {
     this.isSharded = settings.layout === 'sharded';
     this.bitsPerShard = this.isSharded ? SHARD_BITS : FLAT_BITS;
-    this.capacity = this.isSharded ? 2 ** 32 : FLAT_BITS;
+    this.capacity = this.isSharded ? OFFSET_LIMIT : FLAT_BITS;
   }
 
   shardOf(offset: number): number {
-    return Math.floor(offset / this.bitsPerShard);
+    return this.isSharded ? Math.floor(offset / SHARD_BITS) : 0;
   }
 
   bitOf(offset: number): number {
-    return offset % this.bitsPerShard;
+    return this.isSharded ? offset % SHARD_BITS : offset;
   }
 
   offsetOf(shard: number, bit: number): number {

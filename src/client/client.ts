@@ -74,5 +74,5 @@ function requestOf(route: Route, input: Fields): Fields {
 /** A URL drops an empty or dotted step of its path, and the request would reach another route. */
 function checkPathParameter(name: string, value: unknown): void {
   if (typeof value === 'number' || (typeof value === 'string' && !/^\.{0,2}$/.test(value))) return;
-  throw new TypeError(`${name} is required, and cannot be "", "." or ".."`);
+  throw new RangeError(`${name} is required, and cannot be "", "." or ".."`);
 }

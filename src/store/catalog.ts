@@ -7,6 +7,7 @@ import { grouped, InputError, quoted } from '../errors';
 import { groupBy } from '../lists';
 import { RedisConnection } from '../redis/redis.connection';
 import { loadScript } from '../redis/script';
+import { ExistingKeys } from './existing.keys';
 import { ADD_MEMBERS, Shards } from './shards';
 
 const ADMIT = loadScript<1 | null>(__dirname, 'admit-event');
@@ -26,11 +27,13 @@ export class Catalog {
     private readonly redis: RedisConnection,
     private readonly keys: Keys,
     private readonly shards: Shards,
+    private readonly existing: ExistingKeys,
     private readonly settings: Settings,
   ) {}
 
   /** Makes room for an event before its first bit, or refuses it. */
   async admit(event: string): Promise<void> {
+    await this.existing.checkBeforeOwning(event);
     const limit = this.settings.adoptedEvents.includes(event) ? Number.MAX_SAFE_INTEGER : LIMITS.events;
     if (!(await this.redis.script(ADMIT, [this.keys.knownEvents], [event, limit])))
       throw tooManyEvents(event);

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import { Injectable, Logger } from '@nestjs/common';
+import { Injectable } from '@nestjs/common';
 import { IANAZone } from 'luxon';
 import { Keys } from '../bitmap/keys';
 import { isSameZone } from '../calendar/zone';
@@ -7,6 +7,7 @@ import { Settings } from '../config/settings';
 import { SetupError } from '../errors';
 import { RedisConnection } from '../redis/redis.connection';
 import { DICTIONARY_SHAPES, type DictionaryShape } from '../users/dictionary.shape';
+import { ExistingKeys } from './existing.keys';
 
 /** test/dumps/README.md says when to raise it. */
 export const FORMAT_VERSION = 1;
@@ -37,12 +38,12 @@ function isSame(field: StoredField, stored: Format, own: Format): boolean {
 /** Keeps the settings that the data was written with, and refuses others. */
 @Injectable()
 export class FormatRecord {
-  private readonly logger = new Logger('Store');
   private readonly own: Format;
 
   constructor(
     private readonly redis: RedisConnection,
     private readonly keys: Keys,
+    private readonly existing: ExistingKeys,
     private readonly settings: Settings,
   ) {
     const { timeZone, userIds, idBase, layout } = settings;
@@ -52,11 +53,10 @@ export class FormatRecord {
 
   async checkAtStart(): Promise<void> {
     const stored = await this.redis.run((client) => client.get(this.keys.format));
-    if (stored !== null) {
-      this.compare(stored);
-      return;
-    }
-    await this.checkExistingKeys();
+    if (stored !== null) this.compare(stored);
+    for (const event of this.settings.adoptedEvents) await this.existing.checkBeforeOwning(event);
+    if (stored !== null) return;
+    await this.existing.checkAtFirstStart();
     await this.ensure();
   }
 
@@ -108,36 +108,5 @@ export class FormatRecord {
       throw new SetupError(`${this.keys.format} is not Rollcall's format record; set another KEY_PREFIX`);
     }
     return stored as Format;
-  }
-
-  /** Another program's day keys say nothing of their meaning, so a first start says what it assumes. */
-  private async checkExistingKeys(): Promise<void> {
-    const { adoptedEvents, userIds, layout, idBase, timeZone } = this.settings;
-    const [plain, padded] = [new Set<string>(), new Set<string>()];
-    for await (const key of this.redis.scan(this.keys.flatDayPattern, 'string')) {
-      const found = this.keys.parseFlatDay(key);
-      if (found && adoptedEvents.includes(found.event)) (found.isPadded ? padded : plain).add(key);
-    }
-    const [[example], [paddedExample]] = [plain, padded];
-    if (paddedExample) {
-      this.logger.warn(
-        `Not reading ${padded.size} zero-padded day keys such as ${paddedExample}; rename them without the zeros`,
-      );
-    }
-    // A replica that started a moment earlier may have written these keys itself.
-    if (!example || (await this.redis.run((client) => client.exists(this.keys.format)))) return;
-    if (userIds === 'string') {
-      throw new SetupError(
-        `USER_IDS=string cannot take over day keys such as ${example}, whose bits are integer ids; set another KEY_PREFIX`,
-      );
-    }
-    if (layout === 'sharded') {
-      throw new SetupError(
-        `LAYOUT=sharded would not read flat day keys such as ${example}; use LAYOUT=flat, or \`rollcall reshard\``,
-      );
-    }
-    this.logger.log(
-      `Adopting ${plain.size} existing day keys, assuming ID_BASE=${idBase} and TIME_ZONE=${timeZone}`,
-    );
   }
 }

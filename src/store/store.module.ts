@@ -4,6 +4,7 @@ import { UsersModule } from '../users/users.module';
 import { Catalog } from './catalog';
 import { DayKeys } from './day.keys';
 import { DayWriter } from './day.writer';
+import { ExistingKeys } from './existing.keys';
 import { FormatRecord } from './format.record';
 import { Housekeeper } from './housekeeper';
 import { RecordRemover } from './record.remover';
@@ -35,7 +36,7 @@ const OFFERED = [
 
 @Module({
   imports: [BitmapModule, UsersModule],
-  providers: [...OFFERED, DayKeys, DayWriter, FormatRecord, SourceBinder],
+  providers: [...OFFERED, DayKeys, DayWriter, ExistingKeys, FormatRecord, SourceBinder],
   exports: [...OFFERED, BitmapModule, UsersModule],
 })
 export class StoreModule implements OnModuleInit {

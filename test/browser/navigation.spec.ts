@@ -77,7 +77,46 @@ it('works by keyboard alone', async () => {
 
   await page.keyboard.press('Escape');
   await shows(() => hasFocus(count), true);
-  expect(page.url()).not.toContain('list=');
+  await shows(() => page.url().includes('list='), false);
+});
+
+it('takes one step Back for a typed date, and none for a list that was closed', async () => {
+  const start = `${service.url}/?from=2020-03-01&to=2020-05-19`;
+  const page = await settled(await open(start, { locale: 'en-US' }));
+  await control(page, 'To').pressSequentially('04152020');
+  await shows(() => new URL(page.url()).searchParams.get('to'), '2020-04-15');
+  await card(page, DAU).click();
+  await button(page, 'Close').click();
+  await shows(() => page.url().includes('list='), false);
+
+  await page.goBack();
+  expect(page.url()).toBe(start);
+});
+
+it("opens a listed user on the list's event", async () => {
+  const segment = JSON.stringify({ event: 'purchase', match: 'ever' });
+  const page = await open(`${service.url}/?${new URLSearchParams({ view: 'segments', segment })}`);
+  await page.locator('.ids a').first().click();
+
+  await page.getByText(/Did “purchase” on/).waitFor();
+});
+
+it.each(['segments', 'user'])('begins the range of the %s view before a `to` long ago', async (view) => {
+  const page = await settled(await open(`${service.url}/?view=${view}&user=9&to=2018-06-01`));
+
+  expect(await control(page, 'From').inputValue()).toBe(view === 'user' ? '2017-06-02' : '2018-05-03');
+  expect(await page.getByRole('alert').count()).toBe(0);
+});
+
+it('offers no range with more cohorts than a report may have', async () => {
+  const page = await settled(await open(`${service.url}/?view=retention&period=day`));
+
+  expect(await control(page, 'Range').locator('option').allTextContents()).toEqual([
+    'Last 7 days',
+    'Last 30 days',
+    'Last 90 days',
+    'Custom range',
+  ]);
 });
 
 it('never lets a slow reply overwrite a newer one', async () => {

@@ -4,6 +4,7 @@ import { DictionaryEntries } from '../../users/dictionary.entries';
 import { UsersModule } from '../../users/users.module';
 import { Catalog } from '../catalog';
 import { DayWriter } from '../day.writer';
+import { ExistingKeys } from '../existing.keys';
 import { FormatRecord } from '../format.record';
 import { RollupLock } from '../rollup.lock';
 import { Shards } from '../shards';
@@ -21,6 +22,7 @@ import { ShardedCopy } from './sharded.copy';
     DestinationGuard,
     DictionaryCopier,
     DictionaryEntries,
+    ExistingKeys,
     FlatSource,
     FormatRecord,
     RollupLock,

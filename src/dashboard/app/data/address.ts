@@ -20,11 +20,20 @@ export type Address = Partial<
   >
 >;
 
+/** The state of a history entry that only opened a list over the one before. */
+const OPENED_LIST = 'list';
+
 const read = (): Address =>
   Object.fromEntries([...new URLSearchParams(location.search)].filter(([, value]) => value !== ''));
 
 const address = new Store(read());
-addEventListener('popstate', () => address.set(read()));
+/** The field whose typing made the current history entry. Each keystroke must not make another. */
+let typedIn: Element | undefined;
+
+addEventListener('popstate', () => {
+  typedIn = undefined;
+  address.set(read());
+});
 
 export const useAddress = (): Address => useStore(address);
 
@@ -39,9 +48,18 @@ export function hrefOf(changes: Address): string {
 export function navigate(changes: Address): void {
   const { href } = new URL(hrefOf(changes), location.href);
   if (href === location.href) return;
-  history.pushState(null, '', href);
+  const field = document.querySelector('input:is([type=date], [type=number]):focus') ?? undefined;
+  const method = field && field === typedIn ? 'replaceState' : 'pushState';
+  history[method](changes.list ? OPENED_LIST : null, '', href);
+  typedIn = field;
   address.set(read());
   if ('view' in changes) scrollTo(0, 0);
+}
+
+/** Goes back where it can, so that Back does not open the list again. */
+export function closeList(): void {
+  if (history.state === OPENED_LIST) history.back();
+  else navigate({ list: undefined, title: undefined });
 }
 
 /** Reads a parameter that has few values. Anything else is an error, and never silently the default. */

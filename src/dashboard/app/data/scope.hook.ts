@@ -1,5 +1,5 @@
 import { choiceOf, useAddress } from './address';
-import { type Period, PERIODS } from './days';
+import { daysEndingOn, type Period, PERIODS, readDay } from './days';
 import { useService } from './service.context';
 
 export interface Scope {
@@ -16,4 +16,11 @@ export function useScope(defaultPeriod: Period = 'day'): Scope {
   const usual = events.find(({ name }) => name === defaultEvent) ?? events[0];
   const { event = usual?.name ?? defaultEvent, from, to } = address;
   return { event, from, to, period: choiceOf(address, 'period', PERIODS) ?? defaultPeriod };
+}
+
+/** The scope of a view that must name its first day: unless the address does, the range is `days` long. */
+export function useDaysScope(days: number): Scope & { from: string } {
+  const [scope, { today }] = [useScope(), useService()];
+  const to = scope.to && readDay(scope.to, today);
+  return { ...scope, from: scope.from ?? (to ? daysEndingOn(to, days).from : `-${days - 1}d`) };
 }

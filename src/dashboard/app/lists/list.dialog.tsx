@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
 import { useLayoutEffect, useRef } from 'preact/hooks';
-import { navigate } from '../data/address';
+import { closeList } from '../data/address';
 import { Link } from '../parts/link';
 import { UserList } from './user.list';
 import { readSource } from './user.source';
@@ -17,18 +17,17 @@ export function ListDialog({ list, title = 'Users' }: { list: string; title?: st
     return () => element.close();
   }, []);
 
-  const close = (): void => navigate({ list: undefined, title: undefined });
   function closeFromBackdrop({ target, detail: clicks }: MouseEvent): void {
     // The second half of a double click on a count lands here too.
-    if (target === dialog.current && clicks === 1) close();
+    if (target === dialog.current && clicks === 1) closeList();
   }
 
   return (
-    <dialog ref={dialog} aria-labelledby="list-title" onCancel={close} onMouseDown={closeFromBackdrop}>
+    <dialog ref={dialog} aria-labelledby="list-title" onCancel={closeList} onMouseDown={closeFromBackdrop}>
       <div>
         <header>
           <h2 id="list-title">{title}</h2>
-          <button class="quiet" aria-label="Close" onClick={close}>
+          <button class="quiet" aria-label="Close" onClick={closeList}>
             ✕
           </button>
         </header>

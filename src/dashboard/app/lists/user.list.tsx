@@ -27,7 +27,7 @@ export function UserList({ source, actions }: Props): JSX.Element {
             {count > 0 && <DownloadButton segment={segment} />}
           </div>
           {count > 0 ? (
-            <Pages key={JSON.stringify(counted)} source={counted} />
+            <Pages key={JSON.stringify(counted)} source={counted} event={leadingEventOf(segment)} />
           ) : (
             <Empty>Nobody matches.</Empty>
           )}
@@ -37,9 +37,17 @@ export function UserList({ source, actions }: Props): JSX.Element {
   );
 }
 
+/** The first event that a segment asks its users to have done. Their profiles open on it. */
+function leadingEventOf(segment: Segment): string | undefined {
+  if ('not' in segment) return undefined;
+  if ('and' in segment) return segment.and.map(leadingEventOf).find(Boolean);
+  if ('or' in segment) return segment.or.map(leadingEventOf).find(Boolean);
+  return 'xor' in segment ? undefined : segment.event;
+}
+
 const longestOf = (ids: UserId[]): number => Math.max(0, ...ids.map((id) => String(id).length));
 
-function Pages({ source }: { source: Source }): JSX.Element {
+function Pages({ source, event }: { source: Source; event?: string }): JSX.Element {
   // A cursor leads only forward, so the way back is remembered.
   const [cursors, setCursors] = useState<string[]>([]);
   const answer = useAnswer({ source, cursor: cursors.at(-1), cursors }, pageOf);
@@ -50,7 +58,7 @@ function Pages({ source }: { source: Source }): JSX.Element {
           <ul class="ids" aria-label="User ids" style={{ '--letters': String(longestOf(userIds)) }}>
             {userIds.map((id) => (
               <li key={id}>
-                <Link to={{ view: 'user', user: String(id) }} dir="auto">
+                <Link to={{ view: 'user', user: String(id), ...(event && { event }) }} dir="auto">
                   {id}
                 </Link>
               </li>

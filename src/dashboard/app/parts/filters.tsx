@@ -5,14 +5,20 @@ import { capitalized } from '../data/format';
 import type { Scope } from '../data/scope.hook';
 import { useService } from '../data/service.context';
 import { EventSelect, Toggle } from './controls';
-import { LAST_DAYS, RangePicker } from './range.picker';
+import { lastDays, RangePicker } from './range.picker';
 
 // What a report covers when it is given no first day.
 const DEFAULT_DAYS = 30;
 const DEFAULT_PERIODS = 12;
 
+interface Props extends Omit<Scope, 'period'> {
+  period?: Period;
+  /** The longest range that the view can show by day. */
+  mostDays?: number;
+}
+
 /** The event, the range and, where the scope has one, the period. */
-export function Filters({ event, from, to, period }: Omit<Scope, 'period'> & Partial<Scope>): JSX.Element {
+export function Filters({ event, from, to, period, mostDays }: Props): JSX.Element {
   const { today } = useService();
   const isDaily = period === undefined || period === 'day';
   return (
@@ -22,7 +28,9 @@ export function Filters({ event, from, to, period }: Omit<Scope, 'period'> & Par
       </label>
       <RangePicker
         range={{ from: from ?? (isDaily && !to ? `-${DEFAULT_DAYS - 1}d` : undefined), to }}
-        presets={isDaily ? LAST_DAYS : [{ text: `Last ${DEFAULT_PERIODS} ${period}s` }, ...LAST_DAYS]}
+        presets={
+          isDaily ? lastDays(mostDays) : [{ text: `Last ${DEFAULT_PERIODS} ${period}s` }, ...lastDays()]
+        }
         defaultFrom={defaultFromOf(period ?? 'day', readDay(to ?? 'today', today) || today)}
         onChange={navigate}
       />

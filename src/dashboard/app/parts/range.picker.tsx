@@ -9,10 +9,13 @@ export interface Preset extends Range {
   text: string;
 }
 
-export const LAST_DAYS: Preset[] = [7, 30, 90, 365].map((days) => ({
-  text: `Last ${days} days`,
-  from: `-${days - 1}d`,
-}));
+export const lastDays = (most = Infinity): Preset[] =>
+  [7, 30, 90, 365]
+    .filter((days) => days <= most)
+    .map((days) => ({
+      text: `Last ${days} days`,
+      from: `-${days - 1}d`,
+    }));
 
 const CUSTOM = 'Custom range';
 const DATE_LIMITS = { type: 'date', min: '1990-01-01', max: '9999-12-31' } as const;

@@ -3,7 +3,7 @@ import type { Schemas } from '../../../client';
 import type { Condition } from '../data/segment.tree';
 import { useService } from '../data/service.context';
 import { EventSelect, Field, Select } from '../parts/controls';
-import { LAST_DAYS, type Preset, RangePicker } from '../parts/range.picker';
+import { lastDays, type Preset, RangePicker } from '../parts/range.picker';
 
 type Selection = Schemas['Selection'];
 type Frequency = NonNullable<Selection['match']> | 'minDays';
@@ -19,7 +19,7 @@ const FREQUENCIES: [Frequency, string][] = [
 const PRESETS: Preset[] = [
   { text: 'Today', from: 'today' },
   { text: 'Yesterday', from: 'yesterday', to: 'yesterday' },
-  ...LAST_DAYS,
+  ...lastDays(),
 ];
 
 interface Props {

@@ -15,6 +15,8 @@ import { Heading } from '../parts/heading';
 import { Panel } from '../parts/panel';
 import { type RetentionQuery, RetentionTable } from './retention.table';
 
+const MAX_COHORTS = 120;
+
 export function RetentionView(): JSX.Element {
   const [address, scope] = [useAddress(), useScope('week')];
   const query: RetentionQuery = {
@@ -26,7 +28,7 @@ export function RetentionView(): JSX.Element {
   return (
     <>
       <Heading title="Retention">
-        <Filters {...scope} />
+        <Filters {...scope} mostDays={MAX_COHORTS} />
       </Heading>
       <Options {...query} />
       <Answered answer={useAnswer(query, (asked, options) => api.reportRetention(asked, options))}>

@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
 import { navigate, useAddress } from '../data/address';
-import { useScope } from '../data/scope.hook';
+import { useDaysScope } from '../data/scope.hook';
 import { type Condition, groupOf, readSegment, segmentOf } from '../data/segment.tree';
 import { UserList } from '../lists/user.list';
 import { Heading } from '../parts/heading';
@@ -9,7 +9,7 @@ import { GroupEditor } from './group.editor';
 
 export function SegmentsView(): JSX.Element {
   const { segment: text } = useAddress();
-  const { event, from = '-29d', to } = useScope();
+  const { event, from, to } = useDaysScope(30);
   const fresh: Condition = { isNegated: false, selection: { event, from, to } };
   const node = text === undefined ? fresh : readSegment(text);
   const segment = segmentOf(node);

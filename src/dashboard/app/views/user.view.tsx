@@ -6,7 +6,7 @@ import { useAnswer } from '../data/answer.hook';
 import { api } from '../data/api';
 import { readDay, type Span } from '../data/days';
 import { counted, formatDay, formatSpan } from '../data/format';
-import { useScope } from '../data/scope.hook';
+import { useDaysScope } from '../data/scope.hook';
 import { useService } from '../data/service.context';
 import { Answered, Empty } from '../parts/answered';
 import { Card } from '../parts/card';
@@ -19,7 +19,7 @@ type Question = Span & { id: string; event: string; today: string };
 
 export function UserView(): JSX.Element {
   const { user } = useAddress();
-  const { event, from = '-364d', to } = useScope();
+  const { event, from, to } = useDaysScope(365);
   const { today, userIds } = useService();
 
   const input = useRef<HTMLInputElement>(null);
