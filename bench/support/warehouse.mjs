@@ -13,10 +13,6 @@ const BITMAP = `bitstring_agg(user_id, 0, ${USUAL_IDS - 1})`;
 const within = (days) => `day BETWEEN ${days[0]} AND ${days.at(-1)}`;
 const bitmapsOf = (table, filter) =>
   `SELECT day, ${BITMAP} AS users FROM ${table} WHERE ${filter} GROUP BY day`;
-const returnsOf = (days, cohorts, table) => `
-  WITH days AS MATERIALIZED (${bitmapsOf(table, within(days))}), cohorts AS MATERIALIZED (${cohorts})
-  SELECT cohorts.day, days.day, bit_count(cohorts.users & days.users)
-  FROM cohorts JOIN days ON cohorts.day <= days.day`;
 const firstDaysOf = (table, days) =>
   `SELECT user_id, min(day) AS day FROM ${table} WHERE day <= ${days.at(-1)} GROUP BY user_id`;
 
@@ -69,7 +65,10 @@ const SQL = {
         WITH events AS (FROM ${table} WHERE ${within(days)})
         SELECT cohorts.day, events.day, count(*) FROM events AS cohorts JOIN events USING (user_id)
         WHERE cohorts.day <= events.day GROUP BY ALL`,
-      bitstring_agg: (table, days) => returnsOf(days, 'FROM days', table),
+      bitstring_agg: (table, days) => `
+        WITH days AS MATERIALIZED (${bitmapsOf(table, within(days))})
+        SELECT cohorts.day, days.day, bit_count(cohorts.users & days.users)
+        FROM days AS cohorts JOIN days ON cohorts.day <= days.day`,
     },
   },
   stickiness: {

@@ -3,10 +3,11 @@ import { Evaluator } from './evaluator';
 import { Keys } from './keys';
 import { Layout } from './layout';
 import { ScriptRunner } from './script.runner';
+import { SliceFeed } from './slice.feed';
 import { StreamingRunner } from './streaming.runner';
 
 @Module({
-  providers: [Keys, Layout, Evaluator, ScriptRunner, StreamingRunner],
+  providers: [Keys, Layout, Evaluator, ScriptRunner, SliceFeed, StreamingRunner],
   exports: [Keys, Layout, Evaluator],
 })
 export class BitmapModule {}

@@ -3,6 +3,8 @@ import { checkServerIdentity, type ConnectionOptions } from 'node:tls';
 import type { ClusterOptions, RedisOptions } from 'ioredis';
 import type { RedisAccess, RedisAddress, RedisTarget } from '../config/settings';
 
+export const REPLY_TIMEOUT_MS = 2_000;
+
 const retryDelay = (attempt: number): number => Math.min(attempt * 50, 500);
 
 // By default ioredis queues and resends commands without bound while Redis is away.
@@ -10,7 +12,7 @@ const FAIL_FAST = {
   maxRetriesPerRequest: 0,
   autoResendUnfulfilledCommands: false,
   connectTimeout: 2_000,
-  socketTimeout: 2_000,
+  socketTimeout: REPLY_TIMEOUT_MS,
   // Or a socket that has closed already keeps the process alive for two more seconds.
   disconnectTimeout: 0,
 } satisfies RedisOptions;

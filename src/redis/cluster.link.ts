@@ -1,4 +1,4 @@
-import type { Cluster, Redis } from 'ioredis';
+import { type Cluster, Command, type Redis } from 'ioredis';
 import { endTimeoutWithSocket, Link } from './link';
 
 const REFRESH_EVERY_MS = 5_000;
@@ -28,6 +28,11 @@ export class ClusterLink extends Link {
       .nodes()
       .filter((node) => node.status === 'ready' && this.owners.includes(addressOf(node)));
     return masters.length === this.owners.length ? masters : undefined;
+  }
+
+  masterOf(key: string): Redis | undefined {
+    const [owner] = this.cluster.slots[new Command('get', [key]).getSlot()] ?? [];
+    return this.masters()?.find((master) => addressOf(master) === owner);
   }
 
   protected disconnect(): void {

@@ -11,6 +11,9 @@ export abstract class Link {
   /** Every master; undefined while one of them is out of reach. */
   abstract masters(): Redis[] | undefined;
 
+  /** The master that is believed to hold a key, if it is within reach. */
+  abstract masterOf(key: string): Redis | undefined;
+
   protected abstract disconnect(): void;
 
   /** Without QUIT, which a frozen Redis would not answer. */

@@ -22,6 +22,10 @@ export class MasterLink extends Link {
     return this.client.status === 'ready' ? [this.client] : undefined;
   }
 
+  masterOf(): Redis | undefined {
+    return this.masters()?.[0];
+  }
+
   protected disconnect(): void {
     this.client.disconnect();
   }

@@ -72,6 +72,10 @@ export class RedisConnection implements OnApplicationShutdown {
     return masters;
   }
 
+  masterOf(key: string): Redis | undefined {
+    return this.link.masterOf(key);
+  }
+
   /** Resolves if every master answers. */
   async ping(): Promise<void> {
     await Promise.all(this.masters().map((master) => this.run(() => master.ping())));

@@ -5,6 +5,7 @@ import { clusterOptions, ONE_MASTER, sentinelOptions, singleOptions } from './cl
 import { connect } from './connect';
 import { socketPathOf } from './private-socket';
 import { RedisConnection } from './redis.connection';
+import { SliceReader } from './slice.reader';
 
 // The link logs an outage once, where the library would log every attempt, and it closes the client.
 const QUIET = { readyLog: false, errorLog: false, closeClient: false };
@@ -22,8 +23,9 @@ export class RedisConnectionModule {
           inject: [target.kind === 'cluster' ? ClusterService : RedisService],
           useFactory: (clients: ClusterService | RedisService) => connect(clients.getOrThrow(), target),
         },
+        SliceReader,
       ],
-      exports: [RedisConnection],
+      exports: [RedisConnection, SliceReader],
     };
   }
 }
