@@ -6,7 +6,7 @@ import { onStage, REDIS_SERVER } from './support/stage.mjs';
 import { printHeading } from './support/table.mjs';
 
 const USUAL = ['queries', 'pages', 'logins', 'batches', 'scale', 'memory', 'files'];
-const ALL = [...USUAL, 'billion'];
+const ALL = [...USUAL, 'largest', 'billion'];
 
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : USUAL;
 if (!chosen.every((name) => ALL.includes(name))) {

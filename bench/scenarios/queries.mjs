@@ -36,10 +36,15 @@ export async function run(stage) {
       peers['One BITOP and BITCOUNT'] = (window) => countActive(stage.redis, window);
       targets['One BITOP and BITCOUNT'] = 4;
     }
+    await stage.redis.config('RESETSTAT');
     const { rollcall, ...others } = await race(WINDOWS, { rollcall: (window) => ask(api, window), ...peers });
     for (const [name, time] of Object.entries(others)) {
       const beside = `${name}: ${ms(time)}`;
       printRow({ work, rollcall: ms(rollcall), beside, result: time / rollcall, atLeast: targets[name] });
+    }
+    if (question === 'users') {
+      const [, micros] = /^cmdstat_evalsha:.*?usec=(\d+)/m.exec(await stage.redis.info('commandstats'));
+      printRow({ work: `${work}: mean time in Redis`, rollcall: ms(micros / 1000 / WINDOWS.length) });
     }
   }
   warehouse.close();

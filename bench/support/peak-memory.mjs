@@ -1,6 +1,10 @@
 // Loaded into each Rollcall process, to leave its peak resident memory in a file.
-import { writeFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 
-process.on('exit', () => {
-  writeFileSync(process.env.PEAK_MEMORY_FILE, String(process.resourceUsage().maxRSS * 1024));
-});
+// On Linux, maxRSS starts from the size of the parent process.
+const peakKibibytes = () =>
+  process.platform === 'linux'
+    ? /^VmHWM:\s*(\d+)/m.exec(readFileSync('/proc/self/status', 'utf8'))[1]
+    : process.resourceUsage().maxRSS;
+
+process.on('exit', () => writeFileSync(process.env.PEAK_MEMORY_FILE, String(peakKibibytes() * 1024)));

@@ -19,7 +19,7 @@ export function randomBits(...streams) {
  * come on 1 of 8, and the rest on 1 of 32: about a tenth of all on each day.
  */
 export function activityOf(block, day) {
-  const [habit, chance] = [randomBits(block, -1), randomBits(block, day)];
+  const [habit, chance] = [randomBits(block), randomBits(block, day)];
   const words = new Int32Array(BLOCK_WORDS);
   for (let index = 0; index < BLOCK_WORDS; index++) {
     const frequent = habit() & habit();
