@@ -63,6 +63,7 @@ describe('refuses a whole file, and writes nothing, for', () => {
     ['UTF-16, unnamed', Buffer.from(CLEAN, 'utf16le'), {}, ['encoding', 'utf-16le']],
     ['an unknown encoding', CLEAN, { encoding: 'morse' }, ['encoding']],
     ['an unknown zone', CLEAN, { timeZone: 'Mars/Olympus' }, ['timeZone']],
+    ['an abbreviated zone', CLEAN, { timeZone: 'BST' }, ['timeZone', 'IANA']],
     ['an unknown parameter', CLEAN, { dry_run: 'true' }, ['dry_run', 'dryRun']],
   ])('%s', async (_, file, query, words) => {
     const before = await fixture.redis.snapshot();

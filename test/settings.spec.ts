@@ -40,6 +40,7 @@ describe('settings', () => {
     { DEFAULT_EVENT: 'page view' },
     { ADOPT_EVENTS: 'buy,a/b' },
     { TIME_ZONE: 'Berlin' },
+    { TIME_ZONE: 'BST' },
     { USER_IDS: 'uuid' },
     { ID_BASE: '-1' },
     { ID_BASE: String(2 ** 53 - 2 ** 32) },

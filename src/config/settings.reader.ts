@@ -1,9 +1,9 @@
-import { IANAZone } from 'luxon';
 import { SetupError } from '../errors';
 import { badSetting, Environment, type Variables } from './environment';
 import { EVENT_NAME, EVENT_NAME_RULE } from './event-name';
 import { readRedisTarget } from './redis-target.reader';
 import type { Settings } from './settings';
+import { isZoneName, ZONE_NAME_RULE } from './zone-name';
 
 const MAX_ID_BASE = Number.MAX_SAFE_INTEGER - 2 ** 32;
 
@@ -50,8 +50,8 @@ function keyPrefix(text: string): string {
 }
 
 function timeZone(text: string): string {
-  if (IANAZone.isValidZone(text)) return text;
-  throw badSetting('TIME_ZONE', 'an IANA name such as Europe/Berlin', text);
+  if (isZoneName(text)) return text;
+  throw badSetting('TIME_ZONE', ZONE_NAME_RULE, text);
 }
 
 function accessKeys(env: Environment, name: string): string[] {

@@ -1,10 +1,10 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
-import { IANAZone } from 'luxon';
 import { Calendar } from '../../calendar/calendar';
 import { isSameZone, Zone } from '../../calendar/zone';
 import { parseEventName } from '../../config/event-name';
 import { Settings } from '../../config/settings';
+import { isZoneName, ZONE_NAME_RULE } from '../../config/zone-name';
 import { InputError, quoted } from '../../errors';
 import { Metrics } from '../../metrics/metrics';
 import { Catalog } from '../../store/catalog';
@@ -63,8 +63,8 @@ export class ImportService {
 
   private async rulesOf({ format, event, dateOrder, timeZone }: ImportOptions): Promise<RowRules> {
     const { settings, userIds, calendar } = this;
-    if (timeZone !== undefined && !IANAZone.isValidZone(timeZone)) {
-      throw new InputError(`timeZone must be an IANA name such as Europe/Berlin, not ${quoted(timeZone)}`);
+    if (timeZone !== undefined && !isZoneName(timeZone)) {
+      throw new InputError(`timeZone must be ${ZONE_NAME_RULE}, not ${quoted(timeZone)}`);
     }
     return {
       format,
