@@ -30,6 +30,8 @@ describe('gives the result of a clean file for', () => {
     ["Excel's sep line", `sep=;\n${CLEAN.replaceAll(',', ';')}`],
     ['other spellings of the names', 'Timestamp,User ID\n2020-05-17,3\n2020-05-18,1023\n'],
     ['extra columns', 'note;userId;sum;day\n"a;\n""b""";3;1,5;2020-05-17\n5" disk;1023;2,5;2020-05-18;\n'],
+    ['a delimiter after every row', 'n,user_id,date,note\n1,3,2020-05-17,,\n2,1023,2020-05-18,x,\n'],
+    ["sqlcmd's table", 'user_id,date\n-------,----\n3,2020-05-17\n1023,2020-05-18\n\n(2 rows affected)\n'],
     ['files that were joined', 'user_id,date\n3,2020-05-17\nuser_id,date\n1023,2020-05-18\n'],
     ["pandas's index and floats", ',user_id,date\n0,3.0,2020-05-17 00:00:00\n1,1023.0,2020-05-18 00:00:00\n'],
     ["R's row names", '"user_id"\t"date"\n"1"\t3\t2020-05-17\n"2"\t1023\t2020-05-18\n'],
@@ -116,6 +118,24 @@ describe('bad rows', () => {
       recorded: 1,
       errors: [{ line: 1, message: expect.stringContaining('above the header') }],
     });
+  });
+
+  it('include one whose stray delimiter pushes only an empty cell off the end', async () => {
+    const { body } = await upload(service, 'date,sum,user_id,note\n2020-05-17,9,3,\n2020-05-17,1,500,4,\n');
+
+    expect(body.errors).toEqual([{ line: 3, message: expect.stringContaining('5 cells and the header 4') }]);
+    expect(await recordsOf(service)).toEqual({ 'view 2020-05-17': [3] });
+  });
+
+  it.each([
+    ['event', 'plan'],
+    ['plan', 'event'],
+  ])('include a second header, where the column %s becomes %s', async (first, second) => {
+    const file = `user_id,date,${first}\n3,today,a\nuser_id,date,${second}\n4,today,b\n`;
+
+    const { body } = await upload(service, file);
+
+    expect(body.errors).toEqual([{ line: 3, message: expect.stringContaining('another event column') }]);
   });
 
   it('include lines of NDJSON that are no object', async () => {

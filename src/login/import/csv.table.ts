@@ -1,5 +1,5 @@
 import { grouped, quoted } from '../../errors';
-import { type Columns, findColumns } from './columns';
+import { candidatesFor, type Columns, findColumns } from './columns';
 import { findHeader, type Header, recordAt } from './csv.header';
 import { type CsvRecord, CsvSplitter } from './csv.splitter';
 import type { ColumnOptions } from './import.options';
@@ -7,8 +7,8 @@ import type { Fault, Row, Table } from './table';
 import type { Block } from './text.blocks';
 
 const AFTER_LINE_BREAK = /(?<=\n|\r(?!\n))/;
-/** An empty row, or a rule or row count that psql draws around a table. */
-const DECORATION = /^(|[-+:]*---[-+:]*|\(\d+ rows?\))$/;
+/** An empty row, or a rule or row count that psql or sqlcmd draws around a table. */
+const DECORATION = /^(|[-+:]*---[-+:]*|\(\d+ rows?( affected)?\))$/;
 /** Unlike a title's words, an id has no spaces, and a digit or an @. */
 const LIKE_AN_ID = /^(?=.*[\d@])\S+$/;
 
@@ -17,12 +17,19 @@ export class CsvTable implements Table {
   private readonly header: Header;
   private readonly splitter: CsvSplitter;
   private readonly places: Record<keyof Columns, number>;
+  /** Whether a stray delimiter could move a value that is read, and push only an empty cell off the end. */
+  private readonly canHideShift: boolean;
+  private firstRowLength?: number;
 
-  constructor(head: string, options: ColumnOptions) {
+  constructor(
+    head: string,
+    private readonly options: ColumnOptions,
+  ) {
     this.header = findHeader(head.split(AFTER_LINE_BREAK), options);
     const { cells, delimiter, lastLine } = this.header;
     const { user, time, event } = (this.columns = findColumns(cells, options));
     this.places = { user: cells.indexOf(user), time: cells.indexOf(time), event: cells.indexOf(event!) };
+    this.canHideShift = canHideShift(this.places, cells.length);
     this.splitter = new CsvSplitter(delimiter, lastLine + 1);
   }
 
@@ -46,10 +53,27 @@ export class CsvTable implements Table {
   }
 
   private isData(cells: string[]): boolean {
-    const [user, time] = [cells[this.places.user], cells[this.places.time]];
     // Files that were joined repeat their header.
-    if (user === this.columns.user && time === this.columns.time) return false;
+    if (this.isHeader(cells)) return this.hasOtherEventColumn(cells);
+    const [user, time] = [cells[this.places.user], cells[this.places.time]];
     return Boolean(user && time && !time.includes('---')) || !DECORATION.test(cells.join('').trim());
+  }
+
+  private isHeader(cells: string[]): boolean {
+    return cells[this.places.user] === this.columns.user && cells[this.places.time] === this.columns.time;
+  }
+
+  private hasOtherEventColumn(names: string[]): boolean {
+    const [event] = candidatesFor('event', names, this.options);
+    return names.indexOf(event!) !== this.places.event;
+  }
+
+  /** Empty cells past the header are harmless if they move nothing, or if the file's rows all end so. */
+  private isTooLong(cells: string[]): boolean {
+    const { length } = this.header.cells;
+    this.firstRowLength ??= cells.length;
+    if (cells.length <= length) return false;
+    return cells.slice(length).some(Boolean) || (this.canHideShift && cells.length > this.firstRowLength);
   }
 
   private rowOf({ cells, line, lastLine, hasStrayQuote }: CsvRecord): Row {
@@ -61,8 +85,15 @@ export class CsvTable implements Table {
         message: `A quoted cell must end at its closing quote, and double any inside it${loss}`,
       };
     }
+    if (this.isHeader(cells)) {
+      return {
+        line,
+        message:
+          'This header has another event column than the first, so the rows below it may have the wrong event',
+      };
+    }
     // A delimiter too many may have moved another value into the user's or the time's place.
-    if (cells.length > header.cells.length && cells.slice(header.cells.length).some(Boolean)) {
+    if (this.isTooLong(cells)) {
       const counts = `The row has ${cells.length} cells and the header ${header.cells.length}`;
       return { line, message: `${counts}; put quotes around a cell that holds ${quoted(header.delimiter)}` };
     }
@@ -81,4 +112,10 @@ export class CsvTable implements Table {
         : [];
     });
   }
+}
+
+function canHideShift({ user, time, event }: Record<keyof Columns, number>, columnCount: number): boolean {
+  const read = [user, time, event].filter((place) => place >= 0);
+  const hasOtherBefore = Math.max(...read) >= read.length;
+  return hasOtherBefore && Math.max(user, time) < columnCount - 1;
 }
