@@ -32,6 +32,8 @@ describe('times, with TIME_ZONE=America/Chicago', () => {
     ['1589777999'],
     ['1589777999999'],
     ['1589691600.5'],
+    ['1.589777999000000000e+09'],
+    ['1.5897096E9'],
     ['17/05/2020', { dateOrder: 'dmy' }],
     ['5/17/20 11:59 PM', { dateOrder: 'mdy' }],
     ['2020-05-18 13:59', { timeZone: 'Asia/Tokyo' }],
@@ -51,6 +53,7 @@ describe('times, with TIME_ZONE=America/Chicago', () => {
     ['2020-02-30', 'must be a day'],
     ['2020-05-17 25:00', 'must be a day'],
     ['2020-W20-7', 'must be a day'],
+    ['202005172330', 'read as a Unix time'],
     ['1989-12-31', 'between 1990'],
     ['2020-05-22', 'end of tomorrow'],
     ['2019-11-03 01:30', 'either of two days', { timeZone: 'America/New_York' }, 'America/Denver'],
@@ -77,9 +80,9 @@ describe('ids', () => {
   it('reads whole numbers as programs spell them', async () => {
     const service = await fixture.start();
 
-    await upload(service, fileOf(['0', '00042', '7.0', '8,00', '" 9 "', '1e+05', '1.23E+02']));
+    await upload(service, fileOf(['0', '00042', '7.0', '8,00', '" 9 "', '1e+05', '1.23E+02', '1.023E7']));
 
-    expect(await service.list()).toEqual([0, 7, 8, 9, 42, 123, 100_000]);
+    expect(await service.list()).toEqual([0, 7, 8, 9, 42, 123, 100_000, 10_230_000]);
   });
 
   it('rejects numbers that are rounded, ambiguous or out of range', async () => {
@@ -96,9 +99,21 @@ describe('ids', () => {
   it('keeps string ids to the letter, and trims only unquoted ones', async () => {
     const service = await fixture.start({ USER_IDS: 'string' });
 
-    await upload(service, fileOf([' a ', '" a "', '007', '7.0', '"x;""y"""', 'Ünï😀', '10200000000000001']));
+    await upload(
+      service,
+      fileOf([' a ', '" a "', '007', '7.0', '"x;""y"""', 'Ünï😀', '10200000000000001', '1e55']),
+    );
 
-    expect(await service.list()).toEqual(['a', ' a ', '007', '7.0', 'x;"y"', 'Ünï😀', '10200000000000001']);
+    expect(await service.list()).toEqual([
+      'a',
+      ' a ',
+      '007',
+      '7.0',
+      'x;"y"',
+      'Ünï😀',
+      '10200000000000001',
+      '1e55',
+    ]);
   });
 
   it('rejects string ids that would make one user of several', async () => {
@@ -115,4 +130,13 @@ describe('ids', () => {
     await upload(service, file, { encoding: 'windows-1252' });
     expect(await service.list()).toEqual(['Zoë']);
   });
+});
+
+it('takes what programs write for an empty cell as no event', async () => {
+  const service = await fixture.start();
+  const rows = ['NULL', 'NA', '\\N', ''].map((event, id) => `${id},2020-05-17,${event}\n`);
+
+  await upload(service, `user_id,date,event\n${rows.join('')}`, { event: 'open' });
+
+  expect(await recordsOf(service)).toEqual({ 'open 2020-05-17': [0, 1, 2, 3] });
 });

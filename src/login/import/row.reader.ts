@@ -5,8 +5,8 @@ import type { Settings } from '../../config/settings';
 import { InputError } from '../../errors';
 import { tooManyEvents } from '../../store/catalog';
 import type { UserId, UserIds } from '../../users/user-ids';
+import { checkDecoded, checkTextCell, integerIdOf, standsForNoValue } from './cell.spellings';
 import type { Columns } from './columns';
-import { checkDecoded, checkTextCell, integerIdOf } from './id.spellings';
 import type { ImportOptions } from './import.options';
 import type { Cells } from './table';
 import { TimeReader, type TimeRules } from './time.reader';
@@ -64,6 +64,8 @@ export class RowReader {
     const given = isEmpty(name) ? this.rules.defaultEvent : name;
     const known = this.events.get(given);
     if (known !== undefined) return known;
+    if (given === name && this.rules.format === 'csv' && standsForNoValue(name as string))
+      return this.eventOf('');
 
     const event = structuredClone(parseEventName(given, this.columns.event ?? 'event'));
     if (this.events.size >= LIMITS.events && !this.rules.settings.adoptedEvents.includes(event)) {

@@ -2,7 +2,8 @@ import { checkRecordable } from '../../calendar/calendar';
 import { type Day, formatDay } from '../../calendar/day';
 import { dayOfMoment, type Moment, readDay, readIsoMoment } from '../../calendar/day.parser';
 import type { Zone } from '../../calendar/zone';
-import { InputError, quoted } from '../../errors';
+import { InputError, messageOf, quoted } from '../../errors';
+import { writtenOut } from './cell.spellings';
 import { splitClock } from './clock.splitter';
 import { readDate } from './date.reader';
 import type { DateOrder } from './import.options';
@@ -39,10 +40,19 @@ export class TimeReader {
   read(value: unknown): Day {
     const text = typeof value === 'string' ? value.trim() : typeof value === 'number' ? String(value) : '';
     const day = text.length > MAX_TIME_LENGTH ? undefined : (this.dates.get(text) ?? this.dayOf(text));
-    if (day !== undefined) return checkRecordable(day, this.field, this.rules.today);
+    if (day !== undefined) return this.recordable(day, text);
     const advice = ADVICE.find(([symptom]) => symptom.test(text.slice(0, MAX_TIME_LENGTH)))?.[1];
     const rule = 'a day such as 2020-05-17 or a time such as 2020-05-17T10:00:00Z';
     throw new InputError(`${this.field} must be ${rule}, not ${quoted(value)}${advice ? `; ${advice}` : ''}`);
+  }
+
+  private recordable(day: Day, text: string): Day {
+    try {
+      return checkRecordable(day, this.field, this.rules.today);
+    } catch (error) {
+      if (!UNIX_TIME.test(text)) throw error;
+      throw new InputError(`${messageOf(error)}; ${quoted(text)} was read as a Unix time`);
+    }
   }
 
   private dayOf(text: string): Day | undefined {
@@ -79,7 +89,7 @@ export class TimeReader {
 }
 
 function readNumeric(text: string): Moment | undefined {
-  const seconds = UNIX_TIME.exec(text)?.[1];
+  const seconds = (UNIX_TIME.exec(text) ?? UNIX_TIME.exec(writtenOut(text) ?? ''))?.[1];
   if (seconds) return { ms: Number(seconds) * 1000, isLocal: false };
   return DIGITS_ONLY_TIME.test(text) ? readIsoMoment(text.replace(DIGITS_ONLY_TIME, '$1T$2')) : undefined;
 }

@@ -3,7 +3,7 @@ import { InputError, quoted } from '../../errors';
 const WITH_ZERO_FRACTION = /^(\d+)[.,]0+$/;
 /** `1.000` is one or a thousand, depending on who saved it. */
 const WITH_THOUSANDS = /^[1-9]\d{0,2}([.,'’\s]\d{3})+$/;
-const SCIENTIFIC = /^(\d(?:[.,]\d+)?)(e)\+(\d+)$/i;
+const SCIENTIFIC = /^(\d(?:[.,]\d+)?)(e\+?)(\d+)$/i;
 /** What databases, R, pandas and spreadsheets write for an empty cell. */
 const NO_VALUE = /^(\\N|NULL|NA|NaN|#N\/A)$/;
 
@@ -13,21 +13,33 @@ export function integerIdOf(cell: string, field: string): string {
   if (WITH_THOUSANDS.test(text)) {
     throw new InputError(`${field} must be a whole number without separators, not ${quoted(text)}`);
   }
-  const [, mantissa, e, exponent] = SCIENTIFIC.exec(text) ?? [];
-  if (mantissa === undefined) return WITH_ZERO_FRACTION.exec(text)?.[1] ?? text;
+  if (!SCIENTIFIC.test(text)) return WITH_ZERO_FRACTION.exec(text)?.[1] ?? text;
+  const digits = writtenOut(text);
+  if (digits === undefined) throw rounded(text, field);
+  return digits;
+}
 
+/** The plain spelling of a number such as `1.23e+02`, unless it may have been rounded. */
+export function writtenOut(text: string): string | undefined {
+  const [, mantissa, e, exponent] = SCIENTIFIC.exec(text) ?? [];
+  if (mantissa === undefined) return undefined;
   const digits = Number(exponent) + 1;
   const hasEveryDigit = mantissa.replace(/\D/, '').length >= digits;
-  // R writes 100000 as 1e+05 because that is shorter, and rounds only past 15 digits.
-  const isShortened = e === 'e' && text.length < digits && digits <= 15;
-  if (hasEveryDigit || isShortened) return String(Number(text.replace(',', '.')));
-  throw rounded(text, field);
+  // R writes 100000 as 1e+05 where that is shorter, and Java 10230000 as 1.023E7. Both keep 15 digits.
+  const isShortened =
+    digits <= 15 && (e === 'e+' ? text.length < digits : e === 'E' && digits > 7 && /\D/.test(mantissa));
+  return hasEveryDigit || isShortened ? String(Number(text.replace(',', '.'))) : undefined;
+}
+
+export function standsForNoValue(cell: string): boolean {
+  return NO_VALUE.test(cell);
 }
 
 /** Refuses the cells that would make one user of several. */
 export function checkTextCell(cell: string, field: string): void {
-  if (SCIENTIFIC.test(cell)) throw rounded(cell, field);
-  if (NO_VALUE.test(cell)) {
+  // Without the sign, it may well be hexadecimal.
+  if (SCIENTIFIC.test(cell) && cell.includes('+')) throw rounded(cell, field);
+  if (standsForNoValue(cell)) {
     throw new InputError(
       `${field} is ${quoted(cell)}, which stands for no value; if it is an id, import NDJSON`,
     );
