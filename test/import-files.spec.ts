@@ -61,6 +61,7 @@ describe('refuses a whole file, and writes nothing, for', () => {
     ['two user columns', 'user_id,customer_id,date\n3,4,2020-05-17\n', {}, ['userColumn']],
     ['no header', '3,2020-05-17\n', {}, ['header']],
     ['a column that it lacks', CLEAN, { eventColumn: 'kind' }, ['eventColumn', '"kind"']],
+    ['NDJSON sent as CSV', '{"userId":3,"at":"today"}\n', {}, ['application/x-ndjson']],
     ['no content', ' \n', {}, ['empty']],
     ['UTF-16, unnamed', Buffer.from(CLEAN, 'utf16le'), {}, ['encoding', 'utf-16le']],
     ['an unknown encoding', CLEAN, { encoding: 'morse' }, ['encoding']],

@@ -76,7 +76,9 @@ function unreadable(path: string, error: unknown): InputError {
 }
 
 function withFlags(message: string): string {
-  return message.replace(PARAMETER, (name) => `--${name.replace(/[A-Z]/, '-$&').toLowerCase()}`);
+  return message
+    .replace(/send it as application\/x-ndjson$/, 'set --format to ndjson')
+    .replace(PARAMETER, (name) => `--${name.replace(/[A-Z]/, '-$&').toLowerCase()}`);
 }
 
 function summaryOf(report: ImportReport, isDryRun = false): string {

@@ -85,10 +85,15 @@ function tableOf(head: string, options: ImportOptions): Table {
   try {
     return options.format === 'csv' ? new CsvTable(head, options) : new NdjsonTable(head, options);
   } catch (error) {
-    if (!head.includes('\0')) throw error;
-    throw new InputError(
-      'The file is not plain text: save a workbook as CSV, unpack an archive, or for UTF-16 set encoding to utf-16le',
-    );
+    if (head.includes('\0')) {
+      throw new InputError(
+        'The file is not plain text: save a workbook as CSV, unpack an archive, or for UTF-16 set encoding to utf-16le',
+      );
+    }
+    if (options.format === 'csv' && /^[\s[]*\{\s*"/.test(head)) {
+      throw new InputError('The file holds JSON, not CSV; send it as application/x-ndjson');
+    }
+    throw error;
   }
 }
 
