@@ -3,6 +3,7 @@ import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { request } from 'node:http';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
+import { gunzipSync } from 'node:zlib';
 import { UserIds } from '../src/users/user-ids';
 import { refusal } from './support/api';
 import { runCommand } from './support/command';
@@ -112,6 +113,14 @@ describe('rollcall export', () => {
 
     expect(await runExport('--to 2020-05-17 -o ids.ndjson')).toMatchObject({ code: 0, stdout: '' });
     expect(readFileSync(join(cwd, 'ids.ndjson'), 'utf8')).toBe('{"userId":3}\n{"userId":8}\n');
+  });
+
+  it('compresses a file whose name ends in .gz', async () => {
+    await recordDays();
+
+    await runExport('--to 2020-05-17 -o ids.csv.gz');
+
+    expect(gunzipSync(readFileSync(join(cwd, 'ids.csv.gz'))).toString()).toBe('user_id\n3\n8\n');
   });
 
   it('leaves an earlier file as it was when it fails midway', async () => {

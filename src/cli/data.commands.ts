@@ -59,7 +59,7 @@ export function addExport(program: Command): void {
         Object.keys(EXPORT_FORMATS),
       ),
     )
-    .option('-o, --output <file>', 'where to write; - is standard output', '-')
+    .option('-o, --output <file>', 'a path, which may end in .gz; or - for standard output', '-')
     .action((flags: ExportFlags) => runExport(readSettings(loadVariables()), flags, interruption()));
 }
 

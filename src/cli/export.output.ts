@@ -3,7 +3,9 @@ import { createWriteStream } from 'node:fs';
 import { realpath, rename, rm, stat } from 'node:fs/promises';
 import type { Writable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
+import { createGzip } from 'node:zlib';
 import { RollcallError } from '../errors';
+import { isGzip } from './options';
 
 /** Its quote is never closed, so parsers of CSV and JSON alike refuse the file. */
 const CUT_MARK = '"INCOMPLETE: the export broke off here\n';
@@ -35,7 +37,10 @@ async function replaceFile(
 ): Promise<void> {
   const partial = `${path}.${randomUUID().slice(0, 8)}.partial`;
   try {
-    await pipeline(pieces, createWriteStream(partial, { mode, flush: true }), { signal });
+    const file = createWriteStream(partial, { mode, flush: true });
+    await (isGzip(path)
+      ? pipeline(pieces, createGzip(), file, { signal })
+      : pipeline(pieces, file, { signal }));
     await rename(partial, path);
   } finally {
     await rm(partial, { force: true });

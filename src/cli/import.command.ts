@@ -7,7 +7,7 @@ import type { ImportOptions } from '../login/import/import.options';
 import { ImportService } from '../login/import/import.service';
 import type { ImportReport } from '../login/import/import.tally';
 import { withServices } from './lifetime';
-import { formatOf } from './options';
+import { formatOf, isGzip } from './options';
 import { withProgress } from './progress';
 
 /** A parameter of the route, as a message names it. One in quotes is a value from the file. */
@@ -64,7 +64,7 @@ async function* bytesOf(
       return chunk;
     });
     // A failure reaches the reader of the last stream, so the callback has nothing to do.
-    yield* /\.gz$/i.test(path) ? pipeline(stored, createGunzip(), () => undefined) : stored;
+    yield* isGzip(path) ? pipeline(stored, createGunzip(), () => undefined) : stored;
   } catch (error) {
     stop.throwIfAborted();
     throw unreadable(path, error);

@@ -21,3 +21,7 @@ export function json(text: string): unknown {
 export function formatOf(path: string): 'csv' | 'ndjson' {
   return /\.(ndjson|jsonl?)(\.gz)?$/i.test(path) ? 'ndjson' : 'csv';
 }
+
+export function isGzip(path: string): boolean {
+  return /\.gz$/i.test(path);
+}
