@@ -34,6 +34,12 @@ describe('rollcall import', () => {
     expect(await records()).toEqual({ 'view 2020-05-17': [3], 'view 2020-05-18': [8] });
   });
 
+  it('is suggested for a mistyped command', async () => {
+    const { code, stderr } = await runCommand(['imprt', 'logins.csv'], {}, { cwd });
+
+    expect([code, stderr]).toEqual([1, expect.stringContaining('Did you mean import?')]);
+  });
+
   it('takes every parameter as a flag', async () => {
     const file = Buffer.from('wer;wann;was\n3;06/05/2020 01:00;\n4;07/05/2020;buy\n', 'utf16le');
     const flags =

@@ -18,8 +18,8 @@ export function createProgram(): Command {
     .version(VERSION);
 
   program
-    .command('serve', { isDefault: true })
-    .description('serve the API, Swagger UI and the dashboard')
+    .command('serve')
+    .description('serve the API, Swagger UI and the dashboard (the default)')
     .action(() => serve(settings(), interruption()));
 
   addImport(program);
