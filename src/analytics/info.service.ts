@@ -19,14 +19,14 @@ export class InfoService {
   ) {}
 
   info(): Info {
-    const { timeZone, userIds, defaultEvent } = this.settings;
+    const { timeZone, userIds, defaultEvent, idBase } = this.settings;
     return {
       version: VERSION,
       today: formatDay(this.calendar.today()),
       timeZone,
       userIds,
       defaultEvent,
-      idBase: this.settings.idBase,
+      idBase,
     };
   }
 

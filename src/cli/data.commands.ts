@@ -29,9 +29,7 @@ export function addImport(program: Command): void {
     .option('--encoding <name>', 'such as utf-16le or windows-1252 (default: utf-8)')
     .option('--dry-run', 'report, and record nothing')
     .option('--json', 'print the report as JSON')
-    .action((file: string, flags: ImportFlags) =>
-      runImport(readSettings(loadVariables()), file, flags, interruption()),
-    );
+    .action((file: string, flags: ImportFlags) => runImport(readSettings(), file, flags, interruption()));
 }
 
 export function addExport(program: Command): void {
@@ -60,7 +58,7 @@ export function addExport(program: Command): void {
       ),
     )
     .option('-o, --output <file>', 'a path, which may end in .gz; or - for standard output', '-')
-    .action((flags: ExportFlags) => runExport(readSettings(loadVariables()), flags, interruption()));
+    .action((flags: ExportFlags) => runExport(readSettings(), flags, interruption()));
 }
 
 export function addReshard(program: Command): void {

@@ -15,9 +15,7 @@ export function startLogging(command: string): void {
 }
 
 /** Options for every Nest application: a failed start is the command's to report. */
-export function nestOptions(): { abortOnError: false } {
-  return { abortOnError: false };
-}
+export const NEST_OPTIONS = { abortOnError: false } as const;
 
 /** Fires at the first signal to stop. Unhandled, one would leave the private Redis running. */
 export function interruption(): AbortSignal {
@@ -45,7 +43,7 @@ export function withServices<Result>(
 ): Promise<Result> {
   return withRedis(settings, async () => {
     const root = AppModule.register(settings, { isScheduled: false });
-    const services = await NestFactory.createApplicationContext(root, nestOptions());
+    const services = await NestFactory.createApplicationContext(root, NEST_OPTIONS);
     try {
       return await work(services);
     } finally {

@@ -1,6 +1,5 @@
 import { Command } from 'commander';
 import { loadVariables } from '../config/environment';
-import type { Settings } from '../config/settings';
 import { readSettings } from '../config/settings.reader';
 import { VERSION } from '../config/version';
 import { addExport, addImport, addReshard } from './data.commands';
@@ -10,8 +9,6 @@ import { wholeNumber } from './options';
 import { runRollups } from './rollup.command';
 import { serve } from './serve.command';
 
-const settings = (): Settings => readSettings(loadVariables());
-
 export function createProgram(): Command {
   const program = new Command('rollcall')
     .description('Exact active-user analytics on Redis bitmaps. Settings come from the environment or .env.')
@@ -20,7 +17,7 @@ export function createProgram(): Command {
   program
     .command('serve')
     .description('serve the API, Swagger UI and the dashboard (the default)')
-    .action(() => serve(settings(), interruption()));
+    .action(() => serve(readSettings(), interruption()));
 
   addImport(program);
   addExport(program);
@@ -29,7 +26,7 @@ export function createProgram(): Command {
   program
     .command('rollup')
     .description('recompute week_logined and month_loginOnce now')
-    .action(() => runRollups(settings(), interruption()));
+    .action(() => runRollups(readSettings(), interruption()));
 
   program
     .command('demo')

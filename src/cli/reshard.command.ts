@@ -11,7 +11,7 @@ import { ReshardModule } from '../store/reshard/reshard.module';
 import { type Destination, Resharder, type Watcher } from '../store/reshard/resharder';
 import { ShardedCopy } from '../store/reshard/sharded.copy';
 import { RollupLock } from '../store/rollup.lock';
-import { nestOptions, withRedis } from './lifetime';
+import { NEST_OPTIONS, withRedis } from './lifetime';
 import { withProgress } from './progress';
 import { destinationOf, type ReshardFlags } from './reshard.destination';
 
@@ -57,7 +57,7 @@ async function withEnd(
   work: (end: INestApplicationContext) => Promise<void>,
 ): Promise<void> {
   const root = { module: ReshardModule, imports: [FoundationModule.register(settings)] };
-  const end = await NestFactory.createApplicationContext(root, nestOptions()).catch((error: unknown) => {
+  const end = await NestFactory.createApplicationContext(root, NEST_OPTIONS).catch((error: unknown) => {
     throw error instanceof SetupError ? new SetupError(`The ${name}: ${error.message}`) : error;
   });
   try {

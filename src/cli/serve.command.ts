@@ -7,7 +7,7 @@ import type { Settings } from '../config/settings';
 import { messageOf, SetupError } from '../errors';
 import { checkExposure } from '../http/access.policy';
 import { createAdapter, HTTP_APP_OPTIONS, setUpHttp } from '../http/http.setup';
-import { nestOptions, withRedis } from './lifetime';
+import { NEST_OPTIONS, withRedis } from './lifetime';
 import { welcome } from './welcome';
 
 /** Serves until the signal fires, then finishes what is in flight. */
@@ -33,7 +33,7 @@ export async function serve(settings: Settings, stop: AbortSignal): Promise<void
 }
 
 function create(settings: Settings): Promise<NestFastifyApplication> {
-  const options = { ...nestOptions(), ...HTTP_APP_OPTIONS };
+  const options = { ...NEST_OPTIONS, ...HTTP_APP_OPTIONS };
   return NestFactory.create<NestFastifyApplication>(AppModule.register(settings), createAdapter(), options);
 }
 

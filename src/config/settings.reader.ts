@@ -1,5 +1,5 @@
 import { SetupError } from '../errors';
-import { badSetting, Environment, type Variables } from './environment';
+import { badSetting, Environment, loadVariables, type Variables } from './environment';
 import { EVENT_NAME, EVENT_NAME_RULE } from './event-name';
 import { readRedisTarget } from './redis-target.reader';
 import type { Settings } from './settings';
@@ -7,7 +7,7 @@ import { isZoneName, ZONE_NAME_RULE } from './zone-name';
 
 const MAX_ID_BASE = Number.MAX_SAFE_INTEGER - 2 ** 32;
 
-export function readSettings(variables: Variables): Settings {
+export function readSettings(variables: Variables = loadVariables()): Settings {
   const env = new Environment(variables);
   const redis = readRedisTarget(env);
   const defaultEvent = eventName('DEFAULT_EVENT', env.text('DEFAULT_EVENT') ?? 'view');

@@ -6,11 +6,14 @@ import { InputError, messageOf, RollcallError, TooLargeError, UnavailableError }
 
 const RETRY_AFTER_SECONDS = 1;
 
+export const BODY_TOO_LARGE = `The body is past the limit of ${LIMITS.jsonBodyBytes / 2 ** 20} MiB; send smaller batches`;
+export const WRONG_MEDIA_TYPE =
+  'Content-Type must be application/json, or for an import text/csv or application/x-ndjson';
+
 /** Fastify's own messages name neither the limit nor the fix. */
 const PLAINER: Record<string, string | undefined> = {
-  'Request body is too large': `The body is past the limit of ${LIMITS.jsonBodyBytes / 2 ** 20} MiB; send smaller batches`,
-  'Unsupported Media Type':
-    'Content-Type must be application/json, or for an import text/csv or application/x-ndjson',
+  'Request body is too large': BODY_TOO_LARGE,
+  'Unsupported Media Type': WRONG_MEDIA_TYPE,
 };
 
 /** Gives every failure Nest's shape. */

@@ -1,4 +1,5 @@
 import type { OpenAPIObject, OperationObject, ResponseObject } from '@nestjs/swagger';
+import { BODY_TOO_LARGE, WRONG_MEDIA_TYPE } from './error.filter';
 
 /** The name and a sample message of each status that `Endpoint` describes. */
 const ERRORS = {
@@ -6,11 +7,8 @@ const ERRORS = {
   401: ['Unauthorized', 'Send a key, as "Authorization: Bearer KEY"'],
   403: ['Forbidden', 'This route needs a key with the role admin'],
   409: ['Conflict', "One of Rollcall's keys holds another program's data; set another KEY_PREFIX"],
-  413: ['Payload Too Large', 'The body is past the limit of 8 MiB; send smaller batches'],
-  415: [
-    'Unsupported Media Type',
-    'Content-Type must be application/json, or for an import text/csv or application/x-ndjson',
-  ],
+  413: ['Payload Too Large', BODY_TOO_LARGE],
+  415: ['Unsupported Media Type', WRONG_MEDIA_TYPE],
   503: ['Service Unavailable', 'Redis is unavailable; try again shortly'],
 } as const;
 
