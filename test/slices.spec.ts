@@ -84,6 +84,31 @@ describe('a long report', () => {
     release();
     await expectRight();
   });
+
+  it('gets its 503 after one timeout when Redis freezes, without waiting to delete its scratch', async () => {
+    const tap = await Tap.before(redis);
+    const service = await startService({ REDIS_URL: tap.url });
+    const { ask } = (await History.record(service)).questions.retention;
+    const fault = () => redis.process.kill('SIGSTOP');
+
+    const reply = await tap.strike({ before: /getrange/, work: () => ask(service), fault });
+
+    expect(reply).toMatchObject(refusal(503, 'Redis is unavailable'));
+    // The first socket's timeout starts only with that deletion.
+    expect(service.logs.join()).not.toContain('Lost the connection');
+  });
+});
+
+it('fails its reads when the first socket is lost, since a retry would wait for the same server', async () => {
+  const client = new Redis(redis.port);
+  await once(client, 'ready');
+  redis.process.kill('SIGSTOP');
+  const reading = new SliceChannel(client).read([{ key: 'key', start: 0, into: Buffer.alloc(1) }]);
+
+  client.disconnect();
+  client.stream.destroy();
+
+  await expect(reading).rejects.toThrow('Redis is unavailable');
 });
 
 it('reads slices whose replies arrive byte by byte, and look like replies themselves', async () => {

@@ -39,8 +39,8 @@ export class FoldReducer {
     return new Plan(plan.outputs);
   }
 
-  async cleanUp(): Promise<void> {
-    await this.drop([...this.scratch]);
+  cleanUp(): void {
+    this.drop([...this.scratch]);
   }
 
   private async fold({ operator, bytes }: Operation, reads: Read[]): Promise<Read> {
@@ -54,16 +54,19 @@ export class FoldReducer {
         this.shard,
       );
       this.scratch.add(result.key);
-      await this.drop(soFar.map(({ key }) => key));
+      this.drop(soFar.map(({ key }) => key));
       soFar = [result];
     }
     return soFar[0]!;
   }
 
-  /** This DEL is replicated, since a snapshot may have copied the key. If it fails, the key expires. */
-  private async drop(keys: string[]): Promise<void> {
+  /**
+   * This DEL is replicated, since a snapshot may have copied the key. If it fails, the key expires.
+   * Waiting for it would add a second timeout to a query whose Redis is frozen.
+   */
+  private drop(keys: string[]): void {
     if (keys.length === 0) return;
     for (const key of keys) this.scratch.delete(key);
-    await this.redis.run((client) => client.del(keys)).catch(() => undefined);
+    void this.redis.run((client) => client.del(keys)).catch(() => undefined);
   }
 }

@@ -63,7 +63,7 @@ export class StreamingRunner {
         }
       }
     } finally {
-      await reducer.cleanUp();
+      reducer.cleanUp();
     }
   }
 }

@@ -40,19 +40,17 @@ export class SliceChannel {
       return true;
     };
     const close = (): void => this.close();
+    const followLoss = (): void => this.fail('the connection was lost midway');
     // The client's connection ends at a failover, after which this server may be a stale one.
-    const guide = node.stream.once('close', close);
+    const guide = node.stream.once('close', followLoss);
     this.socket = openTwinSocket(node, { buffer, callback })
       .on('error', close)
       .on('close', () => {
-        guide.off('close', close);
+        guide.off('close', followLoss);
         close();
       })
       // This also ends a channel that is no longer used.
-      .setTimeout(REPLY_TIMEOUT_MS, () => {
-        for (const { reject } of this.batches.splice(0)) reject(redisUnavailable('no reply in time'));
-        close();
-      });
+      .setTimeout(REPLY_TIMEOUT_MS, () => this.fail('no reply in time'));
   }
 
   get isOpen(): boolean {
@@ -68,6 +66,12 @@ export class SliceChannel {
       );
       this.socket.write(commands.join(''));
     });
+  }
+
+  /** Leaves nothing to ioredis, which would wait for the same server once more. */
+  private fail(reason: string): void {
+    for (const { reject } of this.batches.splice(0)) reject(redisUnavailable(reason));
+    this.close();
   }
 
   private close(): void {
