@@ -23,7 +23,7 @@ export const NOBODY: UserSet = { kind: 'or', operands: [] };
 /** Everyone with a record, in any event. */
 export const ANYONE: UserSet = { kind: 'anyone' };
 
-export const activeOn = (event: string, day: Day): UserSet => ({ kind: 'day', event, day });
+const activeOn = (event: string, day: Day): UserSet => ({ kind: 'day', event, day });
 
 export const activeBefore = (event: string, before: Day): UserSet => ({ kind: 'history', event, before });
 

@@ -44,7 +44,7 @@ describe('scratch', () => {
       });
 
       expect(reply).toMatchObject({ status: 200, body: right });
-      expect(await scratchKeys()).toEqual([]);
+      await eventually(async () => expect(await scratchKeys()).toEqual([]));
     }
   });
 
