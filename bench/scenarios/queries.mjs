@@ -31,13 +31,15 @@ export async function run(stage) {
   for (const [question, { work, ask }] of Object.entries(QUESTIONS)) {
     const { best, usual } = await warehouse.contenders(question, WINDOWS[0]);
     const peers = { [usual.name]: usual.ask, [best.name]: best.ask };
-    const targets = { [best.name]: TIMES_DUCKDB[question] };
+    const targets = {};
     if (question === 'users') {
       peers['One BITOP and BITCOUNT'] = (window) => countActive(stage.redis, window);
       targets['One BITOP and BITCOUNT'] = 4;
     }
     await stage.redis.config('RESETSTAT');
     const { rollcall, ...others } = await race(WINDOWS, { rollcall: (window) => ask(api, window), ...peers });
+    // The trial that chose the best form is one sample, so the race has the last word.
+    targets[others[usual.name] < others[best.name] ? usual.name : best.name] = TIMES_DUCKDB[question];
     for (const [name, time] of Object.entries(others)) {
       const beside = `${name}: ${ms(time)}`;
       printRow({ work, rollcall: ms(rollcall), beside, result: time / rollcall, atLeast: targets[name] });
