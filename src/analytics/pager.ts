@@ -1,9 +1,8 @@
 import { Injectable } from '@nestjs/common';
-import { OFFSET_LIMIT } from '../bitmap/layout';
 import type { UserSet } from '../bitmap/user-set';
 import { Calendar } from '../calendar/calendar';
 import type { Day } from '../calendar/day';
-import { DEFAULT_PAGE_IDS } from '../config/limits';
+import { DEFAULT_PAGE_IDS, LIMITS } from '../config/limits';
 import { InputError } from '../errors';
 import { type ListOptions, SetReader } from '../store/set.reader';
 import { type UserId, UserIds } from '../users/user-ids';
@@ -40,7 +39,7 @@ export class Pager {
     const today = cursor?.today ?? this.calendar.today();
     const { question, users, shortcut } = listingOn(today);
     const fingerprint = fingerprintOf(question);
-    if (cursor && (cursor.fingerprint !== fingerprint || cursor.offset >= OFFSET_LIMIT)) {
+    if (cursor && (cursor.fingerprint !== fingerprint || cursor.offset >= LIMITS.offsets)) {
       throw new InputError("cursor belongs to another question; repeat the first page's parameters with it");
     }
 

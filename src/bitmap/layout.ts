@@ -1,10 +1,9 @@
 import { Injectable } from '@nestjs/common';
+import { LIMITS } from '../config/limits';
 import { Settings } from '../config/settings';
 
 export const SHARD_BITS = 1_000_000;
 const FLAT_BITS = 2 ** 27;
-/** No offset reaches this, not even in a flat key that another program grew past the layout's capacity. */
-export const OFFSET_LIMIT = 2 ** 32;
 
 // Smaller flat keys are left to grow as Redis grows them.
 const SMALL_KEY_BYTES = 4096;
@@ -21,7 +20,7 @@ export class Layout {
   constructor(settings: Settings) {
     this.isSharded = settings.layout === 'sharded';
     this.bitsPerShard = this.isSharded ? SHARD_BITS : FLAT_BITS;
-    this.capacity = this.isSharded ? OFFSET_LIMIT : FLAT_BITS;
+    this.capacity = this.isSharded ? LIMITS.offsets : FLAT_BITS;
   }
 
   shardOf(offset: number): number {

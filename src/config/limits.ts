@@ -3,6 +3,8 @@ import { grouped, TooLargeError } from '../errors';
 const MIB = 1024 * 1024;
 
 export const LIMITS = {
+  /** No offset reaches this, not even in a flat key that another program grew past the layout's capacity. */
+  offsets: 2 ** 32,
   batchIds: 100_000,
   eraseIds: 1_000,
   pageIds: 10_000,

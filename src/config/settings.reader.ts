@@ -1,11 +1,12 @@
 import { SetupError } from '../errors';
 import { badSetting, Environment, loadVariables, type Variables } from './environment';
 import { EVENT_NAME, EVENT_NAME_RULE } from './event-name';
+import { LIMITS } from './limits';
 import { readRedisTarget } from './redis-target.reader';
 import type { Settings } from './settings';
 import { isZoneName, ZONE_NAME_RULE } from './zone-name';
 
-const MAX_ID_BASE = Number.MAX_SAFE_INTEGER - 2 ** 32;
+const MAX_ID_BASE = Number.MAX_SAFE_INTEGER - LIMITS.offsets;
 
 export function readSettings(variables: Variables = loadVariables()): Settings {
   const env = new Environment(variables);

@@ -22,6 +22,9 @@ export const daysOf = (span: Span): string[] =>
 
 export const daysEndingOn = (to: string, days: number): Span => ({ from: shift(to, 1 - days), to });
 
+/** The first of the last `days` days, spelled so that a shared address moves on with today. */
+export const startOfLast = (days: number): string => `-${days - 1}d`;
+
 export const spanOf = ({ start, end }: { start: string; end: string }): Span => ({ from: start, to: end });
 
 /** Monday is 0. */

@@ -1,5 +1,5 @@
 import { choiceOf, useAddress } from './address';
-import { daysEndingOn, type Period, PERIODS, readDay } from './days';
+import { daysEndingOn, type Period, PERIODS, readDay, startOfLast } from './days';
 import { useService } from './service.context';
 
 export interface Scope {
@@ -22,5 +22,5 @@ export function useScope(defaultPeriod: Period = 'day'): Scope {
 export function useDaysScope(days: number): Scope & { from: string } {
   const [scope, { today }] = [useScope(), useService()];
   const to = scope.to && readDay(scope.to, today);
-  return { ...scope, from: scope.from ?? (to ? daysEndingOn(to, days).from : `-${days - 1}d`) };
+  return { ...scope, from: scope.from ?? (to ? daysEndingOn(to, days).from : startOfLast(days)) };
 }

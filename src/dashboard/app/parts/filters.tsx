@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
 import { navigate } from '../data/address';
-import { daysEndingOn, type Period, PERIODS, readDay, shift, startOf } from '../data/days';
+import { daysEndingOn, type Period, PERIODS, readDay, shift, startOf, startOfLast } from '../data/days';
 import { capitalized } from '../data/format';
 import type { Scope } from '../data/scope.hook';
 import { useService } from '../data/service.context';
@@ -27,7 +27,7 @@ export function Filters({ event, from, to, period, mostDays }: Props): JSX.Eleme
         Event <EventSelect label="Event" value={event} onChange={(name) => navigate({ event: name })} />
       </label>
       <RangePicker
-        range={{ from: from ?? (isDaily && !to ? `-${DEFAULT_DAYS - 1}d` : undefined), to }}
+        range={{ from: from ?? (isDaily && !to ? startOfLast(DEFAULT_DAYS) : undefined), to }}
         presets={
           isDaily ? lastDays(mostDays) : [{ text: `Last ${DEFAULT_PERIODS} ${period}s` }, ...lastDays()]
         }

@@ -1,5 +1,5 @@
 import type { JSX } from 'preact';
-import { readDay, type Span } from '../data/days';
+import { readDay, type Span, startOfLast } from '../data/days';
 import { useService } from '../data/service.context';
 import { Field, Select } from './controls';
 
@@ -12,10 +12,7 @@ export interface Preset extends Range {
 export const lastDays = (most = Infinity): Preset[] =>
   [7, 30, 90, 365]
     .filter((days) => days <= most)
-    .map((days) => ({
-      text: `Last ${days} days`,
-      from: `-${days - 1}d`,
-    }));
+    .map((days) => ({ text: `Last ${days} days`, from: startOfLast(days) }));
 
 const CUSTOM = 'Custom range';
 const DATE_LIMITS = { type: 'date', min: '1990-01-01', max: '9999-12-31' } as const;

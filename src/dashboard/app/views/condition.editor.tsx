@@ -1,5 +1,6 @@
 import type { JSX } from 'preact';
 import type { Schemas } from '../../../client';
+import { startOfLast } from '../data/days';
 import type { Condition } from '../data/segment.tree';
 import { useService } from '../data/service.context';
 import { EventSelect, Field, Select } from '../parts/controls';
@@ -69,7 +70,7 @@ export function ConditionEditor({ node, onChange }: Props): JSX.Element {
   );
 }
 
-function withFrequency({ event, from = '-29d', to }: Selection, frequency: Frequency): Selection {
+function withFrequency({ event, from = startOfLast(30), to }: Selection, frequency: Frequency): Selection {
   if (frequency === 'ever') return { event, match: 'ever' };
   return { event, from, to, ...(frequency === 'minDays' ? { minDays: 2 } : { match: frequency }) };
 }
