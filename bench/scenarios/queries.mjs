@@ -8,6 +8,8 @@ import { race } from '../support/timing.mjs';
 import { Warehouse } from '../support/warehouse.mjs';
 
 const TIMES_DUCKDB = { users: 100, retention: 15, activeRetention: 15, stickiness: 15 };
+const PLAIN_RECIPE = 'One BITOP and BITCOUNT';
+const TIMES_PLAIN_RECIPE = 4;
 const WARM_UP_REQUESTS = 500;
 
 export const title = 'Questions, 10 million ids';
@@ -31,15 +33,12 @@ export async function run(stage) {
   for (const [question, { work, ask }] of Object.entries(QUESTIONS)) {
     const { best, usual } = await warehouse.contenders(question, WINDOWS[0]);
     const peers = { [usual.name]: usual.ask, [best.name]: best.ask };
-    const targets = {};
-    if (question === 'users') {
-      peers['One BITOP and BITCOUNT'] = (window) => countActive(stage.redis, window);
-      targets['One BITOP and BITCOUNT'] = 4;
-    }
+    if (question === 'users') peers[PLAIN_RECIPE] = (window) => countActive(stage.redis, window);
     await stage.redis.config('RESETSTAT');
     const { rollcall, ...others } = await race(WINDOWS, { rollcall: (window) => ask(api, window), ...peers });
     // The trial that chose the best form is one sample, so the race has the last word.
-    targets[others[usual.name] < others[best.name] ? usual.name : best.name] = TIMES_DUCKDB[question];
+    const fastest = others[usual.name] < others[best.name] ? usual : best;
+    const targets = { [fastest.name]: TIMES_DUCKDB[question], [PLAIN_RECIPE]: TIMES_PLAIN_RECIPE };
     for (const [name, time] of Object.entries(others)) {
       const beside = `${name}: ${ms(time)}`;
       printRow({ work, rollcall: ms(rollcall), beside, result: time / rollcall, atLeast: targets[name] });
