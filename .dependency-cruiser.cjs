@@ -1,20 +1,28 @@
 const base = ['calendar', 'config', 'errors', 'lists'];
-const storage = ['store', 'users', 'bitmap', 'redis', 'metrics', ...base];
+const keys = ['layout', 'sets', ...base];
+const storage = ['store', 'users', 'evaluator', 'redis', 'observability/metrics', ...keys];
+const feature = ['operations', 'server/contract', ...storage];
 
 /** What each folder of src may import, beside itself. */
 const allowed = {
-  login: ['http', ...storage],
-  analytics: ['http', ...storage],
-  rollup: ['http', ...storage],
-  health: ['http', ...storage],
-  dashboard: ['http', 'client'],
+  login: feature,
+  analytics: feature,
+  rollup: feature,
+  traits: ['import', ...feature],
+  import: feature,
+  removal: feature,
+  reshard: storage,
+  observability: feature,
+  dashboard: ['client'],
   client: [],
-  http: ['metrics', ...base],
+  'server/contract': ['operations', ...base],
+  operations: base,
   store: storage,
-  users: ['bitmap', 'redis', ...base],
-  bitmap: ['redis', ...base],
+  users: ['redis', ...keys],
+  evaluator: ['redis', ...keys],
   redis: base,
-  metrics: base,
+  layout: base,
+  sets: base,
   calendar: base,
   config: ['errors'],
 };
@@ -28,10 +36,10 @@ module.exports = {
       to: { path: '^src/', pathNot: `^src/(${[folder, ...others].join('|')})[/.]` },
     })),
     {
-      name: 'services-know-no-http',
+      name: 'the-core-knows-no-http',
       severity: 'error',
-      from: { path: '^src/(login|analytics|rollup)/', pathNot: '\\.(controller|dto|module)\\.ts$' },
-      to: { path: '^src/http/|\\.(controller|dto)\\.ts$' },
+      from: { path: '^src/', pathNot: '^src/(server|cli)/|\\.controller\\.ts$' },
+      to: { path: '^src/server/|\\.controller\\.ts$' },
     },
     {
       name: 'dashboard-uses-only-the-client',

@@ -5,7 +5,7 @@ import { buildClient } from './build-client.mjs';
 import { buildDashboard } from './build-dashboard.mjs';
 
 // The kernels are assembled beside their source, where the tests load them too.
-const kernels = 'src/bitmap/kernels';
+const kernels = 'src/evaluator/kernels';
 const assembled = (await loadWabt()).parseWat(`${kernels}.wat`, readFileSync(`${kernels}.wat`, 'utf8'));
 assembled.validate();
 writeFileSync(`${kernels}.wasm`, assembled.toBinary({}).buffer);

@@ -3,8 +3,8 @@ import { writeFileSync } from 'node:fs';
 import { NestFactory } from '@nestjs/core';
 import { AppModule } from '../dist/app.module.js';
 import { readSettings } from '../dist/config/settings.reader.js';
-import { createAdapter } from '../dist/http/http.setup.js';
-import { describeApi } from '../dist/http/openapi.js';
+import { createAdapter } from '../dist/server/http.setup.js';
+import { describeApi } from '../dist/server/openapi/openapi.js';
 import { buildClient } from './build-client.mjs';
 import { buildDashboard } from './build-dashboard.mjs';
 

@@ -4,7 +4,7 @@ import { Calendar } from './calendar/calendar';
 import { Clock } from './calendar/clock';
 import { Settings } from './config/settings';
 import { DashboardModule } from './dashboard/dashboard.module';
-import { HealthModule } from './health/health.module';
+import { HealthModule } from './observability/health.module';
 import { LoginModule } from './login/login.module';
 import { RedisConnectionModule } from './redis/redis.module';
 import { RollupModule } from './rollup/rollup.module';

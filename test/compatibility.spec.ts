@@ -1,4 +1,4 @@
-import { FORMAT_VERSION } from '../src/store/format.record';
+import { FORMAT_VERSION } from '../src/store/catalog/format.record';
 import { dumpPath, loadDump, readKeys } from './dumps/dump.file';
 import { ERASED, expectAnswers, KINDS, MADE_AT, modelOfHistory } from './dumps/history';
 import { bodyOf } from './support/api';

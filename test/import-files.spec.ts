@@ -1,4 +1,4 @@
-import { ImportService } from '../src/login/import/import.service';
+import { ImportService } from '../src/import/import.service';
 import { refusal } from './support/api';
 import { inPieces, recordsOf, upload } from './support/import';
 import { useRedis } from './support/service';

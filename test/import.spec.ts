@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { once } from 'node:events';
 import { request } from 'node:http';
-import { ImportService } from '../src/login/import/import.service';
+import { ImportService } from '../src/import/import.service';
 import { refusal } from './support/api';
 import { eventually } from './support/eventually';
 import { recordsOf, upload } from './support/import';

@@ -1,4 +1,4 @@
-import { InfoService } from '../src/analytics/info.service';
+import { InfoService } from '../src/analytics/info/info.service';
 import { refusal } from './support/api';
 import { Command, runCommand } from './support/command';
 import { eventually } from './support/eventually';

@@ -1,4 +1,4 @@
-import { RollupJournal } from '../src/store/rollup.journal';
+import { RollupJournal } from '../src/store/rollups/rollup.journal';
 import { eventually } from './support/eventually';
 import { NOW, useRedis } from './support/service';
 

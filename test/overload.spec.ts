@@ -1,7 +1,7 @@
 import { once } from 'node:events';
-import { Evaluator } from '../src/bitmap/evaluator';
+import { Evaluator } from '../src/evaluator/evaluator';
 import { LIMITS } from '../src/config/limits';
-import { QueryGate } from '../src/store/query.gate';
+import { QueryGate } from '../src/store/query/query.gate';
 import { refusal } from './support/api';
 import { eventually } from './support/eventually';
 import { useRedis } from './support/service';

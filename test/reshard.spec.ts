@@ -1,6 +1,6 @@
 import { runReshard } from '../src/cli/reshard.command';
-import { FlatSource } from '../src/store/reshard/flat.source';
-import { ShardedCopy } from '../src/store/reshard/sharded.copy';
+import { FlatSource } from '../src/reshard/flat.source';
+import { ShardedCopy } from '../src/reshard/sharded.copy';
 import { useCluster } from './support/cluster';
 import { runCommand } from './support/command';
 import { recordsOf } from './support/import';

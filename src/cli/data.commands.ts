@@ -1,10 +1,10 @@
 import { type Command, Option } from 'commander';
-import { EXPORT_FORMATS } from '../analytics/export.formats';
-import { MATCHES } from '../analytics/selection';
+import { EXPORT_FORMATS } from '../analytics/segments/export.formats';
+import { MATCHES } from '../analytics/segments/selection';
 import { loadVariables } from '../config/environment';
 import { LIMITS } from '../config/limits';
 import { readSettings } from '../config/settings.reader';
-import { DATE_ORDERS, IMPORT_FORMATS } from '../login/import/import.options';
+import { DATE_ORDERS, IMPORT_FORMATS } from '../import/import.options';
 import { type ExportFlags, runExport } from './export.command';
 import { type ImportFlags, runImport } from './import.command';
 import { interruption } from './lifetime';

@@ -1,6 +1,6 @@
-import type { ExportFormat } from '../analytics/export.formats';
-import { SegmentService } from '../analytics/segment.service';
-import { resolveSelection, type SelectionInput } from '../analytics/selection';
+import type { ExportFormat } from '../analytics/segments/export.formats';
+import { SegmentService } from '../analytics/segments/segment.service';
+import { resolveSelection, type SelectionInput } from '../analytics/segments/selection';
 import { Calendar } from '../calendar/calendar';
 import { type Day, formatRange } from '../calendar/day';
 import { parseEventName } from '../config/event-name';

@@ -5,8 +5,8 @@ import { loadVariables } from '../config/environment';
 import { readLogLevel } from '../config/log-level';
 import type { Settings } from '../config/settings';
 import { RollcallError } from '../errors';
-import { PinoLogger } from '../health/pino.logger';
-import { PrivateRedis } from '../redis/private-redis';
+import { PinoLogger } from '../observability/pino.logger';
+import { PrivateRedis } from '../redis/private/private-redis';
 
 /** Only `serve` tells of its work by default; the other commands print their own results. */
 export function startLogging(command: string): void {

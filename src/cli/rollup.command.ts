@@ -1,4 +1,4 @@
-import { RollupAnswerService } from '../analytics/rollup-answer.service';
+import { RollupAnswerService } from '../analytics/rollups/rollup-answer.service';
 import type { Settings } from '../config/settings';
 import { RollupService } from '../rollup/rollup.service';
 import { withServices } from './lifetime';

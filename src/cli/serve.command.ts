@@ -5,8 +5,8 @@ import type { NestFastifyApplication } from '@nestjs/platform-fastify';
 import { AppModule } from '../app.module';
 import type { Settings } from '../config/settings';
 import { messageOf, SetupError } from '../errors';
-import { checkExposure } from '../http/access.policy';
-import { createAdapter, HTTP_APP_OPTIONS, setUpHttp } from '../http/http.setup';
+import { checkExposure } from '../server/access.policy';
+import { createAdapter, HTTP_APP_OPTIONS, setUpHttp } from '../server/http.setup';
 import { NEST_OPTIONS, withRedis } from './lifetime';
 import { welcome } from './welcome';
 

@@ -1,5 +1,5 @@
 import type { RedisAddress, RedisTarget } from '../config/settings';
-import { socketPathOf } from '../redis/private-socket';
+import { socketPathOf } from '../redis/private/private-socket';
 
 /** What a started service prints: the addresses to open, and the command that reaches its data. */
 export function welcome(url: string, redis: RedisTarget): string {

@@ -1,5 +1,5 @@
 import { LIMITS } from '../config/limits';
-import { EventQuery } from '../http/common.dto';
+import { EventQuery } from '../operations/common.dto';
 import {
   DAY_SPELLINGS,
   DayInput,
@@ -7,8 +7,8 @@ import {
   Input,
   UserIdInput,
   UserIdsInput,
-} from '../http/input.decorators';
-import { CountOutput, DayOutput } from '../http/schemas';
+} from '../operations/input.decorators';
+import { CountOutput, DayOutput } from '../operations/output.decorators';
 
 class Occasion extends EventQuery {
   @Input(

@@ -3,8 +3,8 @@ import { Calendar } from '../calendar/calendar';
 import { formatDay } from '../calendar/day';
 import { checkIdCount, LIMITS } from '../config/limits';
 import { Settings } from '../config/settings';
-import { Metrics } from '../metrics/metrics';
-import { VisitRecorder } from '../store/visit.recorder';
+import { Metrics } from '../observability/metrics';
+import { VisitRecorder } from '../store/days/visit.recorder';
 import { UserIds } from '../users/user-ids';
 import { LoginBatcher } from './login.batcher';
 

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { RedisTarget } from '../config/settings';
 import { SetupError } from '../errors';
-import { whyUnreachable } from './address.probe';
+import { whyUnreachable } from './links/address.probe';
 import { type RedisClient, RedisConnection } from './redis.connection';
 import { checkServers } from './server-check';
 

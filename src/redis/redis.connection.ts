@@ -1,9 +1,9 @@
 import type { OnApplicationShutdown } from '@nestjs/common';
 import { Cluster, type Redis } from 'ioredis';
 import { messageOf } from '../errors';
-import { ClusterLink } from './cluster.link';
-import type { Link } from './link';
-import { MasterLink } from './master.link';
+import { ClusterLink } from './links/cluster.link';
+import type { Link } from './links/link';
+import { MasterLink } from './links/master.link';
 import { redisUnavailable, translateRedisError } from './redis.errors';
 import type { Script } from './script';
 

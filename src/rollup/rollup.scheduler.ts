@@ -3,7 +3,7 @@ import { Interval, SchedulerRegistry } from '@nestjs/schedule';
 import { CronJob } from 'cron';
 import { Calendar } from '../calendar/calendar';
 import { Settings } from '../config/settings';
-import { Summaries } from '../store/summaries';
+import { Summaries } from '../store/summaries/summaries';
 import { Chore } from './chore';
 import { RollupService } from './rollup.service';
 

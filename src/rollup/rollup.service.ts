@@ -4,11 +4,11 @@ import { Clock } from '../calendar/clock';
 import { type Day, formatDay, formatRange } from '../calendar/day';
 import { Settings } from '../config/settings';
 import { ConflictError, messageOf } from '../errors';
-import { Housekeeper } from '../store/housekeeper';
-import { ROLLUP_NAMES, type RollupName, rollupOn } from '../store/rollup.definition';
-import { RollupJournal } from '../store/rollup.journal';
-import { RollupLock } from '../store/rollup.lock';
-import { RollupStore } from '../store/rollup.store';
+import { Housekeeper } from '../store/catalog/housekeeper';
+import { ROLLUP_NAMES, type RollupName, rollupOn } from '../store/rollups/rollup.definition';
+import { RollupJournal } from '../store/rollups/rollup.journal';
+import { RollupLock } from '../store/rollups/rollup.lock';
+import { RollupStore } from '../store/rollups/rollup.store';
 
 export interface RollupStatus {
   name: RollupName;

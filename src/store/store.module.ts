@@ -1,23 +1,23 @@
 import { Module, type OnModuleInit } from '@nestjs/common';
-import { BitmapModule } from '../bitmap/bitmap.module';
+import { EvaluatorModule } from '../evaluator/evaluator.module';
 import { UsersModule } from '../users/users.module';
-import { Catalog } from './catalog';
-import { DayKeys } from './day.keys';
-import { DayWriter } from './day.writer';
-import { ExistingKeys } from './existing.keys';
-import { FormatRecord } from './format.record';
-import { Housekeeper } from './housekeeper';
-import { RecordRemover } from './record.remover';
-import { RollupJournal } from './rollup.journal';
-import { RollupLock } from './rollup.lock';
-import { RollupStore } from './rollup.store';
-import { SetReader } from './set.reader';
-import { Shards } from './shards';
-import { SourceBinder } from './source.binder';
-import { Summaries } from './summaries';
-import { UserEraser } from './user.eraser';
-import { UserReader } from './user.reader';
-import { VisitRecorder } from './visit.recorder';
+import { Catalog } from './catalog/catalog';
+import { DayKeys } from './days/day.keys';
+import { DayWriter } from './days/day.writer';
+import { ExistingKeys } from './catalog/existing.keys';
+import { FormatRecord } from './catalog/format.record';
+import { Housekeeper } from './catalog/housekeeper';
+import { RecordRemover } from '../removal/record.remover';
+import { RollupJournal } from './rollups/rollup.journal';
+import { RollupLock } from './rollups/rollup.lock';
+import { RollupStore } from './rollups/rollup.store';
+import { SetReader } from './query/set.reader';
+import { Shards } from './catalog/shards';
+import { SourceBinder } from './query/source.binder';
+import { Summaries } from './summaries/summaries';
+import { UserEraser } from '../removal/user.eraser';
+import { UserReader } from './query/user.reader';
+import { VisitRecorder } from './days/visit.recorder';
 
 const OFFERED = [
   Catalog,
@@ -35,9 +35,9 @@ const OFFERED = [
 ];
 
 @Module({
-  imports: [BitmapModule, UsersModule],
+  imports: [EvaluatorModule, UsersModule],
   providers: [...OFFERED, DayKeys, DayWriter, ExistingKeys, FormatRecord, SourceBinder],
-  exports: [...OFFERED, BitmapModule, UsersModule],
+  exports: [...OFFERED, EvaluatorModule, UsersModule],
 })
 export class StoreModule implements OnModuleInit {
   constructor(

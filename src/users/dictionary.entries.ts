@@ -1,7 +1,7 @@
 import { crc32 } from 'node:zlib';
 import { Injectable } from '@nestjs/common';
-import { Keys } from '../bitmap/keys';
-import { Layout } from '../bitmap/layout';
+import { Keys } from '../layout/keys';
+import { Layout } from '../layout/layout';
 import { Settings } from '../config/settings';
 import { DICTIONARY_SHAPES, type DictionaryShape } from './dictionary.shape';
 import type { Entry } from './hash-entries';

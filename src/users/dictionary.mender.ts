@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
-import { Keys } from '../bitmap/keys';
-import { Layout } from '../bitmap/layout';
+import { Keys } from '../layout/keys';
+import { Layout } from '../layout/layout';
 import { RedisConnection } from '../redis/redis.connection';
 import { loadScript } from '../redis/script';
 import { DictionaryEntries } from './dictionary.entries';

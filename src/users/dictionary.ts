@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
-import { Keys } from '../bitmap/keys';
-import { Layout } from '../bitmap/layout';
+import { Keys } from '../layout/keys';
+import { Layout } from '../layout/layout';
 import { LIMITS } from '../config/limits';
 import { ConflictError, grouped, InputError, quoted } from '../errors';
 import { FailoverRepair } from '../redis/failover.repair';

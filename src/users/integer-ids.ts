@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import { Layout } from '../bitmap/layout';
+import { Layout } from '../layout/layout';
 import { Settings } from '../config/settings';
 import { quoted } from '../errors';
 import { type UserId, UserIds } from './user-ids';

@@ -1,5 +1,5 @@
 import { Module } from '@nestjs/common';
-import { BitmapModule } from '../bitmap/bitmap.module';
+import { EvaluatorModule } from '../evaluator/evaluator.module';
 import { Settings } from '../config/settings';
 import { Dictionary } from './dictionary';
 import { DictionaryEntries } from './dictionary.entries';
@@ -9,7 +9,7 @@ import { IntegerIds } from './integer-ids';
 import { UserIds } from './user-ids';
 
 @Module({
-  imports: [BitmapModule],
+  imports: [EvaluatorModule],
   providers: [
     HashEntries,
     IntegerIds,

@@ -1,6 +1,6 @@
-import { activeIn } from '../../src/bitmap/user-set';
+import { activeIn } from '../../src/sets/user-set';
 import { dayOfDate } from '../../src/calendar/day';
-import { SetReader } from '../../src/store/set.reader';
+import { SetReader } from '../../src/store/query/set.reader';
 import { bodyOf } from '../support/api';
 import { broken, DURABLE, forThisTest, rounds, startService, untilReady } from '../support/faults';
 import { MONTH } from '../support/history';

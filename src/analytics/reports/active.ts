@@ -1,4 +1,4 @@
-import { eachDay, NOBODY, or, type UserSet } from '../../bitmap/user-set';
+import { eachDay, NOBODY, or, type UserSet } from '../../sets/user-set';
 import type { DayRange } from '../../calendar/day';
 import { chunksOf } from '../../lists';
 

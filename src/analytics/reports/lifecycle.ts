@@ -1,4 +1,4 @@
-import { activeBefore, activeIn, and, minus, type UserSet } from '../../bitmap/user-set';
+import { activeBefore, activeIn, and, minus, type UserSet } from '../../sets/user-set';
 import type { DayRange } from '../../calendar/day';
 import { runningUnions } from './active';
 

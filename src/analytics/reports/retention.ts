@@ -1,4 +1,4 @@
-import { activeBefore, activeIn, and, minus, NOBODY, type UserSet } from '../../bitmap/user-set';
+import { activeBefore, activeIn, and, minus, NOBODY, type UserSet } from '../../sets/user-set';
 import type { Day, DayRange } from '../../calendar/day';
 import { sumOf } from '../../lists';
 import { runningUnions } from './active';

@@ -1,5 +1,5 @@
-import { exactly, tallyOf } from '../../bitmap/tally';
-import { eachDay, type UserSet } from '../../bitmap/user-set';
+import { exactly, tallyOf } from '../../sets/tally';
+import { eachDay, type UserSet } from '../../sets/user-set';
 import type { DayRange } from '../../calendar/day';
 
 /** The users who were active on exactly 1, 2, … days of a range. */

@@ -1,0 +1,23 @@
+import { Controller, Get } from '@nestjs/common';
+import { ApiTags } from '@nestjs/swagger';
+import { Endpoint } from '../../server/contract/endpoint.decorator';
+import { EventList, Info } from './info.dto';
+import { InfoService } from './info.service';
+
+@ApiTags('Ask')
+@Controller('v1')
+export class InfoController {
+  constructor(private readonly service: InfoService) {}
+
+  @Get('events')
+  @Endpoint({ role: 'read', summary: 'List the events', reply: EventList })
+  listEvents(): Promise<EventList> {
+    return this.service.events();
+  }
+
+  @Get('info')
+  @Endpoint({ role: 'read', summary: "The service's day, time zone and defaults", reply: Info })
+  getInfo(): Info {
+    return this.service.info();
+  }
+}

@@ -1,0 +1,38 @@
+import { ApiProperty } from '@nestjs/swagger';
+import { CountOutput, DayOutput, ListOutput, TextOutput } from '../../operations/output.decorators';
+
+export class Info {
+  @TextOutput("Rollcall's version.")
+  version!: string;
+
+  @DayOutput("Today, in the service's time zone.")
+  today!: string;
+
+  @TextOutput('The IANA time zone in which days begin.')
+  timeZone!: string;
+
+  @ApiProperty({ enum: ['integer', 'string'], description: 'The kind of user ids.' })
+  userIds!: 'integer' | 'string';
+
+  @TextOutput('The event meant when none is named.')
+  defaultEvent!: string;
+
+  @CountOutput('The lowest integer id.')
+  idBase!: number;
+}
+
+class EventSummary {
+  @TextOutput("The event's name.")
+  name!: string;
+
+  @DayOutput('The first day with a record.')
+  firstDay!: string;
+
+  @DayOutput('The last day with a record.')
+  lastDay!: string;
+}
+
+export class EventList {
+  @ListOutput(EventSummary, 'The events that have records, by name.')
+  events!: EventSummary[];
+}

@@ -1,0 +1,128 @@
+import { Injectable } from '@nestjs/common';
+import { activeIn, type UserSet } from '../../sets/user-set';
+import { Calendar } from '../../calendar/calendar';
+import { formatRange } from '../../calendar/day';
+import { periodAt } from '../../calendar/period';
+import { checkLength, type RangeInput, resolveReportRange } from '../../calendar/range';
+import { LIMITS } from '../../config/limits';
+import { Settings } from '../../config/settings';
+import { InputError } from '../../errors';
+import { SetReader } from '../../store/query/set.reader';
+import { rollingUsers } from './active';
+import { type Lifecycle, lifecyclesOf } from './lifecycle';
+import { type Cell, cohortsOf, overallRates, type RetentionOptions } from './retention';
+import { stickinessOf } from './stickiness';
+import { boundsOf, Timeline, type TimelineInput } from './timeline';
+
+const POINTS = { most: LIMITS.reportPoints, noun: 'points' };
+const COHORTS = { most: LIMITS.cohorts, noun: 'cohorts' };
+
+type Input<Options = unknown> = RangeInput & { event?: string } & Options;
+type Report<Body> = { from: string; to: string } & Body;
+type Point<Body> = { start: string; end: string; partial: boolean } & Body;
+
+interface Retention {
+  cohorts: { start: string; end: string; size: number; retained: Cell[] }[];
+  overall: (number | null)[];
+}
+
+/** Resolves a report's input, has its sets counted in one pass, and puts the counts in their places. */
+@Injectable()
+export class ReportService {
+  constructor(
+    private readonly reader: SetReader,
+    private readonly calendar: Calendar,
+    private readonly settings: Settings,
+  ) {}
+
+  async active(
+    input: Input<TimelineInput & { window?: number }>,
+    signal?: AbortSignal,
+  ): Promise<Report<{ points: Point<{ count: number }>[] }>> {
+    const { event = this.settings.defaultEvent, window = 1 } = input;
+    const timeline = new Timeline(input, this.calendar.today(), POINTS);
+    const { periods, range } = timeline;
+    if (input.window !== undefined && timeline.period !== 'day')
+      throw new InputError('window needs period=day');
+    const sets =
+      window > 1 && periods.length > 0
+        ? rollingUsers(event, { from: range.from, to: periods.at(-1)!.to }, window)
+        : periods.map((period) => activeIn(event, period));
+
+    const counts = await this.reader.count(sets, signal);
+    const points = periods.map((period, index) => ({
+      ...boundsOf({ from: period.from - window + 1, to: period.to }),
+      count: counts[index]!,
+      partial: timeline.isPartial(period),
+    }));
+    return { ...formatRange(range), points };
+  }
+
+  async lifecycle(
+    input: Input<TimelineInput>,
+    signal?: AbortSignal,
+  ): Promise<Report<{ points: Point<Lifecycle<number>>[] }>> {
+    const { event = this.settings.defaultEvent } = input;
+    const timeline = new Timeline(input, this.calendar.today(), POINTS);
+    const { periods, range } = timeline;
+    const lifecycles = lifecyclesOf(event, periodAt(range.from, timeline.period, -1), periods);
+
+    const countOf = await this.count(
+      lifecycles.flatMap((sets) => Object.values({ ...sets })),
+      signal,
+    );
+    const points = lifecycles.map((sets, index) => ({
+      ...boundsOf(periods[index]!),
+      new: countOf(sets.new),
+      returning: countOf(sets.returning),
+      resurrected: countOf(sets.resurrected),
+      dormant: countOf(sets.dormant),
+      partial: timeline.isPartial(periods[index]!),
+    }));
+    return { ...formatRange(range), points };
+  }
+
+  async retention(
+    input: Input<TimelineInput & Partial<RetentionOptions>>,
+    signal?: AbortSignal,
+  ): Promise<Report<Retention>> {
+    const { event = this.settings.defaultEvent, returnEvent = event, cohort = 'new', mode = 'on' } = input;
+    const timeline = new Timeline(input, this.calendar.today(), COHORTS);
+    const { periods, range } = timeline;
+    const sets = cohortsOf(periods, { event, returnEvent, cohort, mode, lastDay: range.to });
+
+    const countOf = await this.count(
+      sets.flatMap(({ size, retained }) => [size, ...retained]),
+      signal,
+    );
+    const cohorts = sets.map(({ size, retained }, index) => ({
+      ...boundsOf(periods[index]!),
+      size: countOf(size),
+      retained: retained.map((users, distance) => ({
+        count: countOf(users),
+        partial: timeline.isPartial(periods[index + distance]!),
+      })),
+    }));
+    return { ...formatRange(range), cohorts, overall: overallRates(cohorts) };
+  }
+
+  async stickiness(
+    input: Input,
+    signal?: AbortSignal,
+  ): Promise<Report<{ buckets: { days: number; count: number }[] }>> {
+    const { event = this.settings.defaultEvent } = input;
+    const range = checkLength(
+      resolveReportRange(input, this.calendar.today()),
+      LIMITS.countedDays,
+      'stickiness',
+    );
+    const counts = await this.reader.count(stickinessOf(event, range), signal);
+    return { ...formatRange(range), buckets: counts.map((count, index) => ({ days: index + 1, count })) };
+  }
+
+  private async count(sets: UserSet[], signal?: AbortSignal): Promise<(set: UserSet) => number> {
+    const counts = await this.reader.count(sets, signal);
+    const countOf = new Map(sets.map((set, index) => [set, counts[index]!]));
+    return (set) => countOf.get(set)!;
+  }
+}

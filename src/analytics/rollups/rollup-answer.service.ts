@@ -1,0 +1,52 @@
+import { Injectable } from '@nestjs/common';
+import { Calendar } from '../../calendar/calendar';
+import { type Day, formatRange } from '../../calendar/day';
+import { Settings } from '../../config/settings';
+import { type RollupName, rollupOn, usersOfRollup } from '../../store/rollups/rollup.definition';
+import { RollupStore } from '../../store/rollups/rollup.store';
+import { SetReader } from '../../store/query/set.reader';
+import { type Listing, type Page, type PageInput, Pager } from '../segments/pager';
+
+export interface RollupAnswer {
+  name: RollupName;
+  event: string;
+  from: string;
+  to: string;
+  count: number;
+  precomputed: boolean;
+  computedAt: string;
+}
+
+/** Answers from a rollup's key while it is current, and otherwise from its days. */
+@Injectable()
+export class RollupAnswerService {
+  constructor(
+    private readonly store: RollupStore,
+    private readonly reader: SetReader,
+    private readonly pager: Pager,
+    private readonly calendar: Calendar,
+    private readonly settings: Settings,
+  ) {}
+
+  async count(name: RollupName, signal?: AbortSignal): Promise<RollupAnswer> {
+    const rollup = rollupOn(this.calendar.today(), name, this.settings.defaultEvent);
+    const subject = { name, event: rollup.event, ...formatRange(rollup) };
+    const now = this.calendar.timestamp();
+    const { isCurrent, count, computedAt } = await this.store.state(rollup);
+    if (isCurrent) return { ...subject, count, precomputed: true, computedAt: computedAt ?? now };
+    const [computed] = await this.reader.count([usersOfRollup(rollup)], signal);
+    return { ...subject, count: computed!, precomputed: false, computedAt: now };
+  }
+
+  list(name: RollupName, input: PageInput, signal?: AbortSignal): Promise<Page> {
+    const listingOn = (today: Day): Listing => {
+      const rollup = rollupOn(today, name, this.settings.defaultEvent);
+      return {
+        question: rollup,
+        users: usersOfRollup(rollup),
+        shortcut: (shard, fromBit, limit) => this.store.scan(rollup, shard, fromBit, limit),
+      };
+    };
+    return this.pager.page(input, listingOn, signal);
+  }
+}

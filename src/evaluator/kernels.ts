@@ -1,0 +1,30 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Operator } from '../sets/user-set';
+
+/** Arguments are addresses in the workspace, and a length that is a multiple of `BLOCK_BYTES`. */
+export type Kernel = (target: number, first: number, second: number, bytes: number) => void;
+
+interface Kernels extends Record<Operator, Kernel> {
+  countBoth: (first: number, second: number, bytes: number) => number;
+  memory: { buffer: ArrayBuffer; grow: (pages: number) => void };
+}
+
+// TypeScript declares this global only together with the browser's.
+declare const WebAssembly: {
+  Module: new (binary: Uint8Array) => object;
+  Instance: new (module: object) => { exports: Kernels };
+};
+
+export const BLOCK_BYTES = 64;
+const PAGE_BYTES = 65_536;
+
+const binary = readFileSync(join(__dirname, 'kernels.wasm'));
+export const kernels = new WebAssembly.Instance(new WebAssembly.Module(binary)).exports;
+
+/** The kernels' memory. All queries share it, so nothing in it survives an `await`. */
+export function workspace(bytes: number): Uint8Array {
+  const missing = bytes - kernels.memory.buffer.byteLength;
+  if (missing > 0) kernels.memory.grow(Math.ceil(missing / PAGE_BYTES));
+  return new Uint8Array(kernels.memory.buffer);
+}

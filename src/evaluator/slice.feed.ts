@@ -1,0 +1,83 @@
+import { Injectable } from '@nestjs/common';
+import { sumOf } from '../lists';
+import { SliceReader } from '../redis/slices/slice.reader';
+import { type Source, SourceLostError } from './plan';
+
+/** One round's slices, of all keys together. */
+const ROUND_BYTES = 1024 * 1024;
+const MIN_SLICE_BYTES = 4096;
+const MAX_SLICE_BYTES = 128 * 1024;
+/** Holds two rounds of up to 512 keys. More keys get a buffer for the occasion. */
+const REUSED_BUFFER_BYTES = 4 * 1024 * 1024;
+
+/** The same stretch of each source; a slice is short where its source ends. */
+export interface Round {
+  start: number;
+  bytes: number;
+  slices: Uint8Array[];
+}
+
+/** Reads some keys side by side, from front to back, and stays one round ahead of its reader. */
+@Injectable()
+export class SliceFeed {
+  private readonly spareBuffers: Uint8Array[] = [];
+
+  constructor(private readonly reader: SliceReader) {}
+
+  /** A round's slices are overwritten once the next one is asked for. */
+  async *rounds(sources: readonly Source[], from: number, end: number): AsyncGenerator<Round> {
+    const fairShare = Math.floor(ROUND_BYTES / sources.length);
+    const sliceBytes = Math.min(MAX_SLICE_BYTES, Math.max(MIN_SLICE_BYTES, fairShare));
+    const roundBytes = sumOf(sources.map(({ bytes }) => Math.min(bytes, sliceBytes)));
+    const buffer = this.borrow(2 * roundBytes);
+    const halves = [buffer, buffer.subarray(roundBytes)];
+    const fetchFrom = (start: number): Promise<Round> | undefined => {
+      if (start >= end) return undefined;
+      const round = this.fetch(sources, start, Math.min(sliceBytes, end - start), halves.reverse()[0]!);
+      // It may fail before it is awaited, or never be.
+      round.catch(() => undefined);
+      return round;
+    };
+
+    let next = fetchFrom(from);
+    try {
+      while (next) {
+        const round = await next;
+        next = fetchFrom(round.start + round.bytes);
+        yield round;
+      }
+    } finally {
+      // After a failure, late replies may still be written to it.
+      void Promise.resolve(next).then(
+        () => this.giveBack(buffer),
+        () => undefined,
+      );
+    }
+  }
+
+  private async fetch(
+    sources: readonly Source[],
+    start: number,
+    bytes: number,
+    room: Uint8Array,
+  ): Promise<Round> {
+    let used = 0;
+    const all = sources.map((source) => {
+      const length = Math.max(0, Math.min(bytes, source.bytes - start));
+      return { key: source.key, start, into: room.subarray(used, (used += length)) };
+    });
+    const requests = all.filter(({ into }) => into.length > 0);
+    const lengths = await this.reader.read(requests);
+    if (requests.some(({ into }, index) => lengths[index] !== into.length)) throw new SourceLostError();
+    return { start, bytes, slices: all.map(({ into }) => into) };
+  }
+
+  private borrow(bytes: number): Uint8Array {
+    if (bytes > REUSED_BUFFER_BYTES) return new Uint8Array(bytes);
+    return this.spareBuffers.pop() ?? new Uint8Array(REUSED_BUFFER_BYTES);
+  }
+
+  private giveBack(buffer: Uint8Array): void {
+    if (buffer.length === REUSED_BUFFER_BYTES) this.spareBuffers.push(buffer);
+  }
+}

@@ -1,0 +1,69 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import { Injectable } from '@nestjs/common';
+import { RedisConnection } from '../redis/redis.connection';
+import type { Stretch } from '../layout/bits';
+import { FoldReducer } from './fold.reducer';
+import type { ShardKeys } from '../layout/keys';
+import { longestOf, type Plan } from './plan';
+import { ScriptRunner } from './script.runner';
+import { type Round, SliceFeed } from './slice.feed';
+import { TileProgram } from './tile.program';
+
+interface Tile {
+  program: TileProgram;
+  round: Round;
+  /** Counted from the start of the round. */
+  start: number;
+  bytes: number;
+}
+
+/** Runs a plan that is too long for one script: fetches its keys slice by slice and computes here. */
+@Injectable()
+export class StreamingRunner {
+  constructor(
+    private readonly redis: RedisConnection,
+    private readonly scripts: ScriptRunner,
+    private readonly feed: SliceFeed,
+  ) {}
+
+  async count(plan: Plan, shard: ShardKeys, signal: AbortSignal): Promise<number[]> {
+    const counts = plan.outputs.map(() => 0);
+    for await (const { program, round, start, bytes } of this.tiles(plan, shard, 0, signal)) {
+      program.count(round.slices, start, bytes, counts);
+    }
+    return counts;
+  }
+
+  async *stretches(
+    plan: Plan,
+    shard: ShardKeys,
+    fromByte: number,
+    signal: AbortSignal,
+  ): AsyncGenerator<Stretch> {
+    for await (const { program, round, start, bytes } of this.tiles(plan, shard, fromByte, signal)) {
+      yield { start: round.start + start, bytes: program.bytes(round.slices, start, bytes) };
+    }
+  }
+
+  private async *tiles(
+    whole: Plan,
+    shard: ShardKeys,
+    fromByte: number,
+    signal: AbortSignal,
+  ): AsyncGenerator<Tile> {
+    const reducer = new FoldReducer(this.redis, this.scripts, shard, signal);
+    try {
+      const plan = await reducer.reduce(whole);
+      const program = new TileProgram(plan);
+      for await (const round of this.feed.rounds(plan.reads, fromByte, longestOf(plan.outputs))) {
+        for (let start = 0; start < round.bytes; start += program.tileBytes) {
+          signal.throwIfAborted();
+          yield { program, round, start, bytes: Math.min(program.tileBytes, round.bytes - start) };
+          await nextTurn();
+        }
+      }
+    } finally {
+      reducer.cleanUp();
+    }
+  }
+}

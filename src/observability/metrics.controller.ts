@@ -1,0 +1,26 @@
+import { Controller, Get, Header } from '@nestjs/common';
+import { ApiTags } from '@nestjs/swagger';
+import { prometheusContentType } from 'prom-client';
+import { Endpoint } from '../server/contract/endpoint.decorator';
+import { MetricsService } from './metrics.service';
+
+@ApiTags('Operate')
+@Controller('metrics')
+export class MetricsController {
+  constructor(private readonly metrics: MetricsService) {}
+
+  @Get()
+  @Header('Content-Type', prometheusContentType)
+  @Endpoint({
+    role: 'read',
+    summary: 'Metrics for Prometheus',
+    description: "Answers while Redis is away too, then without the rollups' metrics.",
+    reply: {
+      description: "The metrics, in Prometheus's text format.",
+      content: { 'text/plain': { schema: { type: 'string', example: 'rollcall_redis_up 1\n' } } },
+    },
+  })
+  getMetrics(): Promise<string> {
+    return this.metrics.render();
+  }
+}

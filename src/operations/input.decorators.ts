@@ -1,0 +1,110 @@
+import { ApiProperty } from '@nestjs/swagger';
+import { ValidateBy, ValidateIf } from 'class-validator';
+import { EVENT_NAME, EVENT_NAME_RULE } from '../config/event-name';
+import { grouped } from '../errors';
+import { USER_ID } from './output.decorators';
+
+export interface InputOptions {
+  description: string;
+  required?: boolean;
+  example?: unknown;
+  default?: unknown;
+}
+
+/** One kind of input: how it is checked, read from a URL and documented. */
+export interface InputKind {
+  /** Completes "limit must be …". */
+  rule: string;
+  isValid: (value: unknown) => boolean;
+  /** Converts a value of the query string, where everything is text. What it cannot read stays text. */
+  fromText?: (text: string) => unknown;
+  schema: object;
+}
+
+const kindsByClass = new Map<unknown, Map<string, InputKind>>();
+
+/** The fields of a request class, those it inherits included. */
+export function inputsOf(type: object): Map<string, InputKind> {
+  const parent = Object.getPrototypeOf(type) as object | null;
+  return new Map([...(parent ? inputsOf(parent) : []), ...(kindsByClass.get(type) ?? [])]);
+}
+
+export function Input(kind: InputKind, { required = false, ...docs }: InputOptions): PropertyDecorator {
+  return (target, property) => {
+    const kinds = kindsByClass.get(target.constructor) ?? new Map<string, InputKind>();
+    kindsByClass.set(target.constructor, kinds.set(String(property), kind));
+    ValidateBy({ name: 'input', validator: { validate: kind.isValid } })(target, property);
+    if (!required) ValidateIf((_, value) => value !== undefined)(target, property);
+    ApiProperty({ ...kind.schema, ...docs, required })(target, property);
+  };
+}
+
+const isText = (value: unknown): value is string => typeof value === 'string';
+
+export const DAY_SPELLINGS = 'Written as `2020-05-17`, `2020-5-17`, `today`, `yesterday` or `-7d`.';
+
+export const TextInput = (options: InputOptions): PropertyDecorator =>
+  Input({ rule: 'text', isValid: isText, schema: { type: 'string' } }, options);
+
+/** What the day means depends on the clock, so the service reads it. */
+export const DayInput = (options: InputOptions): PropertyDecorator =>
+  Input(
+    { rule: 'one day, such as 2020-05-17', isValid: isText, schema: { type: 'string' } },
+    { ...options, description: `${options.description} ${DAY_SPELLINGS}` },
+  );
+
+export const EventInput = (options: Partial<InputOptions> = {}): PropertyDecorator =>
+  Input(
+    {
+      rule: EVENT_NAME_RULE,
+      isValid: (value) => isText(value) && EVENT_NAME.test(value),
+      schema: { type: 'string', pattern: EVENT_NAME.source },
+    },
+    { description: 'What the user did. Default: `DEFAULT_EVENT`.', ...options },
+  );
+
+export const ChoiceInput = (choices: readonly string[], options: InputOptions): PropertyDecorator =>
+  Input(
+    {
+      rule: `one of ${choices.join(', ')}`,
+      isValid: (value) => choices.includes(value as string),
+      schema: { type: 'string', enum: choices },
+    },
+    options,
+  );
+
+export const CountInput = (maximum: number, options: InputOptions): PropertyDecorator =>
+  Input(
+    {
+      rule: `a whole number from 1 to the limit of ${grouped(maximum)}`,
+      isValid: (value) => Number.isInteger(value) && (value as number) >= 1 && (value as number) <= maximum,
+      fromText: (text) => (/^\d+$/.test(text) ? Number(text) : text),
+      schema: { type: 'integer', minimum: 1, maximum },
+    },
+    options,
+  );
+
+export const FlagInput = (options: InputOptions): PropertyDecorator =>
+  Input(
+    {
+      rule: 'true or false',
+      isValid: (value) => typeof value === 'boolean',
+      // `?dryRun` alone means true.
+      fromText: (text) => (/^(true|1|)$/i.test(text) ? true : /^(false|0)$/i.test(text) ? false : text),
+      schema: { type: 'boolean' },
+    },
+    options,
+  );
+
+/** What makes an id valid depends on the settings, so the service reads it. */
+export const UserIdInput = (): PropertyDecorator =>
+  Input(
+    { rule: "a user's id", isValid: (value) => value !== undefined, schema: { allOf: [USER_ID] } },
+    { description: "The user's id.", required: true },
+  );
+
+export const UserIdsInput = (maxItems: number): PropertyDecorator =>
+  Input(
+    { rule: 'a list of ids', isValid: Array.isArray, schema: { type: 'array', items: USER_ID, maxItems } },
+    { description: `Up to ${grouped(maxItems)} ids.`, required: true },
+  );

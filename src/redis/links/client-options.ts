@@ -1,0 +1,90 @@
+import { isIP } from 'node:net';
+import { checkServerIdentity, type ConnectionOptions } from 'node:tls';
+import type { ClusterOptions, RedisOptions } from 'ioredis';
+import type { RedisAccess, RedisAddress, RedisTarget } from '../../config/settings';
+
+export const REPLY_TIMEOUT_MS = 2_000;
+
+const retryDelay = (attempt: number): number => Math.min(attempt * 50, 500);
+
+// By default ioredis queues and resends commands without bound while Redis is away.
+const FAIL_FAST = {
+  maxRetriesPerRequest: 0,
+  autoResendUnfulfilledCommands: false,
+  connectTimeout: 2_000,
+  socketTimeout: REPLY_TIMEOUT_MS,
+  // Or a socket that has closed already keeps the process alive for two more seconds.
+  disconnectTimeout: 0,
+} satisfies RedisOptions;
+
+export const ONE_MASTER = {
+  ...FAIL_FAST,
+  enableOfflineQueue: false,
+  retryStrategy: retryDelay,
+  // After a failover the connection may lead to what is now a replica.
+  reconnectOnError: (error) => error.message.startsWith('READONLY'),
+} satisfies RedisOptions;
+
+export function singleOptions({ address, access, database }: RedisTarget & { kind: 'single' }): RedisOptions {
+  // A proxy in front of Redis may route by this name.
+  const servername = isIP(address.host) ? undefined : address.host;
+  const { username, password, tls } = access;
+  return {
+    ...ONE_MASTER,
+    ...address,
+    username,
+    password,
+    tls: tls ? { servername } : undefined,
+    db: database,
+  };
+}
+
+export function sentinelOptions(target: RedisTarget & { kind: 'sentinel' }): RedisOptions {
+  const { username, password, tls } = accessOptions(target.sentinelAccess, target.sentinels);
+  return {
+    ...ONE_MASTER,
+    ...accessOptions(target.access, target.sentinels),
+    name: target.master,
+    sentinels: target.sentinels,
+    sentinelUsername: username,
+    sentinelPassword: password,
+    sentinelTLS: tls,
+    enableTLSForSentinelMode: target.access.tls,
+    sentinelRetryStrategy: retryDelay,
+    sentinelCommandTimeout: 1_000,
+    sentinelReconnectStrategy: () => 1_000,
+    failoverDetector: true,
+    // The link connects, once it has a hand on the Sentinels' clients.
+    lazyConnect: true,
+  };
+}
+
+export function clusterOptions({ access, seeds }: RedisTarget & { kind: 'cluster' }): ClusterOptions {
+  return {
+    enableOfflineQueue: false,
+    clusterRetryStrategy: retryDelay,
+    // Or a command for a lost master is kept, and may run long after its request has failed.
+    retryDelayOnFailover: 0,
+    retryDelayOnClusterDown: 0,
+    // A certificate names the host, so it must not be replaced by its address.
+    dnsLookup: (host, callback) => callback(null, host),
+    redisOptions: { ...FAIL_FAST, ...accessOptions(access, seeds) },
+  };
+}
+
+function accessOptions(
+  { username, password, tls }: RedisAccess,
+  named: readonly RedisAddress[],
+): RedisOptions {
+  return { username, password, tls: tls ? tlsOptions(named.map(({ host }) => host)) : undefined };
+}
+
+/** Nodes announce one another by address, so a certificate may also name a host from the settings. */
+function tlsOptions(hosts: string[]): ConnectionOptions {
+  return {
+    checkServerIdentity: (host, certificate) =>
+      hosts.some((named) => !checkServerIdentity(named, certificate))
+        ? undefined
+        : checkServerIdentity(host, certificate),
+  };
+}

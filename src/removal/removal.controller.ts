@@ -1,0 +1,38 @@
+import { Body, Controller, Delete, Param, Post, Query } from '@nestjs/common';
+import { ApiTags } from '@nestjs/swagger';
+import { EventQuery, UserDayPath } from '../operations/common.dto';
+import { Endpoint } from '../server/contract/endpoint.decorator';
+import { DroppedRange, Erasure, EventPath } from '../login/login.dto';
+import { RemovalService } from './removal.service';
+
+@ApiTags('Remove')
+@Controller('v1')
+export class RemovalController {
+  constructor(private readonly removals: RemovalService) {}
+
+  @Delete('users/:id/days/:day')
+  @Endpoint({ role: 'admin', summary: 'Take back one record' })
+  removeRecord(@Param() { id, day }: UserDayPath, @Query() { event }: EventQuery): Promise<void> {
+    return this.removals.removeRecord(id, day, event);
+  }
+
+  @Delete('events/:event')
+  @Endpoint({
+    role: 'admin',
+    summary: "Drop an event's days",
+    description: 'Undoes an import, or frees memory. An event with no day left is forgotten.',
+  })
+  dropDays(@Param() { event }: EventPath, @Query() range: DroppedRange): Promise<void> {
+    return this.removals.dropDays(event, range);
+  }
+
+  @Post('users/erase')
+  @Endpoint({
+    role: 'admin',
+    summary: 'Erase users',
+    description: 'Afterwards no key holds them: no day, rollup or summary, nor the dictionary of string ids.',
+  })
+  eraseUsers(@Body() { userIds }: Erasure): Promise<void> {
+    return this.removals.erase(userIds);
+  }
+}

@@ -1,0 +1,52 @@
+import { Injectable } from '@nestjs/common';
+import { Keys } from '../layout/keys';
+import { Layout } from '../layout/layout';
+import { RedisConnection } from '../redis/redis.connection';
+import { DictionaryEntries } from '../users/dictionary.entries';
+import { HashEntries } from '../users/hash-entries';
+import type { Owner } from './contents';
+
+const OFFSETS_AT_ONCE = 10_000;
+
+/** Reads and writes a whole dictionary by its offsets, since each layout has its own buckets. */
+@Injectable()
+export class DictionaryCopier {
+  constructor(
+    private readonly redis: RedisConnection,
+    private readonly keys: Keys,
+    private readonly layout: Layout,
+    private readonly entries: DictionaryEntries,
+    private readonly hashes: HashEntries,
+  ) {}
+
+  async *read(): AsyncGenerator<Owner[]> {
+    const reserved = Number(await this.redis.run((client) => client.get(this.keys.nextOffset)));
+    const end = Math.min(reserved, this.layout.capacity);
+    for (let first = 0; first < end; first += OFFSETS_AT_ONCE) {
+      const offsets = Array.from({ length: Math.min(OFFSETS_AT_ONCE, end - first) }, (_, i) => first + i);
+      const ids = await this.hashes.get(offsets.map((offset) => this.entries.ofOffset(offset)));
+      const owners = ids.flatMap((id, index): Owner[] => (id === null ? [] : [[first + index, id]]));
+      if (owners.length > 0) yield owners;
+    }
+  }
+
+  /** The owners must come in ascending order. */
+  async write(owners: readonly Owner[]): Promise<void> {
+    const live = owners.filter(([, id]) => id !== '');
+    await this.hashes.putIfAbsent(
+      owners.map(([offset]) => this.entries.ofOffset(offset)),
+      owners.map(([, id]) => id),
+    );
+    await this.hashes.putIfAbsent(
+      live.map(([, id]) => this.entries.ofId(id)),
+      live.map(([offset]) => offset),
+    );
+    await this.redis.run((client) => client.set(this.keys.nextOffset, owners.at(-1)![0] + 1));
+  }
+
+  /** Those of the owners whose id leads back to their offset, and the erased ones. */
+  async confirmed(owners: readonly Owner[]): Promise<Owner[]> {
+    const found = await this.hashes.get(owners.map(([, id]) => this.entries.ofId(id)));
+    return owners.filter(([offset, id], index) => id === '' || found[index] === String(offset));
+  }
+}

@@ -1,0 +1,71 @@
+import type { INestApplication } from '@nestjs/common';
+import {
+  DocumentBuilder,
+  getSchemaPath,
+  type OpenAPIObject,
+  type OperationObject,
+  SwaggerModule,
+} from '@nestjs/swagger';
+import type { Settings } from '../../config/settings';
+import { VERSION } from '../../config/version';
+import { shareErrors } from './openapi.errors';
+import { completeInputs } from './openapi.inputs';
+
+const DESCRIPTION = `Exact active-user analytics on Redis bitmaps.
+
+Try it: record a login with **POST /v1/logins**, then list its user with **GET /v1/active/users**.
+If the service has keys, enter one under **Authorize**; \`x-role\` names the role that each route needs.`;
+
+const SEGMENT_FORMS = ['Selection', 'AndSegment', 'OrSegment', 'XorSegment', 'NotSegment'];
+
+export function describeApi(app: INestApplication, { idBase }: Pick<Settings, 'idBase'>): OpenAPIObject {
+  const exampleId = idBase + 42;
+  const base = new DocumentBuilder()
+    .setTitle('Rollcall')
+    .setDescription(DESCRIPTION)
+    .setVersion(VERSION)
+    .addBearerAuth({
+      type: 'http',
+      bearerFormat: undefined,
+      description: 'One of `WRITE_KEYS`, `READ_KEYS` or `ADMIN_KEYS`.',
+    })
+    .addTag('Record', 'Who did what, and when')
+    .addTag('Ask', 'Who was active')
+    .addTag('Rollups', 'Two sets that are computed at midnight')
+    .addTag('Segments', 'Selections combined with and, or, xor and not')
+    .addTag('Reports', 'Counts over time')
+    .addTag('Remove', 'Taking records back')
+    .addTag('Operate', 'Health and metrics')
+    .build();
+  base.components!.schemas = {
+    UserId: {
+      description:
+        'A whole number, or its digits as a string. With `USER_IDS=string`, text of 1 to 256 bytes.',
+      oneOf: [{ type: 'integer' }, { type: 'string' }],
+      example: exampleId,
+    },
+    Segment: {
+      description: 'A selection, or a combination of segments.',
+      oneOf: SEGMENT_FORMS.map((name) => ({ $ref: getSchemaPath(name) })),
+    },
+  };
+  // Clients are generated from the operation ids, so a handler's name is part of the contract.
+  const document = SwaggerModule.createDocument(app, base, {
+    operationIdFactory: (_, handler) => handler,
+    autoTagControllers: false,
+  });
+  const operations = Object.values(document.paths).flatMap(
+    (item) => Object.values(item) as OperationObject[],
+  );
+  shareErrors(document, operations);
+  completeInputs(document, operations, { userId: exampleId, userIds: [exampleId, exampleId + 1] });
+  return document;
+}
+
+export function serveSwaggerUi(app: INestApplication, settings: Settings): void {
+  SwaggerModule.setup('docs', app, describeApi(app, settings), {
+    customSiteTitle: 'Rollcall API',
+    raw: ['json'],
+    swaggerOptions: { tryItOutEnabled: true, showExtensions: true, validatorUrl: null },
+  });
+}

@@ -1,0 +1,95 @@
+import { Injectable } from '@nestjs/common';
+import { Keys, type ShardKeys } from '../../layout/keys';
+import type { Day, DayRange } from '../../calendar/day';
+import { LIMITS } from '../../config/limits';
+import { Settings } from '../../config/settings';
+import { grouped, InputError, quoted } from '../../errors';
+import { groupBy } from '../../lists';
+import { RedisConnection } from '../../redis/redis.connection';
+import { loadScript } from '../../redis/script';
+import { ExistingKeys } from './existing.keys';
+import { ADD_MEMBERS, Shards } from './shards';
+
+const ADMIT = loadScript<1 | null>(__dirname, 'admit-event');
+const SPANS = loadScript<([Day, Day] | null)[]>(__dirname, 'spans');
+const FORGET = loadScript<null>(__dirname, 'forget-event');
+
+export interface EventSpan {
+  event: string;
+  /** Its first and last day; undefined once it has none. */
+  days?: DayRange;
+}
+
+/** Which events and days exist. Each shard keeps its own lists; the common one only enforces the limit. */
+@Injectable()
+export class Catalog {
+  constructor(
+    private readonly redis: RedisConnection,
+    private readonly keys: Keys,
+    private readonly shards: Shards,
+    private readonly existing: ExistingKeys,
+    private readonly settings: Settings,
+  ) {}
+
+  /** Makes room for an event before its first bit, or refuses it. */
+  async admit(event: string): Promise<void> {
+    await this.existing.checkBeforeOwning(event);
+    const limit = this.settings.adoptedEvents.includes(event) ? Number.MAX_SAFE_INTEGER : LIMITS.events;
+    if (!(await this.redis.script(ADMIT, [this.keys.knownEvents], [event, limit])))
+      throw tooManyEvents(event);
+  }
+
+  /** The events that count toward the limit. */
+  admitted(): Promise<string[]> {
+    return this.redis.run((client) => client.smembers(this.keys.knownEvents));
+  }
+
+  eventsIn(shard: ShardKeys): Promise<string[]> {
+    return this.redis.run((client) => client.zrange(shard.events, 0, -1));
+  }
+
+  async daysIn(shard: ShardKeys, event: string): Promise<Day[]> {
+    return (await this.redis.run((client) => client.zrange(shard.days(event), 0, -1))).map(Number);
+  }
+
+  async spansIn(shard: ShardKeys, events: readonly string[]): Promise<EventSpan[]> {
+    if (events.length === 0) return [];
+    const lists = events.map((event) => shard.days(event));
+    const spans = await this.redis.script(SPANS, lists);
+    return spans.map((span, index) => ({
+      event: events[index]!,
+      days: span ? { from: span[0], to: span[1] } : undefined,
+    }));
+  }
+
+  /** The first and last day of each event that has any. */
+  async spans(): Promise<Map<string, DayRange>> {
+    const perShard = await this.shards.map(async (shard) => this.spansIn(shard, await this.eventsIn(shard)));
+    const spans = perShard.flat().filter(({ days }) => days);
+    const widest = (parts: EventSpan[]): DayRange => ({
+      from: Math.min(...parts.map(({ days }) => days!.from)),
+      to: Math.max(...parts.map(({ days }) => days!.to)),
+    });
+    return new Map([...groupBy(spans, ({ event }) => event)].map(([event, parts]) => [event, widest(parts)]));
+  }
+
+  async forgetIfEmpty(shard: ShardKeys, event: string): Promise<void> {
+    await this.redis.script(FORGET, [shard.events, shard.days(event), shard.summaries(event)], [event]);
+  }
+
+  /** Brings the common list in line with the shards. */
+  async recount(): Promise<void> {
+    const admitted = await this.admitted();
+    const present = new Set((await this.shards.map((shard) => this.eventsIn(shard))).flat());
+    const gone = admitted.filter((event) => !present.has(event));
+    if (gone.length > 0) await this.redis.run((client) => client.srem(this.keys.knownEvents, gone));
+    await this.redis.script(ADD_MEMBERS, [this.keys.knownEvents], [...present]);
+  }
+}
+
+export function tooManyEvents(event: string): InputError {
+  return new InputError(
+    `event ${quoted(event)} is new, and the limit is ${grouped(LIMITS.events)} events; ` +
+      'drop one with DELETE /v1/events/{event}',
+  );
+}

@@ -1,0 +1,57 @@
+import { Injectable } from '@nestjs/common';
+import pMap from 'p-map';
+import { Keys, type ShardKeys } from '../../layout/keys';
+import { Layout } from '../../layout/layout';
+import { FailoverRepair } from '../../redis/failover.repair';
+import { RedisConnection } from '../../redis/redis.connection';
+import { loadScript } from '../../redis/script';
+
+export const ADD_MEMBERS = loadScript<null>(__dirname, 'add-members');
+
+/** Enough to keep a master busy, and few enough that a login never queues for long. */
+const SHARDS_AT_ONCE_PER_MASTER = 2;
+
+/** The shards that have data. A shard is registered before its first bit. */
+@Injectable()
+export class Shards {
+  private readonly repair: FailoverRepair;
+
+  constructor(
+    private readonly redis: RedisConnection,
+    private readonly keys: Keys,
+    private readonly layout: Layout,
+  ) {
+    this.repair = new FailoverRepair(redis, () => this.rediscover());
+  }
+
+  /** In ascending order. */
+  async list(): Promise<ShardKeys[]> {
+    if (!this.layout.isSharded) return [this.keys.shard(0)];
+    await this.repair.ensure();
+    const members = await this.redis.run((client) => client.smembers(this.keys.knownShards));
+    return members
+      .map(Number)
+      .sort((a, b) => a - b)
+      .map((index) => this.keys.shard(index));
+  }
+
+  /** Works on every shard, side by side. */
+  async map<Result>(work: (shard: ShardKeys) => Promise<Result>, shards?: ShardKeys[]): Promise<Result[]> {
+    const concurrency = SHARDS_AT_ONCE_PER_MASTER * this.redis.masters().length;
+    return pMap(shards ?? (await this.list()), work, { concurrency });
+  }
+
+  async register(indexes: readonly number[]): Promise<void> {
+    if (this.layout.isSharded) await this.redis.script(ADD_MEMBERS, [this.keys.knownShards], indexes);
+  }
+
+  /** Finds the shards by their keys: a Cluster failover can lose a registration and keep the shard. */
+  async rediscover(): Promise<void> {
+    const found = new Set<number>();
+    for await (const key of this.redis.scan(this.keys.shardPattern, 'zset')) {
+      const index = this.keys.parseShard(key);
+      if (index !== undefined) found.add(index);
+    }
+    await this.register([...found]);
+  }
+}

@@ -1,0 +1,35 @@
+import { Injectable } from '@nestjs/common';
+import { Keys } from '../../layout/keys';
+import { Layout } from '../../layout/layout';
+import type { Day } from '../../calendar/day';
+import { type UserId, UserIds } from '../../users/user-ids';
+import { Catalog } from '../catalog/catalog';
+import { DayKeys } from '../days/day.keys';
+
+/** Answers questions about one user. */
+@Injectable()
+export class UserReader {
+  constructor(
+    private readonly userIds: UserIds,
+    private readonly keys: Keys,
+    private readonly layout: Layout,
+    private readonly catalog: Catalog,
+    private readonly dayKeys: DayKeys,
+  ) {}
+
+  async isActive(id: UserId, event: string, day: Day): Promise<boolean> {
+    const [offset] = await this.userIds.find([id]);
+    if (offset === undefined) return false;
+    const shard = this.keys.shard(this.layout.shardOf(offset));
+    return (await this.dayKeys.having(shard, this.layout.bitOf(offset), event, [day])).length > 0;
+  }
+
+  /** A user's days, in order. The `named` ones are read even if only another program has written them. */
+  async activeDays(id: UserId, event: string, named: readonly Day[]): Promise<Day[]> {
+    const [offset] = await this.userIds.find([id]);
+    if (offset === undefined) return [];
+    const shard = this.keys.shard(this.layout.shardOf(offset));
+    const days = [...new Set([...(await this.catalog.daysIn(shard, event)), ...named])].sort((a, b) => a - b);
+    return this.dayKeys.having(shard, this.layout.bitOf(offset), event, days);
+  }
+}

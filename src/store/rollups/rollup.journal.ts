@@ -1,0 +1,52 @@
+import { Injectable } from '@nestjs/common';
+import { Keys } from '../../layout/keys';
+import type { Day } from '../../calendar/day';
+import { RedisConnection } from '../../redis/redis.connection';
+import { loadScript } from '../../redis/script';
+import type { RollupName } from './rollup.definition';
+
+const NOTE = loadScript<null>(__dirname, 'note-run');
+
+export interface Success {
+  /** The day on which it ran. */
+  day: Day;
+  /** Milliseconds since 1970. */
+  succeededAt: number;
+  durationMs: number;
+}
+
+/** How a rollup's runs went, on any replica. */
+export interface RunHistory extends Partial<Success> {
+  /** Why the latest run failed; null if it did not. */
+  lastError: string | null;
+  failures: number;
+}
+
+@Injectable()
+export class RollupJournal {
+  constructor(
+    private readonly redis: RedisConnection,
+    private readonly keys: Keys,
+  ) {}
+
+  async read(name: RollupName): Promise<RunHistory> {
+    const fields = ['success', 'lastError', 'failures'].map((field) => `${name}:${field}`);
+    const [success, lastError, failures] = await this.redis.run((client) =>
+      client.hmget(this.keys.rollupRuns, ...fields),
+    );
+    return {
+      ...(JSON.parse(success ?? '{}') as Partial<Success>),
+      lastError: lastError || null,
+      failures: Number(failures),
+    };
+  }
+
+  async noteSuccess(name: RollupName, success: Success): Promise<void> {
+    const fields = [`${name}:success`, JSON.stringify(success), `${name}:lastError`, ''];
+    await this.redis.script(NOTE, [this.keys.rollupRuns], [`${name}:successes`, ...fields]);
+  }
+
+  async noteFailure(name: RollupName, message: string): Promise<void> {
+    await this.redis.script(NOTE, [this.keys.rollupRuns], [`${name}:failures`, `${name}:lastError`, message]);
+  }
+}
