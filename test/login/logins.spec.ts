@@ -1,0 +1,114 @@
+import { refusal } from '../support/api';
+import { callsDuring } from '../support/redis-calls';
+import { TestClock, useRedis } from '../support/service';
+import { idsFrom } from '../support/worked-example';
+import { LoginService } from '../../src/login/login.service';
+
+const fixture = useRedis();
+
+describe('a login', () => {
+  it('sets the bit that redis-cli reads, and changes nothing the second time', async () => {
+    const service = await fixture.start();
+
+    for (let time = 0; time < 2; time++) {
+      const reply = await service.post('/v1/logins', { userId: 8, at: '2020-05-17' });
+      expect(reply).toMatchObject({ status: 200, body: { day: '2020-05-17' } });
+      expect(await fixture.redis.client.getBuffer('user:view:2020-5-17')).toEqual(Buffer.from([0, 0x80]));
+    }
+  });
+
+  it('is for today and DEFAULT_EVENT unless it says otherwise', async () => {
+    const service = await fixture.start({ DEFAULT_EVENT: 'login', KEY_PREFIX: 'shop:' });
+    await service.post('/v1/logins', { userId: '00042' });
+    await service.post('/v1/logins', { userId: 7, event: 'Login' });
+
+    expect(await service.list()).toEqual([42]);
+    expect(await service.list({ event: 'Login' })).toEqual([7]);
+    expect(await fixture.redis.client.getbit('shop:user:login:2020-5-20', 42)).toBe(1);
+    expect((await fixture.redis.client.keys('*')).filter((key) => !key.startsWith('shop:'))).toEqual([]);
+  });
+
+  it.each([
+    ['2023-04-23T02:00Z', '2023-04-22'],
+    ['2023-04-23T05:00:00.000Z', '2023-04-23'],
+    ['2023-04-23T06:59:59+02:00', '2023-04-22'],
+    ['2023-01-23T05:30:00Z', '2023-01-22'],
+    ['2023-04-23T02:00', '2023-04-23'],
+    ['2023-4-3', '2023-04-03'],
+    [undefined, '2023-04-23'],
+    ['yesterday', '2023-04-22'],
+    ['-7d', '2023-04-16'],
+  ])('at %s falls on %s in Chicago', async (at, day) => {
+    const service = await fixture.start({ TIME_ZONE: 'America/Chicago' }, new TestClock('2023-04-24T03:00Z'));
+
+    expect((await service.post('/v1/logins', { userId: 1, at })).body).toEqual({ day });
+    expect(await service.list({ from: day, to: day })).toEqual([1]);
+  });
+
+  it('shares one write with the others of its turn', async () => {
+    const service = await fixture.start();
+    await service.record([0]);
+    const logins = service.app.get(LoginService);
+
+    const calls = await callsDuring(fixture.redis, () =>
+      Promise.all(idsFrom(1, 100).map((userId) => logins.record({ userId }))),
+    );
+
+    expect(calls.evalsha).toBe(1);
+    expect(await service.count()).toBe(101);
+  });
+});
+
+describe('a batch', () => {
+  it('is written as bytes when dense, and keeps the bits that were there', async () => {
+    const service = await fixture.start();
+    await service.record([1, 50_001, 300_000]);
+    const userIds = idsFrom(0, 100_000).map((id) => 2 * id);
+
+    const calls = await callsDuring(fixture.redis, async () => {
+      const { body } = await service.post('/v1/logins/batch', { userIds });
+      expect(body).toEqual({ day: '2020-05-20', received: 100_000 });
+    });
+
+    expect(calls.setbit).toBeUndefined();
+    expect(await service.count()).toBe(100_003);
+  });
+
+  it('is refused whole for one bad id, whose index the message gives', async () => {
+    const service = await fixture.start();
+
+    expect(await service.post('/v1/logins/batch', { userIds: [1, 2, 'x'] })).toMatchObject(
+      refusal(400, 'userIds[2]'),
+    );
+    expect(await service.count()).toBe(0);
+  });
+});
+
+describe('integer ids', () => {
+  it('start at bit 0 with ID_BASE', async () => {
+    const service = await fixture.start({ ID_BASE: '10001' });
+    await service.record([10_001]);
+
+    expect(await fixture.redis.client.getbit('user:view:2020-5-20', 0)).toBe(1);
+    expect(await service.list()).toEqual([10_001]);
+    expect(await service.post('/v1/logins', { userId: 10_000 })).toMatchObject(refusal(400, 'ID_BASE'));
+  });
+
+  it('refuses user 740,000,000 when flat, and allocates nothing', async () => {
+    const service = await fixture.start();
+
+    const reply = await service.post('/v1/logins', { userId: 740_000_000 });
+
+    expect(reply).toMatchObject(refusal(400, 'ID_BASE', 'LAYOUT', 'USER_IDS'));
+    expect(await fixture.redis.client.keys('user:*')).toEqual([]);
+  });
+
+  it('counts user 740,000,000 in 128 KiB when sharded', async () => {
+    const service = await fixture.start({ LAYOUT: 'sharded' });
+    await service.record([740_000_000]);
+
+    expect(await service.list()).toEqual([740_000_000]);
+    expect(await fixture.redis.client.keys('*user:*')).toEqual(['{740}user:view:2020-5-20']);
+    expect(await fixture.redis.client.memory('USAGE', '{740}user:view:2020-5-20')).toBeLessThan(129 * 1024);
+  });
+});

@@ -1,0 +1,57 @@
+import { FORMAT_VERSION } from '../../src/store/catalog/format.record';
+import { dumpPath, loadDump, readKeys } from '../dumps/dump.file';
+import { ERASED, expectAnswers, KINDS, MADE_AT, modelOfHistory } from '../dumps/history';
+import { bodyOf } from '../support/api';
+import { TestClock, useRedis } from '../support/service';
+
+const fixture = useRedis();
+
+const OPENED_AT = '2020-05-20T18:00:00.000Z';
+const DUMPS = Array.from({ length: FORMAT_VERSION }, (_, index) => index + 1).flatMap((version) =>
+  KINDS.map((kind) => ({ version, ...kind })),
+);
+
+describe.each(DUMPS)('the dump $name of format $version', ({ version, name, settings, users, newcomer }) => {
+  const start = () => fixture.start(settings, new TestClock(OPENED_AT));
+  const summaries = () => readKeys(fixture.redis.client, '*rollcall:summary:*');
+
+  beforeEach(() => loadDump(fixture.redis.client, dumpPath(version, name)));
+
+  it('opens with the same answers', async () => {
+    await expectAnswers(await start(), modelOfHistory(users), users);
+  });
+
+  it('has rollups and summaries that are still right', async () => {
+    const stored = await summaries();
+    expect(stored.length).toBeGreaterThanOrEqual(2);
+    const service = await start();
+    await service.tick();
+    expect(await summaries()).toEqual(stored);
+    // Every start builds flat rollups anew, since another program may have written to their days.
+    const kept = { precomputed: true, computedAt: settings.LAYOUT === 'sharded' ? MADE_AT : OPENED_AT };
+    expect(await service.ask('/v1/rollups/week_logined')).toMatchObject({ ...kept, count: 2 });
+    expect(await service.ask('/v1/rollups/month_loginOnce')).toMatchObject({ ...kept, count: 7 });
+  });
+
+  it('takes late logins, new users, a returning erased one, an erasure and the next midnight', async () => {
+    const [service, model, everyone] = [await start(), modelOfHistory(users), [...users, newcomer]];
+    for (const visit of [
+      [[users[7]], '2020-03-02'],
+      [[newcomer, users[ERASED]], '2020-05-19'],
+      [[newcomer, users[0]], '2020-05-20', 'signup'],
+    ]) {
+      await service.record(...visit);
+      model.record(...visit);
+    }
+    await expectAnswers(service, model, everyone);
+
+    bodyOf(await service.post('/v1/users/erase', { userIds: [users[1]] }));
+    model.remove(({ id }) => id === users[1]);
+    await expectAnswers(service, model, everyone);
+
+    model.today = '2020-05-21';
+    service.clock.set('2020-05-21T12:00:00Z');
+    await service.tick();
+    await expectAnswers(service, model, everyone);
+  });
+});
