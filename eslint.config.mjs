@@ -23,8 +23,9 @@ export default defineConfig(
       ],
       '@typescript-eslint/no-extraneous-class': ['error', { allowWithDecorator: true }],
       '@typescript-eslint/restrict-template-expressions': ['error', { allowNumber: true }],
-      // Settings is a class only so that Nest can inject it; its value is plain data.
+      // Settings, inputs and replies are classes only for Nest's decorators; their values are plain data.
       '@typescript-eslint/no-unsafe-class-instance-assignment': 'off',
+      '@typescript-eslint/no-misused-spread': 'off',
       // With noUncheckedIndexedAccess, `!` is how an index that is in range by construction is written.
       '@typescript-eslint/no-non-null-assertion': 'off',
     },

@@ -7,6 +7,19 @@ export class InputError extends RollcallError {}
 /** The request is past a size limit. */
 export class TooLargeError extends InputError {}
 
+/** A file has a format that its operation does not read. */
+export class MediaTypeError extends InputError {}
+
+/** An import recorded its good rows, and its report lists the others. */
+export class RejectedRowsError extends RollcallError {
+  constructor(
+    message: string,
+    readonly report: object,
+  ) {
+    super(message);
+  }
+}
+
 /** What Redis holds stands in the way. */
 export class ConflictError extends RollcallError {}
 

@@ -1,15 +1,15 @@
-import type { INestApplicationContext } from '@nestjs/common';
 import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import type { INestApplicationContext } from '@nestjs/common';
 import { RollupAnswerService } from '../analytics/rollups/rollup-answer.service';
 import { Calendar } from '../calendar/calendar';
 import type { Variables } from '../config/environment';
 import { Settings } from '../config/settings';
 import { readSettings } from '../config/settings.reader';
 import { grouped } from '../errors';
-import { checkExposure } from '../server/access.policy';
 import { RollupService } from '../rollup/rollup.service';
+import { checkExposure } from '../server/access.policy';
 import { VisitRecorder } from '../store/days/visit.recorder';
 import type { UserId } from '../users/user-ids';
 import { simulate } from './demo.simulation';
@@ -71,8 +71,11 @@ async function recordSimulation(
 
 async function showRollups(services: INestApplicationContext): Promise<void> {
   const answers = services.get(RollupAnswerService);
-  for (const { name, from, to } of (await services.get(RollupService).run()).rollups) {
-    const [{ count }, { userIds }] = [await answers.count(name), await answers.list(name, {})];
+  for (const { name, from, to } of (await services.get(RollupService).runRollups()).rollups) {
+    const [{ count }, { userIds }] = [
+      await answers.countRollup({ name }),
+      await answers.listRollup({ name }),
+    ];
     console.log(`${name}: ${count} users (${from} to ${to})`);
     console.log(`  first ${userIds.length}: ${userIds.join(' ')}\n`);
   }

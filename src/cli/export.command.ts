@@ -21,10 +21,11 @@ export function runExport(
   { segment, output, format = formatOf(output), ...selection }: ExportFlags,
   stop: AbortSignal,
 ): Promise<void> {
-  return withServices(settings, (services) => {
+  return withServices(settings, async (services) => {
     const today = services.get(Calendar).today();
     const wanted = segment === undefined ? segmentOf(selection, today, settings.defaultEvent) : segment;
-    return writeWhole(services.get(SegmentService).export(wanted, format, stop), output, stop);
+    const { pieces } = await services.get(SegmentService).exportSegment({ segment: wanted, format }, stop);
+    await writeWhole(pieces, output, stop);
   });
 }
 

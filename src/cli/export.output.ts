@@ -5,12 +5,13 @@ import type { Writable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { createGzip } from 'node:zlib';
 import { RollcallError } from '../errors';
+import type { Download } from '../operations/download';
 import { isGzip } from './options';
 
 /** Its quote is never closed, so parsers of CSV and JSON alike refuse the file. */
 const CUT_MARK = '"INCOMPLETE: the export broke off here\n';
 
-type Pieces = AsyncIterable<string>;
+type Pieces = Download['pieces'];
 
 /** Writes to a file, or for `-` to standard output, so that a part never passes for the whole. */
 export async function writeWhole(pieces: Pieces, path: string, stop: AbortSignal): Promise<void> {

@@ -2,8 +2,8 @@ import { open } from 'node:fs/promises';
 import { addAbortSignal, pipeline, type Readable } from 'node:stream';
 import { createGunzip } from 'node:zlib';
 import type { Settings } from '../config/settings';
-import { grouped, InputError, messageOf } from '../errors';
-import type { ImportOptions } from '../import/import.options';
+import { grouped, InputError, messageOf, RejectedRowsError } from '../errors';
+import { type ImportOptions, MEDIA_TYPES } from '../import/import.options';
 import { ImportService } from '../import/import.service';
 import type { ImportReport } from '../import/import.tally';
 import { withServices } from './lifetime';
@@ -26,11 +26,14 @@ export async function runImport(
   const { stream, size } = await openInput(path);
   const report = await withServices(settings, (services) =>
     withProgress('Importing', size, (advance) => {
-      const bytes = bytesOf(stream, path, advance, stop);
-      return services.get(ImportService).import(bytes, { ...options, format }, stop);
+      const file = bytesOf(stream, path, advance, stop);
+      return services
+        .get(ImportService)
+        .importFile({ ...options, file, contentType: MEDIA_TYPES[format] }, stop);
     }),
   )
     .catch((error: unknown) => {
+      if (error instanceof RejectedRowsError) return error.report as ImportReport;
       throw error instanceof InputError ? new InputError(withFlags(error.message)) : error;
     })
     .finally(() => stream.destroy());

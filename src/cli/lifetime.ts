@@ -1,9 +1,9 @@
 import { type INestApplicationContext, Logger } from '@nestjs/common';
 import { NestFactory } from '@nestjs/core';
-import { AppModule } from '../app.module';
 import { loadVariables } from '../config/environment';
 import { readLogLevel } from '../config/log-level';
 import type { Settings } from '../config/settings';
+import { CoreModule } from '../core.module';
 import { RollcallError } from '../errors';
 import { PinoLogger } from '../observability/pino.logger';
 import { PrivateRedis } from '../redis/private/private-redis';
@@ -42,7 +42,7 @@ export function withServices<Result>(
   work: (services: INestApplicationContext) => Promise<Result>,
 ): Promise<Result> {
   return withRedis(settings, async () => {
-    const root = AppModule.register(settings, { isScheduled: false });
+    const root = CoreModule.register(settings, { isScheduled: false });
     const services = await NestFactory.createApplicationContext(root, NEST_OPTIONS);
     try {
       return await work(services);

@@ -1,9 +1,9 @@
 import type { INestApplicationContext } from '@nestjs/common';
 import { NestFactory } from '@nestjs/core';
-import { FoundationModule } from '../app.module';
 import type { Variables } from '../config/environment';
 import type { Settings } from '../config/settings';
 import { readSettings } from '../config/settings.reader';
+import { FoundationModule } from '../core.module';
 import { grouped, SetupError } from '../errors';
 import { DestinationGuard } from '../reshard/destination.guard';
 import { FlatSource } from '../reshard/flat.source';

@@ -2,11 +2,11 @@ import { once } from 'node:events';
 import { type AddressInfo, isIPv6 } from 'node:net';
 import { NestFactory } from '@nestjs/core';
 import type { NestFastifyApplication } from '@nestjs/platform-fastify';
-import { AppModule } from '../app.module';
 import type { Settings } from '../config/settings';
 import { messageOf, SetupError } from '../errors';
 import { checkExposure } from '../server/access.policy';
 import { createAdapter, HTTP_APP_OPTIONS, setUpHttp } from '../server/http.setup';
+import { ServerModule } from '../server/server.module';
 import { NEST_OPTIONS, withRedis } from './lifetime';
 import { welcome } from './welcome';
 
@@ -34,7 +34,11 @@ export async function serve(settings: Settings, stop: AbortSignal): Promise<void
 
 function create(settings: Settings): Promise<NestFastifyApplication> {
   const options = { ...NEST_OPTIONS, ...HTTP_APP_OPTIONS };
-  return NestFactory.create<NestFastifyApplication>(AppModule.register(settings), createAdapter(), options);
+  return NestFactory.create<NestFastifyApplication>(
+    ServerModule.register(settings),
+    createAdapter(),
+    options,
+  );
 }
 
 /** Returns the address to open. */

@@ -25,9 +25,7 @@ export class DashboardModule implements OnModuleInit {
   constructor(private readonly host: HttpAdapterHost) {}
 
   onModuleInit(): void {
-    // A command such as `import` has no server.
-    const adapter = this.host.httpAdapter as HttpAdapterHost['httpAdapter'] | null;
-    void adapter?.getInstance<FastifyInstance>().register(fastifyStatic, {
+    void this.host.httpAdapter.getInstance<FastifyInstance>().register(fastifyStatic, {
       root: FILES,
       // A route for each file, so that an unknown path stays the API's 404.
       wildcard: false,

@@ -1,7 +1,7 @@
 import { Module } from '@nestjs/common';
-import { Evaluator } from './evaluator';
 import { Keys } from '../layout/keys';
 import { Layout } from '../layout/layout';
+import { Evaluator } from './evaluator';
 import { ScriptRunner } from './script.runner';
 import { SliceFeed } from './slice.feed';
 import { StreamingRunner } from './streaming.runner';

@@ -1,10 +1,10 @@
 import { Injectable } from '@nestjs/common';
 import { collectBits, type Stretch } from '../layout/bits';
 import type { ShardKeys } from '../layout/keys';
+import type { UserSet } from '../sets/user-set';
 import { compile, Plan, type SourcesOf, type Step } from './plan';
 import { ScriptRunner } from './script.runner';
 import { StreamingRunner } from './streaming.runner';
-import type { UserSet } from '../sets/user-set';
 
 /** One shard, as one query sees it. */
 export interface Scope {

@@ -1,8 +1,8 @@
 import { Injectable } from '@nestjs/common';
-import { RedisConnection } from '../redis/redis.connection';
-import { loadScript } from '../redis/script';
 import { bitsOfScan, type ScanReply } from '../layout/bits';
 import type { ShardKeys } from '../layout/keys';
+import { RedisConnection } from '../redis/redis.connection';
+import { loadScript } from '../redis/script';
 import { type Plan, type Read, SourceLostError, type Step } from './plan';
 
 const EVALUATE = loadScript<unknown[] | null>(__dirname, 'evaluate');

@@ -1,9 +1,9 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
-import { RedisConnection } from '../redis/redis.connection';
 import type { Stretch } from '../layout/bits';
-import { FoldReducer } from './fold.reducer';
 import type { ShardKeys } from '../layout/keys';
+import { RedisConnection } from '../redis/redis.connection';
+import { FoldReducer } from './fold.reducer';
 import { longestOf, type Plan } from './plan';
 import { ScriptRunner } from './script.runner';
 import { type Round, SliceFeed } from './slice.feed';

@@ -1,15 +1,11 @@
-import { STATUS_CODES } from 'node:http';
-import { Controller, HttpStatus, Post, Query, Req, Res } from '@nestjs/common';
+import { Controller, HttpStatus, Post, Query } from '@nestjs/common';
 import { ApiOperation, ApiResponse, ApiTags } from '@nestjs/swagger';
-import type { FastifyReply, FastifyRequest } from 'fastify';
+import { Upload } from '../operations/upload.dto';
 import { ClientGone } from '../server/contract/client-gone.decorator';
 import { Endpoint } from '../server/contract/endpoint.decorator';
+import { Uploaded } from '../server/contract/uploaded.decorator';
 import { ImportQuery, ImportReceipt, ImportRejections } from './import.dto';
 import { ImportService } from './import.service';
-import { describeRejections } from './import.tally';
-import { IMPORT_PATH, uploadOf } from '../server/upload.parser';
-
-const statusCode = HttpStatus.UNPROCESSABLE_ENTITY;
 
 // `completeInputs` turns `$id` into an id that this service accepts.
 const FILES = {
@@ -21,7 +17,7 @@ const FILES = {
 };
 
 @ApiTags('Record')
-@Controller(IMPORT_PATH)
+@Controller('v1/imports')
 export class ImportController {
   constructor(private readonly imports: ImportService) {}
 
@@ -32,25 +28,21 @@ export class ImportController {
     description:
       'Streams CSV or NDJSON of any length, with a user and a time column, and perhaps an event column. ' +
       'Good rows are recorded and bad rows are reported; sending a file again is safe.',
+    takesFile: true,
     reply: ImportReceipt,
   })
-  @ApiResponse({ status: statusCode, description: 'Some rows were rejected.', type: ImportRejections })
+  @ApiResponse({
+    status: HttpStatus.UNPROCESSABLE_ENTITY,
+    description: 'Some rows were rejected.',
+    type: ImportRejections,
+  })
   // `ApiBody` would give both types the same example.
   @ApiOperation({ requestBody: { required: true, content: FILES } })
-  async importFile(
+  importFile(
     @Query() query: ImportQuery,
-    @Req() request: FastifyRequest,
-    @Res({ passthrough: true }) reply: FastifyReply,
+    @Uploaded() upload: Upload,
     @ClientGone() signal: AbortSignal,
-  ): Promise<ImportReceipt | ImportRejections> {
-    const { bytes, format, charset } = uploadOf(request);
-    const report = await this.imports.import(
-      bytes,
-      { encoding: charset, ...(query as object), format },
-      signal,
-    );
-    if (report.rejected === 0) return report;
-    void reply.status(statusCode);
-    return { statusCode, error: STATUS_CODES[statusCode]!, message: describeRejections(report), ...report };
+  ): Promise<ImportReceipt> {
+    return this.imports.importFile(Object.assign(query, upload), signal);
   }
 }

@@ -5,16 +5,19 @@ import { isSameZone, Zone } from '../calendar/zone';
 import { parseEventName } from '../config/event-name';
 import { Settings } from '../config/settings';
 import { isZoneName, ZONE_NAME_RULE } from '../config/zone-name';
-import { InputError, quoted } from '../errors';
+import { InputError, quoted, RejectedRowsError } from '../errors';
 import { Metrics } from '../observability/metrics';
+import { Operation } from '../operations/operation.decorator';
+import { Upload } from '../operations/upload.dto';
 import { Catalog } from '../store/catalog/catalog';
 import { VisitRecorder, type Visits } from '../store/days/visit.recorder';
 import { UserIds } from '../users/user-ids';
-import { CsvTable } from './tables/csv.table';
-import type { ImportOptions } from './import.options';
-import { type ImportReport, ImportTally } from './import.tally';
-import { NdjsonTable } from './tables/ndjson.table';
+import { ImportQuery } from './import.dto';
+import { type ImportOptions, readContentType } from './import.options';
+import { describeRejections, type ImportReport, ImportTally } from './import.tally';
 import { RowReader, type RowRules } from './row.reader';
+import { CsvTable } from './tables/csv.table';
+import { NdjsonTable } from './tables/ndjson.table';
 import type { Row, Table } from './tables/table';
 import { blocksOf } from './tables/text.blocks';
 import { VisitBuffer } from './visit.buffer';
@@ -31,7 +34,22 @@ export class ImportService {
     private readonly metrics: Metrics,
   ) {}
 
-  async import(
+  @Operation(ImportQuery, Upload)
+  async importFile(
+    { file, contentType, ...options }: ImportQuery & Upload,
+    signal?: AbortSignal,
+  ): Promise<ImportReport> {
+    const { format, encoding } = readContentType(contentType);
+    const report = await this.record(
+      file,
+      { ...options, format, encoding: options.encoding ?? encoding },
+      signal,
+    );
+    if (report.rejected > 0) throw new RejectedRowsError(describeRejections(report), report);
+    return report;
+  }
+
+  private async record(
     file: AsyncIterable<Uint8Array>,
     options: ImportOptions,
     signal?: AbortSignal,
@@ -45,7 +63,7 @@ export class ImportService {
       signal?.throwIfAborted();
       if (visits.length === 0 || options.dryRun) return;
       await this.recorder.recordAll(visits, signal);
-      this.metrics.countLogins(tally.recorded - written);
+      this.metrics.logins.inc(tally.recorded - written);
       written = tally.recorded;
     };
 

@@ -1,7 +1,7 @@
 import { formatDay } from '../calendar/day';
 import { grouped } from '../errors';
-import type { Columns } from './tables/columns';
 import type { Visit } from './row.reader';
+import type { Columns } from './tables/columns';
 import type { Fault } from './tables/table';
 
 export const MAX_LISTED_ERRORS = 100;

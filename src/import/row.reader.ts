@@ -6,10 +6,10 @@ import { InputError } from '../errors';
 import { tooManyEvents } from '../store/catalog/catalog';
 import type { UserId, UserIds } from '../users/user-ids';
 import { checkDecoded, checkTextCell, integerIdOf, standsForNoValue } from './cells/cell.spellings';
-import type { Columns } from './tables/columns';
-import type { ImportOptions } from './import.options';
-import type { Cells } from './tables/table';
 import { TimeReader, type TimeRules } from './cells/time.reader';
+import type { ImportOptions } from './import.options';
+import type { Columns } from './tables/columns';
+import type { Cells } from './tables/table';
 
 export interface Visit {
   id: UserId;

@@ -18,7 +18,7 @@ export class LoginController {
     reply: LoginReceipt,
   })
   recordLogin(@Body() login: Login): Promise<LoginReceipt> {
-    return this.logins.record(login);
+    return this.logins.recordLogin(login);
   }
 
   @Post('batch')

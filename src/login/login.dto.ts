@@ -1,13 +1,6 @@
 import { LIMITS } from '../config/limits';
 import { EventQuery } from '../operations/common.dto';
-import {
-  DAY_SPELLINGS,
-  DayInput,
-  EventInput,
-  Input,
-  UserIdInput,
-  UserIdsInput,
-} from '../operations/input.decorators';
+import { DAY_SPELLINGS, Input, UserIdInput, UserIdsInput } from '../operations/input.decorators';
 import { CountOutput, DayOutput } from '../operations/output.decorators';
 
 class Occasion extends EventQuery {
@@ -45,22 +38,4 @@ export class LoginReceipt {
 export class BatchReceipt extends LoginReceipt {
   @CountOutput('How many ids the batch held, repeats included.')
   received!: number;
-}
-
-export class Erasure {
-  @UserIdsInput(LIMITS.eraseIds)
-  userIds!: unknown[];
-}
-
-export class EventPath {
-  @EventInput({ description: 'The event.', required: true, example: 'test-import' })
-  event!: string;
-}
-
-export class DroppedRange {
-  @DayInput({ description: 'The first day to drop.', required: true, example: '2020-05-01' })
-  from!: string;
-
-  @DayInput({ description: 'The last day to drop.', required: true, example: '2020-05-31' })
-  to!: string;
 }

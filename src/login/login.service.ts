@@ -4,14 +4,11 @@ import { formatDay } from '../calendar/day';
 import { checkIdCount, LIMITS } from '../config/limits';
 import { Settings } from '../config/settings';
 import { Metrics } from '../observability/metrics';
+import { Operation } from '../operations/operation.decorator';
 import { VisitRecorder } from '../store/days/visit.recorder';
 import { UserIds } from '../users/user-ids';
 import { LoginBatcher } from './login.batcher';
-
-interface Occasion {
-  event?: string;
-  at?: string;
-}
+import { type BatchReceipt, Login, LoginBatch, type LoginReceipt } from './login.dto';
 
 @Injectable()
 export class LoginService {
@@ -24,24 +21,22 @@ export class LoginService {
     private readonly metrics: Metrics,
   ) {}
 
-  async record({ userId, event, at }: Occasion & { userId: unknown }): Promise<{ day: string }> {
+  @Operation(Login)
+  async recordLogin({ userId, event, at }: Login): Promise<LoginReceipt> {
     const id = this.userIds.parse(userId, 'userId');
     const day = this.calendar.dayOfLogin(at);
     await this.batcher.record(event ?? this.settings.defaultEvent, day, id);
-    this.metrics.countLogins(1);
+    this.metrics.logins.inc(1);
     return { day: formatDay(day) };
   }
 
-  async recordBatch({
-    userIds,
-    event,
-    at,
-  }: Occasion & { userIds: unknown[] }): Promise<{ day: string; received: number }> {
+  @Operation(LoginBatch)
+  async recordBatch({ userIds, event, at }: LoginBatch): Promise<BatchReceipt> {
     checkIdCount(userIds, LIMITS.batchIds);
     const ids = this.userIds.parseAll(userIds, 'userIds');
     const day = this.calendar.dayOfLogin(at);
     await this.recorder.record(event ?? this.settings.defaultEvent, day, ids);
-    this.metrics.countLogins(ids.length);
+    this.metrics.logins.inc(ids.length);
     return { day: formatDay(day), received: ids.length };
   }
 }

@@ -1,7 +1,7 @@
-import { Controller, Get, Header } from '@nestjs/common';
+import { Controller, Get, type StreamableFile } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
-import { prometheusContentType } from 'prom-client';
 import { Endpoint } from '../server/contract/endpoint.decorator';
+import { streamed } from '../server/contract/streamed';
 import { MetricsService } from './metrics.service';
 
 @ApiTags('Operate')
@@ -10,7 +10,6 @@ export class MetricsController {
   constructor(private readonly metrics: MetricsService) {}
 
   @Get()
-  @Header('Content-Type', prometheusContentType)
   @Endpoint({
     role: 'read',
     summary: 'Metrics for Prometheus',
@@ -20,7 +19,7 @@ export class MetricsController {
       content: { 'text/plain': { schema: { type: 'string', example: 'rollcall_redis_up 1\n' } } },
     },
   })
-  getMetrics(): Promise<string> {
-    return this.metrics.render();
+  getMetrics(): Promise<StreamableFile> {
+    return streamed(this.metrics.getMetrics());
   }
 }

@@ -1,9 +1,11 @@
 import { Injectable } from '@nestjs/common';
-import { Counter, Gauge, Registry } from 'prom-client';
+import { Counter, Gauge, prometheusContentType, Registry } from 'prom-client';
 import { RollcallError } from '../errors';
-import { Metrics } from './metrics';
+import { Download } from '../operations/download';
+import { Operation } from '../operations/operation.decorator';
 import { ROLLUP_NAMES, type RollupName } from '../store/rollups/rollup.definition';
 import { RollupJournal, type RunHistory } from '../store/rollups/rollup.journal';
+import { Metrics } from './metrics';
 
 type Histories = (RunHistory & { rollup: RollupName })[];
 
@@ -15,8 +17,10 @@ export class MetricsService {
     private readonly journal: RollupJournal,
   ) {}
 
-  async render(): Promise<string> {
-    return this.metrics.render(registryOf(await this.histories()));
+  @Operation()
+  async getMetrics(): Promise<Download> {
+    const text = await this.metrics.render(registryOf(await this.histories()));
+    return new Download(prometheusContentType, [text]);
   }
 
   /** None while Redis is away, which is when the other metrics are needed most. */

@@ -1,18 +1,13 @@
-import { Counter, Histogram, Registry } from 'prom-client';
-import { processMetrics, SECONDS } from './process.metrics';
+import { collectDefaultMetrics, Counter, Gauge, Histogram, Registry } from 'prom-client';
 
-/** Each has few values, and none is a caller's text. */
-export interface RequestLabels {
-  method: string;
-  route: string;
-  status: number;
-}
+/** Histogram buckets, from the time of a login to a query's deadline. */
+const SECONDS = [0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30];
 
-/** What one app has done since it started. */
+/** What one Rollcall has done since it started, in a registry of its own. No label holds a caller's text. */
 export class Metrics {
   private readonly registry = new Registry();
 
-  private readonly requests = new Histogram({
+  readonly requestSeconds = new Histogram({
     name: 'rollcall_http_request_duration_seconds',
     help: 'Requests, and the time from their headers to the end of the reply.',
     labelNames: ['method', 'route', 'status'],
@@ -20,22 +15,32 @@ export class Metrics {
     registers: [this.registry],
   });
 
-  private readonly logins = new Counter({
+  readonly logins = new Counter({
     name: 'rollcall_logins_recorded_total',
     help: 'Logins that Redis has acknowledged, repeats included.',
     registers: [this.registry],
   });
 
-  countRequest(labels: RequestLabels, seconds: number): void {
-    this.requests.observe(labels, seconds);
-  }
+  readonly querySeconds = new Histogram({
+    name: 'rollcall_query_duration_seconds',
+    help: 'How long queries ran, without their wait.',
+    labelNames: ['kind'],
+    buckets: SECONDS,
+    registers: [this.registry],
+  });
 
-  countLogins(count: number): void {
-    this.logins.inc(count);
-  }
+  readonly queries = new Gauge({
+    name: 'rollcall_queries',
+    help: 'Queries that are running, or waiting for their turn.',
+    labelNames: ['kind', 'state'],
+    registers: [this.registry],
+  });
 
-  /** In Prometheus's text format, with the process's metrics and the given ones. */
+  /** In Prometheus's text format, with Node's own metrics and the given ones. */
   render(others: Registry): Promise<string> {
-    return Registry.merge([this.registry, others, processMetrics()]).metrics();
+    const { registry } = this;
+    // Node's metrics sample all the time, so they start only once somebody reads them.
+    if (!registry.getSingleMetric('process_cpu_seconds_total')) collectDefaultMetrics({ register: registry });
+    return Registry.merge([others, registry]).metrics();
   }
 }

@@ -7,7 +7,7 @@ export class EventQuery {
 
 export class UserPath {
   @UserIdInput()
-  id!: string;
+  id!: string | number;
 }
 
 export class UserDayPath extends UserPath {

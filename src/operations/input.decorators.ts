@@ -18,21 +18,22 @@ export interface InputKind {
   isValid: (value: unknown) => boolean;
   /** Converts a value of the query string, where everything is text. What it cannot read stays text. */
   fromText?: (text: string) => unknown;
+  /** Whether a URL gives it as a repeated parameter. */
+  isList?: boolean;
   schema: object;
 }
 
-const kindsByClass = new Map<unknown, Map<string, InputKind>>();
+const INPUTS = 'rollcall:inputs';
 
-/** The fields of a request class, those it inherits included. */
-export function inputsOf(type: object): Map<string, InputKind> {
-  const parent = Object.getPrototypeOf(type) as object | null;
-  return new Map([...(parent ? inputsOf(parent) : []), ...(kindsByClass.get(type) ?? [])]);
+/** The fields of an input class, those it inherits included. */
+export function inputsOf(type: object): ReadonlyMap<string, InputKind> {
+  return (Reflect.getMetadata(INPUTS, type) as Map<string, InputKind> | undefined) ?? new Map();
 }
 
 export function Input(kind: InputKind, { required = false, ...docs }: InputOptions): PropertyDecorator {
   return (target, property) => {
-    const kinds = kindsByClass.get(target.constructor) ?? new Map<string, InputKind>();
-    kindsByClass.set(target.constructor, kinds.set(String(property), kind));
+    const kinds = new Map(inputsOf(target.constructor)).set(String(property), kind);
+    Reflect.defineMetadata(INPUTS, kinds, target.constructor);
     ValidateBy({ name: 'input', validator: { validate: kind.isValid } })(target, property);
     if (!required) ValidateIf((_, value) => value !== undefined)(target, property);
     ApiProperty({ ...kind.schema, ...docs, required })(target, property);
@@ -99,7 +100,11 @@ export const FlagInput = (options: InputOptions): PropertyDecorator =>
 /** What makes an id valid depends on the settings, so the service reads it. */
 export const UserIdInput = (): PropertyDecorator =>
   Input(
-    { rule: "a user's id", isValid: (value) => value !== undefined, schema: { allOf: [USER_ID] } },
+    {
+      rule: "a user's id",
+      isValid: (value) => value !== undefined,
+      schema: { type: String, allOf: [USER_ID] },
+    },
     { description: "The user's id.", required: true },
   );
 

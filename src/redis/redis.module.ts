@@ -1,8 +1,8 @@
 import { ClusterModule, ClusterService, RedisModule, RedisService } from '@liaoliaots/nestjs-redis';
 import { type DynamicModule, Module } from '@nestjs/common';
 import type { RedisTarget } from '../config/settings';
-import { clusterOptions, ONE_MASTER, sentinelOptions, singleOptions } from './links/client-options';
 import { connect } from './connect';
+import { clusterOptions, ONE_MASTER, sentinelOptions, singleOptions } from './links/client-options';
 import { socketPathOf } from './private/private-socket';
 import { RedisConnection } from './redis.connection';
 import { SliceReader } from './slices/slice.reader';

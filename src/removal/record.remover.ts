@@ -1,11 +1,11 @@
 import { Injectable } from '@nestjs/common';
+import { type Day, type DayRange, daysOf } from '../calendar/day';
 import { Keys } from '../layout/keys';
 import { Layout } from '../layout/layout';
-import { type Day, type DayRange, daysOf } from '../calendar/day';
-import { type UserId, UserIds } from '../users/user-ids';
-import { DayKeys } from '../store/days/day.keys';
 import { Housekeeper } from '../store/catalog/housekeeper';
 import { Shards } from '../store/catalog/shards';
+import { DayKeys } from '../store/days/day.keys';
+import { type UserId, UserIds } from '../users/user-ids';
 
 /** Takes back single records and whole days. */
 @Injectable()

@@ -2,7 +2,7 @@ import { Body, Controller, Delete, Param, Post, Query } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
 import { EventQuery, UserDayPath } from '../operations/common.dto';
 import { Endpoint } from '../server/contract/endpoint.decorator';
-import { DroppedRange, Erasure, EventPath } from '../login/login.dto';
+import { DroppedRange, Erasure, EventPath } from './removal.dto';
 import { RemovalService } from './removal.service';
 
 @ApiTags('Remove')
@@ -12,8 +12,8 @@ export class RemovalController {
 
   @Delete('users/:id/days/:day')
   @Endpoint({ role: 'admin', summary: 'Take back one record' })
-  removeRecord(@Param() { id, day }: UserDayPath, @Query() { event }: EventQuery): Promise<void> {
-    return this.removals.removeRecord(id, day, event);
+  removeRecord(@Param() path: UserDayPath, @Query() query: EventQuery): Promise<void> {
+    return this.removals.removeRecord({ ...query, ...path });
   }
 
   @Delete('events/:event')
@@ -22,8 +22,8 @@ export class RemovalController {
     summary: "Drop an event's days",
     description: 'Undoes an import, or frees memory. An event with no day left is forgotten.',
   })
-  dropDays(@Param() { event }: EventPath, @Query() range: DroppedRange): Promise<void> {
-    return this.removals.dropDays(event, range);
+  dropDays(@Param() path: EventPath, @Query() range: DroppedRange): Promise<void> {
+    return this.removals.dropDays({ ...range, ...path });
   }
 
   @Post('users/erase')
@@ -32,7 +32,7 @@ export class RemovalController {
     summary: 'Erase users',
     description: 'Afterwards no key holds them: no day, rollup or summary, nor the dictionary of string ids.',
   })
-  eraseUsers(@Body() { userIds }: Erasure): Promise<void> {
-    return this.removals.erase(userIds);
+  eraseUsers(@Body() erasure: Erasure): Promise<void> {
+    return this.removals.eraseUsers(erasure);
   }
 }

@@ -1,12 +1,15 @@
 import { Injectable } from '@nestjs/common';
 import { Calendar } from '../calendar/calendar';
 import { parseDay } from '../calendar/day.parser';
-import { type RangeInput, resolveRange } from '../calendar/range';
+import { resolveRange } from '../calendar/range';
 import { checkIdCount, LIMITS } from '../config/limits';
 import { Settings } from '../config/settings';
-import { RecordRemover } from './record.remover';
-import { UserEraser } from './user.eraser';
+import { EventQuery, UserDayPath } from '../operations/common.dto';
+import { Operation } from '../operations/operation.decorator';
 import { UserIds } from '../users/user-ids';
+import { RecordRemover } from './record.remover';
+import { DroppedRange, Erasure, EventPath } from './removal.dto';
+import { UserEraser } from './user.eraser';
 
 @Injectable()
 export class RemovalService {
@@ -18,7 +21,12 @@ export class RemovalService {
     private readonly settings: Settings,
   ) {}
 
-  async removeRecord(id: unknown, day: string, event = this.settings.defaultEvent): Promise<void> {
+  @Operation(UserDayPath, EventQuery)
+  async removeRecord({
+    id,
+    day,
+    event = this.settings.defaultEvent,
+  }: UserDayPath & EventQuery): Promise<void> {
     await this.remover.removeRecord(
       this.userIds.parse(id, 'id'),
       event,
@@ -26,11 +34,13 @@ export class RemovalService {
     );
   }
 
-  async dropDays(event: string, range: Required<RangeInput>): Promise<void> {
-    await this.remover.dropDays(event, resolveRange(range, this.calendar.today()));
+  @Operation(EventPath, DroppedRange)
+  async dropDays({ event, from, to }: EventPath & DroppedRange): Promise<void> {
+    await this.remover.dropDays(event, resolveRange({ from, to }, this.calendar.today()));
   }
 
-  async erase(userIds: readonly unknown[]): Promise<void> {
+  @Operation(Erasure)
+  async eraseUsers({ userIds }: Erasure): Promise<void> {
     checkIdCount(userIds, LIMITS.eraseIds);
     await this.eraser.erase(this.userIds.parseAll(userIds, 'userIds'));
   }

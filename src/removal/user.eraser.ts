@@ -1,18 +1,18 @@
 import { Injectable } from '@nestjs/common';
-import { Keys, type ShardKeys } from '../layout/keys';
-import { Layout } from '../layout/layout';
 import { Settings } from '../config/settings';
 import { UnavailableError } from '../errors';
+import { Keys, type ShardKeys } from '../layout/keys';
+import { Layout } from '../layout/layout';
 import { chunksOf, groupBy } from '../lists';
 import { RedisConnection } from '../redis/redis.connection';
 import { untilReplicated } from '../redis/replication';
 import { loadScript } from '../redis/script';
+import { Housekeeper } from '../store/catalog/housekeeper';
+import { Shards } from '../store/catalog/shards';
+import { DayKeys, daysPerClearing, type EventDay } from '../store/days/day.keys';
+import { ROLLUP_NAMES } from '../store/rollups/rollup.definition';
 import { Dictionary } from '../users/dictionary';
 import { type UserId, UserIds } from '../users/user-ids';
-import { DayKeys, daysPerClearing, type EventDay } from '../store/days/day.keys';
-import { Housekeeper } from '../store/catalog/housekeeper';
-import { ROLLUP_NAMES } from '../store/rollups/rollup.definition';
-import { Shards } from '../store/catalog/shards';
 
 const FINISH = loadScript<1 | null>(__dirname, 'finish-erasure');
 

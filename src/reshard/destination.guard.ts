@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
-import { Keys } from '../layout/keys';
 import { Settings } from '../config/settings';
 import { ConflictError, SetupError } from '../errors';
+import { Keys } from '../layout/keys';
 import { RedisConnection } from '../redis/redis.connection';
 import { Catalog } from '../store/catalog/catalog';
 import { FORMAT_VERSION, FormatRecord, UNFINISHED } from '../store/catalog/format.record';

@@ -1,10 +1,10 @@
 import { Injectable } from '@nestjs/common';
-import { Keys, type ShardKeys } from '../layout/keys';
 import { Settings } from '../config/settings';
+import { Keys, type ShardKeys } from '../layout/keys';
 import { RedisConnection } from '../redis/redis.connection';
 import { Catalog } from '../store/catalog/catalog';
-import type { EventDay } from '../store/days/day.keys';
 import { FormatRecord } from '../store/catalog/format.record';
+import type { EventDay } from '../store/days/day.keys';
 import { NOBODY, type Part, SHARD_BYTES, type Slice } from './contents';
 import { DictionaryCopier } from './dictionary.copier';
 

@@ -1,13 +1,13 @@
 import { Module } from '@nestjs/common';
 import { EvaluatorModule } from '../evaluator/evaluator.module';
-import { DictionaryEntries } from '../users/dictionary.entries';
-import { UsersModule } from '../users/users.module';
 import { Catalog } from '../store/catalog/catalog';
-import { DayWriter } from '../store/days/day.writer';
 import { ExistingKeys } from '../store/catalog/existing.keys';
 import { FormatRecord } from '../store/catalog/format.record';
-import { RollupLock } from '../store/rollups/rollup.lock';
 import { Shards } from '../store/catalog/shards';
+import { DayWriter } from '../store/days/day.writer';
+import { RollupLock } from '../store/rollups/rollup.lock';
+import { DictionaryEntries } from '../users/dictionary.entries';
+import { UsersModule } from '../users/users.module';
 import { DestinationGuard } from './destination.guard';
 import { DictionaryCopier } from './dictionary.copier';
 import { FlatSource } from './flat.source';

@@ -1,8 +1,8 @@
 import { Injectable } from '@nestjs/common';
 import { RedisConnection } from '../redis/redis.connection';
 import { Catalog } from '../store/catalog/catalog';
-import { DayWriter } from '../store/days/day.writer';
 import { Shards } from '../store/catalog/shards';
+import { DayWriter } from '../store/days/day.writer';
 import { NOBODY, type Part } from './contents';
 import { DictionaryCopier } from './dictionary.copier';
 

@@ -12,7 +12,7 @@ export class RollupController {
   @Get()
   @Endpoint({ role: 'read', summary: "The state of the rollups' keys", reply: RollupStatusList })
   getRollupStatus(): Promise<RollupStatusList> {
-    return this.rollups.status();
+    return this.rollups.getRollupStatus();
   }
 
   @Post('run')
@@ -23,6 +23,6 @@ export class RollupController {
     reply: RollupStatusList,
   })
   runRollups(): Promise<RollupStatusList> {
-    return this.rollups.run();
+    return this.rollups.runRollups();
   }
 }

@@ -1,8 +1,15 @@
 import { ApiProperty } from '@nestjs/swagger';
-import { CountOutput, FlagOutput, ListOutput, RollupWindow, TextOutput, TimeOutput } from '../operations/output.decorators';
+import {
+  CountOutput,
+  FlagOutput,
+  ListOutput,
+  RollupWindow,
+  TextOutput,
+  TimeOutput,
+} from '../operations/output.decorators';
 import { ROLLUP_NAMES, type RollupName } from '../store/rollups/rollup.definition';
 
-class RollupStatus extends RollupWindow {
+export class RollupStatus extends RollupWindow {
   @ApiProperty({ enum: ROLLUP_NAMES, description: 'Its name, which is its key in Redis too.' })
   name!: RollupName;
 

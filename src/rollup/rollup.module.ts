@@ -1,14 +1,13 @@
 import { type DynamicModule, Module } from '@nestjs/common';
 import { ScheduleModule } from '@nestjs/schedule';
 import { StoreModule } from '../store/store.module';
-import { RollupController } from './rollup.controller';
 import { RollupScheduler } from './rollup.scheduler';
 import { RollupService } from './rollup.service';
 
 @Module({
   imports: [StoreModule],
-  controllers: [RollupController],
   providers: [RollupService],
+  exports: [RollupService],
 })
 export class RollupModule {
   /** With the schedule, for a process that stays. */

@@ -4,22 +4,13 @@ import { Clock } from '../calendar/clock';
 import { type Day, formatDay, formatRange } from '../calendar/day';
 import { Settings } from '../config/settings';
 import { ConflictError, messageOf } from '../errors';
+import { Operation } from '../operations/operation.decorator';
 import { Housekeeper } from '../store/catalog/housekeeper';
 import { ROLLUP_NAMES, type RollupName, rollupOn } from '../store/rollups/rollup.definition';
 import { RollupJournal } from '../store/rollups/rollup.journal';
 import { RollupLock } from '../store/rollups/rollup.lock';
 import { RollupStore } from '../store/rollups/rollup.store';
-
-export interface RollupStatus {
-  name: RollupName;
-  event: string;
-  from: string;
-  to: string;
-  current: boolean;
-  computedAt: string | null;
-  durationMs: number | null;
-  lastError: string | null;
-}
+import type { RollupStatus, RollupStatusList } from './rollup.dto';
 
 /** Runs the rollups. The day always comes from the clock: a cron tick can come twice, or not at all. */
 @Injectable()
@@ -37,10 +28,11 @@ export class RollupService {
   ) {}
 
   /** Builds both rollups anew, whoever else is at it. */
-  async run(): Promise<{ rollups: RollupStatus[] }> {
+  @Operation()
+  async runRollups(): Promise<RollupStatusList> {
     await this.housekeeper.adopt();
     await this.buildBoth('all');
-    return this.status();
+    return this.getRollupStatus();
   }
 
   /** Builds what a new day or a late write has outdated, unless another replica is doing so. */
@@ -53,7 +45,8 @@ export class RollupService {
     });
   }
 
-  async status(): Promise<{ rollups: RollupStatus[] }> {
+  @Operation()
+  async getRollupStatus(): Promise<RollupStatusList> {
     const today = this.calendar.today();
     const statusOf = async (name: RollupName): Promise<RollupStatus> => {
       const rollup = rollupOn(today, name, this.settings.defaultEvent);

@@ -1,10 +1,9 @@
-import { STATUS_CODES } from 'node:http';
 import { type ArgumentsHost, Catch, type ExceptionFilter, HttpException } from '@nestjs/common';
 import type { FastifyReply } from 'fastify';
 import { LIMITS } from '../config/limits';
-import { InputError, messageOf, RollcallError, TooLargeError, UnavailableError } from '../errors';
-
-const RETRY_AFTER_SECONDS = 1;
+import { messageOf, RollcallError } from '../errors';
+import type { ErrorReply } from '../operations/output.decorators';
+import { errorReply, refusalOf, RETRY_AFTER_SECONDS } from '../operations/refusal';
 
 export const BODY_TOO_LARGE = `The body is past the limit of ${LIMITS.jsonBodyBytes / 2 ** 20} MiB; send smaller batches`;
 export const WRONG_MEDIA_TYPE =
@@ -25,27 +24,25 @@ export class ErrorFilter implements ExceptionFilter {
 }
 
 export function sendError(error: unknown, reply: FastifyReply): void {
-  const statusCode = statusOf(error);
+  const body = bodyOf(error, reply.request.id);
+  const { statusCode } = body;
   reply.failure = error;
   // Fastify hangs up on a body that it refuses, and a client that is still sending would miss the reason.
   void reply.removeHeader('connection');
   if (statusCode === 503) void reply.header('Retry-After', RETRY_AFTER_SECONDS);
   if (statusCode === 401) void reply.header('WWW-Authenticate', 'Bearer');
-  const message =
-    statusCode === 500
-      ? `Something failed in Rollcall; its log has the cause, under ${reply.request.id}`
-      : messageOf(error);
-  void reply
-    .status(statusCode)
-    .type('application/json')
-    .send({ statusCode, error: STATUS_CODES[statusCode], message: PLAINER[message] ?? message });
+  void reply.status(statusCode).type('application/json').send(body);
+}
+
+function bodyOf(error: unknown, requestId: string): ErrorReply {
+  if (error instanceof RollcallError) return refusalOf(error);
+  const [statusCode, message] = [statusOf(error), messageOf(error)];
+  return statusCode === 500
+    ? errorReply(500, `Something failed in Rollcall; its log has the cause, under ${requestId}`)
+    : errorReply(statusCode, PLAINER[message] ?? message);
 }
 
 function statusOf(error: unknown): number {
-  if (error instanceof TooLargeError) return 413;
-  if (error instanceof InputError) return 400;
-  if (error instanceof UnavailableError) return 503;
-  if (error instanceof RollcallError) return 409;
   if (error instanceof HttpException) return error.getStatus();
   const { statusCode = 500 } = error as { statusCode?: number };
   return statusCode >= 400 && statusCode < 500 ? statusCode : 500;

@@ -1,12 +1,14 @@
 import { Logger } from '@nestjs/common';
 import type { Clock } from '../calendar/clock';
 import { messageOf, RollcallError } from '../errors';
-import type { RequestLabels } from '../observability/metrics';
 
 /** For each route and status. In an outage, every login fails in the same way. */
 const FAILURES_PER_MINUTE = 5;
 
-export interface Outcome extends RequestLabels {
+export interface Outcome {
+  method: string;
+  route: string;
+  status: number;
   requestId: string;
   durationMs: number;
 }

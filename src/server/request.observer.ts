@@ -37,7 +37,7 @@ export function addObserver(fastify: FastifyInstance, metrics: Metrics, log: Req
       const { method, id: requestId } = request;
       const route = request.routeOptions.url ?? 'unknown';
       const status = reply.raw.writableFinished ? reply.statusCode : CUT_SHORT;
-      metrics.countRequest({ method, route, status }, elapsedMs / 1000);
+      metrics.requestSeconds.observe({ method, route, status }, elapsedMs / 1000);
       log.write({ requestId, method, route, status, durationMs: Math.round(elapsedMs) }, reply.failure);
     });
   });

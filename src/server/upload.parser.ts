@@ -2,62 +2,31 @@ import { finished } from 'node:stream';
 import { Injectable, type OnModuleInit, UnsupportedMediaTypeException } from '@nestjs/common';
 import { HttpAdapterHost } from '@nestjs/core';
 import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
-import { UnavailableError } from '../errors';
-import type { ImportFormat } from '../import/import.options';
+import { MEDIA_TYPES, readContentType } from '../import/import.options';
 
-export const IMPORT_PATH = '/v1/imports';
-
-const FORMATS = new Map<string, ImportFormat>([
-  ['text/csv', 'csv'],
-  ['application/x-ndjson', 'ndjson'],
-]);
-
-export interface Upload {
-  format: ImportFormat;
-  charset?: string;
-  bytes: AsyncIterable<Uint8Array>;
-}
-
-/** Lets files through to the import route unread, and to no other route. */
+/** Lets files through unread to the routes that take one, and to no others. */
 @Injectable()
 export class UploadParser implements OnModuleInit {
   constructor(private readonly host: HttpAdapterHost) {}
 
   onModuleInit(): void {
-    // The commands run without a server.
-    const fastify = (this.host as Partial<HttpAdapterHost>).httpAdapter?.getInstance<FastifyInstance>();
-    fastify?.addContentTypeParser([...FORMATS.keys()], (request, _, done) => {
-      done(isImport(request) || request.is404 ? null : new UnsupportedMediaTypeException());
+    const fastify = this.host.httpAdapter.getInstance<FastifyInstance>();
+    fastify.addContentTypeParser(Object.values(MEDIA_TYPES), (request, _, done) => {
+      done(takesFile(request) || request.is404 ? null : new UnsupportedMediaTypeException());
     });
-    fastify?.addHook('preParsing', (request, reply, _, done) => {
-      if (isImport(request)) {
+    fastify.addHook('preParsing', (request, reply, _, done) => {
+      if (takesFile(request)) {
         outlastUpload(reply);
         // Refuses JSON before its own parser reads it.
-        uploadOf(request);
+        readContentType(request.headers['content-type']);
       }
       done();
     });
   }
 }
 
-export function uploadOf(request: FastifyRequest): Upload {
-  const contentType = request.headers['content-type'] ?? '';
-  const format = FORMATS.get(contentType.split(';')[0]!.trim().toLowerCase());
-  if (!format)
-    throw new UnsupportedMediaTypeException(`Content-Type must be ${[...FORMATS.keys()].join(' or ')}`);
-  return { format, charset: /;\s*charset="?([^\s";]+)/i.exec(contentType)?.[1], bytes: bytesOf(request) };
-}
-
-function isImport(request: FastifyRequest): boolean {
-  return request.routeOptions.url === IMPORT_PATH;
-}
-
-async function* bytesOf({ raw }: FastifyRequest): AsyncGenerator<Uint8Array> {
-  try {
-    yield* raw.iterator({ destroyOnReturn: false });
-  } catch {
-    throw new UnavailableError('The upload broke off');
-  }
+function takesFile({ routeOptions }: FastifyRequest): boolean {
+  return routeOptions.config.endpoint?.takesFile ?? false;
 }
 
 /** Many clients read no reply until they have sent everything, so after a refusal the rest is discarded. */

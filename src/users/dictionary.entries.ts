@@ -1,8 +1,8 @@
 import { crc32 } from 'node:zlib';
 import { Injectable } from '@nestjs/common';
+import { Settings } from '../config/settings';
 import { Keys } from '../layout/keys';
 import { Layout } from '../layout/layout';
-import { Settings } from '../config/settings';
 import { DICTIONARY_SHAPES, type DictionaryShape } from './dictionary.shape';
 import type { Entry } from './hash-entries';
 import type { UserId } from './user-ids';

@@ -1,8 +1,8 @@
 import { Injectable } from '@nestjs/common';
-import { Keys } from '../layout/keys';
-import { Layout } from '../layout/layout';
 import { LIMITS } from '../config/limits';
 import { ConflictError, grouped, InputError, quoted } from '../errors';
+import { Keys } from '../layout/keys';
+import { Layout } from '../layout/layout';
 import { FailoverRepair } from '../redis/failover.repair';
 import { RedisConnection } from '../redis/redis.connection';
 import { DictionaryEntries } from './dictionary.entries';

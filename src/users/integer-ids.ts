@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
-import { Layout } from '../layout/layout';
 import { Settings } from '../config/settings';
 import { quoted } from '../errors';
+import { Layout } from '../layout/layout';
 import { type UserId, UserIds } from './user-ids';
 
 const DIGITS = /^\d+$/;

@@ -1,6 +1,6 @@
 import { Module } from '@nestjs/common';
-import { EvaluatorModule } from '../evaluator/evaluator.module';
 import { Settings } from '../config/settings';
+import { EvaluatorModule } from '../evaluator/evaluator.module';
 import { Dictionary } from './dictionary';
 import { DictionaryEntries } from './dictionary.entries';
 import { DictionaryMender } from './dictionary.mender';

@@ -101,7 +101,10 @@ describe('bad rows', () => {
   ].join('\r\n');
 
   it.each([1, 7, 64, 10_000])('carry their lines, with the file in pieces of %i bytes', async (size) => {
-    const report = await service.app.get(ImportService).import(inPieces(MESSY, size), { format: 'csv' });
+    const { report } = await service.app
+      .get(ImportService)
+      .importFile({ file: inPieces(MESSY, size), contentType: 'text/csv' })
+      .catch((error) => error);
 
     expect(report.errors).toEqual([
       { line: 67, message: expect.stringContaining('user_id must be a whole number') },
@@ -164,7 +167,8 @@ describe('bad rows', () => {
       for (;;) yield Buffer.from(filler.repeat(10_000));
     }
 
-    const imported = service.app.get(ImportService).import(endless(), { format });
+    const contentType = format === 'csv' ? 'text/csv' : 'application/x-ndjson';
+    const imported = service.app.get(ImportService).importFile({ file: endless(), contentType });
 
     await expect(imported).rejects.toThrow('line 4 is past the limit of 1 MiB');
   });

@@ -92,7 +92,7 @@ describe('POST /v1/imports', () => {
 
   it('serves logins during an import, and stops it when its client goes', async () => {
     const service = await fixture.start();
-    const importing = jest.spyOn(service.app.get(ImportService), 'import');
+    const importing = jest.spyOn(service.app.get(ImportService), 'importFile');
     const sending = request(`${service.url}/v1/imports`, {
       method: 'POST',
       headers: { 'content-type': 'text/csv' },

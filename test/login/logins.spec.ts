@@ -51,7 +51,7 @@ describe('a login', () => {
     const logins = service.app.get(LoginService);
 
     const calls = await callsDuring(fixture.redis, () =>
-      Promise.all(idsFrom(1, 100).map((userId) => logins.record({ userId }))),
+      Promise.all(idsFrom(1, 100).map((userId) => logins.recordLogin({ userId }))),
     );
 
     expect(calls.evalsha).toBe(1);

@@ -83,7 +83,7 @@ describe("a request's line", () => {
   it("has a bug's stack, while the reply has only the id to look for", async () => {
     const service = await fixture.start();
     const bug = Object.assign(new Error('ERR syntax error'), { command: { args: ['zebra'] } });
-    jest.spyOn(service.app.get(InfoService), 'events').mockRejectedValue(bug);
+    jest.spyOn(service.app.get(InfoService), 'listEvents').mockRejectedValue(bug);
     const reply = await service.send('GET', '/v1/events', withId('checkout-7f3a'));
 
     expect(reply).toMatchObject(refusal(500, 'log', 'checkout-7f3a'));

@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { Evaluator } from '../../src/evaluator/evaluator';
 import { LIMITS } from '../../src/config/limits';
+import { Metrics } from '../../src/observability/metrics';
 import { QueryGate } from '../../src/store/query/query.gate';
 import { refusal } from '../support/api';
 import { eventually } from '../support/eventually';
@@ -91,7 +92,8 @@ describe('a rush of heavy queries', () => {
 });
 
 describe('the gate', () => {
-  const newGate = () => new QueryGate({ kind: 'test', running: 1, waiting: 3, deadlineMs: 30_000 });
+  const newGate = () =>
+    new QueryGate({ kind: 'test', running: 1, waiting: 3, deadlineMs: 30_000 }, new Metrics());
   afterEach(() => jest.useRealTimers());
 
   it('releases a waiting query at its deadline, though the running one never ends', async () => {

@@ -1,13 +1,13 @@
 import { SchedulerRegistry } from '@nestjs/schedule';
 import { Test } from '@nestjs/testing';
 import { randomUUID } from 'node:crypto';
-import { AppModule } from '../../src/app.module';
 import { Clock } from '../../src/calendar/clock';
 import { readLogLevel } from '../../src/config/log-level';
 import { readSettings } from '../../src/config/settings.reader';
 import { PinoLogger } from '../../src/observability/pino.logger';
 import { createAdapter, HTTP_APP_OPTIONS, setUpHttp } from '../../src/server/http.setup';
 import { RollupScheduler } from '../../src/rollup/rollup.scheduler';
+import { ServerModule } from '../../src/server/server.module';
 import { Api } from './api';
 import { TestRedis } from './redis';
 
@@ -45,7 +45,7 @@ export class Service extends Api {
     const settings = readSettings(variables);
     const logLines = [];
     const destination = { write: (line) => logLines.push(JSON.parse(line)) };
-    const module = await Test.createTestingModule({ imports: [AppModule.register(settings)] })
+    const module = await Test.createTestingModule({ imports: [ServerModule.register(settings)] })
       .setLogger(new PinoLogger(readLogLevel(variables, 'info'), destination))
       .overrideProvider(Clock)
       .useValue(clock)

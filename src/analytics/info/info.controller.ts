@@ -12,12 +12,12 @@ export class InfoController {
   @Get('events')
   @Endpoint({ role: 'read', summary: 'List the events', reply: EventList })
   listEvents(): Promise<EventList> {
-    return this.service.events();
+    return this.service.listEvents();
   }
 
   @Get('info')
   @Endpoint({ role: 'read', summary: "The service's day, time zone and defaults", reply: Info })
-  getInfo(): Info {
-    return this.service.info();
+  getInfo(): Promise<Info> {
+    return this.service.getInfo();
   }
 }

@@ -3,12 +3,9 @@ import { Calendar } from '../../calendar/calendar';
 import { formatDay } from '../../calendar/day';
 import { Settings } from '../../config/settings';
 import { VERSION } from '../../config/version';
+import { Operation } from '../../operations/operation.decorator';
 import { Catalog } from '../../store/catalog/catalog';
-
-export interface Info extends Pick<Settings, 'timeZone' | 'userIds' | 'defaultEvent' | 'idBase'> {
-  version: string;
-  today: string;
-}
+import type { EventList, Info } from './info.dto';
 
 @Injectable()
 export class InfoService {
@@ -18,19 +15,15 @@ export class InfoService {
     private readonly settings: Settings,
   ) {}
 
-  info(): Info {
+  @Operation()
+  getInfo(): Promise<Info> {
     const { timeZone, userIds, defaultEvent, idBase } = this.settings;
-    return {
-      version: VERSION,
-      today: formatDay(this.calendar.today()),
-      timeZone,
-      userIds,
-      defaultEvent,
-      idBase,
-    };
+    const today = formatDay(this.calendar.today());
+    return Promise.resolve({ version: VERSION, today, timeZone, userIds, defaultEvent, idBase });
   }
 
-  async events(): Promise<{ events: { name: string; firstDay: string; lastDay: string }[] }> {
+  @Operation()
+  async listEvents(): Promise<EventList> {
     const spans = [...(await this.catalog.spans())].sort(([a], [b]) => (a < b ? -1 : 1));
     return {
       events: spans.map(([name, { from, to }]) => ({

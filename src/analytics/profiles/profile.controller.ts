@@ -2,19 +2,18 @@ import { Controller, Get, Param, Query } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
 import { EventQuery, UserDayPath, UserPath } from '../../operations/common.dto';
 import { Endpoint } from '../../server/contract/endpoint.decorator';
-import { ReportQuery } from '../reports/report.dto';
-import { Activity, Profile } from './profile.dto';
+import { Activity, Profile, ProfileQuery } from './profile.dto';
 import { ProfileService } from './profile.service';
 
 @ApiTags('Ask')
 @Controller('v1/users')
 export class ProfileController {
-  constructor(private readonly users: ProfileService) {}
+  constructor(private readonly profiles: ProfileService) {}
 
   @Get(':id/days/:day')
   @Endpoint({ role: 'read', summary: 'Whether a user was active on a day', reply: Activity })
-  getActivity(@Param() { id, day }: UserDayPath, @Query() { event }: EventQuery): Promise<Activity> {
-    return this.users.isActive(id, day, event);
+  getActivity(@Param() path: UserDayPath, @Query() query: EventQuery): Promise<Activity> {
+    return this.profiles.getActivity({ ...query, ...path });
   }
 
   @Get(':id')
@@ -24,7 +23,7 @@ export class ProfileController {
     description: 'A user who was never seen has no days, nulls and zeros.',
     reply: Profile,
   })
-  getProfile(@Param() { id }: UserPath, @Query() query: ReportQuery): Promise<Profile> {
-    return this.users.profile(id, query);
+  getProfile(@Param() path: UserPath, @Query() query: ProfileQuery): Promise<Profile> {
+    return this.profiles.getProfile({ ...query, ...path });
   }
 }

@@ -1,6 +1,17 @@
 import { ApiProperty } from '@nestjs/swagger';
+import { EventQuery } from '../../operations/common.dto';
+import { DayInput } from '../../operations/input.decorators';
 import { CountOutput, DayOutput, FlagOutput, USER_ID } from '../../operations/output.decorators';
 import type { UserId } from '../../users/user-ids';
+import { ToInput } from '../segments/selection.dto';
+
+export class ProfileQuery extends EventQuery {
+  @DayInput({ description: 'The first day. Default: so that the range has 30 days.' })
+  from?: string;
+
+  @ToInput()
+  to?: string;
+}
 
 export class Activity {
   @FlagOutput('Whether the user was active on that day.')

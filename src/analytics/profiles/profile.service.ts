@@ -2,18 +2,14 @@ import { Injectable } from '@nestjs/common';
 import { Calendar } from '../../calendar/calendar';
 import { daysOf, formatDay } from '../../calendar/day';
 import { parseDay } from '../../calendar/day.parser';
-import { type RangeInput, resolveReportRange } from '../../calendar/range';
+import { resolveReportRange } from '../../calendar/range';
 import { Settings } from '../../config/settings';
+import { EventQuery, UserDayPath, UserPath } from '../../operations/common.dto';
+import { Operation } from '../../operations/operation.decorator';
 import { UserReader } from '../../store/query/user.reader';
-import { type UserId, UserIds } from '../../users/user-ids';
-import { type Streaks, streaksOf } from './streaks';
-
-export interface Profile extends Streaks {
-  userId: UserId;
-  days: string[];
-  firstSeen: string | null;
-  lastSeen: string | null;
-}
+import { UserIds } from '../../users/user-ids';
+import { type Activity, type Profile, ProfileQuery } from './profile.dto';
+import { streaksOf } from './streaks';
 
 @Injectable()
 export class ProfileService {
@@ -24,13 +20,19 @@ export class ProfileService {
     private readonly settings: Settings,
   ) {}
 
-  async isActive(id: unknown, day: string, event = this.settings.defaultEvent): Promise<{ active: boolean }> {
+  @Operation(UserDayPath, EventQuery)
+  async getActivity({
+    id,
+    day,
+    event = this.settings.defaultEvent,
+  }: UserDayPath & EventQuery): Promise<Activity> {
     const userId = this.userIds.parse(id, 'id');
     return { active: await this.reader.isActive(userId, event, parseDay(day, 'day', this.calendar.today())) };
   }
 
-  async profile(id: unknown, input: RangeInput & { event?: string }): Promise<Profile> {
-    const userId = this.userIds.parse(id, 'id');
+  @Operation(UserPath, ProfileQuery)
+  async getProfile(input: UserPath & ProfileQuery): Promise<Profile> {
+    const userId = this.userIds.parse(input.id, 'id');
     const today = this.calendar.today();
     const range = resolveReportRange(input, today);
     const days = await this.reader.activeDays(

@@ -1,6 +1,6 @@
-import { eachDay, NOBODY, or, type UserSet } from '../../sets/user-set';
 import type { DayRange } from '../../calendar/day';
 import { chunksOf } from '../../lists';
+import { eachDay, NOBODY, or, type UserSet } from '../../sets/user-set';
 
 /** Element `i` is the union of `start` and the sets before `i`; one more element holds them all. */
 export function runningUnions(sets: readonly UserSet[], start: UserSet = NOBODY): UserSet[] {

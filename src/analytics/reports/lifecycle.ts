@@ -1,5 +1,5 @@
-import { activeBefore, activeIn, and, minus, type UserSet } from '../../sets/user-set';
 import type { DayRange } from '../../calendar/day';
+import { activeBefore, activeIn, and, minus, type UserSet } from '../../sets/user-set';
 import { runningUnions } from './active';
 
 export interface Lifecycle<Value> {

@@ -14,7 +14,7 @@ export class ReportController {
   @Get('active')
   @Endpoint({ role: 'read', summary: 'Active users over time: DAU, WAU and MAU', reply: ActiveReport })
   reportActive(@Query() query: ActiveQuery, @ClientGone() signal: AbortSignal): Promise<ActiveReport> {
-    return this.reports.active(query, signal);
+    return this.reports.reportActive(query, signal);
   }
 
   @Get('lifecycle')
@@ -24,7 +24,7 @@ export class ReportController {
     reply: LifecycleReport,
   })
   reportLifecycle(@Query() query: PeriodQuery, @ClientGone() signal: AbortSignal): Promise<LifecycleReport> {
-    return this.reports.lifecycle(query, signal);
+    return this.reports.reportLifecycle(query, signal);
   }
 
   @Get('retention')
@@ -33,7 +33,7 @@ export class ReportController {
     @Query() query: RetentionQuery,
     @ClientGone() signal: AbortSignal,
   ): Promise<RetentionReport> {
-    return this.reports.retention(query, signal);
+    return this.reports.reportRetention(query, signal);
   }
 
   @Get('stickiness')
@@ -42,6 +42,6 @@ export class ReportController {
     @Query() query: ReportQuery,
     @ClientGone() signal: AbortSignal,
   ): Promise<StickinessReport> {
-    return this.reports.stickiness(query, signal);
+    return this.reports.reportStickiness(query, signal);
   }
 }

@@ -2,8 +2,8 @@ import { type Period, PERIODS } from '../../calendar/period';
 import { LIMITS } from '../../config/limits';
 import { EventQuery } from '../../operations/common.dto';
 import { ChoiceInput, CountInput, DayInput, EventInput } from '../../operations/input.decorators';
-import { COHORTS, MODES, type RetentionOptions } from './retention';
 import { ToInput } from '../segments/selection.dto';
+import { COHORTS, MODES, type RetentionOptions } from './retention';
 
 export class ReportQuery extends EventQuery {
   @DayInput({ description: 'The first day. Default: so that the range has 30 days, or 12 weeks or months.' })

@@ -1,30 +1,24 @@
 import { Injectable } from '@nestjs/common';
-import { activeIn, type UserSet } from '../../sets/user-set';
 import { Calendar } from '../../calendar/calendar';
 import { formatRange } from '../../calendar/day';
 import { periodAt } from '../../calendar/period';
-import { checkLength, type RangeInput, resolveReportRange } from '../../calendar/range';
+import { checkLength, resolveReportRange } from '../../calendar/range';
 import { LIMITS } from '../../config/limits';
 import { Settings } from '../../config/settings';
 import { InputError } from '../../errors';
+import { Operation } from '../../operations/operation.decorator';
+import { activeIn, type UserSet } from '../../sets/user-set';
 import { SetReader } from '../../store/query/set.reader';
 import { rollingUsers } from './active';
-import { type Lifecycle, lifecyclesOf } from './lifecycle';
-import { type Cell, cohortsOf, overallRates, type RetentionOptions } from './retention';
+import { lifecyclesOf } from './lifecycle';
+import type { ActiveReport, LifecycleReport, RetentionReport, StickinessReport } from './report-reply.dto';
+import { ActiveQuery, PeriodQuery, ReportQuery, RetentionQuery } from './report.dto';
+import { cohortsOf, overallRates } from './retention';
 import { stickinessOf } from './stickiness';
-import { boundsOf, Timeline, type TimelineInput } from './timeline';
+import { boundsOf, Timeline } from './timeline';
 
 const POINTS = { most: LIMITS.reportPoints, noun: 'points' };
 const COHORTS = { most: LIMITS.cohorts, noun: 'cohorts' };
-
-type Input<Options = unknown> = RangeInput & { event?: string } & Options;
-type Report<Body> = { from: string; to: string } & Body;
-type Point<Body> = { start: string; end: string; partial: boolean } & Body;
-
-interface Retention {
-  cohorts: { start: string; end: string; size: number; retained: Cell[] }[];
-  overall: (number | null)[];
-}
 
 /** Resolves a report's input, has its sets counted in one pass, and puts the counts in their places. */
 @Injectable()
@@ -35,10 +29,8 @@ export class ReportService {
     private readonly settings: Settings,
   ) {}
 
-  async active(
-    input: Input<TimelineInput & { window?: number }>,
-    signal?: AbortSignal,
-  ): Promise<Report<{ points: Point<{ count: number }>[] }>> {
+  @Operation(ActiveQuery)
+  async reportActive(input: ActiveQuery, signal?: AbortSignal): Promise<ActiveReport> {
     const { event = this.settings.defaultEvent, window = 1 } = input;
     const timeline = new Timeline(input, this.calendar.today(), POINTS);
     const { periods, range } = timeline;
@@ -58,10 +50,8 @@ export class ReportService {
     return { ...formatRange(range), points };
   }
 
-  async lifecycle(
-    input: Input<TimelineInput>,
-    signal?: AbortSignal,
-  ): Promise<Report<{ points: Point<Lifecycle<number>>[] }>> {
+  @Operation(PeriodQuery)
+  async reportLifecycle(input: PeriodQuery, signal?: AbortSignal): Promise<LifecycleReport> {
     const { event = this.settings.defaultEvent } = input;
     const timeline = new Timeline(input, this.calendar.today(), POINTS);
     const { periods, range } = timeline;
@@ -82,10 +72,8 @@ export class ReportService {
     return { ...formatRange(range), points };
   }
 
-  async retention(
-    input: Input<TimelineInput & Partial<RetentionOptions>>,
-    signal?: AbortSignal,
-  ): Promise<Report<Retention>> {
+  @Operation(RetentionQuery)
+  async reportRetention(input: RetentionQuery, signal?: AbortSignal): Promise<RetentionReport> {
     const { event = this.settings.defaultEvent, returnEvent = event, cohort = 'new', mode = 'on' } = input;
     const timeline = new Timeline(input, this.calendar.today(), COHORTS);
     const { periods, range } = timeline;
@@ -106,10 +94,8 @@ export class ReportService {
     return { ...formatRange(range), cohorts, overall: overallRates(cohorts) };
   }
 
-  async stickiness(
-    input: Input,
-    signal?: AbortSignal,
-  ): Promise<Report<{ buckets: { days: number; count: number }[] }>> {
+  @Operation(ReportQuery)
+  async reportStickiness(input: ReportQuery, signal?: AbortSignal): Promise<StickinessReport> {
     const { event = this.settings.defaultEvent } = input;
     const range = checkLength(
       resolveReportRange(input, this.calendar.today()),

@@ -1,6 +1,6 @@
-import { activeBefore, activeIn, and, minus, NOBODY, type UserSet } from '../../sets/user-set';
 import type { Day, DayRange } from '../../calendar/day';
 import { sumOf } from '../../lists';
+import { activeBefore, activeIn, and, minus, NOBODY, type UserSet } from '../../sets/user-set';
 import { runningUnions } from './active';
 
 export const COHORTS = ['new', 'active'] as const;

@@ -1,6 +1,6 @@
+import type { DayRange } from '../../calendar/day';
 import { exactly, tallyOf } from '../../sets/tally';
 import { eachDay, type UserSet } from '../../sets/user-set';
-import type { DayRange } from '../../calendar/day';
 
 /** The users who were active on exactly 1, 2, … days of a range. */
 export function stickinessOf(event: string, range: DayRange): UserSet[] {

@@ -2,20 +2,13 @@ import { Injectable } from '@nestjs/common';
 import { Calendar } from '../../calendar/calendar';
 import { type Day, formatRange } from '../../calendar/day';
 import { Settings } from '../../config/settings';
-import { type RollupName, rollupOn, usersOfRollup } from '../../store/rollups/rollup.definition';
-import { RollupStore } from '../../store/rollups/rollup.store';
+import { Operation } from '../../operations/operation.decorator';
 import { SetReader } from '../../store/query/set.reader';
-import { type Listing, type Page, type PageInput, Pager } from '../segments/pager';
-
-export interface RollupAnswer {
-  name: RollupName;
-  event: string;
-  from: string;
-  to: string;
-  count: number;
-  precomputed: boolean;
-  computedAt: string;
-}
+import { rollupOn, usersOfRollup } from '../../store/rollups/rollup.definition';
+import { RollupStore } from '../../store/rollups/rollup.store';
+import { type Listing, Pager } from '../segments/pager';
+import { type Page, PageQuery } from '../segments/selection.dto';
+import { type RollupAnswer, RollupPath } from './rollup-answer.dto';
 
 /** Answers from a rollup's key while it is current, and otherwise from its days. */
 @Injectable()
@@ -28,7 +21,8 @@ export class RollupAnswerService {
     private readonly settings: Settings,
   ) {}
 
-  async count(name: RollupName, signal?: AbortSignal): Promise<RollupAnswer> {
+  @Operation(RollupPath)
+  async countRollup({ name }: RollupPath, signal?: AbortSignal): Promise<RollupAnswer> {
     const rollup = rollupOn(this.calendar.today(), name, this.settings.defaultEvent);
     const subject = { name, event: rollup.event, ...formatRange(rollup) };
     const now = this.calendar.timestamp();
@@ -38,9 +32,10 @@ export class RollupAnswerService {
     return { ...subject, count: computed!, precomputed: false, computedAt: now };
   }
 
-  list(name: RollupName, input: PageInput, signal?: AbortSignal): Promise<Page> {
+  @Operation(RollupPath, PageQuery)
+  listRollup(input: RollupPath & PageQuery, signal?: AbortSignal): Promise<Page> {
     const listingOn = (today: Day): Listing => {
-      const rollup = rollupOn(today, name, this.settings.defaultEvent);
+      const rollup = rollupOn(today, input.name, this.settings.defaultEvent);
       return {
         question: rollup,
         users: usersOfRollup(rollup),

@@ -1,22 +1,13 @@
 import { Injectable } from '@nestjs/common';
-import type { UserSet } from '../../sets/user-set';
 import { Calendar } from '../../calendar/calendar';
 import type { Day } from '../../calendar/day';
 import { DEFAULT_PAGE_IDS, LIMITS } from '../../config/limits';
 import { InputError } from '../../errors';
+import type { UserSet } from '../../sets/user-set';
 import { type ListOptions, SetReader } from '../../store/query/set.reader';
-import { type UserId, UserIds } from '../../users/user-ids';
+import { UserIds } from '../../users/user-ids';
 import { fingerprintOf, formatCursor, parseCursor } from './cursor';
-
-export interface PageInput {
-  limit?: number;
-  cursor?: string;
-}
-
-export interface Page {
-  userIds: UserId[];
-  nextCursor: string | null;
-}
+import type { Page, PageQuery } from './selection.dto';
 
 /** What to list, as it reads on a given day. */
 export interface Listing extends Pick<ListOptions, 'shortcut'> {
@@ -33,7 +24,7 @@ export class Pager {
     private readonly calendar: Calendar,
   ) {}
 
-  async page(input: PageInput, listingOn: (today: Day) => Listing, signal?: AbortSignal): Promise<Page> {
+  async page(input: PageQuery, listingOn: (today: Day) => Listing, signal?: AbortSignal): Promise<Page> {
     const { limit = DEFAULT_PAGE_IDS } = input;
     const cursor = input.cursor === undefined ? undefined : parseCursor(input.cursor);
     const today = cursor?.today ?? this.calendar.today();

@@ -1,9 +1,8 @@
-import { Readable } from 'node:stream';
-import { Body, Controller, Post, StreamableFile, type Type } from '@nestjs/common';
+import { Body, Controller, Post, type StreamableFile, type Type } from '@nestjs/common';
 import { ApiBody, ApiTags } from '@nestjs/swagger';
 import { ClientGone } from '../../server/contract/client-gone.decorator';
 import { Endpoint } from '../../server/contract/endpoint.decorator';
-import { EXPORT_FORMATS } from './export.formats';
+import { streamed } from '../../server/contract/streamed';
 import { SegmentExportRequest, SegmentModels, SegmentPageRequest, SegmentRequest } from './segment.dto';
 import { SegmentService } from './segment.service';
 import { Count, Page } from './selection.dto';
@@ -22,15 +21,15 @@ export class SegmentController {
   @Post('count')
   @Endpoint({ role: 'read', summary: 'Count a segment', reply: Count })
   @SegmentBody(SegmentRequest)
-  countSegment(@Body() { segment }: SegmentRequest, @ClientGone() signal: AbortSignal): Promise<Count> {
-    return this.segments.count(segment, signal);
+  countSegment(@Body() request: SegmentRequest, @ClientGone() signal: AbortSignal): Promise<Count> {
+    return this.segments.countSegment(request, signal);
   }
 
   @Post('users')
   @Endpoint({ role: 'read', summary: 'List a segment, a page at a time', reply: Page })
   @SegmentBody(SegmentPageRequest)
   listSegment(@Body() request: SegmentPageRequest, @ClientGone() signal: AbortSignal): Promise<Page> {
-    return this.segments.list(request, signal);
+    return this.segments.listSegment(request, signal);
   }
 
   @Post('export')
@@ -47,18 +46,10 @@ export class SegmentController {
     },
   })
   @SegmentBody(SegmentExportRequest)
-  async exportSegment(
-    @Body() { segment, format = 'csv' }: SegmentExportRequest,
+  exportSegment(
+    @Body() request: SegmentExportRequest,
     @ClientGone() signal: AbortSignal,
   ): Promise<StreamableFile> {
-    const pieces = this.segments.export(segment, format, signal);
-    // Until the first piece is there, a failure can still have its own status.
-    const first = await pieces.next();
-    const file = Readable.from(pieces, { objectMode: false });
-    file.unshift(first.value);
-    return new StreamableFile(file, {
-      type: EXPORT_FORMATS[format].mediaType,
-      disposition: `attachment; filename="users.${format}"`,
-    });
+    return streamed(this.segments.exportSegment(request, signal));
   }
 }

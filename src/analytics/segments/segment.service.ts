@@ -2,19 +2,17 @@ import { Injectable } from '@nestjs/common';
 import { Calendar } from '../../calendar/calendar';
 import { type Day, formatRange } from '../../calendar/day';
 import { Settings } from '../../config/settings';
+import { Download } from '../../operations/download';
+import { Operation } from '../../operations/operation.decorator';
 import { SetReader } from '../../store/query/set.reader';
 import { UserIds } from '../../users/user-ids';
 import { EXPORT_FORMATS, type ExportFormat } from './export.formats';
-import { type Listing, type Page, type PageInput, Pager } from './pager';
+import { type Listing, Pager } from './pager';
 import { type Segment, usersOfSegment } from './segment';
+import { SegmentExportRequest, SegmentPageRequest, SegmentRequest } from './segment.dto';
 import { parseSegment } from './segment.parser';
-import { type Defaults, resolveSelection, type SelectionInput } from './selection';
-
-export interface SelectionCount {
-  count: number;
-  from: string | null;
-  to: string | null;
-}
+import { type Defaults, resolveSelection } from './selection';
+import { type Count, type Page, Selection, type SelectionCount, SelectionPageQuery } from './selection.dto';
 
 const listingOf = (segment: Segment): Listing => ({ question: segment, users: usersOfSegment(segment) });
 
@@ -29,13 +27,15 @@ export class SegmentService {
     private readonly settings: Settings,
   ) {}
 
-  async countSelection(input: SelectionInput, signal?: AbortSignal): Promise<SelectionCount> {
+  @Operation(Selection)
+  async countActive(input: Selection, signal?: AbortSignal): Promise<SelectionCount> {
     const selection = resolveSelection(input, this.defaults());
     const range = selection.range ? formatRange(selection.range) : { from: null, to: null };
     return { count: await this.sizeOf(selection, signal), ...range };
   }
 
-  listSelection(input: SelectionInput & PageInput, signal?: AbortSignal): Promise<Page> {
+  @Operation(SelectionPageQuery)
+  listActive(input: SelectionPageQuery, signal?: AbortSignal): Promise<Page> {
     return this.pager.page(
       input,
       (today) => listingOf(resolveSelection(input, this.defaults(today))),
@@ -43,11 +43,13 @@ export class SegmentService {
     );
   }
 
-  async count(segment: unknown, signal?: AbortSignal): Promise<{ count: number }> {
+  @Operation(SegmentRequest)
+  async countSegment({ segment }: SegmentRequest, signal?: AbortSignal): Promise<Count> {
     return { count: await this.sizeOf(parseSegment(segment, this.defaults()), signal) };
   }
 
-  list(input: { segment: unknown } & PageInput, signal?: AbortSignal): Promise<Page> {
+  @Operation(SegmentPageRequest)
+  listSegment(input: SegmentPageRequest, signal?: AbortSignal): Promise<Page> {
     return this.pager.page(
       input,
       (today) => listingOf(parseSegment(input.segment, this.defaults(today))),
@@ -55,8 +57,21 @@ export class SegmentService {
     );
   }
 
+  @Operation(SegmentExportRequest)
+  exportSegment({ segment, format = 'csv' }: SegmentExportRequest, signal?: AbortSignal): Promise<Download> {
+    return Download.begin(
+      EXPORT_FORMATS[format].mediaType,
+      this.textOf(segment, format, signal),
+      `users.${format}`,
+    );
+  }
+
   /** The text of an export, in pieces. The first comes only once Redis has answered. */
-  async *export(segment: unknown, format: ExportFormat, signal?: AbortSignal): AsyncGenerator<string, void> {
+  private async *textOf(
+    segment: unknown,
+    format: ExportFormat,
+    signal?: AbortSignal,
+  ): AsyncGenerator<string, void> {
     const users = usersOfSegment(parseSegment(segment, this.defaults()));
     let { header }: { header: string } = EXPORT_FORMATS[format];
     for await (const offsets of this.reader.stream(users, signal)) {

@@ -13,12 +13,12 @@ export class SelectionController {
   @Get('count')
   @Endpoint({ role: 'read', summary: 'Count active users', reply: SelectionCount })
   countActive(@Query() selection: Selection, @ClientGone() signal: AbortSignal): Promise<SelectionCount> {
-    return this.segments.countSelection(selection, signal);
+    return this.segments.countActive(selection, signal);
   }
 
   @Get('users')
   @Endpoint({ role: 'read', summary: 'List active users, a page at a time', reply: Page })
   listActive(@Query() query: SelectionPageQuery, @ClientGone() signal: AbortSignal): Promise<Page> {
-    return this.segments.listSelection(query, signal);
+    return this.segments.listActive(query, signal);
   }
 }

@@ -1,3 +1,7 @@
+import type { Day, DayRange } from '../../calendar/day';
+import { checkLength, type RangeInput, resolveRange } from '../../calendar/range';
+import { LIMITS } from '../../config/limits';
+import { InputError } from '../../errors';
 import { atLeast, tallyOf } from '../../sets/tally';
 import {
   activeBefore,
@@ -8,10 +12,6 @@ import {
   minus,
   type UserSet,
 } from '../../sets/user-set';
-import type { Day, DayRange } from '../../calendar/day';
-import { checkLength, type RangeInput, resolveRange } from '../../calendar/range';
-import { LIMITS } from '../../config/limits';
-import { InputError } from '../../errors';
 
 export const MATCHES = ['any', 'all', 'first', 'ever'] as const;
 export type Match = (typeof MATCHES)[number];

@@ -3,10 +3,10 @@ import { type Day, formatDay } from '../../calendar/day';
 import { dayOfMoment, type Moment, readDay, readIsoMoment } from '../../calendar/day.parser';
 import type { Zone } from '../../calendar/zone';
 import { InputError, messageOf, quoted } from '../../errors';
+import type { DateOrder } from '../import.options';
 import { writtenOut } from './cell.spellings';
 import { splitClock } from './clock.splitter';
 import { readDate } from './date.reader';
-import type { DateOrder } from '../import.options';
 
 // Since 1990, Unix seconds have 9 or 10 digits, and each finer unit has three more.
 const UNIX_TIME = /^(\d{9,10})(?:\d{3}){0,3}(?:[.,]\d+)?$/;

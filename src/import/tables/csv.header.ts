@@ -1,7 +1,7 @@
 import { InputError } from '../../errors';
+import type { ColumnOptions } from '../import.options';
 import { candidatesFor } from './columns';
 import { type CsvRecord, CsvSplitter } from './csv.splitter';
-import type { ColumnOptions } from '../import.options';
 import { HEAD_LINES } from './text.blocks';
 
 const DELIMITERS = [',', ';', '\t', '|'];

@@ -1,8 +1,8 @@
 import { grouped, quoted } from '../../errors';
+import type { ColumnOptions } from '../import.options';
 import { candidatesFor, type Columns, findColumns } from './columns';
 import { findHeader, type Header, recordAt } from './csv.header';
 import { type CsvRecord, CsvSplitter } from './csv.splitter';
-import type { ColumnOptions } from '../import.options';
 import type { Fault, Row, Table } from './table';
 import type { Block } from './text.blocks';
 

@@ -1,6 +1,6 @@
 import { InputError } from '../../errors';
-import { candidatesFor, type Columns, findColumns } from './columns';
 import type { ColumnOptions } from '../import.options';
+import { candidatesFor, type Columns, findColumns } from './columns';
 import type { Fault, Row, Table } from './table';
 import { type Block, checkRowSize, HEAD_LINES, LINE_BREAK } from './text.blocks';
 

@@ -19,6 +19,7 @@ export interface EndpointConfig {
   takesBody: boolean;
   /** False for a handler that reads the body as a stream. */
   takesJson: boolean;
+  takesFile: boolean;
 }
 
 declare module 'fastify' {
@@ -31,6 +32,8 @@ interface EndpointOptions {
   role: Role | 'public';
   summary: string;
   description?: string;
+  /** Whether the handler reads the body as a stream, with `@Uploaded()`. */
+  takesFile?: boolean;
   /** The reply's class, or its full description. Without one, the reply is 204. */
   reply?: Type | ApiResponseOptions;
 }
@@ -48,15 +51,27 @@ const ERRORS = {
 const RETRY_AFTER = { 'Retry-After': { description: 'Seconds to wait.', schema: { type: 'integer' } } };
 
 /** Says who may call a route and what it answers, to the access check and to OpenAPI alike. */
-export function Endpoint({ role, summary, description, reply }: EndpointOptions): MethodDecorator {
+export function Endpoint({
+  role,
+  summary,
+  description,
+  takesFile = false,
+  reply,
+}: EndpointOptions): MethodDecorator {
   return (target, method, descriptor) => {
     const parameters = Object.keys(
       (Reflect.getMetadata(ROUTE_ARGS_METADATA, target.constructor, method) as object | undefined) ?? {},
     );
     const takes = (type: RouteParamtypes): boolean => parameters.some((key) => key.startsWith(`${type}:`));
     const takesJson = takes(RouteParamtypes.BODY);
-    const takesBody = takesJson || takes(RouteParamtypes.REQUEST);
-    const endpoint: EndpointConfig = { role, takesQuery: takes(RouteParamtypes.QUERY), takesBody, takesJson };
+    const takesBody = takesJson || takesFile;
+    const endpoint: EndpointConfig = {
+      role,
+      takesQuery: takes(RouteParamtypes.QUERY),
+      takesBody,
+      takesJson,
+      takesFile,
+    };
 
     const status = reply ? 200 : 204;
     const success = typeof reply === 'function' ? { type: reply } : reply;

@@ -1,9 +1,9 @@
 import { Injectable } from '@nestjs/common';
-import { Keys, type ShardKeys } from '../../layout/keys';
 import type { Day, DayRange } from '../../calendar/day';
 import { LIMITS } from '../../config/limits';
 import { Settings } from '../../config/settings';
 import { grouped, InputError, quoted } from '../../errors';
+import { Keys, type ShardKeys } from '../../layout/keys';
 import { groupBy } from '../../lists';
 import { RedisConnection } from '../../redis/redis.connection';
 import { loadScript } from '../../redis/script';

@@ -1,7 +1,7 @@
 import { Injectable, Logger } from '@nestjs/common';
-import { Keys } from '../../layout/keys';
 import { Settings } from '../../config/settings';
 import { ConflictError, SetupError } from '../../errors';
+import { Keys } from '../../layout/keys';
 import { RedisConnection } from '../../redis/redis.connection';
 
 /** Day keys that another program wrote. They say nothing of their meaning, so it is checked or said aloud. */

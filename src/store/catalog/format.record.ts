@@ -1,10 +1,10 @@
 import { isDeepStrictEqual } from 'node:util';
 import { Injectable } from '@nestjs/common';
 import { IANAZone } from 'luxon';
-import { Keys } from '../../layout/keys';
 import { isSameZone } from '../../calendar/zone';
 import { Settings } from '../../config/settings';
 import { SetupError } from '../../errors';
+import { Keys } from '../../layout/keys';
 import { RedisConnection } from '../../redis/redis.connection';
 import { DICTIONARY_SHAPES, type DictionaryShape } from '../../users/dictionary.shape';
 import { ExistingKeys } from './existing.keys';

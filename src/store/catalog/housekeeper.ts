@@ -1,13 +1,13 @@
 import { Injectable } from '@nestjs/common';
-import { Keys, type ShardKeys } from '../../layout/keys';
-import { Layout } from '../../layout/layout';
 import type { Day } from '../../calendar/day';
 import { Settings } from '../../config/settings';
+import { Keys, type ShardKeys } from '../../layout/keys';
+import { Layout } from '../../layout/layout';
 import { RedisConnection } from '../../redis/redis.connection';
-import { Catalog } from './catalog';
 import { DayKeys } from '../days/day.keys';
-import { Shards } from './shards';
 import { Summaries } from '../summaries/summaries';
+import { Catalog } from './catalog';
+import { Shards } from './shards';
 
 /** Keeps the catalog true to the day keys, whoever changed them. */
 @Injectable()

@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
-import type { ShardKeys } from '../../layout/keys';
 import type { Day } from '../../calendar/day';
 import { Settings } from '../../config/settings';
+import type { ShardKeys } from '../../layout/keys';
 import { chunksOf } from '../../lists';
 import { type Argument, RedisConnection } from '../../redis/redis.connection';
 import { loadScript, type Script } from '../../redis/script';

@@ -1,8 +1,8 @@
 import { Injectable } from '@nestjs/common';
+import type { Day } from '../../calendar/day';
 import { bytesOfBits } from '../../layout/bits';
 import { Keys } from '../../layout/keys';
 import { Layout } from '../../layout/layout';
-import type { Day } from '../../calendar/day';
 import { type Argument, RedisConnection } from '../../redis/redis.connection';
 import { loadScript, type Script } from '../../redis/script';
 import type { Entry } from '../../users/hash-entries';

@@ -1,9 +1,9 @@
 import { Injectable } from '@nestjs/common';
 import pMap from 'p-map';
-import { Layout, SHARD_BITS } from '../../layout/layout';
 import type { Day } from '../../calendar/day';
 import { Settings } from '../../config/settings';
 import { UnavailableError } from '../../errors';
+import { Layout, SHARD_BITS } from '../../layout/layout';
 import { chunksOf, groupBy } from '../../lists';
 import { Dictionary } from '../../users/dictionary';
 import { IntegerIds } from '../../users/integer-ids';

@@ -1,5 +1,5 @@
 import { grouped, UnavailableError } from '../../errors';
-import { queriesAdmitted, querySeconds } from '../../observability/process.metrics';
+import type { Metrics } from '../../observability/metrics';
 
 export interface GateLimits {
   /** Names the gate in messages and metrics. */
@@ -16,7 +16,10 @@ export class QueryGate {
   /** Starts each waiting query, oldest first. Unlike p-limit's queue, this one can be left early. */
   private readonly waiting = new Set<() => void>();
 
-  constructor(private readonly limits: GateLimits) {
+  constructor(
+    private readonly limits: GateLimits,
+    private readonly metrics: Metrics,
+  ) {
     this.publish();
   }
 
@@ -64,7 +67,7 @@ export class QueryGate {
     signal: AbortSignal,
     query: (signal: AbortSignal) => Promise<Result>,
   ): Promise<Result> {
-    const stopTimer = querySeconds.startTimer({ kind: this.limits.kind });
+    const stopTimer = this.metrics.querySeconds.startTimer({ kind: this.limits.kind });
     try {
       signal.throwIfAborted();
       return await query(signal);
@@ -87,8 +90,8 @@ export class QueryGate {
 
   private publish(): void {
     const { kind } = this.limits;
-    queriesAdmitted.set({ kind, state: 'running' }, this.running);
-    queriesAdmitted.set({ kind, state: 'waiting' }, this.waiting.size);
+    this.metrics.queries.set({ kind, state: 'running' }, this.running);
+    this.metrics.queries.set({ kind, state: 'waiting' }, this.waiting.size);
   }
 }
 

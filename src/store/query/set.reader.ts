@@ -1,18 +1,19 @@
 import { Injectable } from '@nestjs/common';
-import { collectBits } from '../../layout/bits';
-import { Evaluator, type Scope } from '../../evaluator/evaluator';
-import type { ShardKeys } from '../../layout/keys';
-import { Layout } from '../../layout/layout';
-import { SourceLostError } from '../../evaluator/plan';
-import { type StoredSet, storedSetsOf, type UserSet } from '../../sets/user-set';
 import { LIMITS } from '../../config/limits';
 import { UnavailableError } from '../../errors';
+import { Evaluator, type Scope } from '../../evaluator/evaluator';
+import { SourceLostError } from '../../evaluator/plan';
+import { collectBits } from '../../layout/bits';
+import type { ShardKeys } from '../../layout/keys';
+import { Layout } from '../../layout/layout';
 import { sumOf } from '../../lists';
+import { Metrics } from '../../observability/metrics';
 import { RedisConnection } from '../../redis/redis.connection';
-import { QueryGate } from './query.gate';
+import { type StoredSet, storedSetsOf, type UserSet } from '../../sets/user-set';
 import { Shards } from '../catalog/shards';
-import { SourceBinder } from './source.binder';
 import { DAYS_PER_SUMMARY } from '../summaries/summaries';
+import { QueryGate } from './query.gate';
+import { SourceBinder } from './source.binder';
 
 /** A single set over at most this many keys does not wait behind reports. */
 const MAX_LIGHT_KEYS = 64;
@@ -32,8 +33,8 @@ type InShard = <Result>(shard: ShardKeys, evaluate: (scope: Scope) => Promise<Re
 /** Answers questions about sets over all shards. */
 @Injectable()
 export class SetReader {
-  private readonly light = new QueryGate(LIMITS.lightQueries);
-  private readonly heavy = new QueryGate(LIMITS.heavyQueries);
+  private readonly light: QueryGate;
+  private readonly heavy: QueryGate;
 
   constructor(
     private readonly redis: RedisConnection,
@@ -41,7 +42,11 @@ export class SetReader {
     private readonly binder: SourceBinder,
     private readonly evaluator: Evaluator,
     private readonly layout: Layout,
-  ) {}
+    metrics: Metrics,
+  ) {
+    this.light = new QueryGate(LIMITS.lightQueries, metrics);
+    this.heavy = new QueryGate(LIMITS.heavyQueries, metrics);
+  }
 
   async count(sets: readonly UserSet[], signal?: AbortSignal): Promise<number[]> {
     const shards = await this.shards.list();

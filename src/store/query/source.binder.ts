@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
-import type { ShardKeys } from '../../layout/keys';
 import type { SourcesOf } from '../../evaluator/plan';
+import type { ShardKeys } from '../../layout/keys';
 import { END_OF_TIME, type StoredSet } from '../../sets/user-set';
 import { Catalog } from '../catalog/catalog';
 import { DayKeys, type EventKey } from '../days/day.keys';

@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
+import type { Day } from '../../calendar/day';
 import { Keys } from '../../layout/keys';
 import { Layout } from '../../layout/layout';
-import type { Day } from '../../calendar/day';
 import { type UserId, UserIds } from '../../users/user-ids';
 import { Catalog } from '../catalog/catalog';
 import { DayKeys } from '../days/day.keys';

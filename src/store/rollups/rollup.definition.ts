@@ -1,5 +1,5 @@
-import { activeIn, activeThroughout, type UserSet } from '../../sets/user-set';
 import type { Day, DayRange } from '../../calendar/day';
+import { activeIn, activeThroughout, type UserSet } from '../../sets/user-set';
 
 const DEFINITIONS = {
   week_logined: { days: 7, operator: 'AND' },

@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
-import { Keys } from '../../layout/keys';
 import type { Day } from '../../calendar/day';
+import { Keys } from '../../layout/keys';
 import { RedisConnection } from '../../redis/redis.connection';
 import { loadScript } from '../../redis/script';
 import type { RollupName } from './rollup.definition';

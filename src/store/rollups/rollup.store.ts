@@ -1,13 +1,13 @@
 import { Injectable } from '@nestjs/common';
-import { bitsOfScan, type ScanReply } from '../../layout/bits';
-import type { ShardKeys } from '../../layout/keys';
 import { Calendar } from '../../calendar/calendar';
 import { daysOf } from '../../calendar/day';
+import { bitsOfScan, type ScanReply } from '../../layout/bits';
+import type { ShardKeys } from '../../layout/keys';
 import { sumOf } from '../../lists';
 import { RedisConnection } from '../../redis/redis.connection';
 import { loadScript } from '../../redis/script';
-import type { Rollup } from './rollup.definition';
 import { Shards } from '../catalog/shards';
+import type { Rollup } from './rollup.definition';
 
 /** `outrun`: the key holds a later window, and was left alone. */
 export type BuildOutcome = 'built' | 'current' | 'outrun';

@@ -1,0 +1,47 @@
+import { type DynamicModule, Module } from '@nestjs/common';
+import { AnalyticsModule } from './analytics/analytics.module';
+import { Calendar } from './calendar/calendar';
+import { Clock } from './calendar/clock';
+import { Settings } from './config/settings';
+import { ImportModule } from './import/import.module';
+import { LoginModule } from './login/login.module';
+import { Metrics } from './observability/metrics';
+import { ObservabilityModule } from './observability/observability.module';
+import { RedisConnectionModule } from './redis/redis.module';
+import { RemovalModule } from './removal/removal.module';
+import { RollupModule } from './rollup/rollup.module';
+
+/** The settings, the clock, the counters and the one Redis connection, which every module may inject. */
+@Module({})
+export class FoundationModule {
+  static register(settings: Settings): DynamicModule {
+    return {
+      module: FoundationModule,
+      global: true,
+      imports: [RedisConnectionModule.register(settings.redis)],
+      providers: [{ provide: Settings, useValue: settings }, Clock, Calendar, Metrics],
+      exports: [Settings, Clock, Calendar, Metrics, RedisConnectionModule],
+    };
+  }
+}
+
+/** All that Rollcall can do, without HTTP. The server, the command and the embedded module are doors to it. */
+@Module({})
+export class CoreModule {
+  /** A command that ends by itself runs without the schedule. */
+  static register(settings: Settings, { isScheduled = true } = {}): DynamicModule {
+    const features = [
+      LoginModule,
+      ImportModule,
+      RemovalModule,
+      AnalyticsModule,
+      isScheduled ? RollupModule.scheduled() : RollupModule,
+      ObservabilityModule,
+    ];
+    return {
+      module: CoreModule,
+      imports: [FoundationModule.register(settings), ...features],
+      exports: features,
+    };
+  }
+}

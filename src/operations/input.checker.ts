@@ -1,0 +1,50 @@
+import type { Type } from '@nestjs/common';
+import { validateSync } from 'class-validator';
+import { InputError, quoted } from '../errors';
+import { inputsOf } from './input.decorators';
+
+export type Fields = Record<string, unknown>;
+
+/** Checks a caller's input against the classes that declare its fields. */
+export function checkInput(types: readonly Type[], given: unknown): Fields {
+  const fields = knownFields(types, given, 'field');
+  for (const type of types) {
+    const request = new type() as Fields;
+    const kinds = inputsOf(type);
+    for (const name of kinds.keys()) request[name] = fields[name];
+    const [failure] = validateSync(request, { stopAtFirstError: true });
+    if (!failure) continue;
+    const { property: name } = failure;
+    const { rule } = kinds.get(name)!;
+    throw new InputError(
+      fields[name] === undefined
+        ? `${name} is required: ${rule}`
+        : `${name} must be ${rule}, not ${quoted(fields[name])}`,
+    );
+  }
+  return fields;
+}
+
+/** Converts the parameters of a URL, where every value is text, or a list of text if it is repeated. */
+export function readParameters(types: readonly Type[], given: unknown): Fields {
+  const kinds = new Map(types.flatMap((type) => [...inputsOf(type)]));
+  const entries = Object.entries(knownFields(types, given, 'parameter')).map(([name, value]) => {
+    const { isList, fromText = (text: string) => text } = kinds.get(name)!;
+    const texts = [value as string | string[]].flat();
+    if (!isList && texts.length > 1) throw new InputError(`${name} must be given only once`);
+    return [name, isList ? texts.map(fromText) : fromText(texts[0]!)];
+  });
+  return Object.fromEntries(entries) as Fields;
+}
+
+/** Refuses a name that none of the classes declares, so that a misspelt one is never ignored. */
+export function knownFields(types: readonly Type[], given: unknown, noun: 'field' | 'parameter'): Fields {
+  if (typeof given !== 'object' || given === null || Array.isArray(given)) {
+    throw new InputError('The body must be a JSON object');
+  }
+  const unknown = Object.keys(given).find((name) => !types.some((type) => inputsOf(type).has(name)));
+  if (unknown === undefined) return given as Fields;
+  const known = types.flatMap((type) => [...inputsOf(type).keys()]);
+  const advice = known.length > 0 ? `the ${noun}s are ${known.join(', ')}` : 'this route has none';
+  throw new InputError(`Unknown ${noun} ${quoted(unknown)}; ${advice}`);
+}

@@ -1,0 +1,13 @@
+import { Input, TextInput } from './input.decorators';
+
+/** The part of an operation's input that HTTP carries as the body and its Content-Type. */
+export class Upload {
+  @Input(
+    { rule: 'a stream of bytes', isValid: (value) => Symbol.asyncIterator in Object(value), schema: {} },
+    { description: 'The file.', required: true },
+  )
+  file!: AsyncIterable<Uint8Array>;
+
+  @TextInput({ description: "The file's media type, perhaps with a charset." })
+  contentType?: string;
+}

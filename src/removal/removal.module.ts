@@ -1,0 +1,12 @@
+import { Module } from '@nestjs/common';
+import { StoreModule } from '../store/store.module';
+import { RecordRemover } from './record.remover';
+import { RemovalService } from './removal.service';
+import { UserEraser } from './user.eraser';
+
+@Module({
+  imports: [StoreModule],
+  providers: [RemovalService, RecordRemover, UserEraser],
+  exports: [RemovalService],
+})
+export class RemovalModule {}

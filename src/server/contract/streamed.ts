@@ -1,0 +1,16 @@
+import { Readable } from 'node:stream';
+import { StreamableFile } from '@nestjs/common';
+import { Download } from '../../operations/download';
+
+/** Sends an operation's reply as a stream if it is a `Download`, and otherwise as it is. */
+export async function streamed<Reply>(
+  reply: Promise<Reply>,
+): Promise<Exclude<Reply, Download> | StreamableFile> {
+  const answer = await reply;
+  if (!(answer instanceof Download)) return answer as Exclude<Reply, Download>;
+  const { mediaType, pieces, fileName } = answer;
+  return new StreamableFile(Readable.from(pieces, { objectMode: false }), {
+    type: mediaType,
+    disposition: fileName && `attachment; filename="${fileName}"`,
+  });
+}

@@ -1,0 +1,42 @@
+import { type DynamicModule, Module } from '@nestjs/common';
+import { InfoController } from '../analytics/info/info.controller';
+import { ProfileController } from '../analytics/profiles/profile.controller';
+import { ReportController } from '../analytics/reports/report.controller';
+import { RollupAnswerController } from '../analytics/rollups/rollup-answer.controller';
+import { SegmentController } from '../analytics/segments/segment.controller';
+import { SelectionController } from '../analytics/segments/selection.controller';
+import type { Settings } from '../config/settings';
+import { CoreModule } from '../core.module';
+import { DashboardModule } from '../dashboard/dashboard.module';
+import { ImportController } from '../import/import.controller';
+import { LoginController } from '../login/login.controller';
+import { HealthController } from '../observability/health.controller';
+import { MetricsController } from '../observability/metrics.controller';
+import { RemovalController } from '../removal/removal.controller';
+import { RollupController } from '../rollup/rollup.controller';
+import { UploadParser } from './upload.parser';
+
+/** The core's operations as routes, in the order in which Swagger UI lists them, and the dashboard. */
+@Module({
+  imports: [DashboardModule],
+  controllers: [
+    LoginController,
+    ImportController,
+    RemovalController,
+    SelectionController,
+    ProfileController,
+    InfoController,
+    RollupAnswerController,
+    SegmentController,
+    ReportController,
+    RollupController,
+    HealthController,
+    MetricsController,
+  ],
+  providers: [UploadParser],
+})
+export class ServerModule {
+  static register(settings: Settings): DynamicModule {
+    return { module: ServerModule, imports: [CoreModule.register(settings)] };
+  }
+}
