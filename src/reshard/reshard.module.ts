@@ -1,5 +1,6 @@
 import { Module } from '@nestjs/common';
 import { EvaluatorModule } from '../evaluator/evaluator.module';
+import { LayoutModule } from '../layout/layout.module';
 import { Catalog } from '../store/catalog/catalog';
 import { ExistingKeys } from '../store/catalog/existing.keys';
 import { FormatRecord } from '../store/catalog/format.record';
@@ -15,7 +16,7 @@ import { ShardedCopy } from './sharded.copy';
 
 /** Either end of a copy. It does without `StoreModule`, whose start would mark the destination as servable. */
 @Module({
-  imports: [EvaluatorModule, UsersModule],
+  imports: [EvaluatorModule, LayoutModule, UsersModule],
   providers: [
     Catalog,
     DayWriter,

@@ -1,5 +1,6 @@
 import { Module, type OnModuleInit } from '@nestjs/common';
 import { EvaluatorModule } from '../evaluator/evaluator.module';
+import { LayoutModule } from '../layout/layout.module';
 import { UsersModule } from '../users/users.module';
 import { Catalog } from './catalog/catalog';
 import { ExistingKeys } from './catalog/existing.keys';
@@ -32,9 +33,9 @@ const OFFERED = [
 ];
 
 @Module({
-  imports: [EvaluatorModule, UsersModule],
+  imports: [EvaluatorModule, LayoutModule, UsersModule],
   providers: [...OFFERED, DayWriter, ExistingKeys, FormatRecord, SourceBinder],
-  exports: [...OFFERED, EvaluatorModule, UsersModule],
+  exports: [...OFFERED, EvaluatorModule, LayoutModule, UsersModule],
 })
 export class StoreModule implements OnModuleInit {
   constructor(

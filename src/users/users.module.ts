@@ -1,6 +1,6 @@
 import { Module } from '@nestjs/common';
 import { Settings } from '../config/settings';
-import { EvaluatorModule } from '../evaluator/evaluator.module';
+import { LayoutModule } from '../layout/layout.module';
 import { Dictionary } from './dictionary';
 import { DictionaryEntries } from './dictionary.entries';
 import { DictionaryMender } from './dictionary.mender';
@@ -9,7 +9,7 @@ import { IntegerIds } from './integer-ids';
 import { UserIds } from './user-ids';
 
 @Module({
-  imports: [EvaluatorModule],
+  imports: [LayoutModule],
   providers: [
     HashEntries,
     IntegerIds,
