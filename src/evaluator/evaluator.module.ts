@@ -1,11 +1,12 @@
 import { Module } from '@nestjs/common';
 import { Evaluator } from './evaluator';
+import { ProbeRunner } from './probe.runner';
 import { ScriptRunner } from './script.runner';
 import { SliceFeed } from './slice.feed';
 import { StreamingRunner } from './streaming.runner';
 
 @Module({
-  providers: [Evaluator, ScriptRunner, SliceFeed, StreamingRunner],
+  providers: [Evaluator, ProbeRunner, ScriptRunner, SliceFeed, StreamingRunner],
   exports: [Evaluator],
 })
 export class EvaluatorModule {}

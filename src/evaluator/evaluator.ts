@@ -3,6 +3,7 @@ import { collectBits, type Stretch } from '../layout/bits';
 import type { ShardKeys } from '../layout/keys';
 import type { UserSet } from '../sets/user-set';
 import { compile, Plan, type SourcesOf, type Step } from './plan';
+import { ProbeRunner } from './probe.runner';
 import { ScriptRunner } from './script.runner';
 import { StreamingRunner } from './streaming.runner';
 
@@ -22,6 +23,7 @@ export class Evaluator {
   constructor(
     private readonly scripts: ScriptRunner,
     private readonly streaming: StreamingRunner,
+    private readonly probes: ProbeRunner,
   ) {}
 
   async count(sets: readonly UserSet[], scope: Scope): Promise<number[]> {
@@ -30,6 +32,14 @@ export class Evaluator {
     const counts = await this.countSteps(distinct, scope);
     const countOf = new Map(distinct.map((step, index) => [step, counts[index]!]));
     return outputs.map((output) => (output ? countOf.get(output)! : 0));
+  }
+
+  /** For each set, whether each of the bits is in it. */
+  async contains(sets: readonly UserSet[], bits: readonly number[], scope: Scope): Promise<boolean[][]> {
+    const outputs = compile(sets, scope.sourcesOf);
+    const plan = new Plan(outputs.filter((output) => output !== undefined));
+    const answers = (await this.probes.run(plan, bits, scope.signal)).values();
+    return outputs.map((output) => (output ? answers.next().value! : bits.map(() => false)));
   }
 
   /** The first `limit` bits of a set, from `fromBit` on. */

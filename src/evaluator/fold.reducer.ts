@@ -26,7 +26,7 @@ export class FoldReducer {
     let room = MAX_SCRATCH_BYTES;
     for (const operation of plan.operations.toSorted((a, b) => b.inputs.length - a.inputs.length)) {
       const own = operation.inputs.filter(
-        (input): input is Read => input.operator === 'read' && plan.isUsedOnce(input),
+        (input): input is Read => input.operator === 'read' && !input.reader && plan.isUsedOnce(input),
       );
       if (own.length < MIN_FOLDED_KEYS || operation.bytes > room) continue;
       room -= operation.bytes;

@@ -1,9 +1,19 @@
+import type { SliceRequest } from '../redis/slices/slice.channel';
 import type { Operator, StoredSet, UserSet } from '../sets/user-set';
 
-/** A key that exists, and its length when the query began. */
+/** A bitmap that exists, and its length when the query began. */
 export interface Source {
   readonly key: string;
   readonly bytes: number;
+  /** Fetches its slices in place of GETRANGE, in one call with those of all other sources that share it. */
+  readonly reader?: SourceReader;
+  /** Set if `key` only names the bitmap, so that no script can read it and its reader must. */
+  readonly isVirtual?: boolean;
+}
+
+export interface SourceReader {
+  /** Fills the requests, and returns how many bytes each got. One that got too few restarts the query. */
+  read(requests: readonly SliceRequest[]): Promise<number[]>;
 }
 
 /** The keys whose union is a stored set, in one shard. */
@@ -51,8 +61,8 @@ export function compile(sets: readonly UserSet[], sourcesOf: SourcesOf): Output[
     return shared(signature, { operator, inputs, bytes: longestOf(inputs) });
   }
 
-  function read({ key, bytes }: Source): Step {
-    return shared(`read ${key}`, { operator: 'read', key, bytes });
+  function read(source: Source): Step {
+    return shared(`read ${source.key}`, { ...source, operator: 'read' });
   }
 
   function visit(set: UserSet): Output {

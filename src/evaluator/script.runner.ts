@@ -23,7 +23,8 @@ export class ScriptRunner {
   constructor(private readonly redis: RedisConnection) {}
 
   /** Whether the script would be short enough not to hold up Redis's other clients. */
-  isShort({ operations, outputs }: Plan): boolean {
+  isShort({ reads, operations, outputs }: Plan): boolean {
+    if (reads.some(({ isVirtual }) => isVirtual)) return false;
     let work = 0;
     for (const { operator, inputs, bytes } of operations) {
       work += (operator === 'minus' ? 2 : 1) * (inputs.length + 1) * (bytes + KEY_WORK_BYTES);

@@ -1,7 +1,8 @@
 import { Injectable } from '@nestjs/common';
-import { sumOf } from '../lists';
+import { groupBy, sumOf } from '../lists';
+import type { SliceRequest } from '../redis/slices/slice.channel';
 import { SliceReader } from '../redis/slices/slice.reader';
-import { type Source, SourceLostError } from './plan';
+import { type Source, SourceLostError, type SourceReader } from './plan';
 
 /** One round's slices, of all keys together. */
 const ROUND_BYTES = 1024 * 1024;
@@ -64,11 +65,14 @@ export class SliceFeed {
     let used = 0;
     const all = sources.map((source) => {
       const length = Math.max(0, Math.min(bytes, source.bytes - start));
-      return { key: source.key, start, into: room.subarray(used, (used += length)) };
+      return { key: source.key, reader: source.reader, start, into: room.subarray(used, (used += length)) };
     });
-    const requests = all.filter(({ into }) => into.length > 0);
-    const lengths = await this.reader.read(requests);
-    if (requests.some(({ into }, index) => lengths[index] !== into.length)) throw new SourceLostError();
+    const wanted = all.filter(({ into }) => into.length > 0);
+    await Promise.all(
+      [...groupBy(wanted, ({ reader }) => reader ?? this.reader)].map(([reader, requests]) =>
+        fill(reader, requests),
+      ),
+    );
     return { start, bytes, slices: all.map(({ into }) => into) };
   }
 
@@ -80,4 +84,10 @@ export class SliceFeed {
   private giveBack(buffer: Uint8Array): void {
     if (buffer.length === REUSED_BUFFER_BYTES) this.spareBuffers.push(buffer);
   }
+}
+
+/** Fills every request whole, or finds that a source has become shorter. */
+export async function fill(reader: SourceReader, requests: readonly SliceRequest[]): Promise<void> {
+  const lengths = await reader.read(requests);
+  if (requests.some(({ into }, index) => lengths[index] !== into.length)) throw new SourceLostError();
 }

@@ -18,12 +18,15 @@ export interface Combination {
 /** Later than any day that can be written. */
 export const END_OF_TIME: Day = 10_000_000;
 
+/** In a question, the event that stands for all events. */
+export const ANY_EVENT = '*';
+
 export const NOBODY: UserSet = { kind: 'or', operands: [] };
 
 /** Everyone with a record, in any event. */
 export const ANYONE: UserSet = { kind: 'anyone' };
 
-const activeOn = (event: string, day: Day): UserSet => ({ kind: 'day', event, day });
+export const activeOn = (event: string, day: Day): UserSet => ({ kind: 'day', event, day });
 
 export const activeBefore = (event: string, before: Day): UserSet => ({ kind: 'history', event, before });
 

@@ -38,13 +38,6 @@ export class DayKeys {
     return this.probe(shard, keys, -1);
   }
 
-  /** Those of the days on which a bit is set. */
-  async having(shard: ShardKeys, bit: number, event: string, days: readonly Day[]): Promise<Day[]> {
-    const keys = days.map((day) => ({ event, key: shard.day(event, day) }));
-    const values = await this.probe(shard, keys, bit);
-    return days.filter((_, index) => values[index] === 1);
-  }
-
   async adopt(shard: ShardKeys, days: readonly EventDay[]): Promise<void> {
     for (const chunk of chunksOf(days, DAYS_PER_SCRIPT)) await this.run(ADOPT, shard, chunk);
   }

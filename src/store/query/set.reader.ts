@@ -4,9 +4,9 @@ import { UnavailableError } from '../../errors';
 import { Evaluator, type Scope } from '../../evaluator/evaluator';
 import { SourceLostError } from '../../evaluator/plan';
 import { collectBits } from '../../layout/bits';
-import type { ShardKeys } from '../../layout/keys';
+import { Keys, type ShardKeys } from '../../layout/keys';
 import { Layout } from '../../layout/layout';
-import { sumOf } from '../../lists';
+import { groupBy, sumOf } from '../../lists';
 import { Metrics } from '../../observability/metrics';
 import { RedisConnection } from '../../redis/redis.connection';
 import { type StoredSet, storedSetsOf, type UserSet } from '../../sets/user-set';
@@ -42,6 +42,7 @@ export class SetReader {
     private readonly binder: SourceBinder,
     private readonly evaluator: Evaluator,
     private readonly layout: Layout,
+    private readonly keys: Keys,
     metrics: Metrics,
   ) {
     this.light = new QueryGate(LIMITS.lightQueries, metrics);
@@ -58,6 +59,33 @@ export class SetReader {
       }, shards),
     );
     return totals;
+  }
+
+  /**
+   * For each set, whether each of the offsets is in it; an undefined offset is in none. It reads
+   * those users' bits alone, so it waits in no queue.
+   */
+  async contains(
+    sets: readonly UserSet[],
+    offsets: readonly (number | undefined)[],
+    signal = new AbortController().signal,
+  ): Promise<boolean[][]> {
+    const { interruptions } = this.redis;
+    const stored = storedSetsOf(sets);
+    const answers = sets.map(() => offsets.map(() => false));
+    const known = [...offsets.keys()].filter((position) => offsets[position] !== undefined);
+    const byShard = groupBy(known, (position) => this.layout.shardOf(offsets[position]!));
+    const shards = [...byShard.keys()].map((index) => this.keys.shard(index));
+    await this.shards.map(async (shard) => {
+      const positions = byShard.get(shard.index)!;
+      const bits = positions.map((position) => this.layout.bitOf(offsets[position]!));
+      const found = await this.inShard(shard, stored, signal, (scope) =>
+        this.evaluator.contains(sets, bits, scope),
+      );
+      found.forEach((row, set) => row.forEach((isIn, index) => (answers[set]![positions[index]!] = isIn)));
+    }, shards);
+    this.redis.checkUninterrupted(interruptions);
+    return answers;
   }
 
   /** The first offsets of a set, in ascending order. */

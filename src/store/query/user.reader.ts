@@ -2,9 +2,10 @@ import { Injectable } from '@nestjs/common';
 import type { Day } from '../../calendar/day';
 import { Keys } from '../../layout/keys';
 import { Layout } from '../../layout/layout';
+import { activeOn } from '../../sets/user-set';
 import { type UserId, UserIds } from '../../users/user-ids';
 import { Catalog } from '../catalog/catalog';
-import { DayKeys } from '../days/day.keys';
+import { SetReader } from './set.reader';
 
 /** Answers questions about one user. */
 @Injectable()
@@ -14,14 +15,11 @@ export class UserReader {
     private readonly keys: Keys,
     private readonly layout: Layout,
     private readonly catalog: Catalog,
-    private readonly dayKeys: DayKeys,
+    private readonly sets: SetReader,
   ) {}
 
   async isActive(id: UserId, event: string, day: Day): Promise<boolean> {
-    const [offset] = await this.userIds.find([id]);
-    if (offset === undefined) return false;
-    const shard = this.keys.shard(this.layout.shardOf(offset));
-    return (await this.dayKeys.having(shard, this.layout.bitOf(offset), event, [day])).length > 0;
+    return (await this.among(await this.userIds.find([id]), event, [day])).length > 0;
   }
 
   /** A user's days, in order. The `named` ones are read even if only another program has written them. */
@@ -30,6 +28,14 @@ export class UserReader {
     if (offset === undefined) return [];
     const shard = this.keys.shard(this.layout.shardOf(offset));
     const days = [...new Set([...(await this.catalog.daysIn(shard, event)), ...named])].sort((a, b) => a - b);
-    return this.dayKeys.having(shard, this.layout.bitOf(offset), event, days);
+    return this.among([offset], event, days);
+  }
+
+  private async among(user: readonly (number | undefined)[], event: string, days: Day[]): Promise<Day[]> {
+    const answers = await this.sets.contains(
+      days.map((day) => activeOn(event, day)),
+      user,
+    );
+    return days.filter((_, index) => answers[index]![0]);
   }
 }

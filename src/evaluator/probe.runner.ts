@@ -1,0 +1,82 @@
+import { Injectable } from '@nestjs/common';
+import { chunksOf, groupBy } from '../lists';
+import { RedisConnection } from '../redis/redis.connection';
+import { loadScript } from '../redis/script';
+import type { Operator } from '../sets/user-set';
+import { type Plan, type Read, SourceLostError, type Step } from './plan';
+import { fill } from './slice.feed';
+
+const PROBE = loadScript<string[] | null>(__dirname, 'probe');
+
+const KEYS_PER_SCRIPT = 1_000;
+const MAX_BITS_PER_SCRIPT = 1_000;
+const PROBES_PER_SCRIPT = 5_000;
+
+const OPERATIONS: Record<Operator, (left: bigint, right: bigint) => bigint> = {
+  and: (left, right) => left & right,
+  or: (left, right) => left | right,
+  xor: (left, right) => left ^ right,
+  minus: (left, right) => left & ~right,
+};
+
+/** For each source, a 0 or a 1 for each of the bits. */
+type Digits = Map<Read, string>;
+
+/** Runs a plan over a few users' bits alone, so that its time does not grow with the number of users. */
+@Injectable()
+export class ProbeRunner {
+  constructor(private readonly redis: RedisConnection) {}
+
+  /** For each output, whether each of the bits is set in it. */
+  async run(plan: Plan, bits: readonly number[], signal: AbortSignal): Promise<boolean[][]> {
+    const digits: Digits = new Map();
+    const [keys, virtual] = [false, true].map((is) => plan.reads.filter((read) => !!read.isVirtual === is));
+    await Promise.all([this.probeKeys(keys!, bits, digits, signal), probeVirtual(virtual!, bits, digits)]);
+
+    const values = new Map<Step, bigint>([...digits].map(([read, text]) => [read, BigInt(`0b${text}`)]));
+    for (const operation of plan.operations) {
+      const inputs = operation.inputs.map((input) => values.get(input)!);
+      values.set(operation, inputs.reduce(OPERATIONS[operation.operator]));
+    }
+    return plan.outputs.map((output) =>
+      Array.from(values.get(output)!.toString(2).padStart(bits.length, '0'), (digit) => digit === '1'),
+    );
+  }
+
+  private async probeKeys(
+    reads: readonly Read[],
+    bits: readonly number[],
+    digits: Digits,
+    signal: AbortSignal,
+  ): Promise<void> {
+    // Sources with a reader must be read in one step, so they go into the same script.
+    const ordered = reads.toSorted((a, b) => Number(!a.reader) - Number(!b.reader));
+    for (const chunk of chunksOf(ordered, KEYS_PER_SCRIPT)) {
+      const [keys, lengths] = [chunk.map(({ key }) => key), chunk.map(({ bytes }) => bytes)];
+      const bitsPerScript = Math.min(MAX_BITS_PER_SCRIPT, Math.ceil(PROBES_PER_SCRIPT / chunk.length));
+      for (const someBits of chunksOf(bits, bitsPerScript)) {
+        signal.throwIfAborted();
+        const reply = await this.redis.script(PROBE, keys, [...lengths, ...someBits]);
+        if (!reply) throw new SourceLostError();
+        chunk.forEach((read, index) => digits.set(read, (digits.get(read) ?? '') + reply[index]!));
+      }
+    }
+  }
+}
+
+async function probeVirtual(reads: readonly Read[], bits: readonly number[], digits: Digits): Promise<void> {
+  for (const [reader, own] of groupBy(reads, (read) => read.reader!)) {
+    for (const chunk of chunksOf(own, Math.ceil(PROBES_PER_SCRIPT / bits.length))) {
+      const bytes = chunk.map(() => new Uint8Array(bits.length));
+      const requests = chunk.flatMap(({ key, bytes: length }, row) =>
+        bits.flatMap((bit, column) =>
+          bit >>> 3 < length ? { key, start: bit >>> 3, into: bytes[row]!.subarray(column, column + 1) } : [],
+        ),
+      );
+      if (requests.length > 0) await fill(reader, requests);
+      chunk.forEach((read, row) => {
+        digits.set(read, bits.map((bit, column) => (bytes[row]![column]! >> (7 - (bit & 7))) & 1).join(''));
+      });
+    }
+  }
+}
