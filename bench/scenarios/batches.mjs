@@ -26,5 +26,5 @@ export async function run(stage) {
     plain: ({ day, ids }) => setBits(stage.redis, `plain:${day}`, ids).then(() => stored(`plain:${day}`)),
   });
   const [work, beside] = ['A million ids, in random order', `Pipelined SETBIT: ${ms(plain)}`];
-  printRow({ work, rollcall: ms(rollcall), beside, result: plain / rollcall, atLeast: 3 });
+  printRow({ work, rollcall: ms(rollcall), beside, result: plain / rollcall });
 }

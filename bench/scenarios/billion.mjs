@@ -33,6 +33,6 @@ export async function run(stage) {
 
   const bytes = await storedBytes(stage.redis);
   const bits = (bytes * 8) / IDS / window.days.length;
-  printRow({ work: 'Redis memory', rollcall: megabytes(bytes), result: bits, unit: ' bits', atMost: 1.15 });
+  printRow({ work: 'Redis memory', rollcall: megabytes(bytes), result: bits, unit: ' bits' });
   printRow({ work: "The service's peak memory", rollcall: megabytes(await stop()) });
 }

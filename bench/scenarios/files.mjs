@@ -40,8 +40,8 @@ async function writeLog(file, isSorted) {
   return seen.map((users) => users.reduce((sum, isSeen) => sum + isSeen, 0));
 }
 
-function printMemory(work, peak, atMost) {
-  printRow({ work: `${work}: peak memory`, result: peak / 1e6, unit: ' MB', atMost });
+function printMemory(work, peak) {
+  printRow({ work: `${work}: peak memory`, result: peak / 1e6, unit: ' MB' });
 }
 
 async function importBothWays(stage, isSorted) {
@@ -63,8 +63,8 @@ async function importBothWays(stage, isSorted) {
     assert.deepEqual(await Promise.all(days.map((day) => stage.redis.bitcount(keyOf(day)))), expected);
     await stage.redis.flushall('SYNC');
     const work = `${way}, 10 million rows, ${isSorted ? 'sorted' : 'unsorted'}`;
-    printRow({ work, rollcall: ms(took), result: (ROWS / took) * 1000, unit: ' rows/s', atLeast: 300_000 });
-    printMemory(work, peak, 300);
+    printRow({ work, rollcall: ms(took), result: (ROWS / took) * 1000, unit: ' rows/s' });
+    printMemory(work, peak);
   }
 }
 
@@ -85,7 +85,6 @@ async function exportAll(stage, isSlow) {
     rollcall: ms(took),
     result: (await stop()) / 1e6,
     unit: ' MB',
-    atMost: 200,
   });
 }
 

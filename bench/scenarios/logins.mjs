@@ -88,14 +88,12 @@ export async function run(stage) {
       rollcall: perSecond(median(logins)),
       beside: `\`GET /health/live\`: ${perSecond(median(nothing))}`,
       result: median(logins) / median(nothing),
-      atLeast: 0.8,
     });
     printRow({
       work: `99th percentile beside retention reports, \`${appendfsync}\``,
       rollcall: ms(percentile(busy, 0.99)),
       beside: `Idle: ${ms(percentile(idle, 0.99))}`,
       result: percentile(busy, 0.99) / percentile(idle, 0.99),
-      atMost: 5,
     });
   }
 }

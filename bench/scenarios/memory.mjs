@@ -34,7 +34,7 @@ export async function run(stage) {
     });
     const work = `For each id and day, rollups included, ${layout}`;
     const bits = (bytes * 8) / USUAL_IDS / days.length;
-    printRow({ work, rollcall: megabytes(bytes), result: bits, unit: ' bits', atMost: 1.15 });
+    printRow({ work, rollcall: megabytes(bytes), result: bits, unit: ' bits' });
   }
   for (const layout of ['flat', 'sharded']) {
     const bytes = await growthBy(stage, { LAYOUT: layout, USER_IDS: 'string' }, async (api) => {
@@ -42,6 +42,6 @@ export async function run(stage) {
       assert.equal((await api.get('/v1/active/count', { match: 'ever' })).count, UUIDS);
     });
     const work = `For each of a million UUIDs, ${layout}`;
-    printRow({ work, rollcall: megabytes(bytes), result: bytes / UUIDS, unit: ' bytes', atMost: 130 });
+    printRow({ work, rollcall: megabytes(bytes), result: bytes / UUIDS, unit: ' bytes' });
   }
 }

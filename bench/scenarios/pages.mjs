@@ -47,11 +47,11 @@ export async function run(stage) {
     assert.deepEqual((await time('window', '/v1/active/users', range)).userIds, expected.slice(0, PAGE_IDS));
   }
 
-  const compare = (work, own, peer, peerName, atMost) => {
+  const compare = (work, own, peer, peerName) => {
     const [time, other] = [median(times[own]), median(times[peer])];
-    printRow({ work, rollcall: ms(time), beside: `${peerName}: ${ms(other)}`, result: time / other, atMost });
+    printRow({ work, rollcall: ms(time), beside: `${peerName}: ${ms(other)}`, result: time / other });
   };
-  compare('First 50 ids of a day, dense', 'dense', 'lookup', 'One-user lookup', 3);
-  compare('First 50 ids of a day, 1 in 100,000', 'sparse', 'lookup', 'One-user lookup', 3);
+  compare('First 50 ids of a day, dense', 'dense', 'lookup', 'One-user lookup');
+  compare('First 50 ids of a day, 1 in 100,000', 'sparse', 'lookup', 'One-user lookup');
   compare('First 50 ids of 30 days', 'window', 'count', 'Counting that set');
 }

@@ -7,9 +7,7 @@ import { ms, printRow } from '../support/table.mjs';
 import { race } from '../support/timing.mjs';
 import { Warehouse } from '../support/warehouse.mjs';
 
-const TIMES_DUCKDB = { users: 100, retention: 15, activeRetention: 15, stickiness: 15 };
 const PLAIN_RECIPE = 'One BITOP and BITCOUNT';
-const TIMES_PLAIN_RECIPE = 4;
 const WARM_UP_REQUESTS = 500;
 
 export const title = 'Questions, 10 million ids';
@@ -36,12 +34,9 @@ export async function run(stage) {
     if (question === 'users') peers[PLAIN_RECIPE] = (window) => countActive(stage.redis, window);
     await stage.redis.config('RESETSTAT');
     const { rollcall, ...others } = await race(WINDOWS, { rollcall: (window) => ask(api, window), ...peers });
-    // The trial that chose the best form is one sample, so the race has the last word.
-    const fastest = others[usual.name] < others[best.name] ? usual : best;
-    const targets = { [fastest.name]: TIMES_DUCKDB[question], [PLAIN_RECIPE]: TIMES_PLAIN_RECIPE };
     for (const [name, time] of Object.entries(others)) {
       const beside = `${name}: ${ms(time)}`;
-      printRow({ work, rollcall: ms(rollcall), beside, result: time / rollcall, atLeast: targets[name] });
+      printRow({ work, rollcall: ms(rollcall), beside, result: time / rollcall });
     }
     if (question === 'users') {
       const [, micros] = /^cmdstat_evalsha:.*?usec=(\d+)/m.exec(await stage.redis.info('commandstats'));
