@@ -10,7 +10,7 @@ import { buildDashboard } from './build-dashboard.mjs';
 
 const settings = readSettings({});
 const options = { preview: true, logger: ['error'] };
-const app = await NestFactory.create(ServerModule.register(settings), createAdapter(), options);
+const app = await NestFactory.create(ServerModule.register(settings), createAdapter(settings), options);
 writeFileSync('openapi.json', `${JSON.stringify(describeApi(app, settings), null, 2)}\n`);
 await buildClient();
 await buildDashboard();

@@ -20,6 +20,12 @@ export const CHROMIUM = {
   },
 };
 
+export const NGINX = {
+  commands: ['nginx', '/usr/sbin/nginx'],
+  packages: { 'apt-get': 'nginx', dnf: 'nginx', pacman: 'nginx', apk: 'nginx', brew: 'nginx' },
+  afterwards: { 'apt-get': 'systemctl disable --now nginx || service nginx stop' },
+};
+
 const INSTALL = {
   'apt-get':
     'apt-get update -qq && DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends',

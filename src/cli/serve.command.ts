@@ -15,7 +15,7 @@ export async function serve(settings: Settings, stop: AbortSignal): Promise<void
   checkExposure(settings);
   const stopped = stop.aborted ? Promise.resolve() : once(stop, 'abort');
   await withRedis(settings, async () => {
-    // Creating only connects, so there is nothing to finish, and it waits long for a Redis that is away.
+    // A signal need not wait for a Redis that is away: nothing is in flight yet.
     const app = await Promise.race([
       stopped.then(() => Promise.reject(stop.reason as Error)),
       create(settings),
@@ -24,7 +24,7 @@ export async function serve(settings: Settings, stop: AbortSignal): Promise<void
       setUpHttp(app, settings);
       await app.init();
       stop.throwIfAborted();
-      console.log(welcome(await listen(app, settings), settings.redis));
+      console.log(welcome((await listen(app, settings)) + settings.basePath, settings.redis));
       await stopped;
     } finally {
       await app.close();
@@ -36,7 +36,7 @@ function create(settings: Settings): Promise<NestFastifyApplication> {
   const options = { ...NEST_OPTIONS, ...HTTP_APP_OPTIONS };
   return NestFactory.create<NestFastifyApplication>(
     ServerModule.register(settings),
-    createAdapter(),
+    createAdapter(settings),
     options,
   );
 }

@@ -16,6 +16,8 @@ export function readSettings(variables: Variables = loadVariables()): Settings {
   const settings: Settings = {
     port: env.integer('PORT', 3000, 65_535),
     host: env.text('HOST') ?? '127.0.0.1',
+    basePath: basePath(env.text('BASE_PATH') ?? ''),
+    transferIdleSeconds: env.integer('TRANSFER_IDLE_SECONDS', 60, 86_400),
     redis,
     keyPrefix: keyPrefix(env.text('KEY_PREFIX') ?? ''),
     defaultEvent,
@@ -43,6 +45,11 @@ export function readSettings(variables: Variables = loadVariables()): Settings {
 function eventName(name: string, text: string): string {
   if (EVENT_NAME.test(text)) return text;
   throw badSetting(name, EVENT_NAME_RULE, text);
+}
+
+function basePath(text: string): string {
+  if (/^(\/(?!\.+(\/|$))[\w.~-]+)*\/?$/.test(text)) return text.replace(/\/$/, '');
+  throw badSetting('BASE_PATH', 'a path such as /rollcall, of letters, digits and _ . ~ -', text);
 }
 
 function keyPrefix(text: string): string {

@@ -27,6 +27,10 @@ export type RedisTarget =
 export abstract class Settings {
   abstract readonly port: number;
   abstract readonly host: string;
+  /** Empty, or a path such as `/rollcall`, without a closing slash. */
+  abstract readonly basePath: string;
+  /** How long an import or an export may wait for its client; 0 for no limit. */
+  abstract readonly transferIdleSeconds: number;
   abstract readonly redis: RedisTarget;
   abstract readonly keyPrefix: string;
   abstract readonly defaultEvent: string;

@@ -13,6 +13,8 @@ export const WRONG_MEDIA_TYPE =
 const PLAINER: Record<string, string | undefined> = {
   'Request body is too large': BODY_TOO_LARGE,
   'Unsupported Media Type': WRONG_MEDIA_TYPE,
+  "Body is not valid JSON but content-type is set to 'application/json'":
+    'The body must be JSON: one value, with double quotes and no trailing comma',
 };
 
 /** Gives every failure Nest's shape. */

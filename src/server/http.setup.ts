@@ -1,4 +1,4 @@
-import { maxHeaderSize } from 'node:http';
+import { type IncomingMessage, maxHeaderSize } from 'node:http';
 import { FastifyAdapter, type NestFastifyApplication } from '@nestjs/platform-fastify';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import { Clock } from '../calendar/clock';
@@ -7,22 +7,25 @@ import type { Settings } from '../config/settings';
 import { InputError, quoted } from '../errors';
 import { Metrics } from '../observability/metrics';
 import { AccessPolicy } from './access.policy';
-import { acceptJsonOnly } from './body.reader';
+import { refuseOutsideBasePath, withoutBasePath } from './base-path';
 import { drainOnClose } from './connection.drainer';
 import { ErrorFilter, sendError } from './error.filter';
 import { InputPipe } from './input.pipe';
+import { acceptJsonOnly } from './json.parser';
 import { serveSwaggerUi } from './openapi/openapi';
 import { refuseMalformedHttp } from './protocol.errors';
 import { checkAccess, refuseUnexpectedInput } from './request.hooks';
 import { RequestLog } from './request.log';
 import { addObserver, requestIdOf } from './request.observer';
+import { requireRoles } from './route.check';
 
 /** `setUpHttp` adds the one body parser that Rollcall wants. */
 export const HTTP_APP_OPTIONS = { bodyParser: false };
 
-export function createAdapter(): FastifyAdapter {
+export function createAdapter({ basePath }: Settings): FastifyAdapter {
   const adapter = new FastifyAdapter({
     genReqId: requestIdOf,
+    rewriteUrl: ({ url }: IncomingMessage) => withoutBasePath(url!, basePath),
     bodyLimit: LIMITS.jsonBodyBytes,
     // An id that is too long should get its own message, and not a 404.
     routerOptions: { maxParamLength: maxHeaderSize },
@@ -45,11 +48,13 @@ export function createAdapter(): FastifyAdapter {
 
 export function setUpHttp(app: NestFastifyApplication, settings: Settings): void {
   const fastify = app.getHttpAdapter().getInstance();
+  requireRoles(fastify);
   addObserver(fastify, app.get(Metrics), new RequestLog(app.get(Clock)));
+  if (settings.basePath) refuseOutsideBasePath(fastify, settings.basePath);
   if (settings.corsOrigins.length > 0) {
     app.enableCors({
       origin: [...settings.corsOrigins],
-      methods: ['GET', 'POST', 'DELETE'],
+      methods: ['GET', 'POST', 'PUT', 'DELETE'],
       exposedHeaders: ['Retry-After', 'Content-Disposition', 'X-Request-Id'],
       maxAge: 600,
       // Its refusal of a bare OPTIONS would be plain text.

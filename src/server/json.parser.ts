@@ -1,78 +1,32 @@
-import type { IncomingHttpHeaders } from 'node:http';
+import { isUtf8 } from 'node:buffer';
 import { UnsupportedMediaTypeException } from '@nestjs/common';
-import { LIMITS } from '../config/limits';
-import { grouped, InputError, messageOf, quoted } from '../errors';
+import type { FastifyInstance, FastifyRequest } from 'fastify';
+import { InputError } from '../errors';
+import { structureFault } from './json.structure';
 
-const [QUOTE, BACKSLASH, BRACKET, OPEN_BRACE, CLOSE_BRACE, COLON] = Buffer.from('"\\[{}:');
+type Done = (error: Error | null, body?: unknown) => void;
+type Parser<Body> = (request: FastifyRequest, body: Body, done: Done) => void;
 
-const TOO_INTRICATE =
-  `The body is past the limit of ${grouped(LIMITS.jsonParts)} objects, lists and fields; ` +
-  `ids are plain values, and a segment is at most ${LIMITS.segmentDepth} deep`;
-
-/** Replacement characters would make one user of several. */
-const utf8 = new TextDecoder('utf-8', { fatal: true });
-
-export function parseJsonBody(body: Buffer, headers: IncomingHttpHeaders): unknown {
-  // Many clients send the header with every request, body or not.
-  if (body.length === 0) return undefined;
-  if ((headers['content-encoding'] ?? 'identity') !== 'identity') {
-    throw new UnsupportedMediaTypeException('Send JSON uncompressed, without Content-Encoding');
-  }
-  const text = decode(body);
-  const repeated = findRepeatedField(text);
-  const value = parseJson(text);
-  if (repeated !== undefined) throw new InputError(`Field ${quoted(repeated)} must be given only once`);
-  return value;
+export function acceptJsonOnly(fastify: FastifyInstance): void {
+  fastify.removeAllContentTypeParsers();
+  fastify.addContentTypeParser('application/json', { parseAs: 'buffer' }, jsonParser(fastify));
 }
 
-function decode(body: Buffer): string {
-  try {
-    return utf8.decode(body);
-  } catch {
-    throw new InputError('The body must be UTF-8');
-  }
-}
-
-/** A field named `__proto__` is an own field of the result, and is refused like any unknown one. */
-function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch (error) {
-    throw new InputError(`The body must be JSON: ${messageOf(error)}`);
-  }
-}
-
-/**
- * JSON.parse keeps only the last of two fields with one name, which would drop a login or a condition.
- * The same pass refuses 8 MiB of brackets, whose parsing would hold up every login for a second.
- */
-function findRepeatedField(json: string): string | undefined {
-  const objects: (Set<string> | undefined)[] = [];
-  let [parts, textStart, textEnd] = [0, 0, 0];
-  let repeated: string | undefined;
-  for (let index = 0; index < json.length; index++) {
-    const code = json.charCodeAt(index);
-    if (code === QUOTE) {
-      textStart = index + 1;
-      index = textEnd = endOfText(json, textStart);
-    } else if (code === CLOSE_BRACE) {
-      objects.pop();
-    } else if (code === OPEN_BRACE || code === BRACKET || code === COLON) {
-      if (++parts > LIMITS.jsonParts) throw new InputError(TOO_INTRICATE);
-      if (code === OPEN_BRACE) objects.push(undefined);
-      if (code !== COLON || objects.length === 0 || repeated !== undefined) continue;
-      const [names, name] = [(objects[objects.length - 1] ??= new Set()), json.slice(textStart, textEnd)];
-      if (names.has(name)) repeated = name;
-      names.add(name);
+/** Fastify's JSON parser, behind the checks that keep it from changing or dropping a caller's data. */
+function jsonParser(fastify: FastifyInstance): Parser<Buffer> {
+  // A field named `__proto__` stays an own field, and is then refused by name like any unknown one.
+  const parse = fastify.getDefaultJsonParser('ignore', 'ignore') as Parser<string>;
+  return (request, bytes, done) => {
+    // Many clients send a Content-Type with every request, body or not.
+    if (bytes.length === 0) return done(null);
+    if ((request.headers['content-encoding'] ?? 'identity') !== 'identity') {
+      return done(new UnsupportedMediaTypeException('Send JSON uncompressed, without Content-Encoding'));
     }
-  }
-  return repeated;
-}
-
-function endOfText(json: string, start: number): number {
-  let index = start;
-  while (index < json.length && json.charCodeAt(index) !== QUOTE) {
-    index += json.charCodeAt(index) === BACKSLASH ? 2 : 1;
-  }
-  return index;
+    // Decoding would turn every bad byte into the same character, and so merge different users.
+    if (!isUtf8(bytes)) return done(new InputError('The body must be UTF-8'));
+    const text = bytes.toString();
+    const fault = structureFault(text);
+    if (fault) return done(new InputError(fault));
+    parse(request, text, done);
+  };
 }

@@ -36,11 +36,7 @@ async function walk(service, key, expectedFor) {
 describe('every route', () => {
   it('documents its role, and that it needs a key', async () => {
     for (const { name, role, security } of await routesOf(await fixture.start())) {
-      expect([name, role, security]).toEqual([
-        name,
-        roleOf(name),
-        role === 'public' ? undefined : [{ bearer: [] }],
-      ]);
+      expect([name, role, security]).toEqual([name, roleOf(name), role === 'public' ? [] : [{ bearer: [] }]]);
     }
   });
 
@@ -179,7 +175,7 @@ describe('CORS', () => {
       status: 204,
       headers: {
         'access-control-allow-origin': FRONTEND,
-        'access-control-allow-methods': 'GET, POST, DELETE',
+        'access-control-allow-methods': 'GET, POST, PUT, DELETE',
         'access-control-allow-headers': 'authorization',
       },
     });

@@ -85,7 +85,7 @@ describe('refused input', () => {
 
   it.each([
     ['{"userId":1', 'must be JSON'],
-    ['{"userId":1,}', 'position 12'],
+    ['{"userId":1,}', 'no trailing comma'],
     ['{"userId":1}\n{"userId":2}', 'must be JSON'],
     ['', 'must be a JSON object'],
     ['{"userId":1,"userId":2}', 'Field "userId" must be given only once'],

@@ -34,6 +34,6 @@ export async function sendPlain({ url }, method, path, { headers = {}, body } = 
   const sent = request(url, { method, path, headers: { ...length, ...headers }, agent: false }).end(body);
   const [response] = await once(sent, 'response');
   const reply = await text(response);
-  const isJson = reply && response.headers['content-type'].startsWith('application/json');
+  const isJson = reply && response.headers['content-type']?.startsWith('application/json');
   return { status: response.statusCode, headers: response.headers, body: isJson ? JSON.parse(reply) : reply };
 }

@@ -50,7 +50,7 @@ export class Service extends Api {
       .overrideProvider(Clock)
       .useValue(clock)
       .compile();
-    const app = module.createNestApplication(createAdapter(), HTTP_APP_OPTIONS);
+    const app = module.createNestApplication(createAdapter(settings), HTTP_APP_OPTIONS);
     try {
       setUpHttp(app, settings);
       await app.listen(0, '127.0.0.1');
@@ -62,7 +62,8 @@ export class Service extends Api {
     const schedule = app.get(SchedulerRegistry);
     schedule.getIntervals().forEach((name) => schedule.deleteInterval(name));
     schedule.getCronJobs().forEach((job) => job.stop());
-    return new Service(await app.getUrl(), app, clock, logLines, settings.accessKeys.admin[0]);
+    const url = (await app.getUrl()) + settings.basePath;
+    return new Service(url, app, clock, logLines, settings.accessKeys.admin[0]);
   }
 
   /** The log as `level: message`, without the lines of requests that were served or refused. */

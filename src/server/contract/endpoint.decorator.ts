@@ -17,8 +17,6 @@ export interface EndpointConfig {
   role: Role | 'public';
   takesQuery: boolean;
   takesBody: boolean;
-  /** False for a handler that reads the body as a stream. */
-  takesJson: boolean;
   takesFile: boolean;
 }
 
@@ -63,13 +61,11 @@ export function Endpoint({
       (Reflect.getMetadata(ROUTE_ARGS_METADATA, target.constructor, method) as object | undefined) ?? {},
     );
     const takes = (type: RouteParamtypes): boolean => parameters.some((key) => key.startsWith(`${type}:`));
-    const takesJson = takes(RouteParamtypes.BODY);
-    const takesBody = takesJson || takesFile;
+    const takesBody = takes(RouteParamtypes.BODY) || takesFile;
     const endpoint: EndpointConfig = {
       role,
       takesQuery: takes(RouteParamtypes.QUERY),
       takesBody,
-      takesJson,
       takesFile,
     };
 
@@ -84,7 +80,7 @@ export function Endpoint({
       HttpCode(status),
       ApiOperation({ summary, description }),
       ApiExtension('x-role', role),
-      ...(role === 'public' ? [] : [ApiBearerAuth()]),
+      role === 'public' ? ApiOperation({ security: [] }) : ApiBearerAuth(),
       ApiResponse({ description: reply ? 'The answer.' : 'Done.', ...success, status }),
       ...errors.map(ErrorResponse),
     )(target, method, descriptor);

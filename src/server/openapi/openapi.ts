@@ -18,12 +18,13 @@ If the service has keys, enter one under **Authorize**; \`x-role\` names the rol
 
 const SEGMENT_FORMS = ['Selection', 'AndSegment', 'OrSegment', 'XorSegment', 'NotSegment'];
 
-export function describeApi(app: INestApplication, { idBase }: Pick<Settings, 'idBase'>): OpenAPIObject {
+export function describeApi(app: INestApplication, { idBase, basePath }: Settings): OpenAPIObject {
   const exampleId = idBase + 42;
   const base = new DocumentBuilder()
     .setTitle('Rollcall')
     .setDescription(DESCRIPTION)
     .setVersion(VERSION)
+    .addServer(basePath || '/')
     .addBearerAuth({
       type: 'http',
       bearerFormat: undefined,
@@ -66,6 +67,11 @@ export function serveSwaggerUi(app: INestApplication, settings: Settings): void 
   SwaggerModule.setup('docs', app, describeApi(app, settings), {
     customSiteTitle: 'Rollcall API',
     raw: ['json'],
-    swaggerOptions: { tryItOutEnabled: true, showExtensions: true, validatorUrl: null },
+    swaggerOptions: {
+      tryItOutEnabled: true,
+      persistAuthorization: true,
+      showExtensions: true,
+      validatorUrl: null,
+    },
   });
 }
