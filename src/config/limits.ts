@@ -22,6 +22,12 @@ export const LIMITS = {
   segmentDepth: 10,
   segmentDays: 10_000,
   events: 1_000,
+  traits: 100,
+  traitValues: 1_000,
+  savedSegments: 1_000,
+  savedRollups: 50,
+  /** Of one definition, as JSON. */
+  savedSegmentBytes: 64 * 1024,
   /** For each replica. docs/limits.md says which queries are heavy. */
   heavyQueries: { kind: 'heavy', running: 2, waiting: 64, deadlineMs: 30_000 },
   lightQueries: { kind: 'light', running: 4, waiting: 1_000, deadlineMs: 30_000 },

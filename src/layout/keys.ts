@@ -11,6 +11,9 @@ export class Keys {
   readonly format: string;
   readonly knownEvents: string;
   readonly knownShards: string;
+  readonly traits: string;
+  readonly deletedTraits: string;
+  readonly savedSegments: string;
   readonly rollupLock: string;
   readonly rollupRuns: string;
   readonly nextOffset: string;
@@ -24,6 +27,9 @@ export class Keys {
     this.format = `${own}format`;
     this.knownEvents = `${own}catalog:events`;
     this.knownShards = `${own}catalog:shards`;
+    this.traits = `${own}catalog:traits`;
+    this.deletedTraits = `${own}catalog:deleted-traits`;
+    this.savedSegments = `${own}saved-segments`;
     this.rollupLock = `${own}rollup-lock`;
     this.rollupRuns = `${own}rollup-runs`;
     this.nextOffset = `${own}next-offset`;
@@ -33,6 +39,10 @@ export class Keys {
 
   shard(index: number): ShardKeys {
     return new ShardKeys(index, this.tagged(index));
+  }
+
+  snapshotLock(name: string): string {
+    return `${this.rollupLock}:${name}`;
   }
 
   /** A bucket of the dictionary. Buckets of one group lie in one Cluster slot. */
@@ -64,6 +74,8 @@ export class Keys {
 export class ShardKeys {
   readonly events: string;
   readonly changes: string;
+  readonly traits: string;
+  readonly snapshots: string;
   /** For use within one script, which deletes them again. */
   readonly temporary: readonly [string, string];
 
@@ -73,6 +85,8 @@ export class ShardKeys {
   ) {
     this.events = `${prefix}rollcall:events`;
     this.changes = `${prefix}rollcall:changes`;
+    this.traits = `${prefix}rollcall:traits`;
+    this.snapshots = `${prefix}rollcall:snapshots`;
     this.temporary = [`${prefix}rollcall:scratch:a`, `${prefix}rollcall:scratch:b`];
   }
 
@@ -99,6 +113,21 @@ export class ShardKeys {
 
   stamp(name: string): string {
     return `${this.prefix}rollcall:stamp:${name}`;
+  }
+
+  /** The digits get new names when there come to be more, so that a query that missed one starts again. */
+  digits(traitId: string, width: number): string[] {
+    const stem = `${this.prefix}rollcall:trait:${traitId}:${width}`;
+    return Array.from({ length: width }, (_, place) => `${stem}:${place}`);
+  }
+
+  snapshot(name: string): string {
+    return `${this.prefix}rollcall:rollup:${name}`;
+  }
+
+  /** A snapshot while it is built: the list that says by whom, and its bitmap. */
+  draft(name: string): [build: string, bitmap: string] {
+    return [`${this.prefix}rollcall:build:${name}`, `${this.prefix}rollcall:draft:${name}`];
   }
 
   ids(bucket: number): string {

@@ -6,7 +6,17 @@ export type UserSet = StoredSet | Combination;
 export type StoredSet =
   | { readonly kind: 'day'; readonly event: string; readonly day: Day }
   | { readonly kind: 'history'; readonly event: string; readonly before: Day }
+  | { readonly kind: 'digit'; readonly trait: Trait; readonly place: number }
   | { readonly kind: 'anyone' };
+
+/** A fact with one value for each user. The value's number is stored in binary, one set for each digit. */
+export interface Trait {
+  /** Random, so that a trait that is deleted and made again shares no key with the old one. */
+  readonly id: string;
+  readonly name: string;
+  /** A value's number is its position here, from 1; 0 is no value. The list only ever grows. */
+  readonly values: readonly string[];
+}
 
 export type Operator = 'and' | 'or' | 'xor' | 'minus';
 

@@ -16,7 +16,10 @@ import { UserReader } from './query/user.reader';
 import { RollupJournal } from './rollups/rollup.journal';
 import { RollupLock } from './rollups/rollup.lock';
 import { RollupStore } from './rollups/rollup.store';
+import { SavedSegments } from './saved/saved.segments';
 import { Summaries } from './summaries/summaries';
+import { TraitCatalog } from './traits/trait.catalog';
+import { TraitReader } from './traits/trait.reader';
 
 const OFFERED = [
   Catalog,
@@ -25,9 +28,12 @@ const OFFERED = [
   RollupJournal,
   RollupLock,
   RollupStore,
+  SavedSegments,
   SetReader,
   Shards,
   Summaries,
+  TraitCatalog,
+  TraitReader,
   UserReader,
   VisitRecorder,
 ];
