@@ -2,16 +2,24 @@ import { Injectable } from '@nestjs/common';
 import { collectBits, type Stretch } from '../layout/bits';
 import type { ShardKeys } from '../layout/keys';
 import type { UserSet } from '../sets/user-set';
-import { compile, Plan, type SourcesOf, type Step } from './plan';
+import { type Bindings, compile, type Output } from './compile';
+import { Plan, type Step } from './plan';
 import { ProbeRunner } from './probe.runner';
 import { ScriptRunner } from './script.runner';
 import { StreamingRunner } from './streaming.runner';
 
 /** One shard, as one query sees it. */
-export interface Scope {
+export interface Scope extends Bindings {
   shard: ShardKeys;
-  sourcesOf: SourcesOf;
-  signal: AbortSignal;
+}
+
+const distinctOf = (outputs: readonly Output[]): Step[] =>
+  [...new Set(outputs)].filter((output) => output !== undefined);
+
+/** Gives each output the result of its step, or `empty` if it has none. */
+function spread<Result>(outputs: Output[], steps: Step[], results: Result[], empty: Result): Result[] {
+  const resultOf = new Map(steps.map((step, index) => [step, results[index]!]));
+  return outputs.map((output) => (output ? resultOf.get(output)! : empty));
 }
 
 /**
@@ -27,31 +35,43 @@ export class Evaluator {
   ) {}
 
   async count(sets: readonly UserSet[], scope: Scope): Promise<number[]> {
-    const outputs = compile(sets, scope.sourcesOf);
-    const distinct = [...new Set(outputs)].filter((output) => output !== undefined);
-    const counts = await this.countSteps(distinct, scope);
-    const countOf = new Map(distinct.map((step, index) => [step, counts[index]!]));
-    return outputs.map((output) => (output ? countOf.get(output)! : 0));
+    const outputs = await compile(sets, scope);
+    const steps = distinctOf(outputs);
+    return spread(outputs, steps, await this.countSteps(steps, scope), 0);
+  }
+
+  /** Counts some sets and fetches the bitmaps of others, in one pass over their sources. */
+  async countAndFetch(
+    counted: readonly UserSet[],
+    fetched: readonly UserSet[],
+    scope: Scope,
+  ): Promise<{ counts: number[]; bitmaps: Uint8Array[] }> {
+    const outputs = await compile([...counted, ...fetched], scope);
+    const [toCount, toFetch] = [outputs.slice(0, counted.length), outputs.slice(counted.length)];
+    const [countedSteps, fetchedSteps] = [distinctOf(toCount), distinctOf(toFetch)];
+    const bitmaps = fetchedSteps.map(({ bytes }) => new Uint8Array(bytes));
+    const plan = await Plan.of([...countedSteps, ...fetchedSteps], scope.signal);
+    const counts = await this.streaming.count(plan, scope.shard, scope.signal, bitmaps);
+    return {
+      counts: spread(toCount, countedSteps, counts, 0),
+      bitmaps: spread(toFetch, fetchedSteps, bitmaps, new Uint8Array()),
+    };
   }
 
   /** For each set, whether each of the bits is in it. */
   async contains(sets: readonly UserSet[], bits: readonly number[], scope: Scope): Promise<boolean[][]> {
-    const outputs = compile(sets, scope.sourcesOf);
-    const plan = new Plan(outputs.filter((output) => output !== undefined));
-    const answers = (await this.probes.run(plan, bits, scope.signal)).values();
-    return outputs.map((output) => (output ? answers.next().value! : bits.map(() => false)));
+    const outputs = await compile(sets, scope);
+    const steps = distinctOf(outputs);
+    const answers = await this.probes.run(await Plan.of(steps, scope.signal), bits, scope.signal);
+    return spread(outputs, steps, answers, Array<boolean>(bits.length).fill(false));
   }
 
   /** The first `limit` bits of a set, from `fromBit` on. */
-  async list(
-    set: UserSet,
-    fromBit: number,
-    limit: number,
-    { shard, sourcesOf, signal }: Scope,
-  ): Promise<number[]> {
-    const [output] = compile([set], sourcesOf);
+  async list(set: UserSet, fromBit: number, limit: number, scope: Scope): Promise<number[]> {
+    const { shard, signal } = scope;
+    const [output] = await compile([set], scope);
     if (!output) return [];
-    const plan = new Plan([output]);
+    const plan = await Plan.of([output], signal);
     if (this.scripts.isShort(plan)) return this.scripts.list(plan, shard, fromBit, limit);
 
     const found: number[] = [];
@@ -63,23 +83,22 @@ export class Evaluator {
   }
 
   /** The whole bitmap of a set. */
-  async fetch(set: UserSet, { shard, sourcesOf, signal }: Scope): Promise<Stretch[]> {
-    const [output] = compile([set], sourcesOf);
+  async fetch(set: UserSet, scope: Scope): Promise<Stretch[]> {
+    const { shard, signal } = scope;
+    const [output] = await compile([set], scope);
     const stretches: Stretch[] = [];
     if (!output) return stretches;
-    for await (const stretch of this.streaming.stretches(new Plan([output]), shard, 0, signal)) {
-      stretches.push(stretch);
-    }
+    const plan = await Plan.of([output], signal);
+    for await (const stretch of this.streaming.stretches(plan, shard, 0, signal)) stretches.push(stretch);
     return stretches;
   }
 
   private async countSteps(outputs: Step[], scope: Scope): Promise<number[]> {
     scope.signal.throwIfAborted();
     if (outputs.length === 0) return [];
-    const plan = new Plan(outputs);
+    const plan = await Plan.of(outputs, scope.signal);
     if (this.scripts.isShort(plan)) return this.scripts.count(plan, scope.shard);
-    if (outputs.length === 1 || plan.sharesWork())
-      return this.streaming.count(plan, scope.shard, scope.signal);
+    if (outputs.length === 1 || plan.sharesWork) return this.streaming.count(plan, scope.shard, scope.signal);
 
     // Outputs with nothing in common can be counted apart, with no bitmap leaving Redis.
     const half = outputs.length >> 1;

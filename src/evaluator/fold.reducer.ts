@@ -3,7 +3,7 @@ import type { RedisConnection } from '../redis/redis.connection';
 import { longestOf, type Operation, Plan, type Read } from './plan';
 import { KEY_WORK_BYTES, SCRIPT_WORK_BYTES, type ScriptRunner } from './script.runner';
 
-/** Fewer keys are fetched as fast as they are folded. */
+/** With fewer keys than this, fetching them all is as fast as folding them first. */
 const MIN_FOLDED_KEYS = 4;
 const MAX_SCRATCH_BYTES = 64 * 1024 * 1024;
 
@@ -24,9 +24,11 @@ export class FoldReducer {
 
   async reduce(plan: Plan): Promise<Plan> {
     let room = MAX_SCRATCH_BYTES;
-    for (const operation of plan.operations.toSorted((a, b) => b.inputs.length - a.inputs.length)) {
+    const wide = plan.operations.filter(({ inputs }) => inputs.length >= MIN_FOLDED_KEYS);
+    for (const operation of wide.sort((a, b) => b.inputs.length - a.inputs.length)) {
       const own = operation.inputs.filter(
-        (input): input is Read => input.operator === 'read' && !input.reader && plan.isUsedOnce(input),
+        (input): input is Read =>
+          input.operator === 'read' && !input.reader && !input.bitmap && plan.usesOf(input) === 1,
       );
       if (own.length < MIN_FOLDED_KEYS || operation.bytes > room) continue;
       room -= operation.bytes;
@@ -36,7 +38,7 @@ export class FoldReducer {
         ...operation.inputs.filter((input) => !folded.has(input)),
       ];
     }
-    return new Plan(plan.outputs);
+    return this.scratch.size > 0 ? Plan.of(plan.outputs, this.signal) : plan;
   }
 
   cleanUp(): void {
@@ -49,10 +51,8 @@ export class FoldReducer {
     for (let start = 0; start < reads.length; start += keysPerScript) {
       this.signal.throwIfAborted();
       const inputs = [...soFar, ...reads.slice(start, start + keysPerScript)];
-      const result = await this.scripts.store(
-        new Plan([{ operator, inputs, bytes: longestOf(inputs) }]),
-        this.shard,
-      );
+      const plan = await Plan.of([{ operator, inputs, bytes: longestOf(inputs) }], this.signal);
+      const result = await this.scripts.store(plan, this.shard);
       this.scratch.add(result.key);
       this.drop(soFar.map(({ key }) => key));
       soFar = [result];
@@ -61,8 +61,8 @@ export class FoldReducer {
   }
 
   /**
-   * This DEL is replicated, since a snapshot may have copied the key. If it fails, the key expires.
-   * Waiting for it would add a second timeout to a query whose Redis is frozen.
+   * This DEL goes to the replicas too, since a full sync may have copied the key to them. Nothing waits
+   * for it: the key expires if it fails, and a frozen Redis would hold up the query for a second timeout.
    */
   private drop(keys: string[]): void {
     if (keys.length === 0) return;

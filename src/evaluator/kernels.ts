@@ -22,7 +22,7 @@ const PAGE_BYTES = 65_536;
 const binary = readFileSync(join(__dirname, 'kernels.wasm'));
 export const kernels = new WebAssembly.Instance(new WebAssembly.Module(binary)).exports;
 
-/** The kernels' memory. All queries share it, so nothing in it survives an `await`. */
+/** The kernels' memory. All queries share it, so another may overwrite it during any `await`. */
 export function workspace(bytes: number): Uint8Array {
   const missing = bytes - kernels.memory.buffer.byteLength;
   if (missing > 0) kernels.memory.grow(Math.ceil(missing / PAGE_BYTES));

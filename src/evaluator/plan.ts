@@ -1,5 +1,6 @@
 import type { SliceRequest } from '../redis/slices/slice.channel';
-import type { Operator, StoredSet, UserSet } from '../sets/user-set';
+import type { Operator, StoredSet } from '../sets/user-set';
+import { childrenFirst, visitInTurns } from './walk';
 
 /** A bitmap that exists, and its length when the query began. */
 export interface Source {
@@ -9,6 +10,10 @@ export interface Source {
   readonly reader?: SourceReader;
   /** Set if `key` only names the bitmap, so that no script can read it and its reader must. */
   readonly isVirtual?: boolean;
+  /** With a reader: every Redis key that the bits come from. Without this list, no answer that reads them is kept. */
+  readonly keys?: readonly string[];
+  /** The bits themselves, if they are in this process already. */
+  readonly bitmap?: Uint8Array;
 }
 
 export interface SourceReader {
@@ -31,85 +36,48 @@ export interface Operation {
 
 export type Step = Read | Operation;
 
-/** A step's result, or undefined for a set that is known to be empty. */
-export type Output = Step | undefined;
-
 /** A source became shorter while a query read it. The query must start again. */
 export class SourceLostError extends Error {}
 
-/** Turns sets into steps over one shard's keys. Equal parts become one step, and empty ones none. */
-export function compile(sets: readonly UserSet[], sourcesOf: SourcesOf): Output[] {
-  const compiled = new Map<UserSet, Output>();
-  const bySignature = new Map<string, Step>();
-  const numbers = new Map<Step, number>();
-
-  function shared(signature: string, step: Step): Step {
-    const known = bySignature.get(signature);
-    if (known) return known;
-    bySignature.set(signature, step);
-    numbers.set(step, numbers.size);
-    return step;
-  }
-
-  function combine(operator: Operator, operands: Output[]): Output {
-    if (operator === 'and' ? operands.includes(undefined) : operator === 'minus' && !operands[0])
-      return undefined;
-    const present = operands.filter((operand) => operand !== undefined);
-    const inputs = operator === 'and' || operator === 'or' ? [...new Set(present)] : present;
-    if (inputs.length < 2) return inputs[0];
-    const signature = `${operator} ${inputs.map((input) => numbers.get(input)).join()}`;
-    return shared(signature, { operator, inputs, bytes: longestOf(inputs) });
-  }
-
-  function read(source: Source): Step {
-    return shared(`read ${source.key}`, { ...source, operator: 'read' });
-  }
-
-  function visit(set: UserSet): Output {
-    if (!compiled.has(set)) {
-      const step =
-        'operands' in set
-          ? combine(set.kind, set.operands.map(visit))
-          : combine('or', sourcesOf(set).map(read));
-      compiled.set(set, step);
-    }
-    return compiled.get(set);
-  }
-
-  return sets.map(visit);
-}
-
-export function longestOf(steps: readonly Step[]): number {
+export function longestOf(steps: readonly { bytes: number }[]): number {
   return steps.reduce((longest, step) => Math.max(longest, step.bytes), 0);
 }
 
+export const inputsOf = (step: Step): readonly Step[] => (step.operator === 'read' ? [] : step.inputs);
+
 /** The steps behind some outputs, each after its inputs. */
 export class Plan {
+  readonly steps: Step[] = [];
   readonly reads: Read[] = [];
   readonly operations: Operation[] = [];
+  /** Whether any step's result is needed twice. */
+  sharesWork = false;
   private readonly uses = new Map<Step, number>();
 
-  constructor(readonly outputs: readonly Step[]) {
-    for (const output of outputs) this.use(output);
+  private constructor(readonly outputs: readonly Step[]) {}
+
+  static async of(outputs: readonly Step[], signal: AbortSignal): Promise<Plan> {
+    const plan = new Plan(outputs);
+    await visitInTurns(childrenFirst(outputs, inputsOf), signal, (step) => plan.add(step));
+    await visitInTurns(outputs, signal, (output) => plan.use(output));
+    return plan;
   }
 
-  isUsedOnce(step: Step): boolean {
-    return this.uses.get(step) === 1;
+  /** How often a step is an input or an output. */
+  usesOf(step: Step): number {
+    return this.uses.get(step) ?? 0;
   }
 
-  sharesWork(): boolean {
-    return [...this.uses.values()].some((uses) => uses > 1);
+  private add(step: Step): void {
+    this.steps.push(step);
+    if (step.operator === 'read') this.reads.push(step);
+    else this.operations.push(step);
+    for (const input of inputsOf(step)) this.use(input);
   }
 
   private use(step: Step): void {
-    const uses = this.uses.get(step) ?? 0;
-    this.uses.set(step, uses + 1);
-    if (uses > 0) return;
-    if (step.operator === 'read') {
-      this.reads.push(step);
-    } else {
-      for (const input of step.inputs) this.use(input);
-      this.operations.push(step);
-    }
+    const uses = this.usesOf(step) + 1;
+    this.uses.set(step, uses);
+    this.sharesWork ||= uses > 1;
   }
 }

@@ -5,6 +5,7 @@ import { loadScript } from '../redis/script';
 import type { Operator } from '../sets/user-set';
 import { type Plan, type Read, SourceLostError, type Step } from './plan';
 import { fill } from './slice.feed';
+import { visitInTurns } from './walk';
 
 const PROBE = loadScript<string[] | null>(__dirname, 'probe');
 
@@ -34,10 +35,10 @@ export class ProbeRunner {
     await Promise.all([this.probeKeys(keys!, bits, digits, signal), probeVirtual(virtual!, bits, digits)]);
 
     const values = new Map<Step, bigint>([...digits].map(([read, text]) => [read, BigInt(`0b${text}`)]));
-    for (const operation of plan.operations) {
+    await visitInTurns(plan.operations, signal, (operation) => {
       const inputs = operation.inputs.map((input) => values.get(input)!);
       values.set(operation, inputs.reduce(OPERATIONS[operation.operator]));
-    }
+    });
     return plan.outputs.map((output) =>
       Array.from(values.get(output)!.toString(2).padStart(bits.length, '0'), (digit) => digit === '1'),
     );

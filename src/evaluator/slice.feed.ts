@@ -8,7 +8,7 @@ import { type Source, SourceLostError, type SourceReader } from './plan';
 const ROUND_BYTES = 1024 * 1024;
 const MIN_SLICE_BYTES = 4096;
 const MAX_SLICE_BYTES = 128 * 1024;
-/** Holds two rounds of up to 512 keys. More keys get a buffer for the occasion. */
+/** Holds two rounds of up to 512 keys. A query with more keys gets a buffer of its own. */
 const REUSED_BUFFER_BYTES = 4 * 1024 * 1024;
 
 /** The same stretch of each source; a slice is short where its source ends. */
@@ -27,15 +27,16 @@ export class SliceFeed {
 
   /** A round's slices are overwritten once the next one is asked for. */
   async *rounds(sources: readonly Source[], from: number, end: number): AsyncGenerator<Round> {
-    const fairShare = Math.floor(ROUND_BYTES / sources.length);
+    const fetched = sources.filter(({ bitmap }) => !bitmap);
+    const fairShare = Math.floor(ROUND_BYTES / fetched.length);
     const sliceBytes = Math.min(MAX_SLICE_BYTES, Math.max(MIN_SLICE_BYTES, fairShare));
-    const roundBytes = sumOf(sources.map(({ bytes }) => Math.min(bytes, sliceBytes)));
+    const roundBytes = sumOf(fetched.map(({ bytes }) => Math.min(bytes, sliceBytes)));
     const buffer = this.borrow(2 * roundBytes);
     const halves = [buffer, buffer.subarray(roundBytes)];
     const fetchFrom = (start: number): Promise<Round> | undefined => {
       if (start >= end) return undefined;
       const round = this.fetch(sources, start, Math.min(sliceBytes, end - start), halves.reverse()[0]!);
-      // It may fail before it is awaited, or never be.
+      // A round that fails before it is awaited must not count as an unhandled rejection.
       round.catch(() => undefined);
       return round;
     };
@@ -48,7 +49,7 @@ export class SliceFeed {
         yield round;
       }
     } finally {
-      // After a failure, late replies may still be written to it.
+      // The buffer is not reused after a failure, since late replies may still be written to it.
       void Promise.resolve(next).then(
         () => this.giveBack(buffer),
         () => undefined,
@@ -63,17 +64,19 @@ export class SliceFeed {
     room: Uint8Array,
   ): Promise<Round> {
     let used = 0;
-    const all = sources.map((source) => {
-      const length = Math.max(0, Math.min(bytes, source.bytes - start));
-      return { key: source.key, reader: source.reader, start, into: room.subarray(used, (used += length)) };
+    const wanted: (SliceRequest & Pick<Source, 'reader'>)[] = [];
+    const slices = sources.map(({ key, reader, bitmap, bytes: whole }) => {
+      if (bitmap) return bitmap.subarray(start, start + bytes);
+      const into = room.subarray(used, (used += Math.max(0, Math.min(bytes, whole - start))));
+      if (into.length > 0) wanted.push({ key, reader, start, into });
+      return into;
     });
-    const wanted = all.filter(({ into }) => into.length > 0);
     await Promise.all(
       [...groupBy(wanted, ({ reader }) => reader ?? this.reader)].map(([reader, requests]) =>
         fill(reader, requests),
       ),
     );
-    return { start, bytes, slices: all.map(({ into }) => into) };
+    return { start, bytes, slices };
   }
 
   private borrow(bytes: number): Uint8Array {

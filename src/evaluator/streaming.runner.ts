@@ -26,10 +26,17 @@ export class StreamingRunner {
     private readonly feed: SliceFeed,
   ) {}
 
-  async count(plan: Plan, shard: ShardKeys, signal: AbortSignal): Promise<number[]> {
+  /** The size of each output. The last ones are written to `bitmaps` instead, as many as are given. */
+  async count(
+    plan: Plan,
+    shard: ShardKeys,
+    signal: AbortSignal,
+    bitmaps: Uint8Array[] = [],
+  ): Promise<number[]> {
     const counts = plan.outputs.map(() => 0);
-    for await (const { program, round, start, bytes } of this.tiles(plan, shard, 0, signal)) {
-      program.count(round.slices, start, bytes, counts);
+    for await (const { program, round, start, bytes } of this.tiles(plan, bitmaps.length, shard, 0, signal)) {
+      const parts = bitmaps.map((bitmap) => bitmap.subarray(round.start + start));
+      program.run(round.slices, start, bytes, counts, parts);
     }
     return counts;
   }
@@ -40,13 +47,16 @@ export class StreamingRunner {
     fromByte: number,
     signal: AbortSignal,
   ): AsyncGenerator<Stretch> {
-    for await (const { program, round, start, bytes } of this.tiles(plan, shard, fromByte, signal)) {
-      yield { start: round.start + start, bytes: program.bytes(round.slices, start, bytes) };
+    for await (const { program, round, start, bytes } of this.tiles(plan, 1, shard, fromByte, signal)) {
+      const stretch = { start: round.start + start, bytes: new Uint8Array(bytes) };
+      program.run(round.slices, start, bytes, [], [stretch.bytes]);
+      yield stretch;
     }
   }
 
   private async *tiles(
     whole: Plan,
+    copiedOutputs: number,
     shard: ShardKeys,
     fromByte: number,
     signal: AbortSignal,
@@ -54,7 +64,7 @@ export class StreamingRunner {
     const reducer = new FoldReducer(this.redis, this.scripts, shard, signal);
     try {
       const plan = await reducer.reduce(whole);
-      const program = new TileProgram(plan);
+      const program = await TileProgram.of(plan, copiedOutputs, signal);
       for await (const round of this.feed.rounds(plan.reads, fromByte, longestOf(plan.outputs))) {
         for (let start = 0; start < round.bytes; start += program.tileBytes) {
           signal.throwIfAborted();

@@ -1,0 +1,70 @@
+import type { Operator, UserSet } from '../sets/user-set';
+import { longestOf, type Source, type SourcesOf, type Step } from './plan';
+import { childrenFirst, visitInTurns } from './walk';
+
+/** A step's result, or undefined for a set that is known to be empty. */
+export type Output = Step | undefined;
+
+/** Where one shard's sets are to be found. */
+export interface Bindings {
+  sourcesOf: SourcesOf;
+  /** The bitmaps of sets that were computed before. Those sets' own parts are not read. */
+  known?: ReadonlyMap<UserSet, Uint8Array>;
+  signal: AbortSignal;
+}
+
+/** Turns sets into steps over one shard's keys. Equal parts become one step, and empty ones none. */
+export async function compile(
+  sets: readonly UserSet[],
+  { sourcesOf, known, signal }: Bindings,
+): Promise<Output[]> {
+  const steps = new Steps();
+  const compiled = new Map<UserSet, Output>();
+
+  function stepOf(set: UserSet): Output {
+    const bitmap = known?.get(set);
+    if (bitmap) return steps.hold(bitmap);
+    if (!('operands' in set)) return steps.readAll(sourcesOf(set));
+    const operands = set.operands.map((operand) => compiled.get(operand));
+    return steps.combine(set.kind, operands);
+  }
+
+  const inOrder = childrenFirst(sets, (set) => ('operands' in set && !known?.has(set) ? set.operands : []));
+  await visitInTurns(inOrder, signal, (set) => compiled.set(set, stepOf(set)));
+  return sets.map((set) => compiled.get(set));
+}
+
+/** Makes steps, and returns the earlier one when it is asked for an equal step again. */
+class Steps {
+  private readonly bySignature = new Map<string, Step>();
+  private readonly numbers = new Map<Step, number>();
+
+  readAll(sources: readonly Source[]): Output {
+    const reads = sources.map((source) => this.shared(`read ${source.key}`, { operator: 'read', ...source }));
+    return reads.length < 2 ? reads[0] : this.combine('or', reads);
+  }
+
+  hold(bitmap: Uint8Array): Output {
+    if (bitmap.length === 0) return undefined;
+    const key = `known ${this.numbers.size}`;
+    return this.shared(key, { operator: 'read', key, bytes: bitmap.length, isVirtual: true, bitmap });
+  }
+
+  combine(operator: Operator, operands: readonly Output[]): Output {
+    if (operator === 'and' ? operands.includes(undefined) : operator === 'minus' && !operands[0])
+      return undefined;
+    const present = operands.filter((operand) => operand !== undefined);
+    const inputs = operator === 'and' || operator === 'or' ? [...new Set(present)] : present;
+    if (inputs.length < 2) return inputs[0];
+    const signature = `${operator} ${inputs.map((input) => this.numbers.get(input)).join()}`;
+    return this.shared(signature, { operator, inputs, bytes: longestOf(inputs) });
+  }
+
+  private shared(signature: string, step: Step): Step {
+    const earlier = this.bySignature.get(signature);
+    if (earlier) return earlier;
+    this.bySignature.set(signature, step);
+    this.numbers.set(step, this.numbers.size);
+    return step;
+  }
+}

@@ -1,0 +1,78 @@
+import type { Operator } from '../sets/user-set';
+import { inputsOf, type Plan, type Step } from './plan';
+
+/** `first` and `second` are slots of the workspace. `target` is a slot too, or the number of an output. */
+export interface Instruction {
+  action: Operator | 'load' | 'count' | 'copy';
+  target: number;
+  /** For `load`, the number of a read. */
+  first: number;
+  second: number;
+}
+
+/**
+ * Turns a plan's steps, taken in order, into instructions. A slot is used again once its step is no longer
+ * needed, so that even a long plan works within the processor's cache.
+ */
+export class TileAssembler {
+  readonly instructions: Instruction[] = [];
+  slotCount = 0;
+  private readonly live = new Map<Step, { slot: number; usesLeft: number }>();
+  private readonly freeSlots: number[] = [];
+  private readonly counted = new Map<Step, number>();
+  private readonly copied = new Map<Step, number>();
+  private loads = 0;
+
+  /** The plan's last `copiedOutputs` outputs are copied, and the others counted. */
+  constructor(
+    private readonly plan: Plan,
+    copiedOutputs: number,
+  ) {
+    const firstCopied = plan.outputs.length - copiedOutputs;
+    plan.outputs.forEach((output, index) => {
+      if (index < firstCopied) this.counted.set(output, index);
+      else this.copied.set(output, index - firstCopied);
+    });
+  }
+
+  add(step: Step): void {
+    const inputs = inputsOf(step).map((input) => this.live.get(input)!.slot);
+    const [count, copy] = [this.counted.get(step), this.copied.get(step)];
+    const usesLeft = this.plan.usesOf(step) - Number(count !== undefined) - Number(copy !== undefined);
+    if (step.operator === 'and' && inputs.length === 2 && usesLeft === 0 && copy === undefined) {
+      // An intersection that is only counted is never written out.
+      this.emit('count', count!, inputs[0]!, inputs[1]);
+    } else {
+      const slot = this.compute(step, inputs);
+      if (count !== undefined) this.emit('count', count, slot);
+      if (copy !== undefined) this.emit('copy', copy, slot);
+      if (usesLeft > 0) this.live.set(step, { slot, usesLeft });
+      else this.freeSlots.push(slot);
+    }
+    for (const input of inputsOf(step)) this.release(input);
+  }
+
+  private compute({ operator }: Step, [first, second, ...rest]: number[]): number {
+    const slot = this.freeSlots.pop() ?? this.slotCount++;
+    if (operator === 'read') {
+      this.emit('load', slot, this.loads++);
+    } else if (second === undefined) {
+      this.emit('or', slot, first!);
+    } else {
+      this.emit(operator, slot, first!, second);
+      for (const next of rest) this.emit(operator, slot, slot, next);
+    }
+    return slot;
+  }
+
+  private release(step: Step): void {
+    const place = this.live.get(step)!;
+    if (--place.usesLeft > 0) return;
+    this.live.delete(step);
+    this.freeSlots.push(place.slot);
+  }
+
+  private emit(action: Instruction['action'], target: number, first: number, second = first): void {
+    this.instructions.push({ action, target, first, second });
+  }
+}
