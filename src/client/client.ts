@@ -1,78 +1,42 @@
-import createTransport from 'openapi-fetch';
-import { ApiError } from './api.error';
+import { type Call, callOf, type Fields, type Route } from './call';
 import { ROUTES } from './generated/routes';
-import type { CallOptions, Client } from './types';
+import { type HttpOptions, httpTransport } from './http.transport';
+import type { CallOptions, Client, OperationId } from './types';
 
-export interface ClientOptions {
-  /** Where the service is, such as `http://127.0.0.1:3000`. */
-  baseUrl: string;
-  /** An access key, or a function that gives the current one. */
-  key?: string | (() => string | undefined);
-  /** Used in place of the global `fetch`. */
-  fetch?: (request: Request) => Promise<Response>;
+/** A little over the service's own deadline for a query, so that its refusal arrives first. */
+const DEFAULT_TIMEOUT_MS = 35_000;
+/** A timer with a longer delay fires at once. */
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
+export interface ClientOptions extends HttpOptions {
+  /** How long a call waits for its reply; 0 for no limit. Default: 35 seconds. Files may take any time. */
+  timeoutMs?: number;
 }
 
-interface Route {
-  method: string;
-  path: string;
-  sends: 'nothing' | 'json' | 'file';
-  receives: 'nothing' | 'json' | 'file';
+/** Carries a call to Rollcall and gives its reply, which for a file is a `Response` not yet read. */
+export type Transport = (call: Call, signal: AbortSignal) => Promise<unknown>;
+
+export function createClient({ timeoutMs, ...http }: ClientOptions): Client {
+  return clientOver(httpTransport(http), timeoutMs);
 }
 
-type Fields = Record<string, unknown>;
-
-/** `Client` carries each operation's types, so the one function behind them all needs none. */
-type Send = (
-  method: string,
-  path: string,
-  init: object,
-) => Promise<{ data?: unknown; error?: unknown; response: Response }>;
-
-export function createClient({ baseUrl, key, fetch }: ClientOptions): Client {
-  const send = createTransport({ baseUrl, fetch }).request as Send;
-
-  async function call(route: Route, input: Fields = {}, { signal }: CallOptions = {}): Promise<unknown> {
-    const currentKey = typeof key === 'function' ? key() : key;
-    const { contentType, ...request } = requestOf(route, input);
-    const { data, error, response } = await send(route.method, route.path, {
-      ...request,
-      headers: {
-        'Content-Type': contentType,
-        Authorization: currentKey ? `Bearer ${currentKey}` : undefined,
-      },
-      parseAs: route.receives === 'file' ? 'stream' : 'json',
-      signal,
-    });
-    if (!response.ok) throw new ApiError(response, error);
-    return route.receives === 'file' ? response : data;
-  }
-
-  const methods = Object.entries(ROUTES).map(([id, route]) => [id, call.bind(null, route)]);
-  return Object.fromEntries(methods) as Client;
-}
-
-/** Sends on every field, known or not, so that the service refuses a misspelt one. */
-function requestOf(route: Route, input: Fields): Fields {
-  const path: Fields = {};
-  const fields: Fields = {};
-  for (const [name, value] of Object.entries(input)) {
-    (route.path.includes(`{${name}}`) ? path : fields)[name] = value;
-  }
-  for (const [, name = ''] of route.path.matchAll(/\{(\w+)\}/g)) checkPathParameter(name, path[name]);
-  switch (route.sends) {
-    case 'nothing':
-      return { params: { path, query: fields } };
-    case 'json':
-      return { params: { path }, body: fields };
-    case 'file': {
-      const { file, contentType, ...query } = fields;
-      return { params: { path, query }, body: file, bodySerializer: () => file, contentType, duplex: 'half' };
+export function clientOver(transport: Transport, usualTimeoutMs = DEFAULT_TIMEOUT_MS): Client {
+  async function run(id: OperationId, input: Fields = {}, options: CallOptions = {}): Promise<unknown> {
+    const route: Route = ROUTES[id];
+    const { signal, timeoutMs = route.sends === 'file' ? 0 : usualTimeoutMs } = options;
+    const deadline = new AbortController();
+    const expire = (): void =>
+      deadline.abort(new DOMException(`Rollcall did not answer within ${timeoutMs} ms`, 'TimeoutError'));
+    // The timer ends with the call, so it cannot cut a file that is still being read.
+    const timer = timeoutMs > 0 ? setTimeout(expire, Math.min(timeoutMs, LONGEST_TIMER_MS)) : undefined;
+    try {
+      const either = signal ? AbortSignal.any([signal, deadline.signal]) : deadline.signal;
+      return await transport(callOf(id, route, input), either);
+    } finally {
+      clearTimeout(timer);
     }
   }
-}
 
-/** A URL drops an empty or dotted step of its path, and the request would reach another route. */
-function checkPathParameter(name: string, value: unknown): void {
-  if (typeof value === 'number' || (typeof value === 'string' && !/^\.{0,2}$/.test(value))) return;
-  throw new RangeError(`${name} is required, and cannot be "", "." or ".."`);
+  const ids = Object.keys(ROUTES) as OperationId[];
+  return Object.fromEntries(ids.map((id) => [id, run.bind(null, id)])) as unknown as Client;
 }

@@ -20,9 +20,14 @@ type BodyOf<Operation> = Operation extends { requestBody: { content: infer Conte
     : Upload<keyof Content>
   : unknown;
 
+/** Where a path has a user's `id`, `userId` means the same. */
+type PathOf<Path> = Path extends { id: infer Id }
+  ? Omit<Path, 'id'> & ({ userId: Id; id?: undefined } | { id: Id; userId?: undefined })
+  : Path;
+
 /** An operation's path parameters, query parameters and body fields, in one object. */
 export type Input<Id extends OperationId> = object &
-  ParametersIn<operations[Id]['parameters']['path']> &
+  PathOf<ParametersIn<operations[Id]['parameters']['path']>> &
   ParametersIn<operations[Id]['parameters']['query']> &
   BodyOf<operations[Id]>;
 
@@ -38,11 +43,25 @@ export type Reply<Id extends OperationId> = operations[Id]['responses'] extends 
 export interface CallOptions {
   /** Ends the request, and the service's work on it. */
   signal?: AbortSignal;
+  /** How long this call waits for its reply; 0 for no limit. Default: the client's, or none for an upload. */
+  timeoutMs?: number;
 }
 
-/** One method for each operation id. */
-export type Client = {
-  [Id in OperationId]: Partial<Input<Id>> extends Input<Id>
+type Method<Id extends OperationId> =
+  Partial<Input<Id>> extends Input<Id>
     ? (input?: Input<Id>, options?: CallOptions) => Promise<Reply<Id>>
     : (input: Input<Id>, options?: CallOptions) => Promise<Reply<Id>>;
+
+type CsvMethod<Id extends OperationId> = (
+  input: Input<Id> & { format: 'csv' },
+  options?: CallOptions,
+) => Promise<Response>;
+
+/** One method for each operation id. A report that is asked for as CSV comes as a `Response`. */
+export type Client = {
+  [Id in OperationId]: operations[Id]['responses'] extends {
+    200: { content: { 'application/json': unknown; 'text/csv': unknown } };
+  }
+    ? CsvMethod<Id> & Method<Id>
+    : Method<Id>;
 };

@@ -4,7 +4,7 @@ import { basename, join } from 'node:path';
 import { promisify } from 'node:util';
 import { ApiError, createClient, pages } from '../../dist/client';
 import { clientExample, useClientProject } from '../support/client-project';
-import { useRedis } from '../support/service';
+import { TestClock, useRedis } from '../support/service';
 import { recordWorkedExample, THREE_DAYS } from '../support/worked-example';
 
 const KEY = 'an-admin-key-for-the-test';
@@ -13,17 +13,18 @@ const addFile = useClientProject();
 
 const node = (...args) => promisify(execFile)(process.execPath, args, { env: { ROLLCALL_KEY: KEY } });
 
-async function start(settings = {}) {
-  const service = await fixture.start({ ADMIN_KEYS: KEY, ...settings });
+async function start(settings = {}, clock?) {
+  const service = await fixture.start({ ADMIN_KEYS: KEY, ...settings }, clock);
   return { service, client: createClient({ baseUrl: service.url, key: KEY }) };
 }
 
 describe('the examples of docs/client.md', () => {
   it("record an application's logins", async () => {
-    const { service } = await start();
+    const { service } = await start({}, new TestClock(new Date().toISOString()));
     await node(addFile('record.mjs', clientExample("Record an application's logins", service.url)));
 
     expect(await service.list()).toEqual([42]);
+    expect(await service.list({ event: 'search' })).toEqual([42]);
     expect(await service.list({ event: 'purchase', to: 'yesterday' })).toEqual([7, 42]);
   });
 
@@ -53,6 +54,9 @@ it('has exact types, for import and require', async () => {
     export const rates: Promise<(number | null)[]> = client.reportRetention().then(({ overall }) => overall);
     export const file: Promise<Response> = client.exportSegment({ segment });
     client.getProfile({ id: 42 });
+    client.getActivity({ userId: 42, day: 'today' }, { timeoutMs: 100 });
+    // @ts-expect-error
+    client.getActivity({ day: 'today' });
     client.importFile({ file: new Blob(), contentType: 'text/csv', dryRun: true });
     pages(client.listRollup, { name: 'week_logined' });
     // @ts-expect-error
@@ -83,6 +87,16 @@ it('keeps an id whole in a path', async () => {
   expect(await client.getProfile({ id })).toMatchObject({ userId: id, days: ['2020-05-20'] });
   expect(await client.removeRecord({ id, day: 'today' })).toBeUndefined();
   expect(await client.getActivity({ id, day: 'today' })).toEqual({ active: false });
+});
+
+it('takes userId where a path has the id', async () => {
+  const { client } = await start();
+  await client.recordLogin({ userId: 7 });
+
+  expect(await client.getProfile({ userId: 7 })).toMatchObject({ userId: 7, days: ['2020-05-20'] });
+  await client.removeRecord({ userId: 7, day: 'today' });
+  expect(await client.getActivity({ userId: 7, day: 'today' })).toEqual({ active: false });
+  await expect(client.getProfile({ userId: 7, id: 8 })).rejects.toThrow('Give userId or id, not both');
 });
 
 it.each(['', '.', '..', undefined])('refuses %j in a path, where it would change the route', async (id) => {

@@ -1,0 +1,40 @@
+import type { UserId } from '../types';
+
+const QUIET_MS = 10_000;
+
+/** Tells of visits that will not be stored, or of a failure that lasts while visits wait. */
+export class RecordError extends Error {
+  override readonly name = 'RecordError';
+
+  constructor(
+    message: string,
+    /** The users whose visits are lost. Empty if none is. */
+    readonly userIds: readonly UserId[] = [],
+    /** Their event; undefined for the default one. */
+    readonly event?: string,
+    options?: { cause: unknown },
+  ) {
+    super(message, options);
+  }
+}
+
+/** An `onError` that writes at most one line in ten seconds, since every request may fail in the same way. */
+export function throttled(write: (line: string) => void): (error: RecordError) => void {
+  let quietUntil = 0;
+  let unwritten = 0;
+  return ({ message }) => {
+    if (Date.now() < quietUntil) {
+      unwritten++;
+      return;
+    }
+    write(unwritten > 0 ? `${message} (and ${unwritten} more errors since the last line)` : message);
+    quietUntil = Date.now() + QUIET_MS;
+    unwritten = 0;
+  };
+}
+
+export function messageOf(error: unknown): string {
+  if (!(error instanceof Error)) return String(error);
+  // `fetch` says only "fetch failed", and keeps the reason in its cause.
+  return error.cause instanceof Error ? `${error.message}: ${error.cause.message}` : error.message;
+}
