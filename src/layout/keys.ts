@@ -17,6 +17,7 @@ export class Keys {
   readonly rollupLock: string;
   readonly rollupRuns: string;
   readonly nextOffset: string;
+  readonly firstKeptDay: string;
   /** Matches the day keys of the flat layout, and other programs' keys that look like them. */
   readonly flatDayPattern: string;
   /** Matches one key of every shard that has data. */
@@ -33,6 +34,7 @@ export class Keys {
     this.rollupLock = `${own}rollup-lock`;
     this.rollupRuns = `${own}rollup-runs`;
     this.nextOffset = `${own}next-offset`;
+    this.firstKeptDay = `${own}first-kept-day`;
     this.flatDayPattern = `${settings.keyPrefix}user:*-*-*`;
     this.shardPattern = `${settings.keyPrefix}{*}rollcall:events`;
   }
@@ -74,6 +76,8 @@ export class Keys {
 export class ShardKeys {
   readonly events: string;
   readonly changes: string;
+  readonly moves: string;
+  readonly unsummarised: string;
   readonly traits: string;
   readonly snapshots: string;
   /** For use within one script, which deletes them again. */
@@ -85,6 +89,8 @@ export class ShardKeys {
   ) {
     this.events = `${prefix}rollcall:events`;
     this.changes = `${prefix}rollcall:changes`;
+    this.moves = `${prefix}rollcall:moves`;
+    this.unsummarised = `${prefix}rollcall:unsummarised`;
     this.traits = `${prefix}rollcall:traits`;
     this.snapshots = `${prefix}rollcall:snapshots`;
     this.temporary = [`${prefix}rollcall:scratch:a`, `${prefix}rollcall:scratch:b`];
@@ -105,6 +111,22 @@ export class ShardKeys {
 
   summary(event: string, through: Day): string {
     return `${this.prefix}rollcall:summary:${event}:${formatDay(through)}`;
+  }
+
+  packed(event: string): string {
+    return `${this.prefix}rollcall:packed:${event}`;
+  }
+
+  packedDays(event: string): string {
+    return `${this.prefix}rollcall:packed-days:${event}`;
+  }
+
+  packedSummaries(event: string): string {
+    return `${this.prefix}rollcall:packed-summaries:${event}`;
+  }
+
+  seenEarlier(event: string): string {
+    return `${this.prefix}rollcall:seen-earlier:${event}`;
   }
 
   rollup(name: string): string {
