@@ -25,7 +25,12 @@ function routesOf({ paths }) {
   const routes = Object.entries(paths).flatMap(([path, operations]) =>
     Object.entries(operations).map(([method, { operationId, requestBody, responses }]) => [
       operationId,
-      { method, path, sends: kindOf(requestBody), receives: kindOf(responses[200]) },
+      {
+        method,
+        path,
+        sends: requestBody?.content['text/csv'] ? 'file' : kindOf(requestBody),
+        receives: kindOf(responses[200]),
+      },
     ]),
   );
   return Object.fromEntries(routes);

@@ -4,7 +4,8 @@ import { MATCHES } from '../analytics/segments/selection';
 import { loadVariables } from '../config/environment';
 import { LIMITS } from '../config/limits';
 import { readSettings } from '../config/settings.reader';
-import { DATE_ORDERS, IMPORT_FORMATS } from '../import/import.options';
+import { DATE_ORDERS } from '../import/cells/date.reader';
+import { IMPORT_FORMATS } from '../import/tables/formats';
 import { type ExportFlags, runExport } from './export.command';
 import { type ImportFlags, runImport } from './import.command';
 import { interruption } from './lifetime';
@@ -15,11 +16,12 @@ import type { ReshardFlags } from './reshard.destination';
 export function addImport(program: Command): void {
   program
     .command('import')
-    .description('record the rows of a CSV or NDJSON file; exits with 2 if any is rejected')
+    .description('record the rows of a CSV, NDJSON or JSON file; exits with 2 if any is rejected')
     .argument('<file>', 'a path, which may end in .gz; or - for standard input')
     .addOption(
       new Option('--format <format>', "default: by the file's name, else csv").choices(IMPORT_FORMATS),
     )
+    .option('--header <names>', 'the columns of CSV that has no header, such as user_id,,,time')
     .option('--event <name>', 'the event of rows that name none (default: DEFAULT_EVENT)')
     .option('--user-column <name>', 'the column of the ids, unless it has a usual name')
     .option('--time-column <name>', 'the column of the days or times, unless it has a usual name')

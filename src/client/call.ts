@@ -31,8 +31,14 @@ export function callOf(id: OperationId, route: Route, input: Fields): Call {
     case 'json':
       return { id, route, path, query: {}, json: fields };
     case 'file': {
-      const { file, contentType, ...rest } = fields;
-      return { id, route, path, query: queryOf(rest), upload: { file, contentType } as Upload };
+      const { file, contentType, contentEncoding, ...rest } = fields;
+      return {
+        id,
+        route,
+        path,
+        query: queryOf(rest),
+        upload: { file, contentType, contentEncoding } as Upload,
+      };
     }
   }
 }

@@ -25,6 +25,7 @@ export function httpTransport({ baseUrl, key, fetch }: HttpOptions) {
       ...(upload ? { body: upload.file, bodySerializer: () => upload.file, duplex: 'half' } : { body: json }),
       headers: {
         'Content-Type': upload?.contentType,
+        'Content-Encoding': upload?.contentEncoding,
         Authorization: currentKey ? `Bearer ${currentKey}` : undefined,
       },
       parseAs: 'stream',

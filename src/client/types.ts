@@ -12,12 +12,14 @@ type ParametersIn<Place> = [NonNullable<Place>] extends [never] ? unknown : NonN
 export interface Upload<ContentType = string> {
   file: NonNullable<RequestInit['body']>;
   contentType: ContentType;
+  /** Set if the file is compressed. */
+  contentEncoding?: 'gzip';
 }
 
 type BodyOf<Operation> = Operation extends { requestBody: { content: infer Content } }
-  ? Content extends { 'application/json': infer Json }
-    ? Json
-    : Upload<keyof Content>
+  ? Content extends { 'text/csv': unknown }
+    ? Upload<keyof Content>
+    : Content[keyof Content]
   : unknown;
 
 /** Where a path has a user's `id`, `userId` means the same. */

@@ -1,20 +1,12 @@
 import { Controller, HttpStatus, Post, Query } from '@nestjs/common';
-import { ApiOperation, ApiResponse, ApiTags } from '@nestjs/swagger';
+import { ApiResponse, ApiTags } from '@nestjs/swagger';
 import { Upload } from '../operations/upload.dto';
 import { ClientGone } from '../server/contract/client-gone.decorator';
 import { Endpoint } from '../server/contract/endpoint.decorator';
 import { Uploaded } from '../server/contract/uploaded.decorator';
+import { fileBody } from './file.bodies';
 import { ImportQuery, ImportReceipt, ImportRejections } from './import.dto';
 import { ImportService } from './import.service';
-
-// `completeInputs` turns `$id` into an id that this service accepts.
-const FILES = {
-  'text/csv': { schema: { type: 'string' }, example: 'user_id,date\n$id,yesterday\n$id,today\n' },
-  'application/x-ndjson': {
-    schema: { type: 'string' },
-    example: '{"userId":$id,"at":"yesterday"}\n{"userId":$id,"at":"today"}\n',
-  },
-};
 
 @ApiTags('Record')
 @Controller('v1/imports')
@@ -26,7 +18,9 @@ export class ImportController {
     role: 'write',
     summary: 'Import a file of history',
     description:
-      'Streams CSV or NDJSON of any length, with a user and a time column, and perhaps an event column. ' +
+      'Streams CSV, NDJSON or a JSON list of any length, with a user and a time column, and perhaps an event ' +
+      'column. It may have `Content-Encoding: gzip`. The raw exports of Mixpanel, Amplitude, Segment, PostHog ' +
+      'and GA4 need no parameter. ' +
       'Good rows are recorded and bad rows are reported; sending a file again is safe.',
     takesFile: true,
     reply: ImportReceipt,
@@ -36,8 +30,10 @@ export class ImportController {
     description: 'Some rows were rejected.',
     type: ImportRejections,
   })
-  // `ApiBody` would give both types the same example.
-  @ApiOperation({ requestBody: { required: true, content: FILES } })
+  @fileBody([
+    { user_id: '$id', date: 'yesterday' },
+    { user_id: '$id', date: 'today' },
+  ])
   importFile(
     @Query() query: ImportQuery,
     @Uploaded() upload: Upload,

@@ -1,15 +1,12 @@
-import { ApiProperty, IntersectionType } from '@nestjs/swagger';
-import { ChoiceInput, EventInput, FlagInput, TextInput } from '../operations/input.decorators';
+import { ApiProperty, ApiPropertyOptional, IntersectionType } from '@nestjs/swagger';
+import { ChoiceInput, EventInput, TextInput } from '../operations/input.decorators';
 import { CountOutput, DayOutput, ErrorReply, ListOutput, TextOutput } from '../operations/output.decorators';
-import { DATE_ORDERS, type DateOrder } from './import.options';
-import { MAX_LISTED_ERRORS } from './import.tally';
+import { DATE_ORDERS, type DateOrder } from './cells/date.reader';
+import { MAX_LISTED_ERRORS, RowError, TableQuery } from './table.dto';
 
-export class ImportQuery {
+export class ImportQuery extends TableQuery {
   @EventInput({ description: 'The event of rows that name none. Default: `DEFAULT_EVENT`.' })
   event?: string;
-
-  @TextInput({ description: 'The column of the ids, unless it has a usual name such as `user_id`.' })
-  userColumn?: string;
 
   @TextInput({ description: 'The column of the days or times, unless it has a usual name such as `date`.' })
   timeColumn?: string;
@@ -24,14 +21,6 @@ export class ImportQuery {
 
   @TextInput({ description: 'The IANA zone of times that have no offset. Default: `TIME_ZONE`.' })
   timeZone?: string;
-
-  @TextInput({
-    description: "Such as `utf-16le` or `windows-1252`. Default: Content-Type's charset, or UTF-8.",
-  })
-  encoding?: string;
-
-  @FlagInput({ description: 'Gives the same reply, and writes nothing.' })
-  dryRun?: boolean;
 }
 
 class ImportColumns {
@@ -45,23 +34,25 @@ class ImportColumns {
   event!: string | null;
 }
 
-class RowError {
-  @CountOutput('The line of the file on which the row begins, from 1.')
-  line!: number;
-
-  @TextOutput('What is wrong, and the fix.')
-  message!: string;
-}
-
 export class ImportReceipt {
   @CountOutput('The rows of data: neither titles, the header nor empty rows.')
   rows!: number;
 
-  @CountOutput('The good rows, repeats included.')
+  @CountOutput('The rows that were recorded, repeats included.')
   recorded!: number;
+
+  @CountOutput(
+    "The rows of a known export that are no activity, such as Segment's `identify`, or have no user.",
+  )
+  skipped!: number;
 
   @CountOutput('The bad rows.')
   rejected!: number;
+
+  @TextOutput('The product whose export this is, such as `Mixpanel`, if it was recognised.', {
+    nullable: true,
+  })
+  source!: string | null;
 
   @ApiProperty({ description: 'The columns that were read, as the file names them.' })
   columns!: ImportColumns;
@@ -69,17 +60,26 @@ export class ImportReceipt {
   @TextOutput('The zone in which times without an offset were read.')
   timeZone!: string;
 
-  @ApiProperty({ type: [String], description: 'The events of the good rows.' })
+  @ApiProperty({ type: [String], description: 'The events of the recorded rows.' })
   events!: string[];
 
-  @DayOutput('The earliest day of a good row.', { nullable: true })
+  @DayOutput('The earliest day of a recorded row.', { nullable: true })
   firstDay!: string | null;
 
-  @DayOutput('The latest day of a good row.', { nullable: true })
+  @DayOutput('The latest day of a recorded row.', { nullable: true })
   lastDay!: string | null;
 
   @ListOutput(RowError, `The first ${MAX_LISTED_ERRORS} bad rows.`)
   errors!: RowError[];
+
+  @CountOutput('About how much memory the recorded rows take in an empty Redis.')
+  estimatedBytes!: number;
+
+  @ApiPropertyOptional({
+    type: [String],
+    description: 'What may not have been read as meant. Absent if nothing.',
+  })
+  warnings?: string[];
 }
 
 export class ImportRejections extends IntersectionType(ErrorReply, ImportReceipt) {}

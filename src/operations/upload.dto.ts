@@ -1,6 +1,6 @@
 import { Input, TextInput } from './input.decorators';
 
-/** The part of an operation's input that HTTP carries as the body and its Content-Type. */
+/** The part of an operation's input that HTTP carries as the body and its headers. */
 export class Upload {
   @Input(
     { rule: 'a stream of bytes', isValid: (value) => Symbol.asyncIterator in Object(value), schema: {} },
@@ -10,4 +10,7 @@ export class Upload {
 
   @TextInput({ description: "The file's media type, perhaps with a charset." })
   contentType?: string;
+
+  @TextInput({ description: '`gzip`, if the file is compressed.' })
+  contentEncoding?: string;
 }

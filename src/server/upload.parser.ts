@@ -2,7 +2,9 @@ import { finished } from 'node:stream';
 import { Injectable, type OnModuleInit, UnsupportedMediaTypeException } from '@nestjs/common';
 import { HttpAdapterHost } from '@nestjs/core';
 import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
-import { MEDIA_TYPES, readContentType } from '../import/import.options';
+import { readContentType } from '../import/tables/formats';
+
+const UNREAD = 'application/octet-stream';
 
 /** Lets files through unread to the routes that take one, and to no others. */
 @Injectable()
@@ -11,14 +13,15 @@ export class UploadParser implements OnModuleInit {
 
   onModuleInit(): void {
     const fastify = this.host.httpAdapter.getInstance<FastifyInstance>();
-    fastify.addContentTypeParser(Object.values(MEDIA_TYPES), (request, _, done) => {
+    fastify.addContentTypeParser(UNREAD, (request, _, done) => {
       done(takesFile(request) || request.is404 ? null : new UnsupportedMediaTypeException());
     });
     fastify.addHook('preParsing', (request, reply, _, done) => {
       if (takesFile(request)) {
         outlastUpload(reply);
-        // Refuses JSON before its own parser reads it.
         readContentType(request.headers['content-type']);
+        // Fastify picks a parser by this header, and would read JSON whole. The raw request keeps the real one.
+        request.headers = { 'content-type': UNREAD };
       }
       done();
     });

@@ -68,7 +68,7 @@ describe('rollcall import', () => {
   it.each([
     ['missing.csv', undefined, 'Cannot read missing.csv'],
     ['.', undefined, 'Cannot read .'],
-    ['cut.csv.gz', gzipSync(CSV).subarray(0, -12), 'Cannot read cut.csv.gz'],
+    ['cut.csv.gz', gzipSync(CSV).subarray(0, -12), 'The file is not gzip, or is cut short'],
     ['-', NDJSON, 'The file holds JSON, not CSV; set --format to ndjson'],
     ['unnamed.csv', 'who,date\n3,today\n', 'The file has no user column; set --user-column'],
   ])('exits with 1 for %s', async (name, content, message) => {

@@ -81,7 +81,7 @@ describe('refuses a whole file, and writes nothing, for', () => {
     expect(reply).toMatchObject(refusal(400, 'one JSON object on each line'));
   });
 
-  it.each(['application/json', 'application/x-www-form-urlencoded'])('the type %s', async (type) => {
+  it.each(['text/plain', 'application/x-www-form-urlencoded'])('the type %s', async (type) => {
     expect(await upload(service, CLEAN, {}, type)).toMatchObject(refusal(415, 'text/csv'));
   });
 });

@@ -25,7 +25,10 @@ describe('POST /v1/imports', () => {
       message: expect.stringContaining('Rejected 1 of 4 rows'),
       rows: 4,
       recorded: 3,
+      skipped: 0,
       rejected: 1,
+      source: null,
+      estimatedBytes: expect.any(Number),
       columns: { user: 'Customer ID', time: 'Day', event: 'Event' },
       timeZone: 'UTC',
       events: ['buy', 'open'],
@@ -127,7 +130,7 @@ describe('POST /v1/imports', () => {
     const service = await fixture.start(variables);
     const { content } = (await service.ask('/docs-json')).paths['/v1/imports'].post.requestBody;
 
-    expect(Object.keys(content)).toEqual(['text/csv', 'application/x-ndjson']);
+    expect(Object.keys(content)).toEqual(['text/csv', 'application/x-ndjson', 'application/json']);
     for (const [type, { example }] of Object.entries(content)) {
       expect(await upload(service, example, {}, type)).toMatchObject({ status: 200, body: { recorded: 2 } });
     }

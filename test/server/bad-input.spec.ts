@@ -126,7 +126,7 @@ describe('refused input', () => {
   it.each(['text/plain', 'application/x-www-form-urlencoded', 'text/csv', 'json', undefined])(
     'the Content-Type %s, on every route that takes JSON',
     async (type) => {
-      for (const { path } of routes.filter(({ mediaTypes }) => mediaTypes.includes('application/json'))) {
+      for (const { path } of routes.filter(({ mediaTypes }) => mediaTypes.join() === 'application/json')) {
         const reply = await postText(Buffer.from('{"userId":1}'), type ? { 'content-type': type } : {}, path);
         expect({ path, ...reply }).toMatchObject({
           path,

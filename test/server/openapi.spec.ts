@@ -80,13 +80,13 @@ function examplesOf({ path, parameters, requestBody }) {
 
 /** The places where a reply differs from its schema. */
 function misfits(value, given, document, place) {
-  const { type, nullable, oneOf, items, properties, enum: choices } = resolve(given, document);
+  const { type, nullable, oneOf, items, properties, required = [], enum: choices } = resolve(given, document);
   const within = (part, schema, name) => (schema ? misfits(part, schema, document, name) : [name]);
   if (value === null) return nullable ? [] : [place];
   if (oneOf) return oneOf.some((form) => within(value, form, place).length === 0) ? [] : [place];
   if (items && Array.isArray(value)) return value.flatMap((item) => within(item, items, `${place}[]`));
   if (properties && typeof value === 'object') {
-    const names = Object.keys({ ...properties, ...value });
+    const names = [...new Set([...required, ...Object.keys(value)])];
     return names.flatMap((name) => within(value[name], properties[name], `${place}.${name}`));
   }
   const hasType = type === 'integer' ? Number.isInteger(value) : typeof value === type;

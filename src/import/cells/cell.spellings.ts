@@ -31,13 +31,17 @@ export function writtenOut(text: string): string | undefined {
   return hasEveryDigit || isShortened ? String(Number(text.replace(',', '.'))) : undefined;
 }
 
+export function isEmpty(value: unknown): boolean {
+  return value === undefined || value === null || value === '';
+}
+
 export function standsForNoValue(cell: string): boolean {
   return NO_VALUE.test(cell);
 }
 
-/** Refuses the cells that would make one user of several. */
+/** Refuses a cell that many different users could share: a rounded number, or a word for no value. */
 export function checkTextCell(cell: string, field: string): void {
-  // Without the sign, it may well be hexadecimal.
+  // Without the plus sign, an id such as 1e55 is more likely hexadecimal than a rounded number.
   if (SCIENTIFIC.test(cell) && cell.includes('+')) throw rounded(cell, field);
   if (standsForNoValue(cell)) {
     throw new InputError(
@@ -46,11 +50,11 @@ export function checkTextCell(cell: string, field: string): void {
   }
 }
 
-/** Bytes that are not text in the file's encoding all become this one character. */
-export function checkDecoded(id: string, field: string): void {
-  if (!id.includes('\uFFFD')) return;
+/** Bytes that are not text in the file's encoding all decode to U+FFFD, which would merge different names. */
+export function checkDecoded(text: string, field: string): void {
+  if (!text.includes('\uFFFD')) return;
   throw new InputError(
-    `${field} is ${quoted(id)}, with bytes that are not text; save the file as UTF-8, or set encoding`,
+    `${field} is ${quoted(text)}, with bytes that are not text; save the file as UTF-8, or set encoding`,
   );
 }
 

@@ -1,6 +1,8 @@
 import { type Day, dayOfDate } from '../../calendar/day';
 import { InputError, quoted } from '../../errors';
-import type { DateOrder } from '../import.options';
+
+export const DATE_ORDERS = ['dmy', 'mdy'] as const;
+export type DateOrder = (typeof DATE_ORDERS)[number];
 
 const MONTHS = 'january february march april may june july august september october november december'.split(
   ' ',

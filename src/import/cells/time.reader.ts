@@ -3,10 +3,9 @@ import { type Day, formatDay } from '../../calendar/day';
 import { dayOfMoment, type Moment, readDay, readIsoMoment } from '../../calendar/day.parser';
 import type { Zone } from '../../calendar/zone';
 import { InputError, messageOf, quoted } from '../../errors';
-import type { DateOrder } from '../import.options';
-import { writtenOut } from './cell.spellings';
+import { isEmpty, writtenOut } from './cell.spellings';
 import { splitClock } from './clock.splitter';
-import { readDate } from './date.reader';
+import { type DateOrder, readDate } from './date.reader';
 
 // Since 1990, Unix seconds have 9 or 10 digits, and each finer unit has three more.
 const UNIX_TIME = /^(\d{9,10})(?:\d{3}){0,3}(?:[.,]\d+)?$/;
@@ -23,7 +22,7 @@ const ADVICE: [symptom: RegExp, advice: string][] = [
 export interface TimeRules {
   today: Day;
   zone: Zone;
-  /** The zone of times that have no offset, if it is another. */
+  /** The zone of times that have no offset, if it is not `zone`. */
   fileZone?: Zone;
   dateOrder?: DateOrder;
 }
@@ -38,6 +37,7 @@ export class TimeReader {
   ) {}
 
   read(value: unknown): Day {
+    if (isEmpty(value)) throw new InputError(`${this.field} is empty`);
     const text = typeof value === 'string' ? value.trim() : typeof value === 'number' ? String(value) : '';
     const day = text.length > MAX_TIME_LENGTH ? undefined : (this.dates.get(text) ?? this.dayOf(text));
     if (day !== undefined) return this.recordable(day, text);

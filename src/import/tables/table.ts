@@ -1,26 +1,48 @@
-import type { Columns } from './columns';
-import type { Block } from './text.blocks';
+import type { Column } from './columns';
+import type { ImportFormat } from './formats';
 
-/** A row's three values, as the file spells them. */
-export interface Cells {
+/** A JSON object, or a row of CSV by its columns' names. */
+export type Fields = Record<string, unknown>;
+
+export interface Position {
   line: number;
-  user: unknown;
-  time: unknown;
-  event: unknown;
+  /** The row's number in a JSON list, which may be all on one line. */
+  item?: number;
 }
 
-/** A row that cannot be taken apart. */
-export interface Fault {
-  line: number;
+/** A row's values as the file spells them, in the order of the chosen columns. */
+export interface Cells extends Position {
+  values: unknown[];
+}
+
+/** A bad row. */
+export interface Fault extends Position {
   message: string;
 }
 
 export type Row = Cells | Fault;
 
-/** A file of one format. It is made from its first block, and then given every block in turn. */
+/** Chooses the columns to read, given the file's first rows. It is given none while a CSV header is sought. */
+export type ColumnChooser = (sample: readonly Fields[]) => Column[];
+
+/** What is known of a file so far. */
 export interface Table {
-  readonly columns: Columns;
-  rowsOf(block: Block): Row[];
-  /** What shows only once the file has ended. */
-  lastFaults(): Fault[];
+  readonly format: ImportFormat;
+  /** The file's first rows. */
+  readonly sample: readonly Fields[];
+  /** The names of all its columns. */
+  readonly names: readonly string[];
+  /** The names of the chosen columns; null for an optional one that the file lacks. */
+  readonly columns: readonly (string | null)[];
+  /** False until each JSON field that the caller named has appeared. The file may still be refused. */
+  readonly hasAllColumns: boolean;
+}
+
+/** The next rows of a file. */
+export interface Batch extends Table {
+  rows: Row[];
+}
+
+export function batchOf({ format, sample, names, columns, hasAllColumns }: Table, rows: Row[]): Batch {
+  return { format, sample, names, columns, hasAllColumns, rows };
 }

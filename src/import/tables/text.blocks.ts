@@ -1,8 +1,7 @@
-import { TextDecoder } from 'node:util';
 import { LIMITS } from '../../config/limits';
-import { grouped, InputError, quoted, TooLargeError } from '../../errors';
+import { grouped, InputError, TooLargeError } from '../../errors';
 
-/** The columns must show within this many lines. */
+/** A header must stand within this many lines, and so many rows show which columns a file has. */
 export const HEAD_LINES = 50;
 export const LINE_BREAK = /\r\n?|\n/g;
 
@@ -14,12 +13,11 @@ export interface Block {
   line: number;
 }
 
-/** A file's text, in blocks. The first holds the file's head, however its bytes arrive. */
-export async function* blocksOf(bytes: AsyncIterable<Uint8Array>, encoding = 'utf-8'): AsyncGenerator<Block> {
-  const decoder = decoderOf(encoding);
+/** Cuts text into blocks. The first has at least `HEAD_LINES` lines, however small the pieces are. */
+export async function* blocksOf(pieces: AsyncIterable<string>): AsyncGenerator<Block> {
   let [pending, line] = ['', 1];
-  for await (const chunk of bytes) {
-    pending += decoder.decode(chunk, { stream: true });
+  for await (const piece of pieces) {
+    pending += piece;
     // A carriage return at the very end may be half of a line break.
     const end = Math.max(pending.lastIndexOf('\n'), pending.slice(0, -1).lastIndexOf('\r')) + 1;
     const [text, rest] = [pending.slice(0, end), pending.slice(end)];
@@ -30,7 +28,7 @@ export async function* blocksOf(bytes: AsyncIterable<Uint8Array>, encoding = 'ut
       [pending, line] = [rest, line + lines];
     }
   }
-  yield { text: `${pending}${decoder.decode()}\n`, line };
+  yield { text: `${pending}\n`, line };
 }
 
 export function lineBreaksIn(text: string): number {
@@ -42,17 +40,23 @@ export function mayBeTooLong(text: string): boolean {
 }
 
 export function checkRowSize(row: string, line: number, advice = ''): void {
-  const limit = LIMITS.importRowBytes;
-  if (!mayBeTooLong(row) || Buffer.byteLength(row) <= limit) return;
-  throw new TooLargeError(
-    `The row on line ${grouped(line)} is past the limit of ${limit / 2 ** 20} MiB${advice}`,
-  );
+  if (mayBeTooLong(row) && Buffer.byteLength(row) > LIMITS.importRowBytes) throw rowTooLarge(line, advice);
 }
 
-function decoderOf(encoding: string): TextDecoder {
+export function rowTooLarge(line: number, advice = ''): TooLargeError {
+  const limit = `${LIMITS.importRowBytes / 2 ** 20} MiB`;
+  return new TooLargeError(`The row on line ${grouped(line)} is past the limit of ${limit}${advice}`);
+}
+
+/** Opens a table on its first block. A file of the wrong kind is refused as that, not for its columns. */
+export function openHead<Opened>(head: string, open: () => Opened): Opened {
+  if (head.trim() === '') throw new InputError('The file is empty');
   try {
-    return new TextDecoder(encoding);
-  } catch {
-    throw new InputError(`encoding must be a name such as utf-16le or windows-1252, not ${quoted(encoding)}`);
+    return open();
+  } catch (error) {
+    if (!head.includes('\0')) throw error;
+    throw new InputError(
+      'The file is not plain text: save a workbook as CSV, unpack an archive, or for UTF-16 set encoding to utf-16le',
+    );
   }
 }

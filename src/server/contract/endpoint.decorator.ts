@@ -80,7 +80,7 @@ export function Endpoint({
       HttpCode(status),
       ApiOperation({ summary, description }),
       ApiExtension('x-role', role),
-      role === 'public' ? ApiOperation({ security: [] }) : ApiBearerAuth(),
+      role === 'public' ? ApiOperation({ summary, security: [] }) : ApiBearerAuth(),
       ApiResponse({ description: reply ? 'The answer.' : 'Done.', ...success, status }),
       ...errors.map(ErrorResponse),
     )(target, method, descriptor);

@@ -6,7 +6,8 @@ import type { Upload } from '../../operations/upload.dto';
 /** The request's body as a stream, for a route whose `Endpoint` says `takesFile`. */
 export const Uploaded = createParamDecorator((_: unknown, context): Upload => {
   const request = context.switchToHttp().getRequest<FastifyRequest>();
-  return { file: bytesOf(request), contentType: request.headers['content-type'] };
+  const { 'content-type': contentType, 'content-encoding': contentEncoding } = request.raw.headers;
+  return { file: bytesOf(request), contentType, contentEncoding };
 });
 
 async function* bytesOf({ raw }: FastifyRequest): AsyncGenerator<Uint8Array> {

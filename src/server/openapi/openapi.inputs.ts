@@ -20,12 +20,14 @@ export function completeInputs(
   for (const { parameters = [], requestBody } of operations) {
     for (const parameter of parameters) restoreSchema(parameter as ParameterObject, schemas);
 
-    const { 'application/json': body, ...files } =
-      (requestBody as RequestBodyObject | undefined)?.content ?? {};
-    for (const file of Object.values(files)) {
+    const content = (requestBody as RequestBodyObject | undefined)?.content ?? {};
+    // A route that takes a file takes CSV, and its JSON is a file too.
+    const isFile = 'text/csv' in content;
+    for (const file of isFile ? Object.values(content) : []) {
       file.example = (file.example as string).replaceAll('$id', String(examples.userId));
     }
-    if (!body) continue;
+    const body = content['application/json'];
+    if (!body || isFile) continue;
     forbidUnknownFields(body.schema, schemas);
     // Left to itself, Swagger UI fills every optional field, and so would record a random event.
     const { required = [] } = schemaOf(body.schema, schemas);
@@ -44,7 +46,7 @@ function restoreSchema(parameter: ParameterObject & Pick<SchemaObject, 'allOf'>,
 
 function forbidUnknownFields(given: SchemaObject | ReferenceObject | undefined, schemas: Schemas): void {
   const schema = schemaOf(given, schemas);
-  if (schema.additionalProperties === false) return;
+  if (typeof schema.additionalProperties === 'boolean') return;
   if (schema.properties) schema.additionalProperties = false;
   const { properties = {}, allOf = [], oneOf = [], items = [] } = schema;
   for (const part of [Object.values(properties), allOf, oneOf, items].flat()) {

@@ -1,5 +1,5 @@
 import { Parser, type ParseResult } from 'papaparse';
-import { checkRowSize, lineBreaksIn, mayBeTooLong } from './text.blocks';
+import { checkRowSize, lineBreaksIn, mayBeTooLong } from '../text.blocks';
 
 export interface CsvRecord {
   cells: string[];
@@ -47,7 +47,7 @@ export class CsvSplitter {
 
 /**
  * Papa Parse knows one kind of line break, and does not say which cells were quoted. So blanks around
- * cells and carriage returns are dealt with beforehand; quoted text is matched only to be kept.
+ * cells are removed, and line breaks unified, beforehand. Quoted text is matched so that it is left as it is.
  */
 function untidyPattern(delimiter: string): RegExp {
   const edges = `\\r\\n\\u${delimiter.charCodeAt(0).toString(16).padStart(4, '0')}`;

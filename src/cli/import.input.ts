@@ -1,0 +1,68 @@
+import { open } from 'node:fs/promises';
+import { addAbortSignal, type Readable } from 'node:stream';
+import { InputError, messageOf } from '../errors';
+import { type ImportFormat, MEDIA_TYPES } from '../import/tables/formats';
+import type { Upload } from '../operations/upload.dto';
+import { formatOf, isGzip } from './options';
+import { withProgress } from './progress';
+
+/** A parameter of the route, as a message names it. One in quotes is a value from the file. */
+const PARAMETER =
+  /(?<!")\b(?:(?:user|time|event)Column|dateOrder|timeZone|(?<=^|set )(?:encoding|header))\b/g;
+
+/** Gives `work` a file, or standard input for `-`, and shows how much of it was read. */
+export async function withUpload<Result>(
+  path: string,
+  format: ImportFormat = /\.json(\.gz)?$/i.test(path) ? 'json' : formatOf(path),
+  stop: AbortSignal,
+  work: (upload: Upload) => Promise<Result>,
+): Promise<Result> {
+  const { stream, size } = await openInput(path);
+  const kind = { contentType: MEDIA_TYPES[format], contentEncoding: isGzip(path) ? 'gzip' : undefined };
+  try {
+    return await withProgress('Importing', size, (advance) =>
+      work({ ...kind, file: bytesOf(stream, path, advance, stop) }),
+    );
+  } catch (error) {
+    throw error instanceof InputError ? new InputError(withFlags(error.message)) : error;
+  } finally {
+    stream.destroy();
+  }
+}
+
+/** Words a message of the route for the command line. */
+export function withFlags(message: string): string {
+  return message
+    .replace(/send it as application\/(?:x-)?(\w+)$/, 'set --format to $1')
+    .replace(PARAMETER, (name) => `--${name.replace(/[A-Z]/, '-$&').toLowerCase()}`);
+}
+
+async function openInput(path: string): Promise<{ stream: Readable; size?: number }> {
+  if (path === '-') return { stream: process.stdin };
+  const file = await open(path).catch((error: unknown) => {
+    throw unreadable(path, error);
+  });
+  const stats = await file.stat();
+  return { stream: file.createReadStream(), size: stats.isFile() ? stats.size : undefined };
+}
+
+async function* bytesOf(
+  stream: Readable,
+  path: string,
+  advance: (bytes: number) => void,
+  stop: AbortSignal,
+): AsyncGenerator<Buffer> {
+  try {
+    for await (const chunk of addAbortSignal(stop, stream) as AsyncIterable<Buffer>) {
+      advance(chunk.length);
+      yield chunk;
+    }
+  } catch (error) {
+    stop.throwIfAborted();
+    throw unreadable(path, error);
+  }
+}
+
+function unreadable(path: string, error: unknown): InputError {
+  return new InputError(`Cannot read ${path}: ${messageOf(error)}`);
+}

@@ -1,0 +1,27 @@
+import { InputError } from '../../errors';
+import type { Upload } from '../../operations/upload.dto';
+import { readCsv } from './csv/csv.reader';
+import { textOf } from './file.text';
+import { readContentType } from './formats';
+import { readJson } from './json/json.reader';
+import type { Batch, ColumnChooser } from './table';
+
+export interface TableOptions {
+  /** Default: the Content-Type's charset, or UTF-8. */
+  encoding?: string;
+  /** The columns' names, separated by commas, for CSV that has no header. */
+  header?: string;
+}
+
+/** Streams the chosen columns of a file, in at least one batch. It reads on only when asked for the next. */
+export function readTable(
+  upload: Upload,
+  { encoding, header }: TableOptions,
+  choose: ColumnChooser,
+): AsyncGenerator<Batch> {
+  const { format, charset } = readContentType(upload.contentType);
+  const text = textOf(upload, encoding ?? charset);
+  if (format === 'csv') return readCsv(text, choose, header);
+  if (header !== undefined) throw new InputError('header is for CSV only; JSON names its own fields');
+  return readJson(text, choose, format);
+}
