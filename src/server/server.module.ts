@@ -5,6 +5,7 @@ import { ReportController } from '../analytics/reports/report.controller';
 import { RollupAnswerController } from '../analytics/rollups/rollup-answer.controller';
 import { SegmentController } from '../analytics/segments/segment.controller';
 import { SelectionController } from '../analytics/segments/selection.controller';
+import { StorageController } from '../analytics/storage/storage.controller';
 import type { Settings } from '../config/settings';
 import { CoreModule } from '../core.module';
 import { DashboardModule } from '../dashboard/dashboard.module';
@@ -32,6 +33,7 @@ import { UploadParser } from './upload.parser';
     RollupController,
     HealthController,
     MetricsController,
+    StorageController,
   ],
   providers: [UploadParser],
 })

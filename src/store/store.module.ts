@@ -10,6 +10,7 @@ import { Shards } from './catalog/shards';
 import { DayKeys } from './days/day.keys';
 import { DayWriter } from './days/day.writer';
 import { VisitRecorder } from './days/visit.recorder';
+import { FirstKeptDay } from './earlier/first.kept.day';
 import { SetReader } from './query/set.reader';
 import { SourceBinder } from './query/source.binder';
 import { UserReader } from './query/user.reader';
@@ -24,6 +25,7 @@ import { TraitReader } from './traits/trait.reader';
 const OFFERED = [
   Catalog,
   DayKeys,
+  FirstKeptDay,
   Housekeeper,
   RollupJournal,
   RollupLock,

@@ -19,6 +19,9 @@ export class Info {
 
   @CountOutput('The lowest integer id.')
   idBase!: number;
+
+  @DayOutput('Days before this one were dropped by `KEEP_DAYS`; null if none was.', { nullable: true })
+  firstKeptDay!: string | null;
 }
 
 class EventSummary {

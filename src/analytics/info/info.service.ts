@@ -5,21 +5,25 @@ import { Settings } from '../../config/settings';
 import { VERSION } from '../../config/version';
 import { Operation } from '../../operations/operation.decorator';
 import { Catalog } from '../../store/catalog/catalog';
+import { FirstKeptDay } from '../../store/earlier/first.kept.day';
 import type { EventList, Info } from './info.dto';
 
 @Injectable()
 export class InfoService {
   constructor(
     private readonly catalog: Catalog,
+    private readonly firstKeptDay: FirstKeptDay,
     private readonly calendar: Calendar,
     private readonly settings: Settings,
   ) {}
 
   @Operation()
-  getInfo(): Promise<Info> {
+  async getInfo(): Promise<Info> {
     const { timeZone, userIds, defaultEvent, idBase } = this.settings;
     const today = formatDay(this.calendar.today());
-    return Promise.resolve({ version: VERSION, today, timeZone, userIds, defaultEvent, idBase });
+    const firstKept = await this.firstKeptDay.lastKnown();
+    const firstKeptDay = firstKept === undefined ? null : formatDay(firstKept);
+    return { version: VERSION, today, timeZone, userIds, defaultEvent, idBase, firstKeptDay };
   }
 
   @Operation()

@@ -1,0 +1,63 @@
+import { Injectable } from '@nestjs/common';
+import type { Day } from '../../calendar/day';
+import { sumOf } from '../../lists';
+import { Operation } from '../../operations/operation.decorator';
+import { RedisConnection } from '../../redis/redis.connection';
+import { Catalog } from '../../store/catalog/catalog';
+import { Shards } from '../../store/catalog/shards';
+import { DayKeys } from '../../store/days/day.keys';
+import type { EventStorage, Storage } from './storage.dto';
+
+interface EventTotal {
+  days: Set<Day>;
+  packedDays: Set<Day>;
+  bytes: number;
+}
+
+@Injectable()
+export class StorageService {
+  constructor(
+    private readonly redis: RedisConnection,
+    private readonly shards: Shards,
+    private readonly catalog: Catalog,
+    private readonly dayKeys: DayKeys,
+  ) {}
+
+  @Operation()
+  async getStorage(): Promise<Storage> {
+    return { events: await this.events(), traits: [], ...(await this.memory()) };
+  }
+
+  private async events(): Promise<EventStorage[]> {
+    const totals = new Map<string, EventTotal>();
+    await this.shards.map(async (shard) => {
+      for (const event of await this.catalog.eventsIn(shard)) {
+        const days = await this.catalog.daysIn(shard, event);
+        const keys = days.map((day) => ({ event, key: shard.day(event, day) }));
+        const bytes = sumOf(await this.dayKeys.lengths(shard, keys));
+        const total = totals.get(event) ?? { days: new Set(), packedDays: new Set(), bytes: 0 };
+        for (const day of days) total.days.add(day);
+        total.bytes += bytes;
+        totals.set(event, total);
+      }
+    });
+    return [...totals]
+      .sort(([a], [b]) => (a < b ? -1 : 1))
+      .map(([name, { days, packedDays, bytes }]) => ({
+        name,
+        days: days.size,
+        packedDays: packedDays.size,
+        bytes,
+      }));
+  }
+
+  private async memory(): Promise<Pick<Storage, 'usedBytes' | 'maxBytes'>> {
+    const infos = await Promise.all(
+      this.redis.masters().map((master) => this.redis.run(() => master.info('memory'))),
+    );
+    const valuesOf = (field: string): number[] =>
+      infos.map((info) => Number(new RegExp(`^${field}:(\\d+)`, 'm').exec(info)?.[1] ?? 0));
+    const limits = valuesOf('maxmemory');
+    return { usedBytes: sumOf(valuesOf('used_memory')), maxBytes: limits.includes(0) ? null : sumOf(limits) };
+  }
+}
