@@ -1,8 +1,15 @@
 import { InputError, quoted } from '../errors';
 
-// A URL cannot carry `.` or `..` as a path segment, so such an event could never be dropped.
-export const EVENT_NAME = /^(?!\.\.?$)[A-Za-z0-9_.:-]{1,64}$/;
-export const EVENT_NAME_RULE = '1 to 64 of A-Z a-z 0-9 _ . : - (but not . or .. alone)';
+const MAX_NAME_CHARACTERS = 128;
+
+/** The rule for the names of events, and for traits, their values and saved segments. */
+export const EVENT_NAME_RULE = `1 to ${MAX_NAME_CHARACTERS} characters of text, with no control character and no space at either end (but not ., .. or * alone)`;
+
+// A URL cannot carry `.` or `..` as a path segment, and in a question `*` means any event.
+export const EVENT_NAME = new RegExp(
+  String.raw`^(?!(\.\.?|\*)$)(?!\s)[^\p{Cc}\p{Cs}]{1,${MAX_NAME_CHARACTERS}}(?<!\s)$`,
+  'u',
+);
 
 export function parseEventName(value: unknown, field: string): string {
   if (typeof value === 'string' && EVENT_NAME.test(value)) return value;

@@ -22,6 +22,10 @@ export const LIMITS = {
   segmentDepth: 10,
   segmentDays: 10_000,
   events: 1_000,
+  /** For the event `*`: a question's days, times the number of events. */
+  anyEventDays: 400_000,
+  /** For each replica. */
+  erasures: { kind: 'erasure', running: 2, waiting: 200, deadlineMs: 300_000 },
   traits: 100,
   traitValues: 1_000,
   savedSegments: 1_000,

@@ -1,4 +1,5 @@
 import { SetupError } from '../errors';
+import { checkDayKey, DEFAULT_DAY_KEY } from './day-key';
 import { badSetting, Environment, loadVariables, type Variables } from './environment';
 import { EVENT_NAME, EVENT_NAME_RULE } from './event-name';
 import { LIMITS } from './limits';
@@ -20,6 +21,7 @@ export function readSettings(variables: Variables = loadVariables()): Settings {
     transferIdleSeconds: env.integer('TRANSFER_IDLE_SECONDS', 60, 86_400),
     redis,
     keyPrefix: keyPrefix(env.text('KEY_PREFIX') ?? ''),
+    dayKey: checkDayKey(env.text('DAY_KEY') ?? DEFAULT_DAY_KEY, defaultEvent),
     defaultEvent,
     adoptedEvents: [...new Set([defaultEvent, ...adopted])],
     timeZone: timeZone(env.text('TIME_ZONE') ?? 'UTC'),

@@ -33,6 +33,8 @@ export abstract class Settings {
   abstract readonly transferIdleSeconds: number;
   abstract readonly redis: RedisTarget;
   abstract readonly keyPrefix: string;
+  /** The pattern of flat day keys, after the prefix. */
+  abstract readonly dayKey: string;
   abstract readonly defaultEvent: string;
   /** `DEFAULT_EVENT` and `ADOPT_EVENTS`: their day keys are Rollcall's, whoever wrote them. */
   abstract readonly adoptedEvents: readonly string[];

@@ -59,9 +59,9 @@ export const EventInput = (options: Partial<InputOptions> = {}): PropertyDecorat
     {
       rule: EVENT_NAME_RULE,
       isValid: (value) => isText(value) && EVENT_NAME.test(value),
-      schema: { type: 'string', pattern: EVENT_NAME.source },
+      schema: { type: 'string' },
     },
-    { description: 'What the user did. Default: `DEFAULT_EVENT`.', ...options },
+    { description: `What the user did: ${EVENT_NAME_RULE}. Default: \`DEFAULT_EVENT\`.`, ...options },
   );
 
 export const ChoiceInput = (choices: readonly string[], options: InputOptions): PropertyDecorator =>

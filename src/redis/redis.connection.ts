@@ -81,14 +81,16 @@ export class RedisConnection implements OnApplicationShutdown {
     await Promise.all(this.masters().map((master) => this.run(() => master.ping())));
   }
 
-  /** The keys of one type that match a pattern, from every master. A key may come twice. */
-  async *scan(pattern: string, type: string): AsyncGenerator<string> {
+  /** The keys that match a pattern, of one type or of all, from every master. A key may come twice. */
+  async *scan(pattern: string, type?: string): AsyncGenerator<string> {
+    const options = ['MATCH', pattern, 'COUNT', KEYS_PER_SCAN, ...(type ? ['TYPE', type] : [])];
     for (const master of this.masters()) {
       let cursor = '0';
       do {
-        const [next, keys] = await this.run(() =>
-          master.scan(cursor, 'MATCH', pattern, 'COUNT', KEYS_PER_SCAN, 'TYPE', type),
-        );
+        const [next, keys] = (await this.run(() => master.call('scan', cursor, ...options))) as [
+          string,
+          string[],
+        ];
         yield* keys;
         cursor = next;
       } while (cursor !== '0');
