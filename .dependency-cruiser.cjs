@@ -1,6 +1,6 @@
 const base = ['calendar', 'config', 'errors', 'lists'];
 const keys = ['layout', 'sets', ...base];
-const storage = ['store', 'users', 'evaluator', 'redis', 'observability/metrics', ...keys];
+const storage = ['admission', 'store', 'users', 'evaluator', 'redis', 'observability/metrics', ...keys];
 const feature = ['operations', 'server/contract', ...storage];
 
 /** What each folder of src may import, beside itself. */
@@ -16,6 +16,7 @@ const allowed = {
   dashboard: ['client'],
   client: [],
   'server/contract': ['operations', ...base],
+  admission: ['operations', 'observability/metrics', ...base],
   operations: base,
   store: storage,
   users: ['redis', ...keys],

@@ -1,4 +1,5 @@
 import { type DynamicModule, Module } from '@nestjs/common';
+import { Transfers } from './admission/transfers';
 import { AnalyticsModule } from './analytics/analytics.module';
 import { Calendar } from './calendar/calendar';
 import { Clock } from './calendar/clock';
@@ -19,8 +20,8 @@ export class FoundationModule {
       module: FoundationModule,
       global: true,
       imports: [RedisConnectionModule.register(settings.redis)],
-      providers: [{ provide: Settings, useValue: settings }, Clock, Calendar, Metrics],
-      exports: [Settings, Clock, Calendar, Metrics, RedisConnectionModule],
+      providers: [{ provide: Settings, useValue: settings }, Clock, Calendar, Metrics, Transfers],
+      exports: [Settings, Clock, Calendar, Metrics, Transfers, RedisConnectionModule],
     };
   }
 }

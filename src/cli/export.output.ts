@@ -5,11 +5,8 @@ import type { Writable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { createGzip } from 'node:zlib';
 import { RollcallError } from '../errors';
-import type { Download } from '../operations/download';
+import { CUT_MARK, type Download } from '../operations/download';
 import { isGzip } from './options';
-
-/** Its quote is never closed, so parsers of CSV and JSON alike refuse the file. */
-const CUT_MARK = '"INCOMPLETE: the export broke off here\n';
 
 type Pieces = Download['pieces'];
 
@@ -48,7 +45,7 @@ async function replaceFile(
   }
 }
 
-/** What went into a pipe cannot be taken back. */
+/** What went into a pipe cannot be taken back, so a failure adds a last line that says so. */
 async function writeMarked(pieces: Pieces, pipe: Writable, signal: AbortSignal): Promise<void> {
   let hasBegun = false as boolean;
   async function* noted(): AsyncGenerator<string> {

@@ -28,7 +28,8 @@ export function interruption(): AbortSignal {
 
 /** Keeps the private Redis running during some work, if the settings name no other. */
 export async function withRedis<Result>({ redis }: Settings, work: () => Promise<Result>): Promise<Result> {
-  const held = redis.kind === 'private' ? await PrivateRedis.hold(redis.directory) : undefined;
+  const held =
+    redis.kind === 'private' ? await PrivateRedis.hold(redis.directory, redis.maxMemoryMb) : undefined;
   try {
     return await work();
   } finally {
@@ -42,7 +43,8 @@ export function withServices<Result>(
   work: (services: INestApplicationContext) => Promise<Result>,
 ): Promise<Result> {
   return withRedis(settings, async () => {
-    const root = CoreModule.register(settings, { isScheduled: false });
+    // A pipe may be slow for as long as it likes: it keeps nobody else waiting.
+    const root = CoreModule.register({ ...settings, transferIdleSeconds: 0 }, { isScheduled: false });
     const services = await NestFactory.createApplicationContext(root, NEST_OPTIONS);
     try {
       return await work(services);

@@ -11,7 +11,7 @@ export interface ReshardFlags {
   toPrefix?: string;
 }
 
-/** The source's settings, but for the layout and the place. */
+/** The source's settings, with the sharded layout and the Redis or prefix that the flags name. */
 export function destinationOf(variables: Variables, flags: ReshardFlags): Settings {
   const redis = {
     REDIS_URL: flags.toUrl,
@@ -24,7 +24,11 @@ export function destinationOf(variables: Variables, flags: ReshardFlags): Settin
     throw new SetupError('Name the destination with --to-url, --to-cluster, --to-sentinels or --to-prefix');
   }
   // The source's password must not be sent to another server.
-  const access = { REDIS_USERNAME: variables.TO_REDIS_USERNAME, REDIS_PASSWORD: variables.TO_REDIS_PASSWORD };
+  const access = {
+    REDIS_USERNAME: variables.TO_REDIS_USERNAME,
+    REDIS_PASSWORD: variables.TO_REDIS_PASSWORD,
+    REDIS_CA_FILE: variables.TO_REDIS_CA_FILE,
+  };
   try {
     return readSettings({
       ...variables,

@@ -35,6 +35,8 @@ export const LIMITS = {
   /** For each replica. docs/limits.md says which queries are heavy. */
   heavyQueries: { kind: 'heavy', running: 2, waiting: 64, deadlineMs: 30_000 },
   lightQueries: { kind: 'light', running: 4, waiting: 1_000, deadlineMs: 30_000 },
+  /** For each replica, and for imports and exports apart. */
+  transfers: { running: 4, waiting: 64, waitMs: 30_000 },
 } as const;
 
 export const DEFAULT_PAGE_IDS = 50;

@@ -1,61 +1,60 @@
+import { X509Certificate } from 'node:crypto';
+import { readFileSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { unescape } from 'node:querystring';
-import { SetupError } from '../errors';
+import { messageOf, SetupError } from '../errors';
 import type { Environment } from './environment';
-import type { RedisAccess, RedisAddress, RedisTarget } from './settings';
+import { malformed, parseRedisUrl, REDIS_SETTINGS, type RedisUrl } from './redis-url';
+import type { RedisAccess, RedisTarget } from './settings';
 
-const REDIS_PORT = 6379;
-const SENTINEL_PORT = 26379;
+const MAX_MEMORY_MB = 2 ** 30;
 
 export function readRedisTarget(env: Environment): RedisTarget {
-  const [chosen, other] = ['REDIS_URL', 'REDIS_CLUSTER', 'REDIS_SENTINELS'].filter((name) => env.text(name));
+  const [chosen, other] = REDIS_SETTINGS.filter((name) => env.text(name));
   if (other) throw new SetupError(`Set only one of ${chosen!} and ${other}`);
   const master = env.text('REDIS_MASTER');
   if ((chosen === 'REDIS_SENTINELS') !== (master !== undefined)) {
     throw new SetupError('REDIS_SENTINELS and REDIS_MASTER must be set together');
   }
-  if (!chosen) return { kind: 'private', directory: resolve(env.text('DATA_DIR') ?? 'data') };
+  if (!chosen) return privateTarget(env);
 
-  const urls = parseUrls(chosen, chosen === 'REDIS_URL' ? [env.text(chosen)!] : env.list(chosen));
-  const urlAccess = accessOf(urls);
+  const texts = chosen === 'REDIS_URL' ? [env.text(chosen)!] : env.list(chosen);
+  if (texts.length === 0) throw malformed(chosen);
+  const urls = texts.map((text) => parseRedisUrl(chosen, text));
+  const addresses = urls.map(({ host, port }) => ({ host, port }));
+  const urlAccess = accessOf(urls, env.text('REDIS_CA_FILE'));
   const access: RedisAccess = {
+    ...urlAccess,
     username: env.text('REDIS_USERNAME') ?? urlAccess.username,
     password: env.text('REDIS_PASSWORD') ?? urlAccess.password,
-    tls: urlAccess.tls,
   };
-  if (master) {
-    const sentinels = urls.map((url) => addressOf(url, SENTINEL_PORT));
-    return { kind: 'sentinel', sentinels, sentinelAccess: urlAccess, master, access };
-  }
-  const seeds = urls.map((url) => addressOf(url, REDIS_PORT));
-  if (chosen === 'REDIS_CLUSTER') return { kind: 'cluster', seeds, access };
-  return { kind: 'single', address: seeds[0]!, access, database: Number(urls[0]!.pathname.slice(1)) };
+  if (master) return { kind: 'sentinel', sentinels: addresses, sentinelAccess: urlAccess, master, access };
+  if (chosen === 'REDIS_CLUSTER') return { kind: 'cluster', seeds: addresses, access };
+  return { kind: 'single', address: addresses[0]!, access, database: urls[0]!.database };
 }
 
-function parseUrls(name: string, texts: string[]): URL[] {
-  const isUrlOnly = name === 'REDIS_URL';
-  const urls = texts.map((text) => URL.parse(isUrlOnly || text.includes('://') ? text : `redis://${text}`));
-  const path = isUrlOnly ? /^(\/\d*)?$/ : /^(\/0?)?$/;
-  const isUsable = (url: URL | null): url is URL =>
-    url !== null && /^rediss?:$/.test(url.protocol) && url.hostname !== '' && path.test(url.pathname);
-  if (urls.length > 0 && urls.every(isUsable)) return urls;
-  // The value is left out of the message: it may hold a password.
-  throw new SetupError(
-    isUrlOnly
-      ? `${name} must look like redis://[user:password@]host[:port][/database], or rediss:// for TLS`
-      : `${name} must be a comma-separated list of host:port, redis:// or rediss:// addresses`,
-  );
-}
-
-function addressOf(url: URL, defaultPort: number): RedisAddress {
-  return { host: url.hostname.replace(/^\[|\]$/g, ''), port: Number(url.port || defaultPort) };
-}
-
-function accessOf(urls: URL[]): RedisAccess {
-  const credentials = urls.find((url) => url.password);
+function privateTarget(env: Environment): RedisTarget {
   return {
-    username: credentials?.username ? unescape(credentials.username) : undefined,
-    password: credentials && unescape(credentials.password),
-    tls: urls.some((url) => url.protocol === 'rediss:'),
+    kind: 'private',
+    directory: resolve(env.text('DATA_DIR') ?? 'data'),
+    maxMemoryMb: env.text('MAX_MEMORY_MB') ? env.integer('MAX_MEMORY_MB', 0, MAX_MEMORY_MB) : undefined,
   };
+}
+
+function accessOf(urls: RedisUrl[], caFile: string | undefined): RedisAccess {
+  const { username, password } = urls.find((url) => url.password) ?? urls.find((url) => url.username) ?? {};
+  const tls = urls.some((url) => url.tls);
+  if (caFile && !tls)
+    throw new SetupError('REDIS_CA_FILE applies to TLS only; write the address as rediss://');
+  return { username, password, tls, ca: caFile && readCertificates(caFile) };
+}
+
+function readCertificates(path: string): string {
+  try {
+    const text = readFileSync(path, 'utf8');
+    // Node's TLS would take any text, and then trust nobody.
+    new X509Certificate(text);
+    return text;
+  } catch (error) {
+    throw new SetupError(`REDIS_CA_FILE must name a file of certificates in PEM form: ${messageOf(error)}`);
+  }
 }

@@ -9,10 +9,12 @@ export interface RedisAccess {
   username?: string;
   password?: string;
   tls: boolean;
+  /** The certificates to trust in place of Node's, in PEM form. */
+  ca?: string;
 }
 
 export type RedisTarget =
-  | { kind: 'private'; directory: string }
+  | { kind: 'private'; directory: string; maxMemoryMb?: number }
   | { kind: 'single'; address: RedisAddress; access: RedisAccess; database: number }
   | { kind: 'cluster'; seeds: RedisAddress[]; access: RedisAccess }
   | {

@@ -13,7 +13,7 @@ export class MetricsController {
   @Endpoint({
     role: 'read',
     summary: 'Metrics for Prometheus',
-    description: "Answers while Redis is away too, then without the rollups' metrics.",
+    description: 'Answers while Redis is away too, then without the metrics that come from Redis.',
     reply: {
       description: "The metrics, in Prometheus's text format.",
       content: { 'text/plain': { schema: { type: 'string', example: 'rollcall_redis_up 1\n' } } },

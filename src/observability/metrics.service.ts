@@ -3,9 +3,12 @@ import { Counter, Gauge, prometheusContentType, Registry } from 'prom-client';
 import { RollcallError } from '../errors';
 import { Download } from '../operations/download';
 import { Operation } from '../operations/operation.decorator';
+import { RedisConnection } from '../redis/redis.connection';
+import { infoOfMasters } from '../redis/server-info';
 import { ROLLUP_NAMES, type RollupName } from '../store/rollups/rollup.definition';
 import { RollupJournal, type RunHistory } from '../store/rollups/rollup.journal';
 import { Metrics } from './metrics';
+import { addRedisMetrics } from './redis.metrics';
 
 type Histories = (RunHistory & { rollup: RollupName })[];
 
@@ -15,25 +18,31 @@ export class MetricsService {
   constructor(
     private readonly metrics: Metrics,
     private readonly journal: RollupJournal,
+    private readonly redis: RedisConnection,
   ) {}
 
   @Operation()
   async getMetrics(): Promise<Download> {
-    const text = await this.metrics.render(registryOf(await this.histories()));
-    return new Download(prometheusContentType, [text]);
+    const [histories, masters] = await Promise.all([
+      this.histories().catch(noneInOutage),
+      infoOfMasters(this.redis).catch(noneInOutage),
+    ]);
+    const registry = registryOf(histories);
+    if (masters.length > 0) addRedisMetrics(registry, masters);
+    return new Download(prometheusContentType, [await this.metrics.render(registry)]);
   }
 
-  /** None while Redis is away, which is when the other metrics are needed most. */
-  private async histories(): Promise<Histories> {
-    try {
-      return await Promise.all(
-        ROLLUP_NAMES.map(async (rollup) => ({ rollup, ...(await this.journal.read(rollup)) })),
-      );
-    } catch (error) {
-      if (error instanceof RollcallError) return [];
-      throw error;
-    }
+  private histories(): Promise<Histories> {
+    return Promise.all(
+      ROLLUP_NAMES.map(async (rollup) => ({ rollup, ...(await this.journal.read(rollup)) })),
+    );
   }
+}
+
+/** A scrape must succeed while Redis is away, which is when the other metrics are needed most. */
+function noneInOutage(error: unknown): never[] {
+  if (error instanceof RollcallError) return [];
+  throw error;
 }
 
 function registryOf(histories: Histories): Registry {

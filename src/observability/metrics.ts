@@ -36,6 +36,13 @@ export class Metrics {
     registers: [this.registry],
   });
 
+  readonly transfers = new Gauge({
+    name: 'rollcall_transfers',
+    help: 'Imports and exports that are running, or waiting for their turn.',
+    labelNames: ['kind', 'state'],
+    registers: [this.registry],
+  });
+
   /** In Prometheus's text format, with Node's own metrics and the given ones. */
   render(others: Registry): Promise<string> {
     const { registry } = this;

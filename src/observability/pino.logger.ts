@@ -3,12 +3,12 @@ import pino, { type DestinationStream, type Level } from 'pino';
 import pretty from 'pino-pretty';
 import type { LogLevel } from '../config/log-level';
 
-/** Nest tells of every module and route at start. */
+/** Under these contexts, Nest logs every module and route at start. */
 const CHATTER = ['NestFactory', 'InstanceLoader', 'RoutesResolver', 'RouterExplorer', 'NestApplication'];
 /** Nest logs a failed start here; the command reports it, more plainly. */
 const FAILED_START = 'ExceptionHandler';
 
-/** Standard output is for a command's result. */
+/** Logs go to standard error, since standard output is for a command's result. */
 function standardError(): DestinationStream {
   return process.stderr.isTTY
     ? pretty({ destination: 2, sync: true, singleLine: true, ignore: 'pid,hostname,context' })

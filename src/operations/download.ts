@@ -1,5 +1,8 @@
 type Pieces = Iterable<string> | AsyncIterable<string>;
 
+/** The last line of a download that failed. Its quote is never closed, so CSV and JSON parsers refuse the file. */
+export const CUT_MARK = '"INCOMPLETE: the export broke off here\n';
+
 /** An operation's reply that is a file, not JSON. */
 export class Download {
   constructor(

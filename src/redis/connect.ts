@@ -15,9 +15,14 @@ const SETTING_OF = {
 
 /** Failures that waiting will not mend, and what does. */
 const REFUSALS: [reason: RegExp, remedy: string][] = [
-  [/WRONGPASS|NOAUTH/, 'check the user name and password'],
+  [/WRONGPASS|NOAUTH/, 'check the user name and password; in .env, quote a value that holds a #'],
+  [/NOPERM.*'select'/, 'add +select to its ACL'],
+  [/NOPERM.*'cluster/, 'add +cluster|info +cluster|slots to its ACL'],
   [/ERR (DB index|SELECT)/, 'name a database that it has'],
-  [/self.signed certificate|unable to (verify|get)/, "name its issuer's certificate in NODE_EXTRA_CA_CERTS"],
+  [
+    /self.signed certificate|unable to (verify|get)/,
+    "name its issuer's certificate in REDIS_CA_FILE or NODE_EXTRA_CA_CERTS",
+  ],
   [/does not match certificate/, 'use a host name that its certificate lists'],
   [/No such master with that name/, 'check REDIS_MASTER'],
   [/cluster support disabled/, 'name it in REDIS_URL'],

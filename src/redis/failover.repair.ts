@@ -2,8 +2,8 @@ import type { RedisConnection } from './redis.connection';
 
 /**
  * One master of a cluster can lose its latest writes while the others keep those that followed.
- * This runs a repair after each interruption that may have done so, and at first use. A lone
- * master needs none: what it keeps is a state that it once had.
+ * This runs a repair at first use, and after each interruption. A single master needs no repair:
+ * whatever it loses, the rest is consistent.
  */
 export class FailoverRepair {
   private latest?: { interruptions: number; done: Promise<void> };

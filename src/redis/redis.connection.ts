@@ -4,7 +4,7 @@ import { messageOf } from '../errors';
 import { ClusterLink } from './links/cluster.link';
 import type { Link } from './links/link';
 import { MasterLink } from './links/master.link';
-import { redisUnavailable, translateRedisError } from './redis.errors';
+import { redisUnavailable, translateRedisError, WritesRefusedError } from './redis.errors';
 import type { Script } from './script';
 
 export type RedisClient = Redis | Cluster;
@@ -13,11 +13,14 @@ export type Argument = string | number | Buffer;
 /** Covers a Cluster's redirections too, which ioredis does not time as a whole. */
 const COMMAND_DEADLINE_MS = 2_500;
 const KEYS_PER_SCAN = 2_000;
+/** How long a refusal of writes is taken to last. */
+const WRITES_REFUSED_MS = 5_000;
 
 /** The one way to Redis. Every command ends soon, with its reply or one of Rollcall's errors. */
 export class RedisConnection implements OnApplicationShutdown {
   readonly isCluster: boolean;
   private readonly link: Link;
+  private writesRefusedUntil = 0;
 
   constructor(private readonly client: RedisClient) {
     this.isCluster = client instanceof Cluster;
@@ -34,6 +37,12 @@ export class RedisConnection implements OnApplicationShutdown {
     if (this.interruptions !== since) throw redisUnavailable('the connection was lost midway');
   }
 
+  /** False for a while after Redis has refused a write. Questions then do without scratch keys. */
+  get takesWrites(): boolean {
+    return performance.now() >= this.writesRefusedUntil;
+  }
+
+  /** Whether every master is within reach. */
   get isWhole(): boolean {
     return this.link.masters() !== undefined;
   }
@@ -43,7 +52,7 @@ export class RedisConnection implements OnApplicationShutdown {
       const reply = command(this.client);
       const deadline = setTimeout(() => reject(redisUnavailable('no reply in time')), COMMAND_DEADLINE_MS);
       void reply
-        .then(resolve, (error: unknown) => reject(translateRedisError(error as Error)))
+        .then(resolve, (error: unknown) => reject(this.explain(error as Error)))
         .finally(() => clearTimeout(deadline));
     });
   }
@@ -65,10 +74,10 @@ export class RedisConnection implements OnApplicationShutdown {
     return this.evaluate('callBuffer', script, [keys.length, ...keys, ...args]);
   }
 
-  /** All of them, or an error. */
+  /** Every master; throws if one of them is out of reach. */
   masters(): Redis[] {
     const masters = this.link.masters();
-    if (!masters) throw redisUnavailable('a master is out of reach');
+    if (!masters) throw this.explain(new Error('a master is out of reach'));
     return masters;
   }
 
@@ -103,6 +112,12 @@ export class RedisConnection implements OnApplicationShutdown {
 
   onApplicationShutdown(): void {
     this.close();
+  }
+
+  private explain(failure: Error): Error {
+    const error = translateRedisError(this.link.refusal ?? failure);
+    if (error instanceof WritesRefusedError) this.writesRefusedUntil = performance.now() + WRITES_REFUSED_MS;
+    return error;
   }
 
   private evaluate<Reply>(

@@ -18,9 +18,11 @@ export function drainOnClose(fastify: FastifyInstance): void {
     // Browsers and pools connect ahead of need, and Node takes such a connection for a busy one.
     for (const socket of sockets) if (socket.bytesRead === 0) socket.destroy();
   };
+  // After an orderly close, a proxy that speaks HTTP/1.0 would take a cut export for a whole one.
+  const resetAll = (): void => sockets.forEach((socket) => socket.resetAndDestroy());
   fastify.addHook('preClose', (done) => {
     const sweep = setInterval(closeIdle, SWEEP_MS).unref();
-    const deadline = setTimeout(() => server.closeAllConnections(), PATIENCE_MS).unref();
+    const deadline = setTimeout(resetAll, PATIENCE_MS).unref();
     server.once('close', () => [sweep, deadline].forEach(clearTimeout));
     done();
   });

@@ -8,6 +8,7 @@ import { InputError, quoted } from '../errors';
 import { Metrics } from '../observability/metrics';
 import { AccessPolicy } from './access.policy';
 import { refuseOutsideBasePath, withoutBasePath } from './base-path';
+import { dropStalledBodies, markBrokenDownloads } from './broken.transfers';
 import { drainOnClose } from './connection.drainer';
 import { ErrorFilter, sendError } from './error.filter';
 import { InputPipe } from './input.pipe';
@@ -65,6 +66,8 @@ export function setUpHttp(app: NestFastifyApplication, settings: Settings): void
   fastify.after(() => checkAccess(fastify, new AccessPolicy(settings)));
   acceptJsonOnly(fastify);
   refuseUnexpectedInput(fastify);
+  dropStalledBodies(fastify, settings.transferIdleSeconds);
+  markBrokenDownloads(fastify);
   drainOnClose(fastify);
   app.useGlobalPipes(new InputPipe());
   app.useGlobalFilters(new ErrorFilter());

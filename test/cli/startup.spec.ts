@@ -3,7 +3,7 @@ import { existsSync, readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { welcome } from '../../src/cli/welcome';
 import { readSettings } from '../../src/config/settings.reader';
-import { findRedisProgram } from '../../src/redis/private/private-server';
+import { findRedisProgram } from '../../src/redis/private/private-program';
 import { Command, runCommand } from '../support/command';
 import { DataDir } from '../support/data-dir';
 import { eventually } from '../support/eventually';
@@ -54,7 +54,7 @@ describe('the command', () => {
   it('stops its Redis when it is interrupted while that starts', async () => {
     const data = new DataDir();
     const gate = join(data.parent, 'gate');
-    const slowRedis = `until [ -e '${gate}' ]; do sleep 0.01; done; exec '${findRedisProgram()}' "$@"`;
+    const slowRedis = `until [ -e '${gate}' ] || [ "$1" = --version ]; do sleep 0.01; done; exec '${findRedisProgram()}' "$@"`;
     writeFileSync(join(data.parent, 'redis-server'), `#!/bin/sh\n${slowRedis}`, { mode: 0o755 });
     const service = new Command([], { ...data.settings, PATH: `${data.parent}:${process.env.PATH}` });
     await eventually(() => expect(readdirSync(data.path)).toContain('redis.log'), 50_000);

@@ -14,11 +14,11 @@ describe('the check of the server', () => {
     return warningsOf(await fixture.start().finally(() => fixture.redis.client.config('SET', name, usual)));
   };
 
-  it.each(['noeviction', 'volatile-lru'])('has no warning for a durable Redis with %s', async (policy) => {
-    expect(await warningsWith('maxmemory-policy', policy, 'noeviction')).toEqual([]);
+  it('has no warning for a durable Redis with noeviction', async () => {
+    expect(await warningsWith('maxmemory-policy', 'noeviction', 'noeviction')).toEqual([]);
   });
 
-  it.each(['allkeys-lru', 'allkeys-random'])('warns that %s evicts days', async (policy) => {
+  it.each(['allkeys-lru', 'allkeys-random', 'volatile-lru'])('warns that %s evicts days', async (policy) => {
     expect(await warningsWith('maxmemory-policy', policy, 'noeviction')).toEqual([
       expect.stringMatching(`${policy}: Redis may EVICT days`),
     ]);

@@ -5,7 +5,7 @@ import { appendFileSync, mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { connect, createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { findRedisProgram } from '../../src/redis/private/private-server';
+import { findRedisProgram } from '../../src/redis/private/private-program';
 import { eventually } from './eventually';
 import './parser-timer';
 

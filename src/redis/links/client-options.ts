@@ -1,7 +1,6 @@
-import { isIP } from 'node:net';
-import { checkServerIdentity, type ConnectionOptions } from 'node:tls';
 import type { ClusterOptions, RedisOptions } from 'ioredis';
 import type { RedisAccess, RedisAddress, RedisTarget } from '../../config/settings';
+import { tlsOptions, withServerName } from './tls-options';
 
 export const REPLY_TIMEOUT_MS = 2_000;
 
@@ -13,7 +12,7 @@ const FAIL_FAST = {
   autoResendUnfulfilledCommands: false,
   connectTimeout: 2_000,
   socketTimeout: REPLY_TIMEOUT_MS,
-  // Or a socket that has closed already keeps the process alive for two more seconds.
+  // By default, a socket that has closed already keeps the process alive for two more seconds.
   disconnectTimeout: 0,
 } satisfies RedisOptions;
 
@@ -26,17 +25,8 @@ export const ONE_MASTER = {
 } satisfies RedisOptions;
 
 export function singleOptions({ address, access, database }: RedisTarget & { kind: 'single' }): RedisOptions {
-  // A proxy in front of Redis may route by this name.
-  const servername = isIP(address.host) ? undefined : address.host;
-  const { username, password, tls } = access;
-  return {
-    ...ONE_MASTER,
-    ...address,
-    username,
-    password,
-    tls: tls ? { servername } : undefined,
-    db: database,
-  };
+  const { tls, ...credentials } = accessOptions(access, [address]);
+  return { ...ONE_MASTER, ...address, ...credentials, tls: withServerName(tls, address.host), db: database };
 }
 
 export function sentinelOptions(target: RedisTarget & { kind: 'sentinel' }): RedisOptions {
@@ -54,7 +44,7 @@ export function sentinelOptions(target: RedisTarget & { kind: 'sentinel' }): Red
     sentinelCommandTimeout: 1_000,
     sentinelReconnectStrategy: () => 1_000,
     failoverDetector: true,
-    // The link connects, once it has a hand on the Sentinels' clients.
+    // `MasterLink` connects, after it has patched the Sentinels' clients.
     lazyConnect: true,
   };
 }
@@ -63,7 +53,9 @@ export function clusterOptions({ access, seeds }: RedisTarget & { kind: 'cluster
   return {
     enableOfflineQueue: false,
     clusterRetryStrategy: retryDelay,
-    // Or a command for a lost master is kept, and may run long after its request has failed.
+    // `ClusterLink` connects, so that it sees each node before the node's first connection.
+    lazyConnect: true,
+    // By default, a command for a lost master is kept, and may run long after its request has failed.
     retryDelayOnFailover: 0,
     retryDelayOnClusterDown: 0,
     // A certificate names the host, so it must not be replaced by its address.
@@ -72,19 +64,6 @@ export function clusterOptions({ access, seeds }: RedisTarget & { kind: 'cluster
   };
 }
 
-function accessOptions(
-  { username, password, tls }: RedisAccess,
-  named: readonly RedisAddress[],
-): RedisOptions {
-  return { username, password, tls: tls ? tlsOptions(named.map(({ host }) => host)) : undefined };
-}
-
-/** Nodes announce one another by address, so a certificate may also name a host from the settings. */
-function tlsOptions(hosts: string[]): ConnectionOptions {
-  return {
-    checkServerIdentity: (host, certificate) =>
-      hosts.some((named) => !checkServerIdentity(named, certificate))
-        ? undefined
-        : checkServerIdentity(host, certificate),
-  };
+function accessOptions(access: RedisAccess, named: readonly RedisAddress[]): RedisOptions {
+  return { username: access.username, password: access.password, tls: tlsOptions(access, named) };
 }

@@ -1,5 +1,6 @@
 import { type Cluster, Command, type Redis } from 'ioredis';
 import { endTimeoutWithSocket, Link } from './link';
+import { withServerName } from './tls-options';
 
 const REFRESH_EVERY_MS = 5_000;
 
@@ -14,12 +15,12 @@ export class ClusterLink extends Link {
   constructor(private readonly cluster: Cluster) {
     super();
     cluster.on('+node', (node: Redis) => this.watch(node));
+    cluster.on('node error', (error: Error) => this.noteError(error));
     cluster.on('refresh', () => this.readOwners());
     cluster.on('ready', () => this.connectAll());
-    // The `slotsRefreshInterval` of ioredis outlives a disconnect that meets a refresh.
+    // ioredis's own `slotsRefreshInterval` keeps running if the client is closed during a refresh.
     this.refreshing = setInterval(() => this.refresh(), REFRESH_EVERY_MS).unref();
-    for (const node of cluster.nodes()) this.watch(node);
-    this.readOwners();
+    cluster.connect().catch(() => undefined);
   }
 
   masters(): Redis[] | undefined {
@@ -42,6 +43,7 @@ export class ClusterLink extends Link {
 
   private watch(node: Redis): void {
     endTimeoutWithSocket(node);
+    node.options.tls = withServerName(node.options.tls, node.options.host!);
     // ioredis sends ASKING without handling its failure, which would end the process.
     const asking = node.asking.bind(node);
     node.asking = () => asking().catch(() => 'OK' as const);
@@ -55,7 +57,7 @@ export class ClusterLink extends Link {
     this.connectAll();
   }
 
-  /** Ahead of need, so that no command waits for a node that may never answer. */
+  /** Connects before the first command, so that no command waits for a node that may never answer. */
   private connectAll(): void {
     if (this.cluster.status !== 'ready') return;
     for (const node of this.cluster.nodes()) {

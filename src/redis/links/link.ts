@@ -5,6 +5,8 @@ import type { Redis } from 'ioredis';
 export abstract class Link {
   /** Rises whenever a master is lost or replaced, and so may have lost its latest writes. */
   interruptions = 0;
+  /** Why Redis turns new connections away, such as a changed password, until the link is whole again. */
+  refusal?: Error;
   private readonly logger = new Logger('Redis');
   private state: 'starting' | 'whole' | 'broken' | 'closed' = 'starting';
 
@@ -16,7 +18,7 @@ export abstract class Link {
 
   protected abstract disconnect(): void;
 
-  /** Without QUIT, which a frozen Redis would not answer. */
+  /** Closes without QUIT, which a frozen Redis would not answer. */
   close(): void {
     this.state = 'closed';
     this.disconnect();
@@ -24,6 +26,11 @@ export abstract class Link {
 
   protected get isClosed(): boolean {
     return this.state === 'closed';
+  }
+
+  protected noteError(error: Error): void {
+    if (/^(WRONGPASS|NOAUTH|ERR max number of clients)/.test(error.message)) this.refusal = error;
+    else if ('syscall' in error && error.syscall === 'connect') this.refusal = undefined;
   }
 
   protected noteLoss(): void {
@@ -37,6 +44,7 @@ export abstract class Link {
     if (this.isClosed || !this.masters()) return;
     if (this.state === 'broken') this.logger.log('Connected again');
     this.state = 'whole';
+    this.refusal = undefined;
   }
 }
 

@@ -1,6 +1,6 @@
 import type { Redis } from 'ioredis';
 import { endTimeoutWithSocket, Link } from './link';
-import { tameSentinelClients } from './sentinel.clients';
+import { patchSentinelClients } from './sentinel.clients';
 
 const RESTART_DELAY_MS = 50;
 
@@ -9,7 +9,8 @@ export class MasterLink extends Link {
   constructor(private readonly client: Redis) {
     super();
     endTimeoutWithSocket(client);
-    tameSentinelClients(client);
+    patchSentinelClients(client);
+    client.on('error', (error: Error) => this.noteError(error));
     client.on('ready', () => this.noteProgress());
     client.on('close', () => this.noteLoss());
     // ioredis gives up for good if a failover is announced while it is asking for the master.

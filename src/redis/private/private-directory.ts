@@ -1,25 +1,21 @@
 import { accessSync, constants, mkdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { lock } from 'proper-lockfile';
 import { messageOf, SetupError } from '../../errors';
+import { lock } from './private-lock';
 import { linkSocket } from './private-socket';
 
 /** Two servers on one directory would corrupt it, so starting and stopping take a lock. */
 export async function exclusively(directory: string, work: () => Promise<void>): Promise<void> {
   // Both the directory and the link are made each time, since either may have been removed meanwhile.
   ensureWritable(directory);
-  const unlock = await lock(directory, {
-    lockfilePath: join(directory, 'start.lock'),
-    stale: 5_000,
-    retries: { retries: 1_200, factor: 1, minTimeout: 100 },
-  }).catch((error: unknown) => {
+  const unlock = await lock(join(directory, 'start.lock')).catch((error: unknown) => {
     throw new SetupError(`Cannot lock DATA_DIR: ${messageOf(error)}`);
   });
   try {
     linkSocket(directory);
     await work();
   } finally {
-    await unlock();
+    unlock();
   }
 }
 

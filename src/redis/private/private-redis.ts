@@ -18,7 +18,10 @@ export class PrivateRedis {
   private isHeld = false;
   private restart?: Promise<void>;
 
-  private constructor(private readonly directory: string) {
+  private constructor(
+    private readonly directory: string,
+    private readonly maxMemoryMb?: number,
+  ) {
     this.holder = new Redis({
       path: socketPathOf(directory),
       connectionName: HOLDER_NAME,
@@ -33,15 +36,17 @@ export class PrivateRedis {
     this.holder.on('error', () => this.restartIfDead());
   }
 
-  static async hold(directory: string): Promise<PrivateRedis> {
-    const redis = new PrivateRedis(directory);
+  static async hold(directory: string, maxMemoryMb?: number): Promise<PrivateRedis> {
+    const redis = new PrivateRedis(directory, maxMemoryMb);
     await exclusively(directory, async () => {
-      if (!(await isListening(directory))) await startServer(directory);
+      if (!(await isListening(directory))) await startServer(directory, maxMemoryMb);
       // This waits for as long as Redis takes to load its data.
       await redis.holder.connect().catch(() => {
         redis.holder.disconnect();
         throw failedStart(directory);
       });
+      // The server may have been running already, with another limit.
+      if (maxMemoryMb !== undefined) await redis.holder.config('SET', 'maxmemory', `${maxMemoryMb}mb`);
     });
     redis.isHeld = true;
     return redis;
@@ -75,7 +80,7 @@ export class PrivateRedis {
     this.restart ??= exclusively(this.directory, async () => {
       if (await isListening(this.directory)) return;
       this.logger.warn('The private Redis has stopped; starting it again');
-      await startServer(this.directory);
+      await startServer(this.directory, this.maxMemoryMb);
     })
       .catch(async (error: unknown) => {
         this.logger.error(messageOf(error));

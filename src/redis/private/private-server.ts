@@ -2,14 +2,15 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { connect } from 'node:net';
-import { join, resolve } from 'node:path';
+import { totalmem } from 'node:os';
+import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import which from 'which';
 import { SetupError } from '../../errors';
+import { findRedisProgram } from './private-program';
 import { SOCKET_NAME, socketPathOf } from './private-socket';
 
 const LOG_NAME = 'redis.log';
-// Redis has no setting for the mode of its files.
+// Redis has no setting for the mode of its files, so a shell sets the umask.
 const LAUNCH = `umask 077 && exec "$0" "$@" >>${LOG_NAME} 2>&1`;
 
 const CONFIGURATION = {
@@ -40,8 +41,12 @@ export async function isListening(directory: string): Promise<boolean> {
 }
 
 /** Starts a durable Redis on a socket in the directory, and waits until it listens. */
-export async function startServer(directory: string): Promise<void> {
-  const options = Object.entries(CONFIGURATION).flatMap(([name, value]) => [`--${name}`, value]);
+export async function startServer(directory: string, maxMemoryMb = defaultMemoryMb()): Promise<void> {
+  const maxmemory = `${maxMemoryMb}mb`;
+  const options = Object.entries({ ...CONFIGURATION, maxmemory }).flatMap(([name, value]) => [
+    `--${name}`,
+    value,
+  ]);
   const server = spawn('/bin/sh', ['-c', LAUNCH, findRedisProgram(), ...options], {
     cwd: directory,
     // So that Ctrl-C reaches Rollcall alone, which first finishes its requests.
@@ -57,18 +62,14 @@ export async function startServer(directory: string): Promise<void> {
   }
 }
 
+/** Three quarters of the machine's or the container's memory, which leaves room for Rollcall and for a fork. */
+function defaultMemoryMb(): number {
+  const bytes = Math.min(totalmem(), process.constrainedMemory() || Infinity);
+  return Math.floor((0.75 * bytes) / 2 ** 20);
+}
+
 export function failedStart(directory: string): SetupError {
   const log = join(directory, LOG_NAME);
   const lastLines = readFileSync(log, { encoding: 'utf8', flag: 'a+' }).trim().split('\n').slice(-3);
   return new SetupError(`The private Redis in DATA_DIR did not start. From ${log}:\n${lastLines.join('\n')}`);
-}
-
-export function findRedisProgram(): string {
-  const program =
-    which.sync('redis-server', { nothrow: true }) ?? which.sync('valkey-server', { nothrow: true });
-  if (program) return resolve(program);
-  const install = process.platform === 'darwin' ? 'brew install redis' : 'sudo apt-get install redis-server';
-  throw new SetupError(
-    `No redis-server or valkey-server is on the PATH. Run \`${install}\`, or set REDIS_URL`,
-  );
 }

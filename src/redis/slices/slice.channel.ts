@@ -24,7 +24,7 @@ interface Batch {
 /**
  * Runs GETRANGE on a socket of its own, into memory that the caller reuses. ioredis allocates each
  * byte of a reply twice, and collecting that would double a report's time and stall the logins.
- * It knows only the good case: at any other reply it closes, and leaves its work to ioredis.
+ * At an error or a redirection it closes, and the caller repeats the reads through ioredis.
  */
 export class SliceChannel {
   private readonly socket: Socket;
@@ -42,11 +42,11 @@ export class SliceChannel {
     const close = (): void => this.close();
     const followLoss = (): void => this.fail('the connection was lost midway');
     // The client's connection ends at a failover, after which this server may be a stale one.
-    const guide = node.stream.once('close', followLoss);
+    const firstSocket = node.stream.once('close', followLoss);
     this.socket = openTwinSocket(node, { buffer, callback })
       .on('error', close)
       .on('close', () => {
-        guide.off('close', followLoss);
+        firstSocket.off('close', followLoss);
         close();
       })
       // This also ends a channel that is no longer used.
@@ -68,7 +68,7 @@ export class SliceChannel {
     });
   }
 
-  /** Leaves nothing to ioredis, which would wait for the same server once more. */
+  /** Fails the reads, since repeating them through ioredis would wait for the same server again. */
   private fail(reason: string): void {
     for (const { reject } of this.batches.splice(0)) reject(redisUnavailable(reason));
     this.close();

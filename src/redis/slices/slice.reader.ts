@@ -5,7 +5,7 @@ import { RedisConnection } from '../redis.connection';
 import { SliceChannel, type SliceRequest } from './slice.channel';
 import { hasPeer } from './twin.socket';
 
-/** A login's reply queues behind these on the shared connection. */
+/** Few, because a login's reply queues behind these reads on the shared connection. */
 const SHARED_READS_AT_ONCE = { concurrency: 8 };
 
 /** Fetches slices of bitmaps from their masters. */

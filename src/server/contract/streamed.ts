@@ -9,7 +9,9 @@ export async function streamed<Reply>(
   const answer = await reply;
   if (!(answer instanceof Download)) return answer as Exclude<Reply, Download>;
   const { mediaType, pieces, fileName } = answer;
-  return new StreamableFile(Readable.from(pieces, { objectMode: false }), {
+  // A stream is passed on itself, so that its failure is seen even while the client reads nothing.
+  const stream = pieces instanceof Readable ? pieces : Readable.from(pieces, { objectMode: false });
+  return new StreamableFile(stream, {
     type: mediaType,
     disposition: fileName && `attachment; filename="${fileName}"`,
   });
