@@ -28,6 +28,7 @@ export function readSettings(variables: Variables = loadVariables()): Settings {
     userIds: env.choice('USER_IDS', ['integer', 'string'], 'integer'),
     idBase: env.integer('ID_BASE', 0, MAX_ID_BASE),
     layout: env.choice('LAYOUT', ['flat', 'sharded'], redis.kind === 'cluster' ? 'sharded' : 'flat'),
+    cacheMb: env.integer('CACHE_MB', 256, 1_000_000),
     accessKeys: {
       read: accessKeys(env, 'READ_KEYS'),
       write: accessKeys(env, 'WRITE_KEYS'),

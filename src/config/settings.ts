@@ -44,6 +44,8 @@ export abstract class Settings {
   abstract readonly userIds: 'integer' | 'string';
   abstract readonly idBase: number;
   abstract readonly layout: 'flat' | 'sharded';
+  /** The process's memory for kept answers; 0 keeps none. */
+  abstract readonly cacheMb: number;
   abstract readonly accessKeys: Readonly<Record<Role, readonly string[]>>;
   abstract readonly corsOrigins: readonly string[];
 }

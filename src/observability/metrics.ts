@@ -43,6 +43,24 @@ export class Metrics {
     registers: [this.registry],
   });
 
+  readonly cacheHits = new Counter({
+    name: 'rollcall_cache_hits_total',
+    help: 'Questions that a kept answer spared the reading of finished days, counted once for each shard.',
+    registers: [this.registry],
+  });
+
+  readonly cacheMisses = new Counter({
+    name: 'rollcall_cache_misses_total',
+    help: 'Questions that read all their days, counted once for each shard.',
+    registers: [this.registry],
+  });
+
+  readonly cacheBytes = new Gauge({
+    name: 'rollcall_cache_bytes',
+    help: 'The memory that kept answers take, of CACHE_MB.',
+    registers: [this.registry],
+  });
+
   /** In Prometheus's text format, with Node's own metrics and the given ones. */
   render(others: Registry): Promise<string> {
     const { registry } = this;
