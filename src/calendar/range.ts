@@ -1,4 +1,5 @@
 import { LIMITS } from '../config/limits';
+import type { WeekStart } from '../config/settings';
 import { grouped, InputError } from '../errors';
 import { type Day, type DayRange, formatDay, lengthOf } from './day';
 import { parseDay } from './day.parser';
@@ -18,9 +19,14 @@ export function resolveRange(input: RangeInput, today: Day, defaultFrom = (to: D
 }
 
 /** The range of a report or profile: by default the last 30 days, 12 weeks or 12 months. */
-export function resolveReportRange(input: RangeInput, today: Day, period: Period = 'day'): DayRange {
+export function resolveReportRange(
+  input: RangeInput,
+  today: Day,
+  period: Period = 'day',
+  weekStart?: WeekStart,
+): DayRange {
   const periods = period === 'day' ? 30 : 12;
-  return resolveRange(input, today, (to) => periodAt(to, period, 1 - periods).from);
+  return resolveRange(input, today, (to) => periodAt(to, period, 1 - periods, weekStart).from);
 }
 
 export function checkLength(range: DayRange, limit: number, subject: string): DayRange {

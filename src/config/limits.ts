@@ -7,6 +7,7 @@ export const LIMITS = {
   offsets: 2 ** 32,
   batchIds: 100_000,
   eraseIds: 1_000,
+  containsIds: 1_000,
   pageIds: 10_000,
   stringIdBytes: 256,
   jsonBodyBytes: 8 * MIB,
@@ -14,13 +15,20 @@ export const LIMITS = {
   jsonParts: 250_000,
   importRowBytes: MIB,
   rangeDays: 3_660,
-  /** For `minDays`, stickiness and a rolling window. */
+  /** For `minDays`, `within`, `minStreak`, stickiness and a rolling window. */
   countedDays: 366,
+  /** The range in which `within` or `minStreak` looks for its days. */
+  slidingDays: 1_100,
+  funnelSteps: 10,
   reportPoints: 1_100,
   cohorts: 120,
+  reportGroups: 50,
+  /** Over all groups. */
+  reportCounts: 100_000,
   segmentSelections: 100,
   segmentDepth: 10,
   segmentDays: 10_000,
+  segmentValues: 10_000,
   events: 1_000,
   /** For the event `*`: a question's days, times the number of events. */
   anyEventDays: 400_000,

@@ -4,7 +4,7 @@ import { badSetting, Environment, loadVariables, type Variables } from './enviro
 import { EVENT_NAME, EVENT_NAME_RULE } from './event-name';
 import { LIMITS } from './limits';
 import { readRedisTarget } from './redis-target.reader';
-import type { Settings } from './settings';
+import { type Settings, WEEK_STARTS } from './settings';
 import { isZoneName, ZONE_NAME_RULE } from './zone-name';
 
 const MAX_ID_BASE = Number.MAX_SAFE_INTEGER - LIMITS.offsets;
@@ -25,6 +25,7 @@ export function readSettings(variables: Variables = loadVariables()): Settings {
     defaultEvent,
     adoptedEvents: [...new Set([defaultEvent, ...adopted])],
     timeZone: timeZone(env.text('TIME_ZONE') ?? 'UTC'),
+    weekStart: env.choice('WEEK_START', WEEK_STARTS, 'monday'),
     userIds: env.choice('USER_IDS', ['integer', 'string'], 'integer'),
     idBase: env.integer('ID_BASE', 0, MAX_ID_BASE),
     layout: env.choice('LAYOUT', ['flat', 'sharded'], redis.kind === 'cluster' ? 'sharded' : 'flat'),

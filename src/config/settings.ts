@@ -1,5 +1,8 @@
 export type Role = 'read' | 'write' | 'admin';
 
+export const WEEK_STARTS = ['monday', 'sunday', 'saturday'] as const;
+export type WeekStart = (typeof WEEK_STARTS)[number];
+
 export interface RedisAddress {
   host: string;
   port: number;
@@ -41,6 +44,7 @@ export abstract class Settings {
   /** `DEFAULT_EVENT` and `ADOPT_EVENTS`: their day keys are Rollcall's, whoever wrote them. */
   abstract readonly adoptedEvents: readonly string[];
   abstract readonly timeZone: string;
+  abstract readonly weekStart: WeekStart;
   abstract readonly userIds: 'integer' | 'string';
   abstract readonly idBase: number;
   abstract readonly layout: 'flat' | 'sharded';

@@ -2,7 +2,7 @@ import { isUtf8 } from 'node:buffer';
 import { UnsupportedMediaTypeException } from '@nestjs/common';
 import type { FastifyInstance, FastifyRequest } from 'fastify';
 import { InputError } from '../errors';
-import { structureFault } from './json.structure';
+import { structureFault } from '../operations/json.structure';
 
 type Done = (error: Error | null, body?: unknown) => void;
 type Parser<Body> = (request: FastifyRequest, body: Body, done: Done) => void;
