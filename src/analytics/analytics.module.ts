@@ -2,11 +2,15 @@ import { Module } from '@nestjs/common';
 import { StoreModule } from '../store/store.module';
 import { InfoService } from './info/info.service';
 import { ProfileService } from './profiles/profile.service';
+import { GroupCounter } from './reports/group.counter';
+import { ReportRunner } from './reports/report.runner';
 import { ReportService } from './reports/report.service';
 import { RollupAnswerService } from './rollups/rollup-answer.service';
 import { Pager } from './segments/pager';
+import { SegmentResolver } from './segments/segment.resolver';
 import { SegmentService } from './segments/segment.service';
 import { StorageService } from './storage/storage.service';
+import { Warnings } from './warnings/warnings';
 
 const SERVICES = [
   SegmentService,
@@ -16,6 +20,11 @@ const SERVICES = [
   RollupAnswerService,
   ReportService,
 ];
+const OFFERED = [...SERVICES, SegmentResolver, Warnings];
 
-@Module({ imports: [StoreModule], providers: [...SERVICES, Pager], exports: SERVICES })
+@Module({
+  imports: [StoreModule],
+  providers: [...OFFERED, Pager, ReportRunner, GroupCounter],
+  exports: OFFERED,
+})
 export class AnalyticsModule {}

@@ -34,11 +34,13 @@ export function addImport(program: Command): void {
     .action((file: string, flags: ImportFlags) => runImport(readSettings(), file, flags, interruption()));
 }
 
+const SELECTION_FLAGS = ['event', 'from', 'to', 'match', 'minDays', 'within', 'minStreak'];
+
 export function addExport(program: Command): void {
   program
     .command('export')
     .description('write every id of a selection or a segment')
-    .option('--event <name>', 'what the users did (default: DEFAULT_EVENT)')
+    .option('--event <name>', 'what the users did; * for anything (default: DEFAULT_EVENT)')
     .option('--from <day>', 'the first day, such as 2020-05-17, yesterday or -7d (default: --to)')
     .option('--to <day>', 'the last day (default: today)')
     .addOption(
@@ -50,9 +52,25 @@ export function addExport(program: Command): void {
         .conflicts('match'),
     )
     .addOption(
+      new Option('--within <days>', 'with --min-days: they must lie within this many consecutive days')
+        .argParser(wholeNumber(1, LIMITS.countedDays))
+        .conflicts('match'),
+    )
+    .addOption(
+      new Option('--min-streak <days>', 'active on at least this many days in a row')
+        .argParser(wholeNumber(1, LIMITS.countedDays))
+        .conflicts(['match', 'minDays', 'within']),
+    )
+    .addOption(
       new Option('--segment <json>', 'a segment, in place of the flags above')
         .argParser(json)
-        .conflicts(['event', 'from', 'to', 'match', 'minDays']),
+        .conflicts(SELECTION_FLAGS),
+    )
+    .addOption(
+      new Option('--segment-file <file>', 'the same from a file; - for standard input').conflicts([
+        ...SELECTION_FLAGS,
+        'segment',
+      ]),
     )
     .addOption(
       new Option('--format <format>', "default: by the file's name, else csv").choices(

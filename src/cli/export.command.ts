@@ -1,29 +1,36 @@
 import type { ExportFormat } from '../analytics/segments/export.formats';
+import { ASKED_EVENT } from '../analytics/names.dto';
+import { SegmentResolver } from '../analytics/segments/segment.resolver';
 import { SegmentService } from '../analytics/segments/segment.service';
 import { resolveSelection, type SelectionInput } from '../analytics/segments/selection';
+import { Warnings } from '../analytics/warnings/warnings';
 import { Calendar } from '../calendar/calendar';
 import { type Day, formatRange } from '../calendar/day';
-import { parseEventName } from '../config/event-name';
 import type { Settings } from '../config/settings';
-import { InputError } from '../errors';
+import { InputError, quoted } from '../errors';
 import { writeWhole } from './export.output';
 import { withServices } from './lifetime';
 import { formatOf } from './options';
+import { readSegmentFile } from './segment.file';
 
 export interface ExportFlags extends SelectionInput {
   segment?: unknown;
+  segmentFile?: string;
   format?: ExportFormat;
   output: string;
 }
 
-export function runExport(
+export async function runExport(
   settings: Settings,
-  { segment, output, format = formatOf(output), ...selection }: ExportFlags,
+  { segment, segmentFile, output, format = formatOf(output), ...selection }: ExportFlags,
   stop: AbortSignal,
 ): Promise<void> {
-  return withServices(settings, async (services) => {
+  const given = segmentFile === undefined ? segment : await readSegmentFile(segmentFile);
+  await withServices(settings, async (services) => {
     const today = services.get(Calendar).today();
-    const wanted = segment === undefined ? segmentOf(selection, today, settings.defaultEvent) : segment;
+    const wanted = given === undefined ? segmentOf(selection, today, settings.defaultEvent) : given;
+    const { subjects } = await services.get(SegmentResolver).resolve(wanted);
+    for (const warning of await services.get(Warnings).about(subjects)) console.error(`Warning: ${warning}`);
     const { pieces } = await services.get(SegmentService).exportSegment({ segment: wanted, format }, stop);
     await writeWhole(pieces, output, stop);
   });
@@ -31,11 +38,17 @@ export function runExport(
 
 /** Flags have the defaults of a query string, where a segment must name its days. */
 function segmentOf(flags: SelectionInput, today: Day, defaultEvent: string): SelectionInput {
-  const event = parseEventName(flags.event ?? defaultEvent, '--event');
+  const { event = defaultEvent } = flags;
+  if (!ASKED_EVENT.isValid(event))
+    throw new InputError(`--event must be ${ASKED_EVENT.rule}, not ${quoted(event)}`);
   try {
     const { range } = resolveSelection(flags, { today, event });
     return { ...flags, ...(range && formatRange(range)) };
   } catch (error) {
-    throw error instanceof InputError ? new InputError(`--${error.message}`) : error;
+    throw error instanceof InputError ? new InputError(`--${withFlagNames(error.message)}`) : error;
   }
+}
+
+function withFlagNames(message: string): string {
+  return message.replaceAll('minDays', 'min-days').replaceAll('minStreak', 'min-streak');
 }

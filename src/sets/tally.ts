@@ -20,6 +20,17 @@ export function tallyOf(sets: readonly UserSet[]): Tally {
   return [digit, ...tallyOf(carries)];
 }
 
+/** The tally after one set joins it and one of its own leaves it, at three operations a digit. */
+export function slide(tally: Tally, entering: UserSet, leaving: UserSet): Tally {
+  let changing = xor(entering, leaving);
+  return tally.map((digit) => {
+    const changed = xor(digit, changing);
+    // A number that rises carries past each 1, and one that falls borrows past each 0.
+    changing = and(changing, xor(digit, leaving));
+    return changed;
+  });
+}
+
 /** The users who are in at least `times` sets, for `times` of 1 or more. */
 export function atLeast(tally: Tally, times: number): UserSet {
   if (times >= 2 ** tally.length) return NOBODY;

@@ -86,7 +86,7 @@ it('keeps an id whole in a path', async () => {
 
   expect(await client.getProfile({ id })).toMatchObject({ userId: id, days: ['2020-05-20'] });
   expect(await client.removeRecord({ id, day: 'today' })).toBeUndefined();
-  expect(await client.getActivity({ id, day: 'today' })).toEqual({ active: false });
+  expect(await client.getActivity({ id, day: 'today' })).toMatchObject({ active: false });
 });
 
 it('takes userId where a path has the id', async () => {
@@ -95,7 +95,7 @@ it('takes userId where a path has the id', async () => {
 
   expect(await client.getProfile({ userId: 7 })).toMatchObject({ userId: 7, days: ['2020-05-20'] });
   await client.removeRecord({ userId: 7, day: 'today' });
-  expect(await client.getActivity({ userId: 7, day: 'today' })).toEqual({ active: false });
+  expect(await client.getActivity({ userId: 7, day: 'today' })).toMatchObject({ active: false });
   await expect(client.getProfile({ userId: 7, id: 8 })).rejects.toThrow('Give userId or id, not both');
 });
 

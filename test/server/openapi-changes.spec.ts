@@ -26,7 +26,7 @@ describe('the check for breaking changes', () => {
     ['GET /v1/info 200.userIds: enum value removed', ({ Info }) => Info.properties.userIds.enum.pop()],
     ['GET /v1/info 200.userIds: enum widened', ({ Info }) => Info.properties.userIds.enum.push('uuid')],
     [`${ACTIVE} 200.points[].count: type widened`, (s) => (s.ActivePoint.properties.count.type = 'string')],
-    [`${ACTIVE} parameters.query.event: removed`, ({ parameters }) => parameters.shift()],
+    [`${ACTIVE} parameters.query.from: removed`, ({ parameters }) => parameters.shift()],
     [`${ACTIVE} parameters.query.from: newly required`, (s) => (s.parameter.from.required = true)],
     [`${ACTIVE} parameters.query.period: enum narrowed`, (s) => s.parameter.period.schema.enum.pop()],
     [`${ACTIVE} parameters.query.window: maximum narrowed`, (s) => (s.parameter.window.schema.maximum = 30)],

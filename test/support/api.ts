@@ -10,7 +10,10 @@ export class Api {
   }
 
   async send(method, path, { json, query, body = JSON.stringify(json), headers = {}, ...more } = {}) {
-    const given = Object.entries(query ?? {}).filter(([, value]) => value !== undefined);
+    const given = Object.entries(query ?? {})
+      .flatMap(([name, values]) => [values].flat().map((value) => [name, value]))
+      .filter(([, value]) => value !== undefined)
+      .map(([name, value]) => [name, typeof value === 'object' ? JSON.stringify(value) : value]);
     const response = await fetch(this.url + path + (query ? `?${new URLSearchParams(given)}` : ''), {
       method,
       body,
@@ -53,6 +56,10 @@ export class Api {
 
   async count(selection?) {
     return (await this.ask('/v1/active/count', selection)).count;
+  }
+
+  report(name, query?) {
+    return this.ask(`/v1/reports/${name}`, query);
   }
 
   /** Every id of a selection, read page by page. */

@@ -91,8 +91,9 @@ export class Model {
       days: days.filter((day) => day >= from && day <= to),
       firstSeen: days[0] ?? null,
       lastSeen: days.at(-1) ?? null,
-      currentStreak: current?.length ?? 0,
+      currentStreak: current?.filter((day) => day <= this.today).length ?? 0,
       longestStreak: Math.max(0, ...runs.map((run) => run.length)),
+      traits: {},
     };
   }
 

@@ -19,7 +19,10 @@ export async function routesOf(service) {
         method,
         path: pattern.replace(/{(\w+)}/g, (_, name) => examplesIn('path')[name]),
         query: examplesIn('query'),
-        parameters: parameters.filter((parameter) => parameter.in === 'query').map(({ name }) => name),
+        // A list is given by repeating its parameter.
+        parameters: parameters
+          .filter((parameter) => parameter.in === 'query' && parameter.schema.type !== 'array')
+          .map(({ name }) => name),
         mediaTypes: Object.keys(requestBody?.content ?? {}),
         role,
         security,

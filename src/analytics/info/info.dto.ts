@@ -1,4 +1,5 @@
 import { ApiProperty } from '@nestjs/swagger';
+import { WEEK_STARTS, type WeekStart } from '../../config/settings';
 import { CountOutput, DayOutput, ListOutput, TextOutput } from '../../operations/output.decorators';
 
 export class Info {
@@ -19,6 +20,9 @@ export class Info {
 
   @CountOutput('The lowest integer id.')
   idBase!: number;
+
+  @ApiProperty({ enum: WEEK_STARTS, description: 'The first day of a week, unless a report names another.' })
+  weekStart!: WeekStart;
 
   @DayOutput('Days before this one were dropped by `KEEP_DAYS`; null if none was.', { nullable: true })
   firstKeptDay!: string | null;

@@ -19,11 +19,11 @@ export class InfoService {
 
   @Operation()
   async getInfo(): Promise<Info> {
-    const { timeZone, userIds, defaultEvent, idBase } = this.settings;
+    const { timeZone, userIds, defaultEvent, idBase, weekStart } = this.settings;
     const today = formatDay(this.calendar.today());
     const firstKept = await this.firstKeptDay.lastKnown();
     const firstKeptDay = firstKept === undefined ? null : formatDay(firstKept);
-    return { version: VERSION, today, timeZone, userIds, defaultEvent, idBase, firstKeptDay };
+    return { version: VERSION, today, timeZone, userIds, defaultEvent, idBase, weekStart, firstKeptDay };
   }
 
   @Operation()

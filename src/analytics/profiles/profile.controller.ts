@@ -1,8 +1,9 @@
 import { Controller, Get, Param, Query } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
-import { EventQuery, UserDayPath, UserPath } from '../../operations/common.dto';
+import { UserDayPath, UserPath } from '../../operations/common.dto';
 import { Endpoint } from '../../server/contract/endpoint.decorator';
-import { Activity, Profile, ProfileQuery } from './profile.dto';
+import { AskedEventQuery } from '../names.dto';
+import { Activity, Profile, ProfileQuery, UserEvents } from './profile.dto';
 import { ProfileService } from './profile.service';
 
 @ApiTags('Ask')
@@ -12,14 +13,20 @@ export class ProfileController {
 
   @Get(':id/days/:day')
   @Endpoint({ role: 'read', summary: 'Whether a user was active on a day', reply: Activity })
-  getActivity(@Param() path: UserDayPath, @Query() query: EventQuery): Promise<Activity> {
+  getActivity(@Param() path: UserDayPath, @Query() query: AskedEventQuery): Promise<Activity> {
     return this.profiles.getActivity({ ...query, ...path });
+  }
+
+  @Get(':id/events')
+  @Endpoint({ role: 'read', summary: 'All that is stored of a user', reply: UserEvents })
+  getUserEvents(@Param() path: UserPath): Promise<UserEvents> {
+    return this.profiles.getUserEvents(path);
   }
 
   @Get(':id')
   @Endpoint({
     role: 'read',
-    summary: "A user's days and streaks",
+    summary: "A user's days, streaks and traits",
     description: 'A user who was never seen has no days, nulls and zeros.',
     reply: Profile,
   })

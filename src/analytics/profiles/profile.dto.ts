@@ -1,11 +1,34 @@
 import { ApiProperty } from '@nestjs/swagger';
-import { EventQuery } from '../../operations/common.dto';
 import { DayInput } from '../../operations/input.decorators';
-import { CountOutput, DayOutput, FlagOutput, USER_ID } from '../../operations/output.decorators';
+import {
+  CountOutput,
+  DayOutput,
+  FlagOutput,
+  ListOutput,
+  TextOutput,
+  USER_ID,
+} from '../../operations/output.decorators';
 import type { UserId } from '../../users/user-ids';
+import { AskedEventQuery } from '../names.dto';
 import { ToInput } from '../segments/selection.dto';
+import { Warned } from '../warnings/warnings.dto';
 
-export class ProfileQuery extends EventQuery {
+const UserIdOutput = (): PropertyDecorator =>
+  ApiProperty({ allOf: [USER_ID], description: "The user's id." });
+
+const DaysOutput = (description: string): PropertyDecorator =>
+  ApiProperty({ type: 'array', items: { type: 'string', format: 'date' }, description });
+
+const TraitsOutput = (): PropertyDecorator =>
+  ApiProperty({
+    type: 'object',
+    additionalProperties: { type: 'string' },
+    selfRequired: true,
+    example: { plan: 'pro' },
+    description: 'The value of each trait that the user has, by name.',
+  });
+
+export class ProfileQuery extends AskedEventQuery {
   @DayInput({ description: 'The first day. Default: so that the range has 30 days.' })
   from?: string;
 
@@ -13,20 +36,16 @@ export class ProfileQuery extends EventQuery {
   to?: string;
 }
 
-export class Activity {
+export class Activity extends Warned {
   @FlagOutput('Whether the user was active on that day.')
   active!: boolean;
 }
 
-export class Profile {
-  @ApiProperty({ allOf: [USER_ID], description: "The user's id." })
+export class Profile extends Warned {
+  @UserIdOutput()
   userId!: UserId;
 
-  @ApiProperty({
-    type: 'array',
-    items: { type: 'string', format: 'date' },
-    description: 'The active days in the range.',
-  })
+  @DaysOutput('The active days in the range.')
   days!: string[];
 
   @DayOutput('The first active day of all history.', { nullable: true })
@@ -35,9 +54,31 @@ export class Profile {
   @DayOutput('The last active day of all history.', { nullable: true })
   lastSeen!: string | null;
 
-  @CountOutput('Consecutive active days that reach today or yesterday.')
+  @CountOutput('Consecutive active days up to today, or up to yesterday.')
   currentStreak!: number;
 
   @CountOutput('The most consecutive active days in all history.')
   longestStreak!: number;
+
+  @TraitsOutput()
+  traits!: Record<string, string>;
+}
+
+class UserEvent {
+  @TextOutput("The event's name.")
+  name!: string;
+
+  @DaysOutput('The days on which the user did it, in order.')
+  days!: string[];
+}
+
+export class UserEvents {
+  @UserIdOutput()
+  userId!: UserId;
+
+  @ListOutput(UserEvent, 'The events that the user has done, by name.')
+  events!: UserEvent[];
+
+  @TraitsOutput()
+  traits!: Record<string, string>;
 }

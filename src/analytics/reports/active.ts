@@ -1,25 +1,46 @@
-import type { DayRange } from '../../calendar/day';
-import { chunksOf } from '../../lists';
-import { eachDay, NOBODY, or, type UserSet } from '../../sets/user-set';
+import { formatRange } from '../../calendar/day';
+import { LIMITS } from '../../config/limits';
+import { InputError } from '../../errors';
+import { activeIn, eachDay } from '../../sets/user-set';
+import { rollingAtLeast } from '../../sets/windows';
+import type { Report, ReportDefaults } from './report';
+import type { ActiveLists, ReportRange } from './report-reply.dto';
+import type { ActiveQuery } from './report.dto';
+import { boundsOf, Timeline } from './timeline';
 
-/** Element `i` is the union of `start` and the sets before `i`; one more element holds them all. */
-export function runningUnions(sets: readonly UserSet[], start: UserSet = NOBODY): UserSet[] {
-  const unions = [start];
-  for (const set of sets) unions.push(or(unions.at(-1)!, set));
-  return unions;
+/** The distinct users of each period, or of the `window` days that end on each day. */
+export function activeReport(input: ActiveQuery, defaults: ReportDefaults): Report<ReportRange, ActiveLists> {
+  const { event = defaults.event, window = 1, minDays = 1 } = input;
+  const timeline = new Timeline(input, defaults, { most: LIMITS.reportPoints, noun: 'points' });
+  checkWindow(input);
+  const { periods, range } = timeline;
+  const days = { from: range.from - window + 1, to: periods.at(-1)?.to ?? range.from - 1 };
+  const sets =
+    window > 1
+      ? rollingAtLeast(eachDay(event, days), window, minDays)
+      : periods.map((period) => activeIn(event, period));
+  return {
+    name: 'active',
+    head: formatRange(range),
+    subjects: [{ event, range: days }],
+    audience: timeline.usersOf(event),
+    sets,
+    listsOf: (countOf) => ({
+      points: periods.map((period, index) => ({
+        ...boundsOf({ from: period.from - window + 1, to: period.to }),
+        count: countOf(sets[index]!),
+        partial: timeline.isPartial(period),
+      })),
+    }),
+    columns: ['start', 'end', 'count', 'partial'],
+    rowsOf: ({ points }) => points,
+  };
 }
 
-/**
- * For each day of a range, the users of the `window` days that end on it. Days are cut into blocks
- * of that length, so each window is the tail of one block and the head of the next: three unions a
- * day, however long the window.
- */
-export function rollingUsers(event: string, { from, to }: DayRange, window: number): UserSet[] {
-  const blocks = chunksOf(eachDay(event, { from: from - window + 1, to }), window);
-  const heads = blocks.map((days) => runningUnions(days));
-  const tails = blocks.map((days) => runningUnions(days.toReversed()));
-  return Array.from({ length: to - from + 1 }, (_, index) => {
-    const [block, passed] = [Math.floor(index / window), index % window];
-    return or(tails[block]![window - passed]!, heads[block + 1]?.[passed] ?? NOBODY);
-  });
+function checkWindow({ period = 'day', window, minDays }: ActiveQuery): void {
+  if (window !== undefined && period !== 'day') throw new InputError('window needs period=day');
+  if (minDays === undefined) return;
+  if (window === undefined)
+    throw new InputError("minDays needs window: active on minDays of the window's days");
+  if (minDays > window) throw new InputError(`minDays (${minDays}) must not be more than window (${window})`);
 }

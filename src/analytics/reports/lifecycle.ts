@@ -1,16 +1,16 @@
-import type { DayRange } from '../../calendar/day';
+import { type DayRange, formatRange } from '../../calendar/day';
+import { LIMITS } from '../../config/limits';
 import { activeBefore, activeIn, and, minus, type UserSet } from '../../sets/user-set';
-import { runningUnions } from './active';
+import { runningUnions } from '../../sets/windows';
+import type { Report, ReportDefaults } from './report';
+import type { LifecycleLists, ReportRange } from './report-reply.dto';
+import type { PeriodQuery } from './report.dto';
+import { boundsOf, Timeline } from './timeline';
 
-export interface Lifecycle<Value> {
-  new: Value;
-  returning: Value;
-  resurrected: Value;
-  dormant: Value;
-}
+type Lifecycle = Record<'new' | 'returning' | 'resurrected' | 'dormant', UserSet>;
 
 /** Splits a period's users by what they did before it. */
-function lifecycleOf(current: UserSet, previous: UserSet, everBefore: UserSet): Lifecycle<UserSet> {
+function lifecycleOf(current: UserSet, previous: UserSet, everBefore: UserSet): Lifecycle {
   return {
     new: minus(current, everBefore),
     returning: and(current, previous),
@@ -20,12 +20,37 @@ function lifecycleOf(current: UserSet, previous: UserSet, everBefore: UserSet): 
 }
 
 /** The lifecycle of each of some consecutive periods, which follow `preceding`. */
-export function lifecyclesOf(
-  event: string,
-  preceding: DayRange,
-  periods: readonly DayRange[],
-): Lifecycle<UserSet>[] {
+function lifecyclesOf(event: string, preceding: DayRange, periods: readonly DayRange[]): Lifecycle[] {
   const active = [preceding, ...periods].map((period) => activeIn(event, period));
   const everBefore = runningUnions(active, activeBefore(event, preceding.from));
   return periods.map((_, index) => lifecycleOf(active[index + 1]!, active[index]!, everBefore[index + 1]!));
+}
+
+export function lifecycleReport(
+  input: PeriodQuery,
+  defaults: ReportDefaults,
+): Report<ReportRange, LifecycleLists> {
+  const { event = defaults.event } = input;
+  const timeline = new Timeline(input, defaults, { most: LIMITS.reportPoints, noun: 'points' });
+  const { preceding, periods, range } = timeline;
+  const lifecycles = lifecyclesOf(event, preceding, periods);
+  return {
+    name: 'lifecycle',
+    head: formatRange(range),
+    subjects: [{ event, range: { from: preceding.from, to: range.to } }],
+    audience: timeline.usersOf(event),
+    sets: lifecycles.flatMap((sets) => Object.values(sets)),
+    listsOf: (countOf) => ({
+      points: lifecycles.map((sets, index) => ({
+        ...boundsOf(periods[index]!),
+        new: countOf(sets.new),
+        returning: countOf(sets.returning),
+        resurrected: countOf(sets.resurrected),
+        dormant: countOf(sets.dormant),
+        partial: timeline.isPartial(periods[index]!),
+      })),
+    }),
+    columns: ['start', 'end', 'new', 'returning', 'resurrected', 'dormant', 'partial'],
+    rowsOf: ({ points }) => points,
+  };
 }

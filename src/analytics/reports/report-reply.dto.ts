@@ -1,9 +1,17 @@
-import { ApiProperty } from '@nestjs/swagger';
-import { CountOutput, DayOutput, FlagOutput, ListOutput } from '../../operations/output.decorators';
+import { ApiProperty, IntersectionType } from '@nestjs/swagger';
+import {
+  CountOutput,
+  DayOutput,
+  FlagOutput,
+  ListOutput,
+  TextOutput,
+} from '../../operations/output.decorators';
+import { Warned } from '../warnings/warnings.dto';
+import { BreakdownOutput, Group } from './group.dto';
 
 const PartialOutput = (): PropertyDecorator => FlagOutput('Whether its period is still under way.');
 
-class Report {
+export class ReportRange {
   @DayOutput('The first day of the range, widened to a whole period.')
   from!: string;
 
@@ -27,9 +35,16 @@ class ActivePoint extends Span {
   partial!: boolean;
 }
 
-export class ActiveReport extends Report {
+export class ActiveLists {
   @ListOutput(ActivePoint, 'One for each period that has begun.')
   points!: ActivePoint[];
+}
+
+class ActiveGroup extends IntersectionType(Group, ActiveLists) {}
+
+export class ActiveReport extends IntersectionType(ReportRange, ActiveLists, Warned) {
+  @BreakdownOutput(ActiveGroup)
+  breakdown?: ActiveGroup[];
 }
 
 class LifecyclePoint extends Span {
@@ -49,9 +64,16 @@ class LifecyclePoint extends Span {
   partial!: boolean;
 }
 
-export class LifecycleReport extends Report {
+export class LifecycleLists {
   @ListOutput(LifecyclePoint, 'One for each period that has begun.')
   points!: LifecyclePoint[];
+}
+
+class LifecycleGroup extends IntersectionType(Group, LifecycleLists) {}
+
+export class LifecycleReport extends IntersectionType(ReportRange, LifecycleLists, Warned) {
+  @BreakdownOutput(LifecycleGroup)
+  breakdown?: LifecycleGroup[];
 }
 
 class RetentionCell {
@@ -70,7 +92,7 @@ class Cohort extends Span {
   retained!: RetentionCell[];
 }
 
-export class RetentionReport extends Report {
+export class RetentionLists {
   @ListOutput(Cohort, 'One for each period that has begun.')
   cohorts!: Cohort[];
 
@@ -83,6 +105,13 @@ export class RetentionReport extends Report {
   overall!: (number | null)[];
 }
 
+class RetentionGroup extends IntersectionType(Group, RetentionLists) {}
+
+export class RetentionReport extends IntersectionType(ReportRange, RetentionLists, Warned) {
+  @BreakdownOutput(RetentionGroup)
+  breakdown?: RetentionGroup[];
+}
+
 class StickinessBucket {
   @CountOutput('A number of days, from 1.')
   days!: number;
@@ -91,7 +120,48 @@ class StickinessBucket {
   count!: number;
 }
 
-export class StickinessReport extends Report {
+export class StickinessLists {
   @ListOutput(StickinessBucket, 'One for each number of days, empty ones included.')
   buckets!: StickinessBucket[];
+}
+
+class StickinessGroup extends IntersectionType(Group, StickinessLists) {}
+
+export class StickinessReport extends IntersectionType(ReportRange, StickinessLists, Warned) {
+  @BreakdownOutput(StickinessGroup)
+  breakdown?: StickinessGroup[];
+}
+
+class FunnelStep {
+  @TextOutput("The step's event.")
+  event!: string;
+
+  @CountOutput('Users who completed this step and all before it.')
+  count!: number;
+}
+
+export class FunnelHead {
+  @DayOutput('The first day on which a user may enter.')
+  from!: string;
+
+  @DayOutput('The last day on which a user may enter.')
+  to!: string;
+
+  @CountOutput('The days that a user has for all steps, the day of entry included.')
+  within!: number;
+
+  @FlagOutput("Whether the last entrants' days have not ended yet.")
+  partial!: boolean;
+}
+
+export class FunnelLists {
+  @ListOutput(FunnelStep, 'One for each step, in order.')
+  steps!: FunnelStep[];
+}
+
+class FunnelGroup extends IntersectionType(Group, FunnelLists) {}
+
+export class FunnelReport extends IntersectionType(FunnelHead, FunnelLists, Warned) {
+  @BreakdownOutput(FunnelGroup)
+  breakdown?: FunnelGroup[];
 }

@@ -1,10 +1,27 @@
-import { Controller, Get, Query } from '@nestjs/common';
-import { ApiTags } from '@nestjs/swagger';
+import { applyDecorators, Controller, Get, Query, type StreamableFile, type Type } from '@nestjs/common';
+import { ApiExtraModels, ApiTags, getSchemaPath } from '@nestjs/swagger';
 import { ClientGone } from '../../server/contract/client-gone.decorator';
 import { Endpoint } from '../../server/contract/endpoint.decorator';
-import { ActiveReport, LifecycleReport, RetentionReport, StickinessReport } from './report-reply.dto';
-import { ActiveQuery, PeriodQuery, ReportQuery, RetentionQuery } from './report.dto';
+import { streamed } from '../../server/contract/streamed';
+import {
+  ActiveReport,
+  FunnelReport,
+  LifecycleReport,
+  RetentionReport,
+  StickinessReport,
+} from './report-reply.dto';
+import { ActiveQuery, EventReportQuery, FunnelQuery, PeriodQuery, RetentionQuery } from './report.dto';
 import { ReportService } from './report.service';
+
+type Sent<Report> = Promise<Report | StreamableFile>;
+
+function ReportEndpoint(report: Type, summary: string): MethodDecorator {
+  const content = {
+    'application/json': { schema: { $ref: getSchemaPath(report) } },
+    'text/csv': { schema: { type: 'string' } },
+  };
+  return applyDecorators(ApiExtraModels(report), Endpoint({ role: 'read', summary, reply: { content } }));
+}
 
 @ApiTags('Reports')
 @Controller('v1/reports')
@@ -12,36 +29,35 @@ export class ReportController {
   constructor(private readonly reports: ReportService) {}
 
   @Get('active')
-  @Endpoint({ role: 'read', summary: 'Active users over time: DAU, WAU and MAU', reply: ActiveReport })
-  reportActive(@Query() query: ActiveQuery, @ClientGone() signal: AbortSignal): Promise<ActiveReport> {
-    return this.reports.reportActive(query, signal);
+  @ReportEndpoint(ActiveReport, 'Active users over time: DAU, WAU and MAU')
+  reportActive(@Query() query: ActiveQuery, @ClientGone() signal: AbortSignal): Sent<ActiveReport> {
+    return streamed(this.reports.reportActive(query, signal));
   }
 
   @Get('lifecycle')
-  @Endpoint({
-    role: 'read',
-    summary: 'New, returning, resurrected and dormant users',
-    reply: LifecycleReport,
-  })
-  reportLifecycle(@Query() query: PeriodQuery, @ClientGone() signal: AbortSignal): Promise<LifecycleReport> {
-    return this.reports.reportLifecycle(query, signal);
+  @ReportEndpoint(LifecycleReport, 'New, returning, resurrected and dormant users')
+  reportLifecycle(@Query() query: PeriodQuery, @ClientGone() signal: AbortSignal): Sent<LifecycleReport> {
+    return streamed(this.reports.reportLifecycle(query, signal));
   }
 
   @Get('retention')
-  @Endpoint({ role: 'read', summary: 'How many of each cohort came back', reply: RetentionReport })
-  reportRetention(
-    @Query() query: RetentionQuery,
-    @ClientGone() signal: AbortSignal,
-  ): Promise<RetentionReport> {
-    return this.reports.reportRetention(query, signal);
+  @ReportEndpoint(RetentionReport, 'How many of each cohort came back')
+  reportRetention(@Query() query: RetentionQuery, @ClientGone() signal: AbortSignal): Sent<RetentionReport> {
+    return streamed(this.reports.reportRetention(query, signal));
   }
 
   @Get('stickiness')
-  @Endpoint({ role: 'read', summary: 'Users by their number of active days', reply: StickinessReport })
+  @ReportEndpoint(StickinessReport, 'Users by their number of active days')
   reportStickiness(
-    @Query() query: ReportQuery,
+    @Query() query: EventReportQuery,
     @ClientGone() signal: AbortSignal,
-  ): Promise<StickinessReport> {
-    return this.reports.reportStickiness(query, signal);
+  ): Sent<StickinessReport> {
+    return streamed(this.reports.reportStickiness(query, signal));
+  }
+
+  @Get('funnel')
+  @ReportEndpoint(FunnelReport, 'How many users reached each step, in order')
+  reportFunnel(@Query() query: FunnelQuery, @ClientGone() signal: AbortSignal): Sent<FunnelReport> {
+    return streamed(this.reports.reportFunnel(query, signal));
   }
 }

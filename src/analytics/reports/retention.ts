@@ -1,60 +1,51 @@
-import type { Day, DayRange } from '../../calendar/day';
+import { formatRange } from '../../calendar/day';
+import { LIMITS } from '../../config/limits';
 import { sumOf } from '../../lists';
-import { activeBefore, activeIn, and, minus, NOBODY, type UserSet } from '../../sets/user-set';
-import { runningUnions } from './active';
+import { cohortsOf } from './cohorts';
+import type { Report, ReportDefaults } from './report';
+import type { ReportRange, RetentionLists } from './report-reply.dto';
+import type { RetentionQuery } from './report.dto';
+import { boundsOf, Timeline } from './timeline';
 
-export const COHORTS = ['new', 'active'] as const;
-export const MODES = ['on', 'onOrAfter'] as const;
-
-export interface RetentionOptions {
-  event: string;
-  returnEvent: string;
-  cohort: (typeof COHORTS)[number];
-  mode: (typeof MODES)[number];
-  /** The range's last day. It lies after the last period if that is the current one. */
-  lastDay: Day;
-}
-
-export interface Cohort<Value> {
-  size: Value;
-  /** Element `k` is for `k` periods later. */
-  retained: Value[];
-}
-
-export interface Cell {
-  count: number;
-  partial: boolean;
-}
-
-/** The cohort of each of some consecutive periods, and who of it came back in each period since. */
-export function cohortsOf(periods: readonly DayRange[], options: RetentionOptions): Cohort<UserSet>[] {
-  const returners = returnersOf(periods, options);
-  return membersOf(periods, options).map((members, index) => ({
-    size: members,
-    retained: returners.slice(index).map((returned) => and(members, returned)),
-  }));
-}
-
-function membersOf(periods: readonly DayRange[], { event, cohort }: RetentionOptions): UserSet[] {
-  const active = periods.map((period) => activeIn(event, period));
-  if (cohort === 'active' || !periods[0]) return active;
-  const everBefore = runningUnions(active, activeBefore(event, periods[0].from));
-  return active.map((users, index) => minus(users, everBefore[index]!));
-}
-
-function returnersOf(
-  periods: readonly DayRange[],
-  { returnEvent, mode, lastDay }: RetentionOptions,
-): UserSet[] {
-  const active = periods.map((period) => activeIn(returnEvent, period));
-  if (mode === 'on') return active;
-  const last = periods.at(-1);
-  const later = last ? activeIn(returnEvent, { from: last.to + 1, to: lastDay }) : NOBODY;
-  return runningUnions(active.toReversed(), later).slice(1).reverse();
+/** How many of each period's cohort came back in each period since. */
+export function retentionReport(
+  input: RetentionQuery,
+  defaults: ReportDefaults,
+): Report<ReportRange, RetentionLists> {
+  const { event = defaults.event, returnEvent = event, cohort = 'new', mode = 'on' } = input;
+  const timeline = new Timeline(input, defaults, { most: LIMITS.cohorts, noun: 'cohorts' });
+  const { periods, range } = timeline;
+  const sets = cohortsOf(periods, { event, returnEvent, cohort, mode, lastDay: range.to });
+  return {
+    name: 'retention',
+    head: formatRange(range),
+    subjects: [
+      { event, range },
+      { event: returnEvent, range },
+    ],
+    audience: timeline.usersOf(event),
+    sets: sets.flatMap(({ size, retained }) => [size, ...retained]),
+    listsOf: (countOf) => {
+      const cohorts = sets.map(({ size, retained }, index) => ({
+        ...boundsOf(periods[index]!),
+        size: countOf(size),
+        retained: retained.map((users, distance) => ({
+          count: countOf(users),
+          partial: timeline.isPartial(periods[index + distance]!),
+        })),
+      }));
+      return { cohorts, overall: overallRates(cohorts) };
+    },
+    columns: ['start', 'end', 'size', 'periodsLater', 'count', 'partial'],
+    rowsOf: ({ cohorts }) =>
+      cohorts.flatMap(({ retained, ...bounds }) =>
+        retained.map((cell, periodsLater) => ({ ...bounds, periodsLater, ...cell })),
+      ),
+  };
 }
 
 /** For each distance, the share retained over all cohorts whose cell is complete. */
-export function overallRates(cohorts: readonly { size: number; retained: Cell[] }[]): (number | null)[] {
+function overallRates(cohorts: RetentionLists['cohorts']): (number | null)[] {
   return (cohorts[0]?.retained ?? []).map((_, distance) => {
     const complete = cohorts.filter(({ retained }) => retained[distance]?.partial === false);
     const size = sumOf(complete.map((cohort) => cohort.size));

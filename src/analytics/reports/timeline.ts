@@ -1,10 +1,14 @@
 import { type Day, type DayRange, formatDay } from '../../calendar/day';
-import { type Period, periodsOf, widen } from '../../calendar/period';
+import { type Period, periodAt, periodsOf, widen } from '../../calendar/period';
 import { type RangeInput, resolveReportRange } from '../../calendar/range';
+import type { WeekStart } from '../../config/settings';
 import { grouped, InputError } from '../../errors';
+import { activeIn, or, type UserSet } from '../../sets/user-set';
+import type { ReportDefaults } from './report';
 
 export interface TimelineInput extends RangeInput {
   period?: Period;
+  weekStart?: WeekStart;
 }
 
 /** A report's range, widened to whole periods, and those of them that have begun. */
@@ -12,15 +16,19 @@ export class Timeline {
   readonly period: Period;
   readonly range: DayRange;
   readonly periods: DayRange[];
+  /** The period before the range. */
+  readonly preceding: DayRange;
+  private readonly today: Day;
+  private readonly allPeriods: DayRange[];
 
-  constructor(
-    input: TimelineInput,
-    private readonly today: Day,
-    limit: { most: number; noun: string },
-  ) {
-    this.period = input.period ?? 'day';
-    this.range = widen(resolveReportRange(input, today, this.period), this.period);
-    this.periods = periodsOf(this.range, this.period).filter(({ from }) => from <= today);
+  constructor(input: TimelineInput, defaults: ReportDefaults, limit: { most: number; noun: string }) {
+    const { period = 'day', weekStart = defaults.weekStart } = input;
+    this.period = period;
+    this.today = defaults.today;
+    this.range = widen(resolveReportRange(input, this.today, period, weekStart), period, weekStart);
+    this.preceding = periodAt(this.range.from, period, -1, weekStart);
+    this.allPeriods = periodsOf(this.range, period, weekStart);
+    this.periods = this.allPeriods.filter(({ from }) => from <= this.today);
     if (this.periods.length > limit.most) {
       throw new InputError(
         `from and to give ${grouped(this.periods.length)} ${limit.noun}; the limit is ${grouped(limit.most)}. ` +
@@ -31,6 +39,11 @@ export class Timeline {
 
   isPartial({ to }: DayRange): boolean {
     return to >= this.today;
+  }
+
+  /** The users of the whole range. It is a union of periods, so that it shares their work. */
+  usersOf(event: string): UserSet {
+    return or(...this.allPeriods.map((period) => activeIn(event, period)));
   }
 }
 

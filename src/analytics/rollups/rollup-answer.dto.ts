@@ -1,7 +1,8 @@
-import { ApiProperty } from '@nestjs/swagger';
+import { ApiProperty, IntersectionType } from '@nestjs/swagger';
 import { ChoiceInput } from '../../operations/input.decorators';
 import { CountOutput, FlagOutput, RollupWindow, TimeOutput } from '../../operations/output.decorators';
 import { ROLLUP_NAMES, type RollupName } from '../../store/rollups/rollup.definition';
+import { Warned } from '../warnings/warnings.dto';
 
 export class RollupPath {
   @ChoiceInput(ROLLUP_NAMES, {
@@ -14,7 +15,7 @@ export class RollupPath {
   name!: RollupName;
 }
 
-export class RollupAnswer extends RollupWindow {
+export class RollupAnswer extends IntersectionType(RollupWindow, Warned) {
   @ApiProperty({ enum: ROLLUP_NAMES, description: 'Its name, which is its key in Redis too.' })
   name!: RollupName;
 

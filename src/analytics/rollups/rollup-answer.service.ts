@@ -4,10 +4,11 @@ import { type Day, formatRange } from '../../calendar/day';
 import { Settings } from '../../config/settings';
 import { Operation } from '../../operations/operation.decorator';
 import { SetReader } from '../../store/query/set.reader';
-import { rollupOn, usersOfRollup } from '../../store/rollups/rollup.definition';
+import { type Rollup, rollupOn, usersOfRollup } from '../../store/rollups/rollup.definition';
 import { RollupStore } from '../../store/rollups/rollup.store';
 import { type Listing, Pager } from '../segments/pager';
 import { type Page, PageQuery } from '../segments/selection.dto';
+import { Warnings } from '../warnings/warnings';
 import { type RollupAnswer, RollupPath } from './rollup-answer.dto';
 
 /** Answers from a rollup's key while it is current, and otherwise from its days. */
@@ -17,19 +18,15 @@ export class RollupAnswerService {
     private readonly store: RollupStore,
     private readonly reader: SetReader,
     private readonly pager: Pager,
+    private readonly warnings: Warnings,
     private readonly calendar: Calendar,
     private readonly settings: Settings,
   ) {}
 
   @Operation(RollupPath)
-  async countRollup({ name }: RollupPath, signal?: AbortSignal): Promise<RollupAnswer> {
+  countRollup({ name }: RollupPath, signal?: AbortSignal): Promise<RollupAnswer> {
     const rollup = rollupOn(this.calendar.today(), name, this.settings.defaultEvent);
-    const subject = { name, event: rollup.event, ...formatRange(rollup) };
-    const now = this.calendar.timestamp();
-    const { isCurrent, count, computedAt } = await this.store.state(rollup);
-    if (isCurrent) return { ...subject, count, precomputed: true, computedAt: computedAt ?? now };
-    const [computed] = await this.reader.count([usersOfRollup(rollup)], signal);
-    return { ...subject, count: computed!, precomputed: false, computedAt: now };
+    return this.warnings.attach([{ event: rollup.event, range: rollup }], this.count(rollup, signal));
   }
 
   @Operation(RollupPath, PageQuery)
@@ -39,9 +36,19 @@ export class RollupAnswerService {
       return {
         question: rollup,
         users: usersOfRollup(rollup),
+        subjects: [{ event: rollup.event, range: rollup }],
         shortcut: (shard, fromBit, limit) => this.store.scan(rollup, shard, fromBit, limit),
       };
     };
     return this.pager.page(input, listingOn, signal);
+  }
+
+  private async count(rollup: Rollup, signal?: AbortSignal): Promise<RollupAnswer> {
+    const subject = { name: rollup.name, event: rollup.event, ...formatRange(rollup) };
+    const now = this.calendar.timestamp();
+    const { isCurrent, count, computedAt } = await this.store.state(rollup);
+    if (isCurrent) return { ...subject, count, precomputed: true, computedAt: computedAt ?? now };
+    const [computed] = await this.reader.count([usersOfRollup(rollup)], signal);
+    return { ...subject, count: computed!, precomputed: false, computedAt: now };
   }
 }

@@ -7,7 +7,7 @@ export interface Cursor {
   /** The day of the first page, by which relative days are resolved. */
   today: Day;
   offset: number;
-  /** Tells a cursor of another question. */
+  /** A hash of the question, so that a cursor from a different one is refused. */
   fingerprint: number;
 }
 

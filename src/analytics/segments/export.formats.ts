@@ -2,7 +2,7 @@ import { stringify } from 'csv-stringify/sync';
 import type { UserId } from '../../users/user-ids';
 
 // Quotes keep the spaces around an id, which an import trims from unquoted cells.
-const TEXT_CELLS = { escape_formulas: true, quoted_match: /^\s|\s$|[;\t|\r\n]/ };
+export const TEXT_CELLS = { escape_formulas: true, quoted_match: /^\s|\s$|[;\t|\r\n]/ };
 
 export const EXPORT_FORMATS = {
   csv: {

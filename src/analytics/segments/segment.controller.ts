@@ -3,7 +3,14 @@ import { ApiBody, ApiTags } from '@nestjs/swagger';
 import { ClientGone } from '../../server/contract/client-gone.decorator';
 import { Endpoint } from '../../server/contract/endpoint.decorator';
 import { streamed } from '../../server/contract/streamed';
-import { SegmentExportRequest, SegmentModels, SegmentPageRequest, SegmentRequest } from './segment.dto';
+import {
+  Containment,
+  ContainsRequest,
+  SegmentExportRequest,
+  SegmentPageRequest,
+  SegmentRequest,
+} from './segment.dto';
+import { SegmentModels } from './segment-forms.dto';
 import { SegmentService } from './segment.service';
 import { Count, Page } from './selection.dto';
 
@@ -30,6 +37,17 @@ export class SegmentController {
   @SegmentBody(SegmentPageRequest)
   listSegment(@Body() request: SegmentPageRequest, @ClientGone() signal: AbortSignal): Promise<Page> {
     return this.segments.listSegment(request, signal);
+  }
+
+  @Post('contains')
+  @Endpoint({
+    role: 'read',
+    summary: 'Whether some users are in a segment',
+    description: "Reads those users' bits alone and waits behind no report, so it suits a feature gate.",
+    reply: Containment,
+  })
+  segmentContains(@Body() request: ContainsRequest, @ClientGone() signal: AbortSignal): Promise<Containment> {
+    return this.segments.segmentContains(request, signal);
   }
 
   @Post('export')

@@ -1,45 +1,15 @@
-import { ApiExtraModels, ApiProperty } from '@nestjs/swagger';
+import { ApiProperty } from '@nestjs/swagger';
 import { LIMITS } from '../../config/limits';
 import { grouped } from '../../errors';
-import { ChoiceInput, Input } from '../../operations/input.decorators';
+import { ChoiceInput, Input, UserIdsInput } from '../../operations/input.decorators';
 import { SEGMENT } from '../../operations/output.decorators';
+import { Warned } from '../warnings/warnings.dto';
 import { EXPORT_FORMATS, type ExportFormat } from './export.formats';
-import { CursorInput, LimitInput, Selection } from './selection.dto';
+import { CursorInput, LimitInput } from './selection.dto';
 
-class AndSegment {
-  @ApiProperty({ type: 'array', items: SEGMENT, minItems: 1, description: 'Users who are in all of these.' })
-  and!: unknown[];
-}
-
-class OrSegment {
-  @ApiProperty({ type: 'array', items: SEGMENT, minItems: 1, description: 'Users who are in any of these.' })
-  or!: unknown[];
-}
-
-class XorSegment {
-  @ApiProperty({
-    type: 'array',
-    items: SEGMENT,
-    minItems: 2,
-    maxItems: 2,
-    description: 'Users who are in just one of two.',
-  })
-  xor!: unknown[];
-}
-
-class NotSegment {
-  @ApiProperty({
-    allOf: [SEGMENT],
-    description: 'Users who have a record in any event, and are not in this.',
-  })
-  not!: unknown;
-}
-
-export const SegmentModels = (): ClassDecorator =>
-  ApiExtraModels(Selection, AndSegment, OrSegment, XorSegment, NotSegment);
-
-export class SegmentRequest {
-  @Input(
+/** What makes a segment valid depends on the day and on what is saved, so `SegmentResolver` reads it. */
+export const SegmentInput = (): PropertyDecorator =>
+  Input(
     {
       rule: 'a selection, or one of and, or, xor and not',
       isValid: (value) => value !== undefined,
@@ -51,7 +21,10 @@ export class SegmentRequest {
         `over ${grouped(LIMITS.segmentDays)} days in all.`,
       required: true,
     },
-  )
+  );
+
+export class SegmentRequest {
+  @SegmentInput()
   segment!: unknown;
 }
 
@@ -69,4 +42,17 @@ export class SegmentExportRequest extends SegmentRequest {
       '`csv` (default) escapes ids that a spreadsheet would run as formulas. `ndjson` keeps them verbatim.',
   })
   format?: ExportFormat;
+}
+
+export class ContainsRequest extends SegmentRequest {
+  @UserIdsInput(LIMITS.containsIds)
+  userIds!: unknown[];
+}
+
+export class Containment extends Warned {
+  @ApiProperty({
+    type: [Boolean],
+    description: 'For each of `userIds`, in order, whether it is in the segment.',
+  })
+  contains!: boolean[];
 }

@@ -1,109 +1,93 @@
-import { lengthOf } from '../../calendar/day';
-import { parseEventName } from '../../config/event-name';
 import { LIMITS } from '../../config/limits';
 import { grouped, InputError, quoted } from '../../errors';
-import type { Segment } from './segment';
-import { type Defaults, MATCHES, resolveSelection, type Selection, type SelectionInput } from './selection';
+import type { Fields } from '../../operations/input.checker';
+import { type Leaf, sizeOfLeaf } from './leaf';
+import { parseForm, parseLeaf } from './leaf.parser';
+import { OPERATORS, type Segment } from './segment';
+import { SavedSegmentReference } from './segment-forms.dto';
+import type { Defaults } from './selection';
 
-const OPERATORS = ['and', 'or', 'xor', 'not'];
-const SELECTION_FIELDS = ['event', 'from', 'to', 'match', 'minDays'];
-
-type Fields = Record<string, unknown>;
-
-/** Checks a segment as a caller wrote it. Messages give the path, such as `segment.and[1].from`. */
-export function parseSegment(value: unknown, defaults: Defaults): Segment {
-  return new SegmentParser(defaults).segment(value, 'segment', 0);
+export interface ParserContext {
+  /** What messages call the whole segment. */
+  field: string;
+  defaults: Defaults;
+  /** The segment that is saved under a name. It refuses an unknown one, at `path`. */
+  definitionOf: (name: string, path: string) => Promise<unknown>;
+  /** The name under which the whole segment is about to be saved. */
+  savedAs?: string;
 }
 
-class SegmentParser {
-  private selections = 0;
-  private days = 0;
+/** Checks one segment as a caller wrote it. Messages give the path, such as `segment.and[1].from`. */
+export class SegmentParser {
+  readonly leaves: Leaf[] = [];
+  private readonly size = { days: 0, values: 0 };
+  /** The saved segments that are being written out, outermost first. */
+  private readonly trail: string[];
 
-  constructor(private readonly defaults: Defaults) {}
+  constructor(private readonly context: ParserContext) {
+    this.trail = context.savedAs === undefined ? [] : [context.savedAs];
+  }
 
-  segment(value: unknown, path: string, depth: number): Segment {
+  async parse(value: unknown, path = this.context.field, depth = 0): Promise<Segment> {
     if (typeof value !== 'object' || value === null || Array.isArray(value)) {
       throw new InputError(
         `${path} must be a selection, or one of and, or, xor and not; not ${quoted(value)}`,
       );
     }
-    const names = Object.keys(value);
-    const operator = names.find((name) => OPERATORS.includes(name));
-    if (operator === undefined) return this.selection(value as Fields, path);
-    if (names.length > 1) {
-      const other = names.find((name) => name !== operator);
+    const fields = value as Fields;
+    const operator = Object.keys(fields).find((name) => OPERATORS.includes(name));
+    if (operator !== undefined) return this.combination(operator, fields, path, depth);
+    if ('saved' in fields) return this.saved(fields, path, depth);
+    return this.counted(parseLeaf(fields, path, this.context.defaults));
+  }
+
+  private async combination(operator: string, fields: Fields, path: string, depth: number): Promise<Segment> {
+    const other = Object.keys(fields).find((name) => name !== operator);
+    if (other !== undefined) {
       throw new InputError(`${path} must hold ${operator} alone, without ${quoted(other)}; nest them`);
     }
     if (depth === LIMITS.segmentDepth) {
-      throw new InputError(`segment is nested past the limit of ${LIMITS.segmentDepth} deep`);
+      throw new InputError(`${this.context.field} is nested past the limit of ${LIMITS.segmentDepth} deep`);
     }
 
-    const [operands, inner] = [(value as Fields)[operator], `${path}.${operator}`];
-    if (operator === 'not') return { not: this.segment(operands, inner, depth + 1) };
+    const [operands, inner] = [fields[operator], `${path}.${operator}`];
+    if (operator === 'not') return { not: await this.parse(operands, inner, depth + 1) };
     if (!Array.isArray(operands) || (operator === 'xor' ? operands.length !== 2 : operands.length === 0)) {
       throw new InputError(
         `${inner} must be a list of ${operator === 'xor' ? 'two' : 'one or more'} segments`,
       );
     }
-    const parts = operands.map((operand, index) => this.segment(operand, `${inner}[${index}]`, depth + 1));
+    const parts: Segment[] = [];
+    for (const [index, operand] of operands.entries()) {
+      parts.push(await this.parse(operand, `${inner}[${index}]`, depth + 1));
+    }
     if (operator === 'xor') return { xor: [parts[0]!, parts[1]!] };
     return operator === 'and' ? { and: parts } : { or: parts };
   }
 
-  private selection(fields: Fields, path: string): Selection {
-    const unknown = Object.keys(fields).find((name) => !SELECTION_FIELDS.includes(name));
-    if (unknown !== undefined) {
-      const known = [...SELECTION_FIELDS, ...OPERATORS].join(', ');
-      throw new InputError(`Unknown field ${quoted(unknown)} in ${path}; the fields are ${known}`);
+  private async saved(fields: Fields, path: string, depth: number): Promise<Segment> {
+    const name = parseForm(SavedSegmentReference, fields, path, ({ saved }) => saved);
+    if (this.trail.includes(name)) {
+      const circle = [...this.trail.slice(this.trail.indexOf(name)), name].map(quoted).join(' > ');
+      throw new InputError(`${this.context.field} makes a circle of saved segments: ${circle}`);
     }
-    const field = <Value>(
-      name: string,
-      rule: string,
-      isValid: (value: unknown) => value is Value,
-    ): Value | undefined => {
-      const value = fields[name];
-      if (value === undefined || isValid(value)) return value;
-      throw new InputError(`${path}.${name} must be ${rule}, not ${quoted(value)}`);
-    };
-    const input = {
-      event: fields.event === undefined ? undefined : parseEventName(fields.event, `${path}.event`),
-      from: field('from', 'a day such as 2020-05-17', isText),
-      to: field('to', 'a day such as 2020-05-17', isText),
-      match: field('match', `one of ${MATCHES.join(', ')}`, isMatch),
-      minDays: field('minDays', `a whole number from 1 to the limit of ${LIMITS.countedDays}`, isDayCount),
-    };
-    if (input.from === undefined && input.match !== 'ever') {
-      throw new InputError(`${path}.from is required, unless match is "ever"`);
-    }
-    return this.counted(this.resolved(input, path));
+    const definition = await this.context.definitionOf(name, `${path}.saved`);
+    this.trail.push(name);
+    const segment = await this.parse(definition, `${this.context.field}'s saved ${quoted(name)}`, depth);
+    this.trail.pop();
+    return segment;
   }
 
-  private resolved(input: SelectionInput, path: string): Selection {
-    try {
-      return resolveSelection(input, this.defaults);
-    } catch (error) {
-      throw error instanceof InputError ? new InputError(`${path}.${error.message}`) : error;
-    }
+  private counted(leaf: Leaf): Leaf {
+    const { days, values } = sizeOfLeaf(leaf);
+    this.check(this.leaves.push(leaf), LIMITS.segmentSelections, 'selections');
+    this.check((this.size.days += days), LIMITS.segmentDays, 'days in all its ranges');
+    this.check((this.size.values += values), LIMITS.segmentValues, 'values of traits');
+    return leaf;
   }
 
-  private counted(selection: Selection): Selection {
-    this.days += selection.range ? lengthOf(selection.range) : 0;
-    if (++this.selections > LIMITS.segmentSelections) {
-      throw new InputError(`segment is past the limit of ${LIMITS.segmentSelections} selections`);
-    }
-    if (this.days > LIMITS.segmentDays) {
-      throw new InputError(
-        `segment is past the limit of ${grouped(LIMITS.segmentDays)} days in all its ranges`,
-      );
-    }
-    return selection;
+  private check(size: number, limit: number, unit: string): void {
+    if (size > limit)
+      throw new InputError(`${this.context.field} is past the limit of ${grouped(limit)} ${unit}`);
   }
 }
-
-const isText = (value: unknown): value is string => typeof value === 'string';
-
-const isMatch = (value: unknown): value is (typeof MATCHES)[number] =>
-  MATCHES.some((match) => match === value);
-
-const isDayCount = (value: unknown): value is number =>
-  Number.isInteger(value) && (value as number) >= 1 && (value as number) <= LIMITS.countedDays;

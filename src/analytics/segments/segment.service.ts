@@ -1,28 +1,38 @@
 import { Injectable } from '@nestjs/common';
 import { Calendar } from '../../calendar/calendar';
 import { type Day, formatRange } from '../../calendar/day';
+import { checkIdCount, LIMITS } from '../../config/limits';
 import { Settings } from '../../config/settings';
 import { Download } from '../../operations/download';
 import { Operation } from '../../operations/operation.decorator';
+import { RedisConnection } from '../../redis/redis.connection';
+import type { UserSet } from '../../sets/user-set';
 import { SetReader } from '../../store/query/set.reader';
-import { UserIds } from '../../users/user-ids';
+import { type UserId, UserIds } from '../../users/user-ids';
+import { Warnings } from '../warnings/warnings';
 import { EXPORT_FORMATS, type ExportFormat } from './export.formats';
 import { type Listing, Pager } from './pager';
-import { type Segment, usersOfSegment } from './segment';
-import { SegmentExportRequest, SegmentPageRequest, SegmentRequest } from './segment.dto';
-import { parseSegment } from './segment.parser';
-import { type Defaults, resolveSelection } from './selection';
+import {
+  type Containment,
+  ContainsRequest,
+  SegmentExportRequest,
+  SegmentPageRequest,
+  SegmentRequest,
+} from './segment.dto';
+import { SegmentResolver } from './segment.resolver';
+import { type Defaults, resolveSelection, usersOfSelection } from './selection';
 import { type Count, type Page, Selection, type SelectionCount, SelectionPageQuery } from './selection.dto';
 
-const listingOf = (segment: Segment): Listing => ({ question: segment, users: usersOfSegment(segment) });
-
-/** Counts, lists and exports segments. A selection is the simplest one. */
+/** Counts, lists, tests and exports segments. A selection is the simplest one. */
 @Injectable()
 export class SegmentService {
   constructor(
+    private readonly resolver: SegmentResolver,
     private readonly reader: SetReader,
     private readonly pager: Pager,
+    private readonly warnings: Warnings,
     private readonly userIds: UserIds,
+    private readonly redis: RedisConnection,
     private readonly calendar: Calendar,
     private readonly settings: Settings,
   ) {}
@@ -31,30 +41,41 @@ export class SegmentService {
   async countActive(input: Selection, signal?: AbortSignal): Promise<SelectionCount> {
     const selection = resolveSelection(input, this.defaults());
     const range = selection.range ? formatRange(selection.range) : { from: null, to: null };
-    return { count: await this.sizeOf(selection, signal), ...range };
+    const counted = this.count(usersOfSelection(selection), signal);
+    const { count, ...warned } = await this.warnings.attach([selection], counted);
+    return { count, ...range, ...warned };
   }
 
   @Operation(SelectionPageQuery)
   listActive(input: SelectionPageQuery, signal?: AbortSignal): Promise<Page> {
-    return this.pager.page(
-      input,
-      (today) => listingOf(resolveSelection(input, this.defaults(today))),
-      signal,
-    );
+    const listingOn = (today: Day): Listing => {
+      const selection = resolveSelection(input, this.defaults(today));
+      return { question: selection, users: usersOfSelection(selection), subjects: [selection] };
+    };
+    return this.pager.page(input, listingOn, signal);
   }
 
   @Operation(SegmentRequest)
   async countSegment({ segment }: SegmentRequest, signal?: AbortSignal): Promise<Count> {
-    return { count: await this.sizeOf(parseSegment(segment, this.defaults()), signal) };
+    const { users, subjects } = await this.resolver.resolve(segment);
+    return this.warnings.attach(subjects, this.count(users, signal));
   }
 
   @Operation(SegmentPageRequest)
   listSegment(input: SegmentPageRequest, signal?: AbortSignal): Promise<Page> {
-    return this.pager.page(
-      input,
-      (today) => listingOf(parseSegment(input.segment, this.defaults(today))),
-      signal,
-    );
+    const listingOn = async (today: Day): Promise<Listing> => {
+      const { segment, users, subjects } = await this.resolver.resolve(input.segment, { today });
+      return { question: segment, users, subjects };
+    };
+    return this.pager.page(input, listingOn, signal);
+  }
+
+  @Operation(ContainsRequest)
+  async segmentContains({ segment, userIds }: ContainsRequest, signal?: AbortSignal): Promise<Containment> {
+    checkIdCount(userIds, LIMITS.containsIds);
+    const ids = this.userIds.parseAll(userIds, 'userIds');
+    const { users, subjects } = await this.resolver.resolve(segment);
+    return this.warnings.attach(subjects, this.contains(users, ids, signal));
   }
 
   @Operation(SegmentExportRequest)
@@ -72,7 +93,7 @@ export class SegmentService {
     format: ExportFormat,
     signal?: AbortSignal,
   ): AsyncGenerator<string, void> {
-    const users = usersOfSegment(parseSegment(segment, this.defaults()));
+    const { users } = await this.resolver.resolve(segment);
     let { header }: { header: string } = EXPORT_FORMATS[format];
     for await (const offsets of this.reader.stream(users, signal)) {
       yield header + EXPORT_FORMATS[format].rows(await this.userIds.idsAt(offsets));
@@ -81,9 +102,17 @@ export class SegmentService {
     yield header;
   }
 
-  private async sizeOf(segment: Segment, signal?: AbortSignal): Promise<number> {
-    const [count] = await this.reader.count([usersOfSegment(segment)], signal);
-    return count!;
+  private async count(users: UserSet, signal?: AbortSignal): Promise<Count> {
+    const [count] = await this.reader.count([users], signal);
+    return { count: count! };
+  }
+
+  private async contains(users: UserSet, ids: UserId[], signal?: AbortSignal): Promise<Containment> {
+    const { interruptions } = this.redis;
+    const [contains] = await this.reader.contains([users], await this.userIds.find(ids), signal);
+    // After a failover, the offsets may belong to other users.
+    this.redis.checkUninterrupted(interruptions);
+    return { contains: contains! };
   }
 
   private defaults(today: Day = this.calendar.today()): Defaults {

@@ -1,9 +1,10 @@
 import { ApiProperty } from '@nestjs/swagger';
 import { DEFAULT_PAGE_IDS, LIMITS } from '../../config/limits';
-import { EventQuery } from '../../operations/common.dto';
 import { ChoiceInput, CountInput, DayInput, TextInput } from '../../operations/input.decorators';
 import { CountOutput, DayOutput, TextOutput, USER_ID } from '../../operations/output.decorators';
 import type { UserId } from '../../users/user-ids';
+import { AskedEventQuery } from '../names.dto';
+import { Warned } from '../warnings/warnings.dto';
 import { type Match, MATCHES } from './selection';
 
 export const LimitInput = (): PropertyDecorator =>
@@ -15,7 +16,7 @@ export const CursorInput = (): PropertyDecorator =>
 export const ToInput = (): PropertyDecorator =>
   DayInput({ description: 'The last day, included. Default: today.' });
 
-export class Selection extends EventQuery {
+export class Selection extends AskedEventQuery {
   @DayInput({
     description: 'The first day. Default: `to`; in a segment it is required, unless `match` is `ever`.',
   })
@@ -35,6 +36,16 @@ export class Selection extends EventQuery {
     description: 'In place of `match`: active on at least this many days of the range.',
   })
   minDays?: number;
+
+  @CountInput(LIMITS.countedDays, {
+    description: 'With `minDays`: they must lie within this many consecutive days of the range.',
+  })
+  within?: number;
+
+  @CountInput(LIMITS.countedDays, {
+    description: 'In place of `match`: active on at least this many days of the range in a row.',
+  })
+  minStreak?: number;
 }
 
 export class SelectionPageQuery extends Selection {
@@ -53,7 +64,7 @@ export class PageQuery {
   cursor?: string;
 }
 
-export class Count {
+export class Count extends Warned {
   @CountOutput('The exact number of users.')
   count!: number;
 }
@@ -66,7 +77,7 @@ export class SelectionCount extends Count {
   to!: string | null;
 }
 
-export class Page {
+export class Page extends Warned {
   @ApiProperty({
     type: 'array',
     items: USER_ID,

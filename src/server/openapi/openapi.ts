@@ -6,6 +6,7 @@ import {
   type OperationObject,
   SwaggerModule,
 } from '@nestjs/swagger';
+import { SEGMENT_FORMS } from '../../analytics/segments/segment-forms.dto';
 import type { Settings } from '../../config/settings';
 import { VERSION } from '../../config/version';
 import { shareErrors } from './openapi.errors';
@@ -15,8 +16,6 @@ const DESCRIPTION = `Exact active-user analytics on Redis bitmaps.
 
 Try it: record a login with **POST /v1/logins**, then list its user with **GET /v1/active/users**.
 If the service has keys, enter one under **Authorize**; \`x-role\` names the role that each route needs.`;
-
-const SEGMENT_FORMS = ['Selection', 'AndSegment', 'OrSegment', 'XorSegment', 'NotSegment'];
 
 export function describeApi(app: INestApplication, { idBase, basePath }: Settings): OpenAPIObject {
   const exampleId = idBase + 42;
@@ -33,7 +32,7 @@ export function describeApi(app: INestApplication, { idBase, basePath }: Setting
     .addTag('Record', 'Who did what, and when')
     .addTag('Ask', 'Who was active')
     .addTag('Rollups', 'Two sets that are computed at midnight')
-    .addTag('Segments', 'Selections combined with and, or, xor and not')
+    .addTag('Segments', 'Selections, traits and funnels, combined with and, or, xor and not')
     .addTag('Reports', 'Counts over time')
     .addTag('Remove', 'Taking records back')
     .addTag('Operate', 'Health and metrics')
@@ -45,9 +44,13 @@ export function describeApi(app: INestApplication, { idBase, basePath }: Setting
       oneOf: [{ type: 'integer' }, { type: 'string' }],
       example: exampleId,
     },
+    Filter: {
+      description: 'A segment as JSON text. The typed client and the module also take the segment itself.',
+      oneOf: [{ type: 'string' }, { $ref: getSchemaPath('Segment') }],
+    },
     Segment: {
-      description: 'A selection, or a combination of segments.',
-      oneOf: SEGMENT_FORMS.map((name) => ({ $ref: getSchemaPath(name) })),
+      description: 'A selection, a trait, a funnel, a saved segment, or a combination of segments.',
+      oneOf: SEGMENT_FORMS.map((form) => ({ $ref: getSchemaPath(form) })),
     },
   };
   // Clients are generated from the operation ids, so a handler's name is part of the contract.
@@ -59,7 +62,11 @@ export function describeApi(app: INestApplication, { idBase, basePath }: Setting
     (item) => Object.values(item) as OperationObject[],
   );
   shareErrors(document, operations);
-  completeInputs(document, operations, { userId: exampleId, userIds: [exampleId, exampleId + 1] });
+  completeInputs(document, operations, {
+    userId: exampleId,
+    userIds: [exampleId, exampleId + 1],
+    segment: { from: '-29d' },
+  });
   return document;
 }
 

@@ -1,0 +1,30 @@
+import { EVENT_NAME, EVENT_NAME_RULE } from '../config/event-name';
+import { Input, type InputKind, type InputOptions } from '../operations/input.decorators';
+import { ANY_EVENT } from '../sets/user-set';
+
+/** The name of a trait, a value or a saved segment, all of which follow the rule for events. */
+export const NAME = {
+  rule: EVENT_NAME_RULE,
+  isValid: (value: unknown): boolean => typeof value === 'string' && EVENT_NAME.test(value),
+  schema: { type: 'string' },
+} satisfies InputKind;
+
+/** The event of a question. Unlike that of a write, it may be `*`. */
+export const ASKED_EVENT = {
+  ...NAME,
+  rule: `${NAME.rule}, or ${ANY_EVENT} for any event`,
+  isValid: (value: unknown): boolean => value === ANY_EVENT || NAME.isValid(value),
+} satisfies InputKind;
+
+export const NameInput = (options: InputOptions): PropertyDecorator => Input(NAME, options);
+
+export const AskedEventInput = (options: Partial<InputOptions> = {}): PropertyDecorator =>
+  Input(ASKED_EVENT, {
+    description: 'What the user did; `*` means any event. Default: `DEFAULT_EVENT`.',
+    ...options,
+  });
+
+export class AskedEventQuery {
+  @AskedEventInput()
+  event?: string;
+}

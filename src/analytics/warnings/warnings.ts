@@ -1,0 +1,104 @@
+import { Injectable } from '@nestjs/common';
+import { type DayRange, daysOf } from '../../calendar/day';
+import { Settings } from '../../config/settings';
+import { grouped, quoted } from '../../errors';
+import { Keys } from '../../layout/keys';
+import { groupBy } from '../../lists';
+import { ANY_EVENT, type Trait } from '../../sets/user-set';
+import { Catalog } from '../../store/catalog/catalog';
+import { DayKeys } from '../../store/days/day.keys';
+import { TraitCatalog } from '../../store/traits/trait.catalog';
+import { suggestionFor } from './suggestion';
+import type { Warned } from './warnings.dto';
+
+/** An event that a question names, and the days of it that the question reads. */
+export interface EventSubject {
+  event: string;
+  range?: DayRange;
+}
+
+/** A trait that a question names, and the values of it. `stored` is undefined if there is no such trait. */
+export interface TraitSubject {
+  trait: string;
+  values?: readonly string[];
+  stored: Trait | undefined;
+}
+
+export type Subject = EventSubject | TraitSubject;
+
+/** Finding a close name takes time, and nobody reads more. */
+const MAX_WARNINGS = 10;
+
+/** A name without data, and the names that may have been meant. */
+interface Unknown {
+  message: string;
+  name: string;
+  known: readonly string[];
+}
+
+/** Says what a question names that has no data, since a misspelt name would otherwise just count nobody. */
+@Injectable()
+export class Warnings {
+  constructor(
+    private readonly catalog: Catalog,
+    private readonly traits: TraitCatalog,
+    private readonly dayKeys: DayKeys,
+    private readonly keys: Keys,
+    private readonly settings: Settings,
+  ) {}
+
+  /** Adds the warnings to a reply, looking for them while it is computed. */
+  async attach<Reply>(subjects: readonly Subject[], reply: Promise<Reply>): Promise<Reply & Warned> {
+    const [answer, warnings] = await Promise.all([reply, this.about(subjects)]);
+    return { ...answer, ...(warnings.length > 0 && { warnings }) };
+  }
+
+  async about(subjects: readonly Subject[]): Promise<string[]> {
+    const unknown = await Promise.all([
+      this.unknownEvents(subjects.filter((subject) => 'event' in subject)),
+      this.unknownTraits(subjects.filter((subject) => 'trait' in subject)),
+    ]);
+    const distinct = [...new Map(unknown.flat().map((one) => [one.message, one])).values()];
+    const warnings = distinct
+      .slice(0, MAX_WARNINGS)
+      .map(({ message, name, known }) => message + suggestionFor(name, known));
+    const more = distinct.length - warnings.length;
+    return more > 0 ? [...warnings, `And ${grouped(more)} more without data`] : warnings;
+  }
+
+  private async unknownEvents(subjects: readonly EventSubject[]): Promise<Unknown[]> {
+    const known = subjects.length > 0 ? await this.catalog.admitted() : [];
+    const unknown: Unknown[] = [];
+    for (const [name, mentions] of groupBy(subjects, ({ event }) => event)) {
+      const isKnown = name === ANY_EVENT ? known.length > 0 : known.includes(name);
+      if (isKnown || (await this.hasForeignDays(name, mentions))) continue;
+      unknown.push({ message: `The event ${quoted(name)} has no data`, name, known });
+    }
+    return unknown;
+  }
+
+  private async unknownTraits(subjects: readonly TraitSubject[]): Promise<Unknown[]> {
+    const names = subjects.some(({ stored }) => !stored) ? await this.traits.names() : [];
+    return subjects.flatMap(({ trait, values = [], stored }) => {
+      if (!stored) return { message: `The trait ${quoted(trait)} has no data`, name: trait, known: names };
+      const known = new Set(stored.values);
+      return values
+        .filter((value) => !known.has(value))
+        .map((name) => ({
+          message: `The trait ${quoted(trait)} has no value ${quoted(name)}`,
+          name,
+          known: stored.values,
+        }));
+    });
+  }
+
+  /** Another program's day keys count at once, although the catalog learns of them only in the next run. */
+  private async hasForeignDays(named: string, mentions: readonly EventSubject[]): Promise<boolean> {
+    const shard = this.keys.shard(0);
+    const days = [...new Set(mentions.flatMap(({ range }) => (range ? daysOf(range) : [])))];
+    const keys = this.settings.adoptedEvents
+      .filter((event) => named === event || named === ANY_EVENT)
+      .flatMap((event) => days.map((day) => ({ event, key: shard.day(event, day) })));
+    return (await this.dayKeys.lengths(shard, keys)).some((bytes) => bytes > 0);
+  }
+}
