@@ -30,18 +30,24 @@ export class RollupService {
   /** Builds both rollups anew, whoever else is at it. */
   @Operation()
   async runRollups(): Promise<RollupStatusList> {
-    await this.housekeeper.adopt();
-    await this.buildBoth('all');
+    let today: Day;
+    do {
+      today = this.calendar.today();
+      await this.housekeeper.adopt();
+      await this.buildBoth(today, 'all');
+    } while (today < this.calendar.today());
     return this.getRollupStatus();
   }
 
   /** Builds what a new day or a late write has outdated, unless another replica is doing so. */
-  catchUp(): Promise<void> {
-    return this.lock.ifFree(async () => {
+  async catchUp(): Promise<void> {
+    await this.lock.ifFree(async ({ signal }) => {
+      // Read once: a day must not be noted as done unless its keys were adopted on that day.
+      const today = this.calendar.today();
       const runs = await Promise.all(ROLLUP_NAMES.map((name) => this.journal.read(name)));
-      const isNewDay = runs.every(({ day = 0 }) => day < this.calendar.today());
-      if (isNewDay) await this.housekeeper.adopt();
-      await this.buildBoth('stale');
+      if (runs.every(({ day = 0 }) => day < today)) await this.housekeeper.adopt();
+      signal.throwIfAborted();
+      await this.buildBoth(today, 'stale');
     });
   }
 
@@ -66,10 +72,10 @@ export class RollupService {
   }
 
   /** One rollup's failure does not hold up the other. */
-  private async buildBoth(scope: 'stale' | 'all'): Promise<void> {
+  private async buildBoth(today: Day, scope: 'stale' | 'all'): Promise<void> {
     const failures: unknown[] = [];
     for (const name of ROLLUP_NAMES) {
-      await this.build(name, this.calendar.today(), scope).catch(async (error: unknown) => {
+      await this.build(name, today, scope).catch(async (error: unknown) => {
         failures.push(error);
         // If Redis is away, the caller's log is the only place for the error.
         await this.journal.noteFailure(name, messageOf(error)).catch(() => undefined);
@@ -82,6 +88,8 @@ export class RollupService {
     const startedAt = performance.now();
     const outcomes = await this.store.build(rollupOn(today, name, this.settings.defaultEvent), scope);
     if (outcomes.includes('outrun')) {
+      // Midnight has passed here too, and another replica was quicker.
+      if (today < this.calendar.today()) return;
       throw new ConflictError(
         `${name} already covers days after ${formatDay(today - 1)}, so one replica's clock is or was wrong. ` +
           `If this one's is right, delete the keys that end in rollcall:stamp:${name}`,

@@ -5,6 +5,7 @@ import { runCommand } from '../support/command';
 import { eventually } from '../support/eventually';
 import { daysBetween } from '../support/model';
 import { TestClock, useRedis } from '../support/service';
+import { Tap } from '../support/tap';
 
 const fixture = useRedis();
 
@@ -133,6 +134,23 @@ describe('the schedule', () => {
       to: '2020-05-20',
       precomputed: true,
     });
+  });
+
+  it("takes in another program's days when midnight falls within a check", async () => {
+    const tap = await Tap.before(fixture.redis);
+    const clock = new TestClock('2020-05-20T23:59:59Z');
+    const service = await fixture.start({ REDIS_URL: tap.url }, clock);
+    await service.record([1], 'yesterday');
+    await service.tick();
+    await fixture.redis.client.setbit('user:view:2020-1-1', 9, 1);
+
+    await tap.strike({
+      before: /stamp:week_logined/,
+      work: () => service.tick(),
+      fault: () => clock.set('2020-05-21T00:00:00Z'),
+    });
+
+    expect(await service.count({ match: 'ever' })).toBe(2);
   });
 
   it('runs once among three replicas', async () => {

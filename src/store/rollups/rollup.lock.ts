@@ -1,5 +1,7 @@
 import { randomUUID } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
+import { UnavailableError } from '../../errors';
 import { Keys } from '../../layout/keys';
 import { RedisConnection } from '../../redis/redis.connection';
 import { loadScript } from '../../redis/script';
@@ -8,8 +10,20 @@ const HOLD = loadScript<1 | null>(__dirname, 'hold-lock');
 
 /** How long a killed runner keeps the others waiting. */
 const LEASE_MS = 15_000;
+const PATIENCE_MS = 4 * LEASE_MS;
+const POLL_EVERY_MS = 100;
 
-/** Lets one replica run the rollups. It only saves work: two runs at once leave the same keys. */
+/** The right to work, which is lost if the holder is out of Redis's reach for too long. */
+export interface Lease {
+  /** Fires once another process may hold the lock. */
+  signal: AbortSignal;
+  /** Asks Redis now, and rejects if the lease is lost. For a step that must not be taken twice. */
+  confirm: () => Promise<void>;
+}
+
+type Work = (lease: Lease) => Promise<void>;
+
+/** Lets one process at a time do a piece of work. Without a key, that is the run of the rollups. */
 @Injectable()
 export class RollupLock {
   constructor(
@@ -17,19 +31,44 @@ export class RollupLock {
     private readonly keys: Keys,
   ) {}
 
-  /** Does nothing if another replica holds the lock. */
-  async ifFree(work: () => Promise<void>): Promise<void> {
+  async isHeld(): Promise<boolean> {
+    return (await this.redis.run((client) => client.exists(this.keys.rollupLock))) > 0;
+  }
+
+  /** Does nothing, and returns false, if another process holds the lock. */
+  async ifFree(work: Work, key = this.keys.rollupLock): Promise<boolean> {
     const token = randomUUID();
-    const hold = (ms: number): Promise<1 | null> =>
-      this.redis.script(HOLD, [this.keys.rollupLock], [token, ms]);
-    if (!(await hold(LEASE_MS))) return;
-    // If a renewal or the release fails, the lease runs out.
-    const renewal = setInterval(() => void hold(LEASE_MS).catch(() => undefined), LEASE_MS / 3);
+    const hold = (action: 'take' | 'renew' | 'release'): Promise<1 | null> =>
+      this.redis.script(HOLD, [key], [action, token, LEASE_MS]);
+    if (!(await hold('take'))) return false;
+
+    const lost = new AbortController();
+    const lose = (): void => lost.abort(new UnavailableError(`The lock ${key} was lost midway; try again`));
+    // Redis starts a lease before its reply arrives, so this side gives up a little earlier.
+    const expiry = setTimeout(lose, LEASE_MS * 0.8);
+    const confirm = async (): Promise<void> => {
+      if (await hold('renew')) expiry.refresh();
+      else lose();
+      lost.signal.throwIfAborted();
+    };
+    const renewal = setInterval(() => void confirm().catch(() => undefined), LEASE_MS / 5);
     try {
-      await work();
+      await work({ signal: lost.signal, confirm });
+      return true;
     } finally {
       clearInterval(renewal);
-      await hold(0).catch(() => undefined);
+      // If the release fails, the lease runs out.
+      await hold('release').catch(() => undefined);
+      clearTimeout(expiry);
+    }
+  }
+
+  async whenFree(work: Work, key: string): Promise<void> {
+    const deadline = performance.now() + PATIENCE_MS;
+    while (!(await this.ifFree(work, key))) {
+      if (performance.now() > deadline)
+        throw new UnavailableError(`The lock ${key} stays taken; try again later`);
+      await sleep(POLL_EVERY_MS);
     }
   }
 }

@@ -1,11 +1,12 @@
 #!lua flags=allow-oom
--- Takes, renews or releases a lock, unless another holds it.
--- KEYS[1]: the lock. ARGV: the holder's token, and milliseconds to hold it for; 0 releases it.
--- Returns 1, or nil if it is another's.
-if (redis.call('GET', KEYS[1]) or ARGV[1]) ~= ARGV[1] then return nil end
-if ARGV[2] == '0' then
+-- KEYS[1]: a lock. ARGV: "take", "renew" or "release", the holder's token, and milliseconds to hold it for.
+-- Returns 1; or nil if the lock is not free to take, or not the holder's any more.
+local action, token, lease = ARGV[1], ARGV[2], ARGV[3]
+local holder = redis.call('GET', KEYS[1])
+if holder ~= token and (holder or action ~= 'take') then return nil end
+if action == 'release' then
   redis.call('DEL', KEYS[1])
 else
-  redis.call('SET', KEYS[1], ARGV[1], 'PX', ARGV[2])
+  redis.call('SET', KEYS[1], token, 'PX', lease)
 end
 return 1
