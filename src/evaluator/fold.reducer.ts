@@ -23,6 +23,7 @@ export class FoldReducer {
   ) {}
 
   async reduce(plan: Plan): Promise<Plan> {
+    if (!this.redis.takesWrites) return plan;
     let room = MAX_SCRATCH_BYTES;
     const wide = plan.operations.filter(({ inputs }) => inputs.length >= MIN_FOLDED_KEYS);
     for (const operation of wide.sort((a, b) => b.inputs.length - a.inputs.length)) {

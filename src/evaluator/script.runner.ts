@@ -2,6 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { bitsOfScan, type ScanReply } from '../layout/bits';
 import type { ShardKeys } from '../layout/keys';
 import { RedisConnection } from '../redis/redis.connection';
+import { WritesRefusedError } from '../redis/redis.errors';
 import { loadScript } from '../redis/script';
 import { type Plan, type Read, SourceLostError, type Step } from './plan';
 
@@ -24,7 +25,7 @@ export class ScriptRunner {
 
   /** Whether the script would be short enough not to hold up Redis's other clients. */
   isShort({ reads, operations, outputs }: Plan): boolean {
-    if (reads.some(({ isVirtual }) => isVirtual)) return false;
+    if (!this.redis.takesWrites || reads.some(({ isVirtual }) => isVirtual)) return false;
     let work = 0;
     for (const { operator, inputs, bytes } of operations) {
       work += (operator === 'minus' ? 2 : 1) * (inputs.length + 1) * (bytes + KEY_WORK_BYTES);
@@ -68,7 +69,10 @@ export class ScriptRunner {
       outputs: outputs.map(positionOf),
       ttl: SCRATCH_TTL_MS,
     });
-    const reply = await this.redis.binaryScript(EVALUATE, keys, [program]);
+    const reply = await this.redis.binaryScript(EVALUATE, keys, [program]).catch((error: unknown) => {
+      // The query starts again, and then does without scripts.
+      throw error instanceof WritesRefusedError ? new SourceLostError() : error;
+    });
     if (reply === null) throw new SourceLostError();
     return reply;
   }

@@ -1,5 +1,6 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
+import { Transfers } from '../admission/transfers';
 import { Calendar } from '../calendar/calendar';
 import { isSameZone, Zone } from '../calendar/zone';
 import { Settings } from '../config/settings';
@@ -33,11 +34,14 @@ export class ImportService {
     private readonly layout: Layout,
     private readonly settings: Settings,
     private readonly metrics: Metrics,
+    private readonly transfers: Transfers,
   ) {}
 
   @Operation(ImportQuery, Upload)
   async importFile(input: ImportQuery & Upload, signal?: AbortSignal): Promise<ImportReceipt> {
-    const receipt = await this.record(input, input, signal);
+    const receipt = await this.transfers.upload(input.file, signal, (file) =>
+      this.record({ ...input, file }, input, signal),
+    );
     if (receipt.rejected > 0) throw new RejectedRowsError(describeRejections(receipt), receipt);
     return receipt;
   }

@@ -46,7 +46,7 @@ it('the connection that follows a crash in mid-command is kept', async () => {
   const tap = await Tap.before(redis);
   const service = await startService({ REDIS_URL: tap.url });
   await tap.strike({
-    before: /ping/,
+    before: /^ping/,
     work: () => service.get('/health/ready'),
     fault: () => redis.restart(),
   });

@@ -10,7 +10,7 @@ import { Tap } from '../support/tap';
 
 const REPORT_STEPS = [1, 2, 3].flatMap((shard) => [
   new RegExp(`\\{${shard}\\}user:view`),
-  new RegExp(`getrange\\s+\\S+\\s+\\{${shard}\\}`),
+  new RegExp(`^getrange \\{${shard}\\}`),
 ]);
 
 let redis, tap, service;

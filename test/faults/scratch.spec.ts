@@ -7,7 +7,7 @@ import { History } from '../support/history';
 import { caughtUp, replicationOptions, TestRedis } from '../support/redis';
 import { Tap } from '../support/tap';
 
-const READS_SCRATCH = /getrange\r\n\S+\r\nrollcall:scratch/;
+const READS_SCRATCH = /^getrange rollcall:scratch:/;
 
 let redis, tap, service, history;
 
@@ -80,7 +80,11 @@ describe('scratch', () => {
     for (const [index, day] of days.entries()) await service.record([index, 100_000_000], day, 'large');
     const work = () => service.get('/v1/active/count', { event: 'large', from: days[0], to: days.at(-1) });
 
-    const reply = await tap.strike({ before: /evalsha.*"want":"key"/s, nth: 2, work, fault: deleteScratch });
+    const reply = await tap.strike({
+      before: / rollcall:scratch:.* user:large:/,
+      work,
+      fault: deleteScratch,
+    });
 
     expect(reply).toMatchObject({ status: 200, body: { count: 13 } });
   });

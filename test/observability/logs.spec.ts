@@ -1,7 +1,7 @@
-import { InfoService } from '../../src/analytics/info/info.service';
 import { refusal } from '../support/api';
 import { Command, runCommand } from '../support/command';
 import { eventually } from '../support/eventually';
+import { TestRedis } from '../support/redis';
 import { TestRedis } from '../support/redis';
 import { useRedis } from '../support/service';
 
@@ -81,15 +81,20 @@ describe("a request's line", () => {
   });
 
   it("has a bug's stack, while the reply has only the id to look for", async () => {
-    const service = await fixture.start();
-    const bug = Object.assign(new Error('ERR syntax error'), { command: { args: ['zebra'] } });
-    jest.spyOn(service.app.get(InfoService), 'listEvents').mockRejectedValue(bug);
-    const reply = await service.send('GET', '/v1/events', withId('checkout-7f3a'));
+    const crippled = await TestRedis.start({ 'rename-command': ['SETBIT', ''] });
+    const service = await fixture.start({ REDIS_URL: crippled.url });
+    const login = { json: { userId: 8, event: 'zebra' }, ...withId('checkout-7f3a') };
+    const reply = await service.send('POST', '/v1/logins', login).finally(() => crippled.stop());
 
     expect(reply).toMatchObject(refusal(500, 'log', 'checkout-7f3a'));
-    expect(reply.body.message).not.toContain('syntax');
+    expect(reply.body.message).not.toContain('ERR');
     expect(requestLines(service)).toMatchObject([
-      { level: 'error', requestId: 'checkout-7f3a', error: 'ERR syntax error', stack: bug.stack },
+      {
+        level: 'error',
+        requestId: 'checkout-7f3a',
+        error: expect.stringMatching(/^ERR Unknown .*command/),
+        stack: expect.stringContaining('    at '),
+      },
     ]);
     expect(JSON.stringify(service.logLines)).not.toContain('zebra');
   });

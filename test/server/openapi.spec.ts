@@ -1,4 +1,4 @@
-import { committedDocument, operationsOf, resolve } from '../support/openapi';
+import { committedDocument, examplesOf, operationsOf, resolve } from '../support/openapi';
 import { useRedis } from '../support/service';
 
 const fixture = useRedis();
@@ -58,25 +58,6 @@ it.each([{}, { USER_IDS: 'string' }, { ID_BASE: '10000' }])(
     }
   },
 );
-
-/** The requests that Swagger UI sends when Execute is pressed with nothing typed. */
-function examplesOf({ path, parameters, requestBody }) {
-  const query = {};
-  for (const { name, in: place, example, schema } of parameters) {
-    const value = example ?? schema.example ?? schema.default;
-    if (place === 'path') path = path.replace(`{${name}}`, value);
-    else query[name] = value;
-  }
-  if (!requestBody) return [{ path, query }];
-  return Object.entries(requestBody.content).flatMap(([type, { example, examples }]) =>
-    Object.values(examples ?? [{ value: example }]).map(({ value }) => ({
-      path,
-      query,
-      headers: { 'content-type': type },
-      body: typeof value === 'string' ? value : JSON.stringify(value),
-    })),
-  );
-}
 
 /** The places where a reply differs from its schema. */
 function misfits(value, given, document, place) {

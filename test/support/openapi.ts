@@ -28,3 +28,22 @@ export function resolve(schema, document) {
   const { allOf, ...own } = schema;
   return { ...resolve(allOf[0], document), ...own };
 }
+
+/** The requests that Swagger UI sends when Execute is pressed with nothing typed. */
+export function examplesOf({ path, parameters, requestBody }) {
+  const query = {};
+  for (const { name, in: place, example, schema } of parameters) {
+    const value = example ?? schema.example ?? schema.default;
+    if (place === 'path') path = path.replace(`{${name}}`, value);
+    else query[name] = value;
+  }
+  if (!requestBody) return [{ path, query }];
+  return Object.entries(requestBody.content).flatMap(([type, { example, examples }]) =>
+    Object.values(examples ?? [{ value: example }]).map(({ value }) => ({
+      path,
+      query,
+      headers: { 'content-type': type },
+      body: typeof value === 'string' ? value : JSON.stringify(value),
+    })),
+  );
+}

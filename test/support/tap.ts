@@ -1,5 +1,6 @@
 import { once } from 'node:events';
 import { connect, createServer } from 'node:net';
+import { commandReader } from './command-reader';
 
 const open = new Set();
 
@@ -7,7 +8,8 @@ afterEach(() => [...open].forEach((tap) => tap.close()));
 
 /**
  * Stands between a service and its Redis, and can hold a command back. A fault can then strike at
- * a chosen step of the service's work. It is closed after the test.
+ * a chosen step of the service's work. A pattern is matched against a command's words, joined by
+ * spaces, and should name only Redis's commands and documented keys. It is closed after the test.
  */
 export class Tap {
   private readonly server;
@@ -23,7 +25,8 @@ export class Tap {
         socket.on('error', () => undefined).on('close', () => other.destroy());
       }
       upstream.pipe(service);
-      service.on('data', (bytes) => this.forward(bytes, service, upstream));
+      const commandsIn = commandReader();
+      service.on('data', (bytes) => this.forward(bytes, commandsIn(bytes), service, upstream));
     });
   }
 
@@ -38,7 +41,7 @@ export class Tap {
     return `redis://127.0.0.1:${this.server.address().port}`;
   }
 
-  /** Resolves when the `nth` packet that matches is held back, to a function that lets it through. */
+  /** Resolves when the `nth` packet with a matching command is held back, to a function that lets it through. */
   hold(pattern, nth = 1) {
     return new Promise((spring) => (this.trap = { pattern, left: nth, spring }));
   }
@@ -60,7 +63,7 @@ export class Tap {
 
   /** Does `other` before the `nth` packet of some work; or, giving false, after work that has fewer. */
   async interleave({ nth, work, other }) {
-    const held = this.hold(/^\*/, nth);
+    const held = this.hold(/./, nth);
     const result = work();
     const release = await Promise.race([held, result.then(() => undefined)]);
     this.disarm();
@@ -75,9 +78,10 @@ export class Tap {
     this.server.close();
   }
 
-  private forward(bytes, service, upstream) {
+  private forward(bytes, commands, service, upstream) {
     const { trap } = this;
-    if (!trap?.pattern.test(bytes.toString('latin1')) || --trap.left > 0) return upstream.write(bytes);
+    const isMatch = trap && commands.some((words) => trap.pattern.test(words.join(' ')));
+    if (!isMatch || --trap.left > 0) return upstream.write(bytes);
     this.disarm();
     service.pause();
     trap.spring(() => {

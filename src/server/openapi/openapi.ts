@@ -11,6 +11,7 @@ import type { Settings } from '../../config/settings';
 import { VERSION } from '../../config/version';
 import { shareErrors } from './openapi.errors';
 import { completeInputs } from './openapi.inputs';
+import { fileBodiesPlugin } from './swagger.plugin';
 
 const DESCRIPTION = `Exact active-user analytics on Redis bitmaps.
 
@@ -79,6 +80,7 @@ export function serveSwaggerUi(app: INestApplication, settings: Settings): void 
       persistAuthorization: true,
       showExtensions: true,
       validatorUrl: null,
+      plugins: [fileBodiesPlugin],
     },
   });
 }
