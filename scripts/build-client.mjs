@@ -1,21 +1,26 @@
 import { execFileSync } from 'node:child_process';
-import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import openapiTS, { astToString } from 'openapi-typescript';
 import { bundle } from './bundle.mjs';
 
 const HEADER = '// Generated from openapi.json by `npm run build`.\n';
 
-/** Generates the client's types and routes from openapi.json, and builds it for `import` and `require`. */
-export async function buildClient() {
+/** Generates the client's types and routes from openapi.json. */
+export async function generateClient() {
   const document = JSON.parse(readFileSync('openapi.json', 'utf8'));
   const routes = `export const ROUTES = ${JSON.stringify(routesOf(document), null, 2)} as const;\n`;
   const types = astToString(await openapiTS(document, { defaultNonNullable: false }));
   mkdirSync('src/client/generated', { recursive: true });
   writeFileSync('src/client/generated/routes.ts', HEADER + routes);
   writeFileSync('src/client/generated/schema.ts', HEADER + types);
+}
 
+/** Builds the client as one file for Node, which `import` and `require` share, and one for browsers. */
+export async function buildClient() {
+  await generateClient();
+  rmSync('dist/client', { recursive: true, force: true });
   const options = { entryPoints: ['src/client/index.ts'], outdir: 'dist/client' };
-  await bundle({ ...options, format: 'cjs' });
+  await bundle({ ...options, format: 'cjs', platform: 'node' });
   await bundle({ ...options, format: 'esm', outExtension: { '.js': '.mjs' } });
   execFileSync('tsc', ['-p', 'src/client'], { stdio: 'inherit' });
   writeFileSync('dist/client/index.d.mts', "export * from './index.js';\n");

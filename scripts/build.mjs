@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { chmodSync, readFileSync, writeFileSync } from 'node:fs';
 import loadWabt from 'wabt';
-import { buildClient } from './build-client.mjs';
+import { buildClient, generateClient } from './build-client.mjs';
 import { buildDashboard } from './build-dashboard.mjs';
 
 // The kernels are assembled beside their source, where the tests load them too.
@@ -10,8 +10,17 @@ const assembled = (await loadWabt()).parseWat(`${kernels}.wat`, readFileSync(`${
 assembled.validate();
 writeFileSync(`${kernels}.wasm`, assembled.toBinary({}).buffer);
 
+// The embedded module is compiled against the client.
+await generateClient();
 execFileSync('nest', ['build'], { stdio: 'inherit' });
 chmodSync('dist/main.js', 0o755);
+
+// Only what the package exports gets declarations. Each file's are read off its own annotations.
+const exported = ['options', 'rollcall', 'rollcall.module', 'track-event.decorator'];
+const files = ['src/index.ts', ...exported.map((name) => `src/embed/${name}.ts`)];
+const flags =
+  '--declaration --emitDeclarationOnly --isolatedDeclarations --noCheck --noResolve --outDir dist';
+execFileSync('tsc', [...files, ...flags.split(' ')], { stdio: 'inherit' });
 
 await buildClient();
 await buildDashboard();

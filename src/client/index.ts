@@ -2,6 +2,6 @@ export { ApiError } from './api.error';
 export type { Call } from './call';
 export { clientOver, type ClientOptions, createClient, type Transport } from './client';
 export { pages } from './pages';
-export { RecordError, throttled } from './recorder/record.error';
+export { guarded, RecordError, throttled } from './recorder/record.error';
 export { createRecorder, type FlushOptions, type Recorder, type RecorderOptions } from './recorder/recorder';
 export type { CallOptions, Client, Input, OperationId, Reply, Schemas, Segment, UserId } from './types';

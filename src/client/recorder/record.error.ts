@@ -33,6 +33,11 @@ export function throttled(write: (line: string) => void): (error: RecordError) =
   };
 }
 
+/** Keeps an `onError`'s own failure, thrown or rejected, from the caller of `track` and from the process. */
+export function guarded(onError: (error: RecordError) => unknown): (error: RecordError) => void {
+  return (error) => void new Promise((resolve) => resolve(onError(error))).catch(() => undefined);
+}
+
 export function messageOf(error: unknown): string {
   if (!(error instanceof Error)) return String(error);
   // `fetch` says only "fetch failed", and keeps the reason in its cause.

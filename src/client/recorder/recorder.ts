@@ -1,6 +1,6 @@
 import type { Client, UserId } from '../types';
 import { flushWithin } from './flush';
-import { RecordError, throttled } from './record.error';
+import { guarded, RecordError, throttled } from './record.error';
 import { SendSchedule } from './send.schedule';
 import { VisitQueue } from './visit.queue';
 import { VisitSender } from './visit.sender';
@@ -39,15 +39,11 @@ export function createRecorder(client: Pick<Client, 'recordBatch'>, options: Rec
   if (!Number.isInteger(maxQueued) || maxQueued < 1) {
     throw new RangeError(`maxQueued must be a whole number of 1 or more, not ${String(maxQueued)}`);
   }
+  const report = guarded(onError);
   const queue = new VisitQueue(maxQueued);
   const sender = new VisitSender(client, queue, report);
   const schedule = new SendSchedule(queue, sender, report);
   let isClosed = false;
-
-  function report(error: RecordError): void {
-    // The handler's own failure, thrown or rejected, must reach neither `track` nor the process.
-    new Promise((resolve) => resolve(onError(error))).catch(() => undefined);
-  }
 
   /** Says why not, if it cannot. */
   function enqueue(userId: UserId, event: string | undefined): string | undefined {

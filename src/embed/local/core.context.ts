@@ -1,0 +1,70 @@
+import { Logger, type Type } from '@nestjs/common';
+import { ApplicationConfig, MetadataScanner, NestApplicationContext, NestContainer } from '@nestjs/core';
+import { Injector } from '@nestjs/core/injector/injector';
+import { InstanceLoader } from '@nestjs/core/injector/instance-loader';
+import { NoopGraphInspector } from '@nestjs/core/inspector/noop-graph-inspector';
+import { DependenciesScanner } from '@nestjs/core/scanner';
+import type { Settings } from '../../config/settings';
+import { CoreModule } from '../../core.module';
+import { OPERATION_INPUTS } from '../../operations/operation.decorator';
+
+export interface CoreOperation {
+  inputs: Type[];
+  run: (input: object, signal: AbortSignal) => Promise<unknown>;
+}
+
+class SilentLogger extends Logger {
+  override log(): void {
+    // The host's log has no use for a line about each of the core's modules.
+  }
+}
+
+/**
+ * The core in a Nest context of its own, so that its providers and the host's never meet.
+ *
+ * It is put together here because `NestFactory` is shared with the host: a second use would change the
+ * host's `abortOnError`, log a second start, and leave Redis connected after a start that failed.
+ */
+export class CoreContext extends NestApplicationContext {
+  readonly operations = new Map<string, CoreOperation>();
+  private scheduled: Promise<void> = Promise.resolve();
+
+  /** Resolves once the store is open. The first run of the rollups goes on in the background. */
+  static async open(settings: Settings): Promise<CoreContext> {
+    const config = new ApplicationConfig();
+    const container = new NestContainer(config);
+    const scanner = new DependenciesScanner(container, new MetadataScanner(), NoopGraphInspector, config);
+    await scanner.scan(CoreModule.register(settings) as unknown as Type);
+    const loader = new InstanceLoader(container, new Injector(), NoopGraphInspector, new SilentLogger());
+    await loader.createInstancesOfDependencies();
+
+    const context = new CoreContext(container);
+    await context.callInitHook().catch(async (error: unknown) => {
+      await context.close();
+      throw error;
+    });
+    context.findOperations();
+    context.scheduled = context.callBootstrapHook().catch((error: unknown) => context.logger.error(error));
+    return context;
+  }
+
+  override async close(): Promise<void> {
+    await this.scheduled;
+    await super.close();
+  }
+
+  private findOperations(): void {
+    const scanner = new MetadataScanner();
+    const providers = [...this.container.getModules().values()].flatMap(({ providers }) => [
+      ...providers.values(),
+    ]);
+    for (const { instance } of providers) {
+      if (typeof instance !== 'object' || instance === null) continue;
+      const methods = Object.getPrototypeOf(instance) as Record<string, CoreOperation['run']>;
+      for (const name of scanner.getAllMethodNames(methods)) {
+        const inputs = Reflect.getMetadata(OPERATION_INPUTS, methods[name]!) as Type[] | undefined;
+        if (inputs) this.operations.set(name, { inputs, run: methods[name]!.bind(instance) });
+      }
+    }
+  }
+}

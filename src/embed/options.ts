@@ -1,0 +1,62 @@
+import type { RecorderOptions, UserId } from '../client';
+
+export interface TrackOptions {
+  /**
+   * The signed-in user of an HTTP request, or nothing for a guest. It is asked after the guards.
+   * The request is Express's or Fastify's, with whatever the application has put on it.
+   */
+  // eslint-disable-next-line @typescript-eslint/no-explicit-any
+  userId: (request: any) => UserId | bigint | null | undefined;
+}
+
+export interface TrackingOptions extends RecorderOptions {
+  /** Records the default event for each request of a signed-in user, and makes `@TrackEvent` work. */
+  track?: TrackOptions;
+}
+
+/** Rollcall runs inside the application. Each option is a setting of docs/settings.md, in camel case. */
+export interface LocalOptions {
+  /** `redis://[user:password@]host[:port][/database]`, or `rediss://` for TLS. */
+  redisUrl?: string;
+  /** Seed nodes of a Cluster, each `host:port` or a URL. */
+  redisCluster?: string | readonly string[];
+  /** Sentinels, each `host:port` or a URL. They need `redisMaster`. */
+  redisSentinels?: string | readonly string[];
+  /** The master's name at the Sentinels. */
+  redisMaster?: string;
+  /** Default: the URL's. */
+  redisUsername?: string;
+  /** Default: the URL's. */
+  redisPassword?: string;
+  /** Where the private Redis keeps its files, if no other Redis is named. Default: `./data`. */
+  dataDir?: string;
+  /** Put before every key. Default: none. */
+  keyPrefix?: string;
+  /** The event meant when none is named. Default: `view`. */
+  defaultEvent?: string;
+  /** Further events whose existing day keys are Rollcall's to read and change. */
+  adoptEvents?: string | readonly string[];
+  /** The IANA zone in which days begin and end. Stored with the data. Default: `UTC`. */
+  timeZone?: string;
+  /** `string` for UUIDs, e-mail addresses and scattered numbers. Stored with the data. Default: `integer`. */
+  userIds?: 'integer' | 'string';
+  /** The lowest integer id. Stored with the data. Default: 0. */
+  idBase?: number;
+  /** How days are cut into keys. Stored with the data. Default: `flat`, and on a Cluster `sharded`. */
+  layout?: 'flat' | 'sharded';
+}
+
+/** Rollcall runs as a service, which has the settings. */
+export interface RemoteOptions {
+  /** Where the service is, such as `http://127.0.0.1:3000`. */
+  url: string;
+  /** One of the service's access keys, or a function that gives the current one. */
+  key?: string | (() => string | undefined);
+}
+
+type Without<Options> = { [Name in keyof Options]?: undefined };
+
+export type RollcallOptions = TrackingOptions & {
+  /** How long a call waits for its reply, in milliseconds; 0 for no limit. Default: 35,000. */
+  timeoutMs?: number;
+} & ((LocalOptions & Without<RemoteOptions>) | (RemoteOptions & Without<LocalOptions>));

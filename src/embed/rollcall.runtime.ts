@@ -1,0 +1,73 @@
+import { Logger, type OnApplicationShutdown, type OnModuleInit } from '@nestjs/common';
+import {
+  type Client,
+  clientOver,
+  createClient,
+  createRecorder,
+  guarded,
+  type Recorder,
+  type RecordError,
+  throttled,
+} from '../client';
+import { SetupError } from '../errors';
+import { CoreStarter } from './local/core.starter';
+import { localTransport } from './local/local.transport';
+import { inOptionNames, settingsOf } from './local/settings';
+import type { RollcallOptions, TrackOptions } from './options';
+import { checkOptions } from './options.checker';
+import { removalsOf } from './removals';
+import type { Rollcall } from './rollcall';
+
+/** Builds one `Rollcall` from its options, and starts and stops it with the host. */
+export class RollcallRuntime implements OnModuleInit, OnApplicationShutdown {
+  readonly rollcall: Rollcall;
+  readonly track?: TrackOptions;
+  readonly report: (error: RecordError) => void;
+  private readonly recorder: Recorder;
+  private readonly starter?: CoreStarter;
+
+  static create(options: RollcallOptions): RollcallRuntime {
+    try {
+      checkOptions(options);
+      return new RollcallRuntime(options);
+    } catch (error) {
+      throw forHost(error);
+    }
+  }
+
+  private constructor(options: RollcallOptions) {
+    const { url, key, timeoutMs, maxQueued } = options;
+    let client: Client;
+    if (url === undefined) {
+      this.starter = new CoreStarter(settingsOf(options));
+      client = clientOver(localTransport(this.starter), timeoutMs);
+    } else {
+      client = createClient({ baseUrl: url, key, timeoutMs });
+    }
+    const logger = new Logger('Rollcall');
+    this.report = guarded(options.onError ?? throttled((line) => logger.error(line)));
+    this.track = options.track;
+    this.recorder = createRecorder(client, { maxQueued, onError: this.report });
+    const { track, flush } = this.recorder;
+    this.rollcall = { ...client, ...removalsOf(client, this.recorder), track, flush };
+  }
+
+  async onModuleInit(): Promise<void> {
+    await this.starter?.start().catch((error: unknown) => {
+      throw forHost(error);
+    });
+  }
+
+  /** The last hook: by now the host has answered its last request. */
+  async onApplicationShutdown(): Promise<void> {
+    await this.recorder.close();
+    await this.starter?.close();
+  }
+}
+
+/** The host prints the error among its own, so it must say whose it is. */
+function forHost(error: unknown): unknown {
+  return error instanceof SetupError
+    ? new SetupError(`RollcallModule: ${inOptionNames(error.message)}`)
+    : error;
+}
