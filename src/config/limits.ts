@@ -14,6 +14,11 @@ export const LIMITS = {
   /** Objects, lists and fields. Far more than any valid body has, so that a mistake gets its own message. */
   jsonParts: 250_000,
   importRowBytes: MIB,
+  /** An import writes nothing until each JSON field that the caller named has appeared, so the wait must end. */
+  importRowsBeforeField: 1_000_000,
+  trackerMessages: 10_000,
+  /** As `jsonParts`. A tracker's messages carry many fields that Rollcall ignores. */
+  trackerJsonParts: 1_000_000,
   rangeDays: 3_660,
   /** For `minDays`, `within`, `minStreak`, stickiness and a rolling window. */
   countedDays: 366,

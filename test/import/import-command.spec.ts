@@ -27,6 +27,9 @@ describe('rollcall import', () => {
     ['logins.csv', CSV, []],
     ['logins.jsonl.gz', gzipSync(NDJSON), []],
     ['-', NDJSON, ['--format', 'ndjson']],
+    ['lines.json', NDJSON, []],
+    ['list.json.gz', gzipSync(`[${NDJSON.trim().replace('\n', ',')}]`), []],
+    ['bare.csv', CSV.replace('user_id,date\n', ''), ['--header', 'user_id,date']],
   ])('reads %s', async (name, content, flags) => {
     const { code, stdout } = await runImport(name, content, ...flags);
 
@@ -55,6 +58,12 @@ describe('rollcall import', () => {
       lastDay: '2020-05-07',
     });
     expect(await records()).toEqual({});
+  });
+
+  it('prints a warning with the flag that answers it', async () => {
+    const { code, stderr } = await runImport('-', 'user_id,date,action\n3,2020-05-17,buy\n', '--dry-run');
+
+    expect([code, stderr]).toEqual([0, expect.stringMatching(/^Warning: .*set --event-column=action$/m)]);
   });
 
   it('exits with 2 for rejected rows, and names the flag that mends them', async () => {

@@ -1,6 +1,6 @@
-import { ImportService } from '../../src/import/import.service';
+import { gzipSync } from 'node:zlib';
 import { refusal } from '../support/api';
-import { inPieces, recordsOf, upload } from '../support/import';
+import { inPieces, recordsOf, upload, uploadWithoutEnd } from '../support/import';
 import { useRedis } from '../support/service';
 
 const fixture = useRedis();
@@ -12,6 +12,7 @@ beforeEach(async () => {
 
 const CLEAN = 'user_id,date\n3,2020-05-17\n1023,2020-05-18\n';
 const RECORDS = { 'view 2020-05-17': [3], 'view 2020-05-18': [1023] };
+const OBJECTS = ['{"userId":3,"at":"2020-05-17"}', '{"userId":1023,"at":"2020-05-18"}'];
 const NDJSON = 'application/x-ndjson';
 
 describe('gives the result of a clean file for', () => {
@@ -43,6 +44,20 @@ describe('gives the result of a clean file for', () => {
     ['UTF-16, when named', Buffer.from(`\uFEFF${CLEAN}`, 'utf16le'), { encoding: 'utf-16le' }],
     ['a charset', Buffer.from(CLEAN, 'utf16le'), {}, 'text/csv; charset=utf-16le'],
     ['named columns', CLEAN.replace('user_id,date', 'Wer,Wann'), { userColumn: 'wer', timeColumn: 'Wann' }],
+    ['no header, when named', '3;a;b;2020-05-17\n1023;;;2020-05-18\n', { header: 'user_id,,,time' }],
+    ['no header, and more columns', '\n3,2020-05-17,a;b\n1023,2020-05-18,\n', { header: 'user_id, date' }],
+    ['a header that is also named', CLEAN, { header: 'user_id,date' }],
+    ['gzip', gzipSync(CLEAN), {}, 'text/csv', 'gzip'],
+    [
+      'gzip files that were joined',
+      Buffer.concat([gzipSync(CLEAN.slice(0, 20)), gzipSync(CLEAN.slice(20))]),
+      {},
+      'text/csv',
+      'gzip',
+    ],
+    ['a JSON list', `\uFEFF\n[${OBJECTS.join(',\r\n')}]\n`, {}, 'application/json'],
+    ['a gzipped JSON list', gzipSync(`[${OBJECTS.join()}]`), {}, 'application/json', 'gzip'],
+    ['NDJSON that is labelled JSON', OBJECTS.join('\n'), {}, 'application/json'],
     ['NDJSON', '\uFEFF{"userId":3,"at":"2020-05-17"}\r\n\n{"at":1589760000,"userId":"1023"}', {}, NDJSON],
   ])('%s', async (_, file, ...more) => {
     expect(await upload(service, file, ...more)).toMatchObject({
@@ -62,6 +77,8 @@ describe('refuses a whole file, and writes nothing, for', () => {
     ['no header', '3,2020-05-17\n', {}, ['header']],
     ['a column that it lacks', CLEAN, { eventColumn: 'kind' }, ['eventColumn', '"kind"']],
     ['NDJSON sent as CSV', '{"userId":3,"at":"today"}\n', {}, ['application/x-ndjson']],
+    ['a list sent as CSV', '[{"userId":3,"at":"today"}]', {}, ['application/json']],
+    ['a header without a time', '3,today\n', { header: 'user_id' }, ['timeColumn']],
     ['no content', ' \n', {}, ['empty']],
     ['UTF-16, unnamed', Buffer.from(CLEAN, 'utf16le'), {}, ['encoding', 'utf-16le']],
     ['an unknown encoding', CLEAN, { encoding: 'morse' }, ['encoding']],
@@ -73,6 +90,15 @@ describe('refuses a whole file, and writes nothing, for', () => {
 
     expect(await upload(service, file, query)).toMatchObject(refusal(400, ...words));
     expect(await fixture.redis.snapshot()).toEqual(before);
+  });
+
+  it.each([
+    ['gzip', gzipSync(CLEAN).subarray(0, -12), 400, 'cut short'],
+    ['gzip', CLEAN.repeat(100_000), 400, 'not gzip'],
+    ['br', CLEAN, 415, 'Content-Encoding must be gzip'],
+  ])('a body that is no whole %s', async (encoding, file, status, words) => {
+    expect(await upload(service, file, {}, 'text/csv', encoding)).toMatchObject(refusal(status, words));
+    expect(await recordsOf(service)).toEqual({});
   });
 
   it('a JSON list in place of lines', async () => {
@@ -101,12 +127,9 @@ describe('bad rows', () => {
   ].join('\r\n');
 
   it.each([1, 7, 64, 10_000])('carry their lines, with the file in pieces of %i bytes', async (size) => {
-    const { report } = await service.app
-      .get(ImportService)
-      .importFile({ file: inPieces(MESSY, size), contentType: 'text/csv' })
-      .catch((error) => error);
+    const { body } = await upload(service, inPieces(MESSY, size));
 
-    expect(report.errors).toEqual([
+    expect(body.errors).toEqual([
       { line: 67, message: expect.stringContaining('user_id must be a whole number') },
       { line: 68, message: expect.stringContaining('4 cells and the header 3') },
       { line: 69, message: expect.stringContaining('closing quote') },
@@ -158,19 +181,14 @@ describe('bad rows', () => {
   });
 
   it.each([
-    ['a row', '4,', 'x', 'csv'],
-    ['an open quote', '"4,', '5,2020-05-17\n', 'csv'],
-    ['a line of NDJSON', '{"note":"', 'x', 'ndjson'],
-  ])('end the import at 1 MiB of %s, though the file has no end', async (_, start, filler, format) => {
-    async function* endless() {
-      yield Buffer.from((format === 'csv' ? CLEAN : '{"userId":3,"at":"today"}\n\n\n') + start);
-      for (;;) yield Buffer.from(filler.repeat(10_000));
-    }
+    ['a row', `${CLEAN}4,`, 'x', 'text/csv'],
+    ['an open quote', `${CLEAN}"4,`, '5,2020-05-17\n', 'text/csv'],
+    ['a line of NDJSON', `${OBJECTS[0]}\n\n\n{"note":"`, 'x', NDJSON],
+    ['an item of a list', `[${OBJECTS[0]},\n\n\n{"note":[`, '1,\n', 'application/json'],
+  ])('end the import at 1 MiB of %s, though the file has no end', async (_, start, filler, type) => {
+    const reply = await uploadWithoutEnd(service, start + filler.repeat(1_300_000 / filler.length), type);
 
-    const contentType = format === 'csv' ? 'text/csv' : 'application/x-ndjson';
-    const imported = service.app.get(ImportService).importFile({ file: endless(), contentType });
-
-    await expect(imported).rejects.toThrow('line 4 is past the limit of 1 MiB');
+    expect(reply).toMatchObject(refusal(413, 'line 4 is past the limit of 1 MiB'));
   });
 
   it('get a 413 past 1 MiB', async () => {

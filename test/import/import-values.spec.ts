@@ -132,6 +132,26 @@ describe('ids', () => {
   });
 });
 
+it('records events whose names are any text', async () => {
+  const service = await fixture.start();
+  const events = ['$pageview', 'Signed Up', 'login', '登录'];
+
+  await upload(service, `user_id,date,event\n${events.map((event) => `1,2020-05-17,${event}\n`).join('')}`);
+
+  expect(await recordsOf(service)).toEqual(
+    Object.fromEntries(events.map((event) => [`${event} 2020-05-17`, [1]])),
+  );
+});
+
+it("rejects an event's name that was not decoded", async () => {
+  const { body } = await upload(
+    await fixture.start(),
+    Buffer.from('user_id,date,event\n1,today,café\n', 'latin1'),
+  );
+
+  expect(body.errors).toEqual([{ line: 2, message: expect.stringContaining('set encoding') }]);
+});
+
 it('takes what programs write for an empty cell as no event', async () => {
   const service = await fixture.start();
   const rows = ['NULL', 'NA', '\\N', ''].map((event, id) => `${id},2020-05-17,${event}\n`);

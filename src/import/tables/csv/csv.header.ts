@@ -38,14 +38,15 @@ export function findHeader(lines: readonly string[], columns: readonly Column[])
   throw new InputError('The file has no header; add one that names its columns, or set header');
 }
 
-/** The header of a file that has none. The first row shows the delimiter, and any columns after the named ones. */
+/** The header of a file that has none. Its first row may have more columns than were named. */
 export function headerOfNames(names: string, lines: readonly string[]): Header {
   const cells = names.split(',').map((name) => name.trim());
   const all = [...possibleHeaders(lines)];
-  const splits = all.filter(({ line }) => line === all[0]!.line);
-  const first =
-    splits.find((split) => split.cells.length === cells.length) ??
-    splits.sort((a, b) => b.cells.length - a.cells.length)[0];
+  const rowsThatFit = ({ delimiter }: Header): number =>
+    all.filter((row) => row.delimiter === delimiter && row.cells.length >= cells.length).length;
+  const [first] = all
+    .filter(({ line }) => line === all[0]!.line)
+    .sort((a, b) => rowsThatFit(b) - rowsThatFit(a) || b.cells.length - a.cells.length);
   if (!first) throw new InputError('The file is empty');
   while (cells.length < first.cells.length) cells.push('');
   return { cells, delimiter: first.delimiter, line: first.line - 1, lastLine: first.line - 1 };

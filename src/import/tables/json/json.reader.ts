@@ -7,9 +7,6 @@ import { entriesOfLines } from './json.lines';
 import { entriesOfList } from './json.list';
 import { JsonTable } from './json.table';
 
-/** Nothing is written until each field that the caller named has appeared, so the wait must end. */
-const MAX_ROWS_BEFORE_FIELD = 1_000_000;
-
 export async function* readJson(
   pieces: AsyncGenerator<string>,
   choose: ColumnChooser,
@@ -24,7 +21,7 @@ export async function* readJson(
       entries.map((entry) => open.rowOf(entry)),
     );
     rows += entries.length;
-    if (rows >= MAX_ROWS_BEFORE_FIELD) open.checkColumns();
+    if (rows >= LIMITS.importRowsBeforeField) open.checkColumns();
   }
   table!.checkColumns();
 }
