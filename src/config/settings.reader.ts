@@ -24,6 +24,9 @@ export function readSettings(variables: Variables = loadVariables()): Settings {
     dayKey: checkDayKey(env.text('DAY_KEY') ?? DEFAULT_DAY_KEY, defaultEvent),
     defaultEvent,
     adoptedEvents: [...new Set([defaultEvent, ...adopted])],
+    identifyTraits: [...new Set(env.list('IDENTIFY_TRAITS'))].map((name) =>
+      eventName('IDENTIFY_TRAITS', name),
+    ),
     timeZone: timeZone(env.text('TIME_ZONE') ?? 'UTC'),
     weekStart: env.choice('WEEK_START', WEEK_STARTS, 'monday'),
     userIds: env.choice('USER_IDS', ['integer', 'string'], 'integer'),

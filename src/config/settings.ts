@@ -43,6 +43,8 @@ export abstract class Settings {
   abstract readonly defaultEvent: string;
   /** `DEFAULT_EVENT` and `ADOPT_EVENTS`: their day keys are Rollcall's, whoever wrote them. */
   abstract readonly adoptedEvents: readonly string[];
+  /** The traits that a tracker's `identify` may set. */
+  abstract readonly identifyTraits: readonly string[];
   abstract readonly timeZone: string;
   abstract readonly weekStart: WeekStart;
   abstract readonly userIds: 'integer' | 'string';

@@ -3,15 +3,19 @@ import { grouped, quoted } from '../errors';
 
 const [QUOTE, BACKSLASH, BRACKET, OPEN_BRACE, CLOSE_BRACE, COLON] = Buffer.from('"\\[{}:');
 
-const TOO_INTRICATE =
-  `The body is past the limit of ${grouped(LIMITS.jsonParts)} objects, lists and fields; ` +
-  `ids are plain values, and a segment is at most ${LIMITS.segmentDepth} deep`;
+interface StructureRules {
+  maxParts?: number;
+  allowsRepeats?: boolean;
+}
 
 /**
  * Finds two faults that a JSON parser lets pass. It keeps only the last of two fields with one name,
  * which would drop a login or a condition. And parsing 8 MiB of brackets holds up logins for a second.
  */
-export function structureFault(json: string): string | undefined {
+export function structureFault(
+  json: string,
+  { maxParts = LIMITS.jsonParts, allowsRepeats = false }: StructureRules = {},
+): string | undefined {
   const objects: Set<string>[] = [];
   let [parts, textStart, textEnd] = [0, 0, 0];
   for (let index = 0; index < json.length; index++) {
@@ -22,7 +26,8 @@ export function structureFault(json: string): string | undefined {
     } else if (code === CLOSE_BRACE) {
       objects.pop();
     } else if (code === OPEN_BRACE || code === BRACKET || code === COLON) {
-      if (++parts > LIMITS.jsonParts) return TOO_INTRICATE;
+      if (++parts > maxParts) return tooIntricate(maxParts);
+      if (allowsRepeats) continue;
       if (code === OPEN_BRACE) objects.push(new Set());
       if (code !== COLON || textEnd === 0) continue;
       const [names, name] = [objects.at(-1), json.slice(textStart, textEnd)];
@@ -32,6 +37,13 @@ export function structureFault(json: string): string | undefined {
     }
   }
   return undefined;
+}
+
+function tooIntricate(maxParts: number): string {
+  return (
+    `The body is past the limit of ${grouped(maxParts)} objects, lists and fields; ` +
+    `ids are plain values, and a segment is at most ${LIMITS.segmentDepth} deep`
+  );
 }
 
 function endOfText(json: string, start: number): number {

@@ -23,11 +23,10 @@ export class AccessPolicy {
   check(request: FastifyRequest): void {
     const role = request.routeOptions.config.endpoint?.role ?? 'public';
     if (this.keys.length === 0) this.checkLocal(request);
-    else if (role !== 'public') this.checkKey(request.headers.authorization, role);
+    else if (role !== 'public') this.checkKey(keyOf(request), role);
   }
 
-  private checkKey(authorization: string | undefined, needed: Role): void {
-    const key = /^Bearer +(\S+)$/i.exec(authorization ?? '')?.[1];
+  private checkKey(key: string | undefined, needed: Role): void {
     if (key === undefined) throw new UnauthorizedException('Send a key, as "Authorization: Bearer KEY"');
     const digest = digestOf(key);
     const roles = this.keys.filter((known) => timingSafeEqual(known.digest, digest)).map(({ role }) => role);
@@ -54,6 +53,13 @@ export class AccessPolicy {
       throw new ForbiddenException(`Origin ${quoted(origin ?? 'of another site')} is not in CORS_ORIGINS`);
     }
   }
+}
+
+function keyOf({ headers: { authorization = '' }, routeOptions }: FastifyRequest): string | undefined {
+  const basic = routeOptions.config.endpoint?.servesTrackers && /^Basic +(\S+)$/i.exec(authorization)?.[1];
+  // Trackers send the key as the user, with an empty password.
+  if (basic) return Buffer.from(basic, 'base64').toString().replace(/:$/, '');
+  return /^Bearer +(\S+)$/i.exec(authorization)?.[1];
 }
 
 export function checkExposure(settings: Settings): void {

@@ -19,6 +19,7 @@ import { checkAccess, refuseUnexpectedInput } from './request.hooks';
 import { RequestLog } from './request.log';
 import { addObserver, requestIdOf } from './request.observer';
 import { requireRoles } from './route.check';
+import { acceptTrackerBodies } from './tracker.parser';
 
 /** `setUpHttp` adds the one body parser that Rollcall wants. */
 export const HTTP_APP_OPTIONS = { bodyParser: false };
@@ -65,6 +66,7 @@ export function setUpHttp(app: NestFastifyApplication, settings: Settings): void
   // After the CORS plugin has loaded, so that a frontend can read a refusal too.
   fastify.after(() => checkAccess(fastify, new AccessPolicy(settings)));
   acceptJsonOnly(fastify);
+  acceptTrackerBodies(fastify);
   refuseUnexpectedInput(fastify);
   dropStalledBodies(fastify, settings.transferIdleSeconds);
   markBrokenDownloads(fastify);

@@ -22,7 +22,7 @@ export interface Vendor {
 }
 
 /** The types of Segment's messages, and whether each is activity. */
-export const SEGMENT_TYPES = {
+export const SEGMENT_TYPES: Record<string, boolean> = {
   track: true,
   page: true,
   screen: true,

@@ -18,6 +18,7 @@ export interface EndpointConfig {
   takesQuery: boolean;
   takesBody: boolean;
   takesFile: boolean;
+  servesTrackers: boolean;
 }
 
 declare module 'fastify' {
@@ -32,6 +33,8 @@ interface EndpointOptions {
   description?: string;
   /** Whether the handler reads the body as a stream, with `@Uploaded()`. */
   takesFile?: boolean;
+  /** Whether the key and the body may come as Segment's and RudderStack's libraries send them. */
+  servesTrackers?: boolean;
   /** The reply's class, or its full description. Without one, the reply is 204. */
   reply?: Type | ApiResponseOptions;
 }
@@ -54,6 +57,7 @@ export function Endpoint({
   summary,
   description,
   takesFile = false,
+  servesTrackers = false,
   reply,
 }: EndpointOptions): MethodDecorator {
   return (target, method, descriptor) => {
@@ -67,6 +71,7 @@ export function Endpoint({
       takesQuery: takes(RouteParamtypes.QUERY),
       takesBody,
       takesFile,
+      servesTrackers,
     };
 
     const status = reply ? 200 : 204;
