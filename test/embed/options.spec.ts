@@ -1,0 +1,67 @@
+import { Module } from '@nestjs/common';
+import { RollcallModule } from '../../src';
+import { DataDir } from '../support/data-dir';
+import { eventually } from '../support/eventually';
+import { useHosts } from '../support/host';
+import { useRedis } from '../support/service';
+
+const hosts = useHosts();
+const fixture = useRedis();
+
+it.each([
+  [{ timeZone: 'Berlin' }, /^RollcallModule: timeZone must be .*, not "Berlin"$/],
+  [{ timeZone: 'TIME_ZONE' }, /timeZone must be .*, not "TIME_ZONE"$/],
+  [{ timezone: 'UTC' }, 'Unknown option "timezone"; the options are redisUrl'],
+  [{ port: 3000 }, 'Unknown option "port"'],
+  [{ redisUrl: 'localhost' }, 'redisUrl must look like redis://'],
+  [{ redisUrl: { host: 'localhost' } }, 'redisUrl must be text'],
+  [{ redisSentinels: ['127.0.0.1:1'] }, 'redisSentinels and redisMaster must be set together'],
+  [{ idBase: -1 }, 'idBase must be a whole number'],
+  [{ userIds: 'string', idBase: 5 }, 'idBase applies to integer ids only; unset it with userIds=string'],
+  [{ maxQueued: 0 }, 'maxQueued must be a whole number of 1 or more'],
+  [{ track: () => 1 }, 'track must be { userId: (request) => id }'],
+  [{ url: 'localhost:3000' }, 'url must be an address'],
+  [{ url: 'http://127.0.0.1:1', timeZone: 'UTC' }, 'Set only one of url and timeZone'],
+  [{ url: undefined, key: 'secret' }, 'key needs url'],
+])('refuses to start with %j', async (options, message) => {
+  await expect(hosts.start(options)).rejects.toThrow(message);
+});
+
+it('refuses options that do not suit the stored data or the server, and leaves no connection', async () => {
+  const { url: redisUrl, client } = fixture.redis;
+  await (await hosts.start({ redisUrl, timeZone: 'Europe/Berlin' })).rollcall.recordLogin({ userId: 1 });
+  await hosts.closeAll();
+
+  await expect(hosts.start({ redisUrl })).rejects.toThrow('timeZone=Europe/Berlin');
+  await expect(hosts.start({ redisUrl: `${redisUrl}/99` })).rejects.toThrow('Redis of redisUrl');
+  await eventually(async () => expect((await client.client('LIST')).trim().split('\n')).toHaveLength(1));
+});
+
+it('reads no environment', async () => {
+  process.env.TIME_ZONE = 'Asia/Tokyo';
+  const { rollcall } = await hosts.start({ redisUrl: fixture.redis.url, defaultEvent: 'open' });
+  delete process.env.TIME_ZONE;
+
+  expect(await rollcall.getInfo()).toMatchObject({ timeZone: 'UTC', defaultEvent: 'open' });
+});
+
+it("takes its options from the host's providers", async () => {
+  @Module({ providers: [{ provide: 'zone', useValue: 'Asia/Tokyo' }], exports: ['zone'] })
+  class Config {}
+  const useFactory = async (timeZone) => ({ redisUrl: fixture.redis.url, timeZone, idBase: '1000' });
+  const imports = [RollcallModule.forRootAsync({ imports: [Config], inject: ['zone'], useFactory })];
+  const { rollcall } = await hosts.startApp({ imports });
+
+  expect(await rollcall.getInfo()).toMatchObject({ timeZone: 'Asia/Tokyo' });
+  await expect(rollcall.recordLogin({ userId: 999 })).rejects.toThrow('must be from 1000');
+});
+
+it('keeps a private Redis in dataDir for as long as the host runs', async () => {
+  const data = new DataDir();
+  (await hosts.start({ dataDir: data.path })).rollcall.track(7);
+  await hosts.closeAll();
+  await eventually(async () => expect(await data.hasRedis()).toBe(false));
+
+  const { rollcall } = await hosts.start({ dataDir: data.path });
+  expect(await rollcall.listActive({ from: '-1d' })).toMatchObject({ userIds: [7] });
+});
