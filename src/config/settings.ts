@@ -28,6 +28,9 @@ export type RedisTarget =
       access: RedisAccess;
     };
 
+/** The rollups need 30 ended days, and one more covers a replica whose clock is a little behind. */
+export const MIN_KEEP_DAYS = 31;
+
 /** The checked settings. A class, so that Nest can inject it by type. */
 export abstract class Settings {
   abstract readonly port: number;
@@ -52,6 +55,10 @@ export abstract class Settings {
   abstract readonly layout: 'flat' | 'sharded';
   /** The process's memory for kept answers; 0 keeps none. */
   abstract readonly cacheMb: number;
+  /** Days older than this are packed; undefined packs none. */
+  abstract readonly packAfterDays?: number;
+  /** Days older than this are dropped; undefined keeps all. */
+  abstract readonly keepDays?: number;
   abstract readonly accessKeys: Readonly<Record<Role, readonly string[]>>;
   abstract readonly corsOrigins: readonly string[];
 }
