@@ -2,7 +2,7 @@
 import { execFileSync } from 'node:child_process';
 import { existsSync, readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { CHROMIUM, ensureProgram, NGINX, REDIS } from './system-packages.mjs';
+import { CHROMIUM, ensureProgram, ensureRedis, NGINX } from './system-packages.mjs';
 
 const changedAt = (path) => (existsSync(path) ? statSync(path).mtimeMs : 0);
 const npm = (...args) => execFileSync('npm', args, { stdio: 'inherit' });
@@ -25,7 +25,7 @@ const { REDIS_URL, REDIS_CLUSTER, REDIS_SENTINELS } = {
 };
 const servesFromOwnRedis =
   process.env.npm_lifecycle_event === 'prestart' && (REDIS_URL || REDIS_CLUSTER || REDIS_SENTINELS);
-if (!servesFromOwnRedis) await ensureProgram(REDIS);
+if (!servesFromOwnRedis) await ensureRedis();
 if (process.env.npm_lifecycle_event === 'pretest') {
   if (!process.env.CHROMIUM) await ensureProgram(CHROMIUM);
   await ensureProgram(NGINX);

@@ -2,7 +2,7 @@ import { spawnSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { createInterface } from 'node:readline/promises';
 
-export const REDIS = {
+const REDIS = {
   commands: ['redis-server', 'valkey-server'],
   packages: { 'apt-get': 'redis-server', dnf: 'valkey', pacman: 'valkey', apk: 'redis', brew: 'redis' },
   // Debian's package starts a system-wide server, which Rollcall has no use for.
@@ -65,4 +65,25 @@ export async function ensureProgram({ commands, packages, afterwards = {} }) {
   const [shell, ...args] = isRoot || manager === 'brew' ? ['sh', '-c'] : ['sudo', 'sh', '-c'];
   if (spawnSync(shell, [...args, install], { stdio: 'inherit' }).status !== 0) stop(`Failed: ${install}`);
   if (afterwards[manager]) spawnSync(shell, [...args, afterwards[manager]]);
+}
+
+/** Installs Redis if there is none, and stops with advice where only one that is too old can be had. */
+export async function ensureRedis() {
+  // From the build, so that the set-up and the service agree.
+  const { findRedisProgram, NEWER_REDIS_ADVICE } = await import('../dist/redis/private/private-program.js');
+  const { isTooOld, VERSION_RULE } = await import('../dist/redis/server-version.js');
+  if (!REDIS.commands.some(onPath)) {
+    const { stdout } = spawnSync('apt-cache', ['policy', 'redis-server'], {
+      env: { ...process.env, LC_ALL: 'C' },
+    });
+    const [, offered = ''] = /Candidate: (?:\d+:)?([\d.]+)/.exec(stdout) ?? [];
+    if (isTooOld(offered))
+      stop(`${VERSION_RULE}, and this system's package is ${offered}. ${NEWER_REDIS_ADVICE}`);
+    await ensureProgram(REDIS);
+  }
+  try {
+    findRedisProgram();
+  } catch (error) {
+    stop(error.message);
+  }
 }

@@ -55,7 +55,7 @@ export function parseDay(text: string, field: string, today: Day): Day {
   );
 }
 
-/** Several times as fast as `Number`, which an import would call for each part of each time. */
+/** Reads digits several times as fast as `Number` does, which shows in an import's speed. */
 function numberOf(digits = ''): number {
   let value = 0;
   for (let index = 0; index < digits.length; index++) value = value * 10 + digits.charCodeAt(index) - 48;

@@ -4,7 +4,7 @@ import { type Day, MS_PER_DAY } from './day';
 const MS_PER_MINUTE = 60_000;
 const MAX_REMEMBERED_DAYS = 50_000;
 
-/** A UTC day's offsets, in milliseconds east of UTC. They are equal unless the clocks change during it. */
+/** A zone's offsets at the start and end of a UTC day, in milliseconds east of UTC. They are equal unless the clocks change during it. */
 interface Offsets {
   before: number;
   after: number;

@@ -36,7 +36,7 @@ export async function runExport(
   });
 }
 
-/** Flags have the defaults of a query string, where a segment must name its days. */
+/** Fills in the default days, which flags may leave out and a segment may not. */
 function segmentOf(flags: SelectionInput, today: Day, defaultEvent: string): SelectionInput {
   const { event = defaultEvent } = flags;
   if (!ASKED_EVENT.isValid(event))

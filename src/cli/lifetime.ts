@@ -8,16 +8,16 @@ import { RollcallError } from '../errors';
 import { PinoLogger } from '../observability/pino.logger';
 import { PrivateRedis } from '../redis/private/private-redis';
 
-/** Only `serve` tells of its work by default; the other commands print their own results. */
+/** Only `serve` logs at the info level by default; the other commands print their own results. */
 export function startLogging(command: string): void {
   const level = readLogLevel(loadVariables(), command === 'serve' ? 'info' : 'warn');
   Logger.overrideLogger(new PinoLogger(level));
 }
 
-/** Options for every Nest application: a failed start is the command's to report. */
+/** Nest must not exit at a failed start, so that the command can report it and stop its Redis. */
 export const NEST_OPTIONS = { abortOnError: false } as const;
 
-/** Fires at the first signal to stop. Unhandled, one would leave the private Redis running. */
+/** Fires at the first signal to stop. Without a handler, a signal would leave the private Redis running. */
 export function interruption(): AbortSignal {
   const controller = new AbortController();
   for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP']) {

@@ -11,7 +11,7 @@ export function welcome(url: string, redis: RedisTarget): string {
   ].join('\n');
 }
 
-/** Never with the password: redis-cli asks for it. */
+/** Leaves the password out; redis-cli asks for it. */
 function redisCliLine(target: RedisTarget): string {
   if (target.kind === 'private') return `redis-cli -s ${shellWord(socketPathOf(target.directory))}`;
   const { username, password, tls } = target.kind === 'sentinel' ? target.sentinelAccess : target.access;

@@ -2,7 +2,7 @@ import { unescape } from 'node:querystring';
 import { SetupError } from '../errors';
 import type { RedisAccess, RedisAddress } from './settings';
 
-/** All that one address in a Redis setting says. */
+/** The parts of one address in a Redis setting. */
 export interface RedisUrl extends RedisAddress, RedisAccess {
   database: number;
 }
@@ -58,7 +58,7 @@ function partsOf(setting: RedisSetting, url: URL): Partial<Record<string, string
     password: unescape(url.password) || undefined,
     tls: url.protocol === 'rediss:' ? 'true' : undefined,
   };
-  // In a password, + is no space.
+  // A + in a password must not become a space.
   for (const [name, text] of new URLSearchParams(url.search.replaceAll('+', '%2B'))) {
     const [part, form, rule] = PARAMETERS.get(name) ?? refuseParameter(setting, name);
     if (!form.test(text)) throw new SetupError(`The parameter ${name} of ${setting} must be ${rule}`);

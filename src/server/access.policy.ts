@@ -6,7 +6,7 @@ import { quoted, SetupError } from '../errors';
 
 const SAFE_METHODS = ['GET', 'HEAD', 'OPTIONS'];
 
-// Digests have one length, so comparing them shows nothing of a key's.
+// Keys are compared by their hashes, so that the time taken does not reveal a key's length.
 const digestOf = (key: string): Buffer => createHash('sha256').update(key).digest();
 
 /** Decides who may call what: by key, or with none set, by where the request comes from. */
@@ -36,7 +36,7 @@ export class AccessPolicy {
     }
   }
 
-  /** A web page can reach loopback through the browser: by a form, or by a name that it points there. */
+  /** Keeps out web pages, which can reach loopback with a form, or with a host name that resolves to it. */
   private checkLocal({ hostname, host, method, headers }: FastifyRequest): void {
     if (!isLoopback(hostname)) {
       throw new ForbiddenException(

@@ -7,8 +7,12 @@ const SMALL_BODY_BYTES = 64 * 1024;
 
 /** Keeps a download that fails midway from passing for a whole file. */
 export function markBrokenDownloads(fastify: FastifyInstance): void {
-  fastify.addHook('onSend', (_, reply, payload, done) => {
-    if (payload instanceof Readable) payload.once('error', (error) => breakOff(reply, error));
+  fastify.addHook('onSend', (request, reply, payload, done) => {
+    if (payload instanceof Readable) {
+      payload.once('error', (error) => breakOff(reply, error));
+      // At a reset, nginx would discard the last bytes that it has buffered, and the mark with them.
+      if (request.raw.httpVersion === '1.0') void reply.header('X-Accel-Buffering', 'no');
+    }
     done(null, payload);
   });
 }

@@ -15,7 +15,7 @@ export function drainOnClose(fastify: FastifyInstance): void {
 
   const closeIdle = (): void => {
     server.closeIdleConnections();
-    // Browsers and pools connect ahead of need, and Node takes such a connection for a busy one.
+    // Browsers and pools open connections in advance, and Node does not count those as idle.
     for (const socket of sockets) if (socket.bytesRead === 0) socket.destroy();
   };
   // After an orderly close, a proxy that speaks HTTP/1.0 would take a cut export for a whole one.

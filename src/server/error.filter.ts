@@ -17,7 +17,7 @@ const PLAINER: Record<string, string | undefined> = {
     'The body must be JSON: one value, with double quotes and no trailing comma',
 };
 
-/** Gives every failure Nest's shape. */
+/** Answers every failure with `{statusCode, error, message}`. */
 @Catch()
 export class ErrorFilter implements ExceptionFilter {
   catch(error: unknown, host: ArgumentsHost): void {

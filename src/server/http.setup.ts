@@ -34,7 +34,7 @@ export function createAdapter({ basePath }: Settings): FastifyAdapter {
     // Redis is still there while the server closes, so a request on an open connection can be served.
     return503OnClosing: false,
     clientErrorHandler: refuseMalformedHttp,
-    // A path that cannot be decoded passes no hook.
+    // Fastify runs no hook for a path that it cannot decode.
     frameworkErrors: (_: Error, request: FastifyRequest, reply: FastifyReply) => {
       request.server.observe(request, reply);
       sendError(new InputError(`The path must be percent-encoded UTF-8, not ${quoted(request.url)}`), reply);
@@ -59,7 +59,7 @@ export function setUpHttp(app: NestFastifyApplication, settings: Settings): void
       methods: ['GET', 'POST', 'PUT', 'DELETE'],
       exposedHeaders: ['Retry-After', 'Content-Disposition', 'X-Request-Id'],
       maxAge: 600,
-      // Its refusal of a bare OPTIONS would be plain text.
+      // The plugin would refuse a bare OPTIONS in plain text, not in JSON.
       strictPreflight: false,
     });
   }

@@ -3,7 +3,7 @@ import type { FastifyInstance, FastifyRequest } from 'fastify';
 import { InputError, quoted } from '../errors';
 import type { AccessPolicy } from './access.policy';
 
-/** A hook, where Nest would use a guard, so that a request without a key is refused before its body is read. */
+/** A Nest guard would run after the body is read. This hook refuses a request without a key before that. */
 export function checkAccess(fastify: FastifyInstance, policy: AccessPolicy): void {
   fastify.addHook('onRequest', (request, _, done) => {
     policy.check(request);

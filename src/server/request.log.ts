@@ -2,7 +2,7 @@ import { Logger } from '@nestjs/common';
 import type { Clock } from '../calendar/clock';
 import { messageOf, RollcallError } from '../errors';
 
-/** For each route and status. In an outage, every login fails in the same way. */
+/** How many failures of one route and status are logged, so that an outage does not flood the log. */
 const FAILURES_PER_MINUTE = 5;
 
 export interface Outcome {

@@ -6,16 +6,16 @@ import type { RequestLog } from './request.log';
 
 const REQUEST_ID = /^[\w.:=+/-]{1,128}$/;
 
-/** nginx's number for a reply that did not reach its end. */
+/** The status under which nginx, too, logs a reply that did not reach its end. */
 const CUT_SHORT = 499;
 
 declare module 'fastify' {
   interface FastifyInstance {
-    /** Names a request in its reply; counts and logs it once it has ended, in whatever way. */
+    /** Puts the request's id into the reply, and counts and logs the request however it ends. */
     observe: (request: FastifyRequest, reply: FastifyReply) => void;
   }
   interface FastifyReply {
-    /** What the reply reports as an error. */
+    /** The error behind a failed reply, for the log. */
     failure: unknown;
   }
 }

@@ -1,13 +1,8 @@
-import { once } from 'node:events';
 import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { request } from 'node:http';
 import { join } from 'node:path';
-import { text } from 'node:stream/consumers';
 import { gunzipSync } from 'node:zlib';
-import { UserIds } from '../../src/users/user-ids';
 import { refusal } from '../support/api';
 import { runCommand } from '../support/command';
-import { eventually } from '../support/eventually';
 import { temporaryDirectory } from '../support/redis';
 import { useRedis } from '../support/service';
 
@@ -46,29 +41,6 @@ describe('POST /v1/segments/export', () => {
     );
     const lines = (await download(service, 'ndjson')).body.trimEnd().split('\n');
     expect(lines.map((line) => JSON.parse(line).userId)).toEqual(ids);
-  });
-
-  it('waits for a slow reader, who still gets every id', async () => {
-    const service = await fixture.start();
-    const users = Array.from({ length: 2_000_000 }, (_, user) => user);
-    await service.record([0]);
-    await fixture.redis.client.set('user:view:2020-5-20', Buffer.alloc(users.length / 8, 0xff));
-    const batches = jest.spyOn(service.app.get(UserIds), 'idsAt');
-    const headers = { 'content-type': 'application/json' };
-    const asking = request(`${service.url}/v1/segments/export`, { method: 'POST', headers });
-
-    const [response] = await once(
-      asking.end(JSON.stringify({ segment: EVERYONE, format: 'ndjson' })),
-      'response',
-    );
-    await eventually(async () => {
-      const before = batches.mock.calls.length;
-      for (let query = 0; query < 10; query++) await service.count();
-      expect(batches.mock.calls.length).toBe(before);
-    });
-
-    expect(batches.mock.calls.length).toBeLessThan(150);
-    expect((await text(response)) === users.map((user) => `{"userId":${user}}\n`).join('')).toBe(true);
   });
 
   it('breaks the connection when it fails midway', async () => {

@@ -1,8 +1,11 @@
+import { once } from 'node:events';
+import { request } from 'node:http';
 import { Api, refusal } from '../support/api';
 import { Command } from '../support/command';
 import { behindNginx } from '../support/nginx';
 import { sendPlain } from '../support/routes';
 import { useRedis } from '../support/service';
+import { Tap } from '../support/tap';
 
 const fixture = useRedis();
 
@@ -66,5 +69,26 @@ describe.each(['1.0', '1.1'])('behind nginx, on HTTP/%s upstream', (upstreamVers
     const exported = await api.post('/v1/segments/export', { segment: { from: 'today' } });
 
     expect(exported.body).toBe(`user_id\n${ids.join('\n')}\n`);
+  });
+
+  it('an export that loses Redis midway breaks the connection, and its last line says so', async () => {
+    const tap = await Tap.before(fixture.redis);
+    const api = await proxied({ REDIS_URL: tap.url, LAYOUT: 'sharded' });
+    await api.record(Array.from({ length: 40_000 }, (_, user) => user * 50));
+    const held = tap.hold(/ \{1\}user:view/);
+    const headers = { 'content-type': 'application/json', authorization: `Bearer ${KEY}` };
+    const asking = request(`${api.url}/v1/segments/export`, { method: 'POST', headers });
+    const [response] = await once(asking.end(JSON.stringify({ segment: { from: 'today' } })), 'response');
+    let file = '';
+    const ended = once(
+      response.on('data', (chunk) => (file += chunk)),
+      'end',
+    );
+
+    await held;
+    await fixture.redis.client.client('KILL', 'TYPE', 'normal');
+
+    await expect(ended).rejects.toThrow('aborted');
+    expect(file.slice(-100)).toMatch(/\n999950\n"INCOMPLETE[^"]*$/);
   });
 });

@@ -1,4 +1,5 @@
 import { Injectable } from '@nestjs/common';
+import { Transfers } from '../../admission/transfers';
 import { Calendar } from '../../calendar/calendar';
 import { type Day, formatRange } from '../../calendar/day';
 import { checkIdCount, LIMITS } from '../../config/limits';
@@ -35,6 +36,7 @@ export class SegmentService {
     private readonly redis: RedisConnection,
     private readonly calendar: Calendar,
     private readonly settings: Settings,
+    private readonly transfers: Transfers,
   ) {}
 
   @Operation(Selection)
@@ -80,10 +82,12 @@ export class SegmentService {
 
   @Operation(SegmentExportRequest)
   exportSegment({ segment, format = 'csv' }: SegmentExportRequest, signal?: AbortSignal): Promise<Download> {
-    return Download.begin(
-      EXPORT_FORMATS[format].mediaType,
-      this.textOf(segment, format, signal),
-      `users.${format}`,
+    return this.transfers.download(signal, () =>
+      Download.begin(
+        EXPORT_FORMATS[format].mediaType,
+        this.textOf(segment, format, signal),
+        `users.${format}`,
+      ),
     );
   }
 

@@ -10,7 +10,7 @@ import type {
 type Schemas = Record<string, SchemaObject>;
 type Examples = Record<string, unknown>;
 
-/** Says of the inputs what decorators cannot. `examples` has a value for each required field, by name. */
+/** Adds the examples and rules that decorators cannot express. `examples` has a value for each required field, by name. */
 export function completeInputs(
   document: OpenAPIObject,
   operations: OperationObject[],
