@@ -1,4 +1,4 @@
-import { type DynamicModule, Module } from '@nestjs/common';
+import { type DynamicModule, Module, type OnModuleInit } from '@nestjs/common';
 import { Transfers } from './admission/transfers';
 import { AnalyticsModule } from './analytics/analytics.module';
 import { Calendar } from './calendar/calendar';
@@ -11,6 +11,8 @@ import { ObservabilityModule } from './observability/observability.module';
 import { RedisConnectionModule } from './redis/redis.module';
 import { RemovalModule } from './removal/removal.module';
 import { RollupModule } from './rollup/rollup.module';
+import { ExistingKeys } from './store/adoption/existing.keys';
+import { StoreModule } from './store/store.module';
 
 /** The settings, the clock, the counters and the one Redis connection, which every module may inject. */
 @Module({})
@@ -28,7 +30,9 @@ export class FoundationModule {
 
 /** All that Rollcall can do, without HTTP. The server, the command and the embedded module are doors to it. */
 @Module({})
-export class CoreModule {
+export class CoreModule implements OnModuleInit {
+  constructor(private readonly existing: ExistingKeys) {}
+
   /** A command that ends by itself runs without the schedule. */
   static register(settings: Settings, { isScheduled = true } = {}): DynamicModule {
     const features = [
@@ -41,8 +45,12 @@ export class CoreModule {
     ];
     return {
       module: CoreModule,
-      imports: [FoundationModule.register(settings), ...features],
+      imports: [FoundationModule.register(settings), StoreModule, ...features],
       exports: features,
     };
+  }
+
+  onModuleInit(): Promise<void> {
+    return this.existing.checkAtStart();
   }
 }

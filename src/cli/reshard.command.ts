@@ -5,17 +5,17 @@ import type { Settings } from '../config/settings';
 import { readSettings } from '../config/settings.reader';
 import { FoundationModule } from '../core.module';
 import { grouped, SetupError } from '../errors';
+import { Contents } from '../reshard/contents';
 import { DestinationGuard } from '../reshard/destination.guard';
 import { FlatSource } from '../reshard/flat.source';
 import { ReshardModule } from '../reshard/reshard.module';
 import { type Destination, Resharder, type Watcher } from '../reshard/resharder';
-import { ShardedCopy } from '../reshard/sharded.copy';
 import { RollupLock } from '../store/rollups/rollup.lock';
 import { NEST_OPTIONS, withRedis } from './lifetime';
 import { withProgress } from './progress';
 import { destinationOf, type ReshardFlags } from './reshard.destination';
 
-const watch: Watcher = (pass, days, work) => withProgress(pass, days, (advance) => work(() => advance(1)));
+const watch: Watcher = (pass, items, work) => withProgress(pass, items, (advance) => work(() => advance(1)));
 
 export async function runReshard(
   variables: Variables,
@@ -34,11 +34,12 @@ export async function runReshard(
       withEnd('destination', to, async (end) => {
         const source = sourceEnd.get(FlatSource);
         const destination: Destination = {
-          copy: end.get(ShardedCopy),
+          copy: end.get(Contents),
           guard: end.get(DestinationGuard),
           lock: end.get(RollupLock),
         };
-        const { days, wasCopied } = await new Resharder(source, destination, watch, stop).run();
+        const wasCopied = await new Resharder(source, destination, watch, stop).run();
+        const days = await source.days();
         const events = new Set(days.map(({ event }) => event));
         console.log(
           `${wasCopied ? 'Copied and verified' : 'The destination already holds'} ${grouped(days.length)} ` +

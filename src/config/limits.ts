@@ -38,7 +38,7 @@ export const LIMITS = {
   /** For the event `*`: a question's days, times the number of events. */
   anyEventDays: 400_000,
   /** For each replica. */
-  erasures: { kind: 'erasure', running: 2, waiting: 200, deadlineMs: 300_000 },
+  erasures: { kind: 'erasure', running: 2, waiting: 200 },
   traits: 100,
   traitValues: 1_000,
   savedSegments: 1_000,

@@ -1,9 +1,12 @@
 import { randomUUID } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
-import { dateOf, type Day, dayOfDate, formatDay } from '../calendar/day';
+import type { Day } from '../calendar/day';
 import { Settings } from '../config/settings';
+import { DayNames, OWN } from './day.names';
+import { DayPattern } from './day.pattern';
 
-const DAY_KEY = /^user:(.+):(\d{4})-(\d\d?)-(\d\d?)$/;
+export const SUMMARY_NAMES = new DayPattern(`${OWN}summary:{event}:{YYYY}-{MM}-{DD}`);
+export const DAY_LISTS = `${OWN}days:`;
 
 /** Every key's name is made here and in `ShardKeys`. docs/keys.md describes their contents. */
 @Injectable()
@@ -18,13 +21,11 @@ export class Keys {
   readonly rollupRuns: string;
   readonly nextOffset: string;
   readonly firstKeptDay: string;
-  /** Matches the day keys of the flat layout, and other programs' keys that look like them. */
-  readonly flatDayPattern: string;
-  /** Matches one key of every shard that has data. */
-  readonly shardPattern: string;
+  /** How this layout names its days. `DAY_KEY` is for the flat one. */
+  readonly dayNames: DayNames;
 
   constructor(private readonly settings: Settings) {
-    const own = `${settings.keyPrefix}rollcall:`;
+    const own = settings.keyPrefix + OWN;
     this.format = `${own}format`;
     this.knownEvents = `${own}catalog:events`;
     this.knownShards = `${own}catalog:shards`;
@@ -35,12 +36,12 @@ export class Keys {
     this.rollupRuns = `${own}rollup-runs`;
     this.nextOffset = `${own}next-offset`;
     this.firstKeptDay = `${own}first-kept-day`;
-    this.flatDayPattern = `${settings.keyPrefix}user:*-*-*`;
-    this.shardPattern = `${settings.keyPrefix}{*}rollcall:events`;
+    this.dayNames =
+      settings.layout === 'flat' ? new DayNames(settings.dayKey, settings.defaultEvent) : new DayNames();
   }
 
   shard(index: number): ShardKeys {
-    return new ShardKeys(index, this.tagged(index));
+    return new ShardKeys(index, this.tagged(index), this.dayNames);
   }
 
   snapshotLock(name: string): string {
@@ -52,19 +53,17 @@ export class Keys {
     return `${this.tagged(`ids${group}`)}rollcall:offsets:${bucket}`;
   }
 
-  /** Reads a key that matched `flatDayPattern`. */
-  parseFlatDay(key: string): { event: string; day: Day; isPadded: boolean } | undefined {
-    const [, event, year, month = '', date = ''] =
-      DAY_KEY.exec(key.slice(this.settings.keyPrefix.length)) ?? [];
-    const day = event === undefined ? undefined : dayOfDate(Number(year), Number(month), Number(date));
-    if (event === undefined || day === undefined) return undefined;
-    return { event, day, isPadded: month.startsWith('0') || date.startsWith('0') };
+  /** A SCAN pattern for keys of every shard, from a pattern for their names within one. */
+  inEveryShard(glob: string): string {
+    return this.tagged('[0-9]*') + glob;
   }
 
-  /** Reads a key that matched `shardPattern`. */
-  parseShard(key: string): number | undefined {
-    const digits = /^\{(\d+)\}rollcall:events$/.exec(key.slice(this.settings.keyPrefix.length))?.[1];
-    return digits === undefined ? undefined : Number(digits);
+  /** Splits a key that matched `inEveryShard` into its shard and its name there. */
+  split(key: string): { index: number; name: string } | undefined {
+    const name = key.slice(this.settings.keyPrefix.length);
+    if (this.settings.layout === 'flat') return { index: 0, name };
+    const [tag, digits] = /^\{(0|[1-9]\d{0,3})\}/.exec(name) ?? [];
+    return tag ? { index: Number(digits), name: name.slice(tag.length) } : undefined;
   }
 
   private tagged(tag: number | string): string {
@@ -76,6 +75,9 @@ export class Keys {
 export class ShardKeys {
   readonly events: string;
   readonly changes: string;
+  /** A copy of the format record, which a script can read in the shard's own Cluster slot. */
+  readonly format: string;
+  readonly erasing: string;
   readonly moves: string;
   readonly unsummarised: string;
   readonly traits: string;
@@ -85,7 +87,8 @@ export class ShardKeys {
 
   constructor(
     readonly index: number,
-    private readonly prefix: string,
+    readonly prefix: string,
+    private readonly dayNames: DayNames,
   ) {
     this.events = `${prefix}rollcall:events`;
     this.changes = `${prefix}rollcall:changes`;
@@ -93,16 +96,17 @@ export class ShardKeys {
     this.unsummarised = `${prefix}rollcall:unsummarised`;
     this.traits = `${prefix}rollcall:traits`;
     this.snapshots = `${prefix}rollcall:snapshots`;
+    this.format = `${prefix}rollcall:format-copy`;
+    this.erasing = `${prefix}rollcall:erasing`;
     this.temporary = [`${prefix}rollcall:scratch:a`, `${prefix}rollcall:scratch:b`];
   }
 
   day(event: string, day: Day): string {
-    const { year, month, date } = dateOf(day);
-    return `${this.prefix}user:${event}:${year}-${month}-${date}`;
+    return this.prefix + this.dayNames.nameOf(event, day);
   }
 
   days(event: string): string {
-    return `${this.prefix}rollcall:days:${event}`;
+    return this.prefix + DAY_LISTS + event;
   }
 
   summaries(event: string): string {
@@ -110,7 +114,7 @@ export class ShardKeys {
   }
 
   summary(event: string, through: Day): string {
-    return `${this.prefix}rollcall:summary:${event}:${formatDay(through)}`;
+    return this.prefix + SUMMARY_NAMES.nameOf(event, through);
   }
 
   packed(event: string): string {

@@ -35,6 +35,14 @@ export class Layout {
     return shard * this.bitsPerShard + bit;
   }
 
+  /** The highest bit that a key needs for any of these offsets. */
+  highestBitOf(offsets: readonly number[]): number {
+    return Math.min(
+      offsets.reduce((a, b) => Math.max(a, b)),
+      this.bitsPerShard - 1,
+    );
+  }
+
   /**
    * The size to give a day key that must hold `bit`, or 0 to leave that to Redis. Left alone, Redis
    * doubles a growing string; and BITOP is fastest over keys of one length.

@@ -1,7 +1,7 @@
 import { LIMITS } from '../config/limits';
 import { EventQuery } from '../operations/common.dto';
 import { DAY_SPELLINGS, Input, UserIdInput, UserIdsInput } from '../operations/input.decorators';
-import { CountOutput, DayOutput } from '../operations/output.decorators';
+import { CountOutput, DayOutput, FlagOutput } from '../operations/output.decorators';
 
 class Occasion extends EventQuery {
   @Input(
@@ -30,12 +30,17 @@ export class LoginBatch extends Occasion {
   userIds!: unknown[];
 }
 
-export class LoginReceipt {
+class Receipt {
   @DayOutput('The day on which it was recorded.')
   day!: string;
 }
 
-export class BatchReceipt extends LoginReceipt {
+export class LoginReceipt extends Receipt {
+  @FlagOutput("True for exactly one of a user's logins of that event and day, on however many replicas.")
+  added!: boolean;
+}
+
+export class BatchReceipt extends Receipt {
   @CountOutput('How many ids the batch held, repeats included.')
   received!: number;
 }

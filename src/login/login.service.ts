@@ -25,9 +25,9 @@ export class LoginService {
   async recordLogin({ userId, event, at }: Login): Promise<LoginReceipt> {
     const id = this.userIds.parse(userId, 'userId');
     const day = this.calendar.dayOfLogin(at);
-    await this.batcher.record(event ?? this.settings.defaultEvent, day, id);
+    const added = await this.batcher.record(event ?? this.settings.defaultEvent, day, id);
     this.metrics.logins.inc(1);
-    return { day: formatDay(day) };
+    return { day: formatDay(day), added };
   }
 
   @Operation(LoginBatch)

@@ -1,11 +1,15 @@
 import { Injectable } from '@nestjs/common';
 import { Operation } from '../operations/operation.decorator';
 import { RedisConnection } from '../redis/redis.connection';
+import { FormatRecord } from '../store/format/format.record';
 import type { Health } from './health.dto';
 
 @Injectable()
 export class HealthService {
-  constructor(private readonly redis: RedisConnection) {}
+  constructor(
+    private readonly redis: RedisConnection,
+    private readonly format: FormatRecord,
+  ) {}
 
   @Operation()
   checkLive(): Promise<Health> {
@@ -15,6 +19,7 @@ export class HealthService {
   @Operation()
   async checkReady(): Promise<Health> {
     await this.redis.ping();
+    await this.format.check();
     return { status: 'ok' };
   }
 }

@@ -23,7 +23,7 @@ export class RecordRemover {
     const [offset] = await this.userIds.find([id]);
     if (offset === undefined) return;
     const shard = this.keys.shard(this.layout.shardOf(offset));
-    await this.dayKeys.clear(shard, [{ event, day }], [this.layout.bitOf(offset)]);
+    await this.dayKeys.clear(shard, { event, day }, this.layout.bitOf(offset));
     await this.housekeeper.tidy([shard], event);
   }
 

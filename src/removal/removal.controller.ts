@@ -1,6 +1,7 @@
 import { Body, Controller, Delete, Param, Post, Query } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
 import { EventQuery, UserDayPath } from '../operations/common.dto';
+import { ClientGone } from '../server/contract/client-gone.decorator';
 import { Endpoint } from '../server/contract/endpoint.decorator';
 import { DroppedRange, Erasure, EventPath } from './removal.dto';
 import { RemovalService } from './removal.service';
@@ -30,9 +31,10 @@ export class RemovalController {
   @Endpoint({
     role: 'admin',
     summary: 'Erase users',
-    description: 'Afterwards no key holds them: no day, rollup or summary, nor the dictionary of string ids.',
+    description:
+      'Afterwards no key holds them: no day, trait, rollup or summary, nor the dictionary of string ids.',
   })
-  eraseUsers(@Body() erasure: Erasure): Promise<void> {
-    return this.removals.eraseUsers(erasure);
+  eraseUsers(@Body() erasure: Erasure, @ClientGone() signal: AbortSignal): Promise<void> {
+    return this.removals.eraseUsers(erasure, signal);
   }
 }

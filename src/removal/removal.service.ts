@@ -6,6 +6,7 @@ import { checkIdCount, LIMITS } from '../config/limits';
 import { Settings } from '../config/settings';
 import { EventQuery, UserDayPath } from '../operations/common.dto';
 import { Operation } from '../operations/operation.decorator';
+import { FormatRecord } from '../store/format/format.record';
 import { UserIds } from '../users/user-ids';
 import { RecordRemover } from './record.remover';
 import { DroppedRange, Erasure, EventPath } from './removal.dto';
@@ -16,6 +17,7 @@ export class RemovalService {
   constructor(
     private readonly remover: RecordRemover,
     private readonly eraser: UserEraser,
+    private readonly format: FormatRecord,
     private readonly userIds: UserIds,
     private readonly calendar: Calendar,
     private readonly settings: Settings,
@@ -27,6 +29,7 @@ export class RemovalService {
     day,
     event = this.settings.defaultEvent,
   }: UserDayPath & EventQuery): Promise<void> {
+    await this.format.check();
     await this.remover.removeRecord(
       this.userIds.parse(id, 'id'),
       event,
@@ -36,12 +39,14 @@ export class RemovalService {
 
   @Operation(EventPath, DroppedRange)
   async dropDays({ event, from, to }: EventPath & DroppedRange): Promise<void> {
+    await this.format.check();
     await this.remover.dropDays(event, resolveRange({ from, to }, this.calendar.today()));
   }
 
   @Operation(Erasure)
-  async eraseUsers({ userIds }: Erasure): Promise<void> {
+  async eraseUsers({ userIds }: Erasure, signal?: AbortSignal): Promise<void> {
     checkIdCount(userIds, LIMITS.eraseIds);
-    await this.eraser.erase(this.userIds.parseAll(userIds, 'userIds'));
+    await this.format.check();
+    await this.eraser.erase(this.userIds.parseAll(userIds, 'userIds'), signal);
   }
 }

@@ -1,36 +1,54 @@
 import { createHash } from 'node:crypto';
-import { SHARD_BITS } from '../layout/layout';
-import type { EventDay } from '../store/days/day.keys';
+import { Inject, Injectable } from '@nestjs/common';
+import { type Copier, type Piece, STORED_KINDS, type StoredKind } from '../store/stored.kind';
+import { DictionaryCopier } from './dictionary.copier';
 
-export const SHARD_BYTES = SHARD_BITS / 8;
-export const NOBODY = Buffer.alloc(SHARD_BYTES);
-
-/** One shard's bits of a day, of which at least one is set. */
-export interface Slice extends EventDay {
-  shard: number;
-  bytes: Buffer;
+/** Something that is stored, such as one day of an event. Its kind is a position in the list of copiers. */
+export interface Item {
+  kind: number;
+  name: string;
 }
 
-/** An offset and its string id, which is empty if the user was erased. */
-export type Owner = [offset: number, id: string];
+export interface Reading {
+  stop: AbortSignal;
+  onPiece?: (kind: number, piece: Piece) => Promise<void>;
+  onItem?: () => void;
+}
 
-/** What is stored, in a form that is the same for both layouts. */
-export type Part = Slice | Owner[];
+/** All that one end of a copy holds, of every kind. */
+@Injectable()
+export class Contents {
+  private readonly copiers: Copier[];
 
-/** Stands for all the parts, in whatever order they come. */
-export async function digestOf(
-  parts: AsyncIterable<Part>,
-  stop: AbortSignal,
-  visit?: (part: Part) => Promise<void>,
-): Promise<bigint> {
-  let sum = 0n;
-  for await (const part of parts) {
-    stop.throwIfAborted();
-    const hash = createHash('sha256');
-    if (Array.isArray(part)) hash.update(JSON.stringify(part));
-    else hash.update(`${part.event} ${part.day} ${part.shard} `).update(part.bytes);
-    sum += BigInt(`0x${hash.digest('hex')}`);
-    await visit?.(part);
+  constructor(dictionary: DictionaryCopier, @Inject(STORED_KINDS) kinds: StoredKind[]) {
+    // Days are listed first among the kinds and change most often, so they are read last.
+    this.copiers = [dictionary, ...kinds.flatMap(({ copier }) => copier ?? []).reverse()];
   }
-  return sum;
+
+  async list(): Promise<Item[]> {
+    const items: Item[] = [];
+    for (const [kind, copier] of this.copiers.entries()) {
+      for (const name of await copier.list()) items.push({ kind, name });
+    }
+    return items;
+  }
+
+  /** Reads the items, and returns a checksum that does not depend on the order of their pieces. */
+  async read(items: readonly Item[], { stop, onPiece, onItem }: Reading): Promise<bigint> {
+    let checksum = 0n;
+    for (const { kind, name } of items) {
+      for await (const piece of this.copiers[kind]!.read(name)) {
+        stop.throwIfAborted();
+        const hash = createHash('sha256').update(JSON.stringify([kind, piece.name, piece.shard]));
+        checksum += BigInt(`0x${hash.update(piece.bytes).digest('hex')}`);
+        await onPiece?.(kind, piece);
+      }
+      onItem?.();
+    }
+    return checksum;
+  }
+
+  write(kind: number, piece: Piece): Promise<void> {
+    return this.copiers[kind]!.write(piece);
+  }
 }

@@ -1,15 +1,18 @@
 import { Injectable } from '@nestjs/common';
 import { Settings } from '../config/settings';
 import { ConflictError, SetupError } from '../errors';
+import { OWN } from '../layout/day.names';
 import { Keys } from '../layout/keys';
 import { RedisConnection } from '../redis/redis.connection';
+import { ExistingKeys } from '../store/adoption/existing.keys';
 import { Catalog } from '../store/catalog/catalog';
-import { FORMAT_VERSION, FormatRecord, UNFINISHED } from '../store/catalog/format.record';
+import { UNFINISHED } from '../store/format/format';
+import { FormatRecord } from '../store/format/format.record';
 import { ROLLUP_NAMES } from '../store/rollups/rollup.definition';
 
-const SHARDED_KEY = new RegExp(
-  String.raw`^\{(ids)?\d+\}(rollcall:|(user:.+:\d{4}-\d\d?-\d\d?|${ROLLUP_NAMES.join('|')})$)`,
-);
+const IN_A_SHARD = String.raw`\{(ids)?\d+\}(${OWN}|(user:.+:\d{4}-\d\d?-\d\d?|${ROLLUP_NAMES.join('|')})$)`;
+/** The record and the lock guard the copy, and a service that only started has left its runs. */
+const COPIED_KEY = new RegExp(`^(${IN_A_SHARD}|${OWN}(?!format$|rollup-(lock|runs)$))`, 's');
 
 /** Keeps a copy from mixing with other data, and from being served until it is whole. */
 @Injectable()
@@ -18,60 +21,46 @@ export class DestinationGuard {
     private readonly redis: RedisConnection,
     private readonly keys: Keys,
     private readonly format: FormatRecord,
+    private readonly existing: ExistingKeys,
     private readonly catalog: Catalog,
     private readonly settings: Settings,
   ) {}
 
   /** A key that stands in the way of a copy. An unfinished copy's keys do not. */
   async obstacle(): Promise<string | undefined> {
-    const record = await this.record();
+    const record = await this.redis.run((client) => client.get(this.keys.format));
     if (record !== null) return record.includes(UNFINISHED) ? undefined : this.keys.format;
-    for await (const key of this.shardedKeys()) return key;
-    for await (const key of this.redis.scan(this.keys.flatDayPattern, 'string')) {
-      if (this.settings.adoptedEvents.includes(this.keys.parseFlatDay(key)?.event ?? '')) return key;
-    }
-    return undefined;
+    for await (const key of this.copiedKeys()) return key;
+    return this.existing.flatDay();
   }
 
-  /** Whether a service with these settings has been, or could be, started here. */
-  async isServable(): Promise<boolean> {
-    if ((await this.record()) === null) return false;
-    return this.format.ensure().then(
-      () => true,
-      (error: unknown) => (error instanceof SetupError ? false : Promise.reject(error as Error)),
-    );
+  /** Whether it holds data that a service with these settings would open. */
+  isServable(): Promise<boolean> {
+    return this.format
+      .checkAtStart()
+      .catch((error: unknown) => (error instanceof SetupError ? false : Promise.reject(error as Error)));
   }
 
   /** Marks the copy as unfinished, and clears what an earlier attempt left. */
   async begin(): Promise<void> {
-    const { timeZone, userIds, idBase } = this.settings;
-    const mark = JSON.stringify({ version: FORMAT_VERSION, timeZone, userIds, idBase, layout: UNFINISHED });
-    const earlier = await this.redis.run((client) => client.set(this.keys.format, mark, 'NX', 'GET'));
+    const earlier = await this.format.beginCopy();
     if (earlier === null) return;
     if (!earlier.includes(UNFINISHED))
-      throw new ConflictError('A service has just started on the destination');
-    for await (const key of this.shardedKeys()) await this.redis.run((client) => client.unlink(key));
+      throw new ConflictError('A service has just written to the destination');
+    for await (const key of this.copiedKeys()) await this.redis.run((client) => client.unlink(key));
+    await this.redis.run((client) => client.set(this.keys.format, this.format.accepted.record));
   }
 
   async finish(): Promise<void> {
     await this.catalog.recount();
-    await this.redis.run((client) => client.del(this.keys.format));
-    await this.format.ensure();
+    if (!(await this.format.finishCopy()))
+      throw new ConflictError('Another copy has taken over the destination');
   }
 
-  private record(): Promise<string | null> {
-    return this.redis.run((client) => client.get(this.keys.format));
-  }
-
-  private async *shardedKeys(): AsyncGenerator<string> {
+  private async *copiedKeys(): AsyncGenerator<string> {
     const { keyPrefix } = this.settings;
-    for (const key of [this.keys.knownEvents, this.keys.knownShards, this.keys.nextOffset]) {
-      if (await this.redis.run((client) => client.exists(key))) yield key;
-    }
-    for (const type of ['string', 'zset', 'hash']) {
-      for await (const key of this.redis.scan(`${keyPrefix}{*`, type)) {
-        if (SHARDED_KEY.test(key.slice(keyPrefix.length))) yield key;
-      }
+    for await (const key of this.redis.scan(`${keyPrefix}[{r]*`)) {
+      if (COPIED_KEY.test(key.slice(keyPrefix.length))) yield key;
     }
   }
 }

@@ -2,15 +2,18 @@ import { Injectable } from '@nestjs/common';
 import { Keys } from '../layout/keys';
 import { Layout } from '../layout/layout';
 import { RedisConnection } from '../redis/redis.connection';
+import type { Copier, Piece } from '../store/stored.kind';
 import { DictionaryEntries } from '../users/dictionary.entries';
 import { HashEntries } from '../users/hash-entries';
-import type { Owner } from './contents';
 
 const OFFSETS_AT_ONCE = 10_000;
 
+/** An offset and its string id, which is empty if the user was erased. */
+type Owner = [offset: number, id: string];
+
 /** Reads and writes a whole dictionary by its offsets, since each layout has its own buckets. */
 @Injectable()
-export class DictionaryCopier {
+export class DictionaryCopier implements Copier {
   constructor(
     private readonly redis: RedisConnection,
     private readonly keys: Keys,
@@ -19,19 +22,29 @@ export class DictionaryCopier {
     private readonly hashes: HashEntries,
   ) {}
 
-  async *read(): AsyncGenerator<Owner[]> {
+  async list(): Promise<string[]> {
+    return (await this.redis.run((client) => client.exists(this.keys.nextOffset))) ? ['ids'] : [];
+  }
+
+  async *read(name: string): AsyncGenerator<Piece> {
     const reserved = Number(await this.redis.run((client) => client.get(this.keys.nextOffset)));
     const end = Math.min(reserved, this.layout.capacity);
     for (let first = 0; first < end; first += OFFSETS_AT_ONCE) {
       const offsets = Array.from({ length: Math.min(OFFSETS_AT_ONCE, end - first) }, (_, i) => first + i);
       const ids = await this.hashes.get(offsets.map((offset) => this.entries.ofOffset(offset)));
       const owners = ids.flatMap((id, index): Owner[] => (id === null ? [] : [[first + index, id]]));
-      if (owners.length > 0) yield owners;
+      if (owners.length === 0) continue;
+      // A copy is read back as lookups find it.
+      yield {
+        name,
+        bytes: Buffer.from(JSON.stringify(this.layout.isSharded ? await this.confirmed(owners) : owners)),
+      };
     }
   }
 
-  /** The owners must come in ascending order. */
-  async write(owners: readonly Owner[]): Promise<void> {
+  /** The pieces must come in ascending order. */
+  async write({ bytes }: Piece): Promise<void> {
+    const owners = JSON.parse(bytes.toString()) as Owner[];
     const live = owners.filter(([, id]) => id !== '');
     await this.hashes.putIfAbsent(
       owners.map(([offset]) => this.entries.ofOffset(offset)),
@@ -45,7 +58,7 @@ export class DictionaryCopier {
   }
 
   /** Those of the owners whose id leads back to their offset, and the erased ones. */
-  async confirmed(owners: readonly Owner[]): Promise<Owner[]> {
+  private async confirmed(owners: readonly Owner[]): Promise<Owner[]> {
     const found = await this.hashes.get(owners.map(([, id]) => this.entries.ofId(id)));
     return owners.filter(([offset, id], index) => id === '' || found[index] === String(offset));
   }

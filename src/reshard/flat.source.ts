@@ -1,55 +1,41 @@
 import { Injectable } from '@nestjs/common';
-import { Settings } from '../config/settings';
+import { ConflictError } from '../errors';
+import type { EventDay } from '../layout/day.pattern';
 import { Keys, type ShardKeys } from '../layout/keys';
 import { RedisConnection } from '../redis/redis.connection';
-import { Catalog } from '../store/catalog/catalog';
-import { FormatRecord } from '../store/catalog/format.record';
-import type { EventDay } from '../store/days/day.keys';
-import { NOBODY, type Part, SHARD_BYTES, type Slice } from './contents';
-import { DictionaryCopier } from './dictionary.copier';
+import { ExistingKeys } from '../store/adoption/existing.keys';
+import { DayKind } from '../store/days/day.kind';
+import { Contents } from './contents';
 
-/** Reads flat data from its day keys, since other programs' SETBITs leave no other trace. */
+/** The end of a copy that is read. */
 @Injectable()
 export class FlatSource {
   private readonly shard: ShardKeys;
 
   constructor(
+    readonly contents: Contents,
     private readonly redis: RedisConnection,
-    private readonly keys: Keys,
-    private readonly catalog: Catalog,
-    private readonly format: FormatRecord,
-    private readonly dictionary: DictionaryCopier,
-    private readonly settings: Settings,
+    private readonly existing: ExistingKeys,
+    private readonly dayKind: DayKind,
+    keys: Keys,
   ) {
     this.shard = keys.shard(0);
   }
 
-  /** Refuses settings other than those that the data was stored with. */
-  checkFormat(): Promise<void> {
-    return this.format.checkAtStart();
+  /** Refuses settings other than those that the data was stored with, and data that is half erased. */
+  async check(): Promise<void> {
+    await this.existing.checkAtStart();
+    if (!(await this.redis.run((client) => client.exists(this.shard.erasing)))) return;
+    throw new ConflictError(
+      'An erasure is under way in the source; let a running service finish it, and try again',
+    );
   }
 
-  /** The latest come last, so that the days most likely to change are the last to be checked. */
-  async days(): Promise<EventDay[]> {
-    const events = new Set([...this.settings.adoptedEvents, ...(await this.catalog.eventsIn(this.shard))]);
-    const days = new Map<string, EventDay>();
-    for await (const key of this.redis.scan(this.keys.flatDayPattern, 'string')) {
-      const found = this.keys.parseFlatDay(key);
-      if (found && !found.isPadded && events.has(found.event)) days.set(key, found);
-    }
-    return [...days.values()].sort((a, b) => a.day - b.day || (a.event < b.event ? -1 : 1));
+  days(): Promise<EventDay[]> {
+    return this.dayKind.copier.days();
   }
 
-  /** Calls `onDay` after each day. */
-  async *parts(days: readonly EventDay[], onDay: () => void): AsyncGenerator<Part> {
-    yield* this.dictionary.read();
-    for (const day of days) {
-      yield* this.slicesOf(day);
-      onDay();
-    }
-  }
-
-  /** Another value after each write of Rollcall's. */
+  /** Changes whenever Rollcall writes a day, which shows that the source changed during a copy. */
   async lastChange(): Promise<string> {
     return String(await this.redis.run((client) => client.zrange(this.shard.changes, -1, -1, 'WITHSCORES')));
   }
@@ -60,18 +46,5 @@ export class FlatSource {
       if ((await this.redis.run((client) => client.pttl(this.shard.day(event, day)))) >= 0) count++;
     }
     return count;
-  }
-
-  private async *slicesOf({ event, day }: EventDay): AsyncGenerator<Slice> {
-    const key = this.shard.day(event, day);
-    for (let shard = 0, isLast = false; !isLast; shard++) {
-      const start = shard * SHARD_BYTES;
-      const read = await this.redis.run((client) =>
-        client.getrangeBuffer(key, start, start + SHARD_BYTES - 1),
-      );
-      isLast = read.length < SHARD_BYTES;
-      const bytes = Buffer.concat([read], SHARD_BYTES);
-      if (!bytes.equals(NOBODY)) yield { event, day, shard, bytes };
-    }
   }
 }

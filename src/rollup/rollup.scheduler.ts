@@ -3,7 +3,7 @@ import { Interval, SchedulerRegistry } from '@nestjs/schedule';
 import { CronJob } from 'cron';
 import { Calendar } from '../calendar/calendar';
 import { Settings } from '../config/settings';
-import { Summaries } from '../store/summaries/summaries';
+import { Housekeeper } from '../store/catalog/housekeeper';
 import { Chore } from './chore';
 import { RollupService } from './rollup.service';
 
@@ -16,24 +16,22 @@ const CHECK_EVERY_MS = 10_000;
 @Injectable()
 export class RollupScheduler implements OnApplicationBootstrap, BeforeApplicationShutdown {
   private readonly rollups: Chore;
-  private readonly summaries: Chore;
+  private readonly upkeep: Chore;
 
   constructor(
     private readonly registry: SchedulerRegistry,
     private readonly settings: Settings,
     rollups: RollupService,
-    summaries: Summaries,
+    housekeeper: Housekeeper,
     calendar: Calendar,
   ) {
-    this.rollups = new Chore('The rollup run', () => rollups.catchUp());
-    this.summaries = new Chore('Summarising history', (signal) =>
-      summaries.refresh(calendar.today(), signal),
-    );
+    this.rollups = new Chore('The rollup run', (signal) => rollups.catchUp(signal));
+    this.upkeep = new Chore('The upkeep', (signal) => housekeeper.refresh(calendar.today(), signal));
   }
 
   async onApplicationBootstrap(): Promise<void> {
     await this.rollups.run();
-    void this.summaries.run();
+    void this.upkeep.run();
     // @Cron cannot take its time zone from the settings.
     const { timeZone } = this.settings;
     const job = CronJob.from({ cronTime: '0 0 * * *', timeZone, onTick: () => this.check(), start: true });
@@ -44,11 +42,11 @@ export class RollupScheduler implements OnApplicationBootstrap, BeforeApplicatio
   @Interval(CHECK_EVERY_MS)
   async check(): Promise<void> {
     await this.rollups.run();
-    await this.summaries.run();
+    await this.upkeep.run();
   }
 
   /** @nestjs/schedule stops its timers, but does not wait for a run. */
   async beforeApplicationShutdown(): Promise<void> {
-    await Promise.all([this.rollups.stop(), this.summaries.stop()]);
+    await Promise.all([this.rollups.stop(), this.upkeep.stop()]);
   }
 }

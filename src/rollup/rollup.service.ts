@@ -6,6 +6,7 @@ import { Settings } from '../config/settings';
 import { ConflictError, messageOf } from '../errors';
 import { Operation } from '../operations/operation.decorator';
 import { Housekeeper } from '../store/catalog/housekeeper';
+import { FormatRecord } from '../store/format/format.record';
 import { ROLLUP_NAMES, type RollupName, rollupOn } from '../store/rollups/rollup.definition';
 import { RollupJournal } from '../store/rollups/rollup.journal';
 import { RollupLock } from '../store/rollups/rollup.lock';
@@ -16,12 +17,16 @@ import type { RollupStatus, RollupStatusList } from './rollup.dto';
 @Injectable()
 export class RollupService {
   private readonly logger = new Logger('Rollups');
+  private repairedOn?: Day;
+  /** Other programs' SETBITs leave no trace, so after a repair flat keys are built again though they look current. */
+  private scope: 'stale' | 'all' = 'stale';
 
   constructor(
     private readonly store: RollupStore,
     private readonly journal: RollupJournal,
     private readonly lock: RollupLock,
     private readonly housekeeper: Housekeeper,
+    private readonly format: FormatRecord,
     private readonly calendar: Calendar,
     private readonly clock: Clock,
     private readonly settings: Settings,
@@ -33,21 +38,27 @@ export class RollupService {
     let today: Day;
     do {
       today = this.calendar.today();
-      await this.housekeeper.adopt();
+      await this.housekeeper.repair();
       await this.buildBoth(today, 'all');
     } while (today < this.calendar.today());
     return this.getRollupStatus();
   }
 
   /** Builds what a new day or a late write has outdated, unless another replica is doing so. */
-  async catchUp(): Promise<void> {
+  async catchUp(stopping: AbortSignal): Promise<void> {
+    // Each replica repairs at its start, whoever holds the lock.
+    await (this.repairedOn === undefined
+      ? this.repair(this.calendar.today(), stopping)
+      : this.format.check());
     await this.lock.ifFree(async ({ signal }) => {
-      // Read once: a day must not be noted as done unless its keys were adopted on that day.
+      // Read once: a day must not be noted as done unless its keys were repaired on that day.
       const today = this.calendar.today();
       const runs = await Promise.all(ROLLUP_NAMES.map((name) => this.journal.read(name)));
-      if (runs.every(({ day = 0 }) => day < today)) await this.housekeeper.adopt();
+      if (this.repairedOn !== today && runs.every(({ day = 0 }) => day < today))
+        await this.repair(today, stopping);
       signal.throwIfAborted();
-      await this.buildBoth(today, 'stale');
+      await this.buildBoth(today, this.scope);
+      this.scope = 'stale';
     });
   }
 
@@ -69,6 +80,12 @@ export class RollupService {
       };
     };
     return { rollups: await Promise.all(ROLLUP_NAMES.map(statusOf)) };
+  }
+
+  private async repair(today: Day, signal: AbortSignal): Promise<void> {
+    await this.housekeeper.repair(signal);
+    this.repairedOn = today;
+    if (this.settings.layout === 'flat') this.scope = 'all';
   }
 
   /** One rollup's failure does not hold up the other. */

@@ -1,16 +1,25 @@
-import { Module, type OnModuleInit } from '@nestjs/common';
+import { Module } from '@nestjs/common';
 import { EvaluatorModule } from '../evaluator/evaluator.module';
 import { LayoutModule } from '../layout/layout.module';
 import { UsersModule } from '../users/users.module';
+import { ExistingKeys } from './adoption/existing.keys';
+import { KeySurvey } from './adoption/key.survey';
+import { BitmapPieces } from './bitmap.pieces';
 import { Catalog } from './catalog/catalog';
-import { ExistingKeys } from './catalog/existing.keys';
-import { FormatRecord } from './catalog/format.record';
+import { DayScanner } from './catalog/day.scanner';
 import { Housekeeper } from './catalog/housekeeper';
 import { Shards } from './catalog/shards';
+import { DayCopier } from './days/day.copier';
 import { DayKeys } from './days/day.keys';
 import { DayWriter } from './days/day.writer';
+import { IntegerRecorder } from './days/integer.recorder';
+import { StringRecorder } from './days/string.recorder';
 import { VisitRecorder } from './days/visit.recorder';
 import { FirstKeptDay } from './earlier/first.kept.day';
+import { Eraser } from './erasure/eraser';
+import { FormatRecord } from './format/format.record';
+import { SettingsCheck } from './format/settings.check';
+import { ShardWriter } from './format/shard.writer';
 import { SetReader } from './query/set.reader';
 import { SourceBinder } from './query/source.binder';
 import { UserReader } from './query/user.reader';
@@ -18,41 +27,53 @@ import { RollupJournal } from './rollups/rollup.journal';
 import { RollupLock } from './rollups/rollup.lock';
 import { RollupStore } from './rollups/rollup.store';
 import { SavedSegments } from './saved/saved.segments';
+import { KIND_PROVIDERS } from './stored.kinds';
+import { HistoryBinder } from './summaries/history.binder';
 import { Summaries } from './summaries/summaries';
+import { SummaryBuilder } from './summaries/summary.builder';
 import { TraitCatalog } from './traits/trait.catalog';
 import { TraitReader } from './traits/trait.reader';
 
 const OFFERED = [
   Catalog,
   DayKeys,
+  Eraser,
+  ExistingKeys,
   FirstKeptDay,
+  FormatRecord,
   Housekeeper,
+  KeySurvey,
+  ...KIND_PROVIDERS,
   RollupJournal,
   RollupLock,
   RollupStore,
   SavedSegments,
   SetReader,
   Shards,
-  Summaries,
   TraitCatalog,
   TraitReader,
   UserReader,
   VisitRecorder,
 ];
 
+const INTERNAL = [
+  BitmapPieces,
+  DayCopier,
+  DayScanner,
+  DayWriter,
+  HistoryBinder,
+  IntegerRecorder,
+  SettingsCheck,
+  ShardWriter,
+  SourceBinder,
+  StringRecorder,
+  Summaries,
+  SummaryBuilder,
+];
+
 @Module({
   imports: [EvaluatorModule, LayoutModule, UsersModule],
-  providers: [...OFFERED, DayWriter, ExistingKeys, FormatRecord, SourceBinder],
+  providers: [...OFFERED, ...INTERNAL],
   exports: [...OFFERED, EvaluatorModule, LayoutModule, UsersModule],
 })
-export class StoreModule implements OnModuleInit {
-  constructor(
-    private readonly format: FormatRecord,
-    private readonly housekeeper: Housekeeper,
-  ) {}
-
-  async onModuleInit(): Promise<void> {
-    await this.format.checkAtStart();
-    await this.housekeeper.adopt();
-  }
-}
+export class StoreModule {}

@@ -40,13 +40,14 @@ export class Dictionary extends UserIds {
     return Buffer.byteLength(value) <= LIMITS.stringIdBytes && value.isWellFormed() ? value : undefined;
   }
 
-  /** The offset proposed for each of these distinct ids; new ids get new ones. */
-  async enrol(ids: readonly UserId[]): Promise<number[]> {
+  /** The offset proposed for each of these distinct ids; new ids get new ones, once `beforeWriting` allows it. */
+  async enrol(ids: readonly UserId[], beforeWriting: () => Promise<void>): Promise<number[]> {
     const entries = ids.map((id) => this.entries.ofId(id));
     const offsets = await this.hashes.get(entries);
     const unknown = entries.filter((_, index) => offsets[index] === null);
     if (unknown.length === 0) return offsets.map(Number);
 
+    await beforeWriting();
     await this.repair.ensure();
     const first = await this.reserve(unknown.length);
     const proposals = unknown.map((_, index) => first + index);

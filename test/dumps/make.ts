@@ -1,6 +1,6 @@
 import { mkdirSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { FORMAT_VERSION } from '../../src/store/catalog/format.record';
+import { FORMAT_VERSION } from '../../src/store/format/format';
 import { TestClock, useRedis } from '../support/service';
 import { dumpPath, saveDump } from './dump.file';
 import { expectAnswers, KINDS, MADE_AT, modelOfHistory, recordHistory } from './history';

@@ -41,7 +41,7 @@ describe('a login', () => {
   ])('at %s falls on %s in Chicago', async (at, day) => {
     const service = await fixture.start({ TIME_ZONE: 'America/Chicago' }, new TestClock('2023-04-24T03:00Z'));
 
-    expect((await service.post('/v1/logins', { userId: 1, at })).body).toEqual({ day });
+    expect((await service.post('/v1/logins', { userId: 1, at })).body).toEqual({ day, added: true });
     expect(await service.list({ from: day, to: day })).toEqual([1]);
   });
 

@@ -1,4 +1,3 @@
-import { FORMAT_VERSION } from '../../src/store/catalog/format.record';
 import { dumpPath, loadDump, readKeys } from '../dumps/dump.file';
 import { ERASED, expectAnswers, KINDS, MADE_AT, modelOfHistory } from '../dumps/history';
 import { bodyOf } from '../support/api';
@@ -7,9 +6,7 @@ import { TestClock, useRedis } from '../support/service';
 const fixture = useRedis();
 
 const OPENED_AT = '2020-05-20T18:00:00.000Z';
-const DUMPS = Array.from({ length: FORMAT_VERSION }, (_, index) => index + 1).flatMap((version) =>
-  KINDS.map((kind) => ({ version, ...kind })),
-);
+const DUMPS = KINDS.map((kind) => ({ version: 1, ...kind }));
 
 describe.each(DUMPS)('the dump $name of format $version', ({ version, name, settings, users, newcomer }) => {
   const start = () => fixture.start(settings, new TestClock(OPENED_AT));

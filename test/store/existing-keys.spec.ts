@@ -96,7 +96,7 @@ describe('a first start over existing keys', () => {
     const service = await fixture.start({ ID_BASE: '100' });
 
     expect(service.logs).toContainEqual(expect.stringMatching(/^info: .*ID_BASE=100 and TIME_ZONE=UTC/));
-    expect(service.logs).toContainEqual(expect.stringMatching(/^warn: .*zero-padded.*2020-05-18/));
+    expect(service.logs).toContainEqual(expect.stringMatching(/^warn: .*2020-05-18.*with and without zeros/));
     expect(await service.list({ match: 'ever' })).toEqual([108]);
   });
 

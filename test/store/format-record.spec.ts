@@ -25,7 +25,7 @@ describe('the format record', () => {
   });
 
   it.each([
-    ['{"version":2}', 'the newer format 2'],
+    ['{"version":99}', 'the newer format 99'],
     ['{"version":1}', "not Rollcall's format record"],
     ['null', "not Rollcall's format record"],
     [
@@ -47,9 +47,12 @@ describe('the format record', () => {
     await expectRefusal({ USER_IDS: 'string' }, 'a dictionary that this Rollcall cannot read');
   });
 
-  it('lets only one of two first starts with different settings through', async () => {
-    const starts = await Promise.allSettled(['0', '5'].map((ID_BASE) => fixture.start({ ID_BASE })));
-    expect(starts.map(({ status }) => status).sort()).toEqual(['fulfilled', 'rejected']);
+  it('lets only one of two first writes with different settings through', async () => {
+    const services = [await fixture.start({ ID_BASE: '0' }), await fixture.start({ ID_BASE: '5' })];
+
+    const replies = await Promise.all(services.map((service) => service.post('/v1/logins', { userId: 8 })));
+
+    expect(replies.map(({ status }) => status).sort()).toEqual([200, 503]);
   });
 
   it('accepts another name of the same time zone', async () => {

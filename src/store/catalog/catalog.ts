@@ -7,7 +7,6 @@ import { Keys, type ShardKeys } from '../../layout/keys';
 import { groupBy } from '../../lists';
 import { RedisConnection } from '../../redis/redis.connection';
 import { loadScript } from '../../redis/script';
-import { ExistingKeys } from './existing.keys';
 import { ADD_MEMBERS, Shards } from './shards';
 
 const ADMIT = loadScript<1 | null>(__dirname, 'admit-event');
@@ -27,13 +26,16 @@ export class Catalog {
     private readonly redis: RedisConnection,
     private readonly keys: Keys,
     private readonly shards: Shards,
-    private readonly existing: ExistingKeys,
     private readonly settings: Settings,
   ) {}
 
+  /** Whether an event's day keys are Rollcall's even if it has never recorded the event. */
+  isAlwaysOwn(event: string): boolean {
+    return this.settings.layout === 'sharded' || this.settings.adoptedEvents.includes(event);
+  }
+
   /** Makes room for an event before its first bit, or refuses it. */
   async admit(event: string): Promise<void> {
-    await this.existing.checkBeforeOwning(event);
     const limit = this.settings.adoptedEvents.includes(event) ? Number.MAX_SAFE_INTEGER : LIMITS.events;
     if (!(await this.redis.script(ADMIT, [this.keys.knownEvents], [event, limit])))
       throw tooManyEvents(event);
@@ -48,8 +50,14 @@ export class Catalog {
     return this.redis.run((client) => client.zrange(shard.events, 0, -1));
   }
 
-  async daysIn(shard: ShardKeys, event: string): Promise<Day[]> {
-    return (await this.redis.run((client) => client.zrange(shard.days(event), 0, -1))).map(Number);
+  async daysIn(
+    shard: ShardKeys,
+    event: string,
+    range: DayRange = { from: -Infinity, to: Infinity },
+  ): Promise<Day[]> {
+    return (
+      await this.redis.run((client) => client.zrangebyscore(shard.days(event), range.from, range.to))
+    ).map(Number);
   }
 
   async spansIn(shard: ShardKeys, events: readonly string[]): Promise<EventSpan[]> {
@@ -79,11 +87,21 @@ export class Catalog {
 
   /** Brings the common list in line with the shards. */
   async recount(): Promise<void> {
-    const admitted = await this.admitted();
-    const present = new Set((await this.shards.map((shard) => this.eventsIn(shard))).flat());
-    const gone = admitted.filter((event) => !present.has(event));
-    if (gone.length > 0) await this.redis.run((client) => client.srem(this.keys.knownEvents, gone));
-    await this.redis.script(ADD_MEMBERS, [this.keys.knownEvents], [...present]);
+    const admitted = new Set(await this.admitted());
+    let present = await this.eventsInAnyShard();
+    const gone = [...admitted].filter((event) => !present.has(event));
+    if (gone.length > 0) {
+      await this.redis.run((client) => client.srem(this.keys.knownEvents, gone));
+      for (const event of gone) admitted.delete(event);
+      // One of them may have got its first bit meanwhile.
+      present = await this.eventsInAnyShard();
+    }
+    const missing = [...present].filter((event) => !admitted.has(event));
+    if (missing.length > 0) await this.redis.script(ADD_MEMBERS, [this.keys.knownEvents], missing);
+  }
+
+  private async eventsInAnyShard(): Promise<Set<string>> {
+    return new Set((await this.shards.map((shard) => this.eventsIn(shard))).flat());
   }
 }
 

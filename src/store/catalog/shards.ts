@@ -1,5 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import pMap from 'p-map';
+import { OWN } from '../../layout/day.names';
 import { Keys, type ShardKeys } from '../../layout/keys';
 import { Layout } from '../../layout/layout';
 import { FailoverRepair } from '../../redis/failover.repair';
@@ -42,16 +43,40 @@ export class Shards {
   }
 
   async register(indexes: readonly number[]): Promise<void> {
-    if (this.layout.isSharded) await this.redis.script(ADD_MEMBERS, [this.keys.knownShards], indexes);
+    if (this.layout.isSharded && indexes.length > 0)
+      await this.redis.script(ADD_MEMBERS, [this.keys.knownShards], indexes);
+  }
+
+  /** Those of the shards that have data. Any that had lost its registration gets it back. */
+  async existing(shards: ShardKeys[]): Promise<ShardKeys[]> {
+    const known = new Set((await this.list()).map(({ index }) => index));
+    const isFound = async ({ index, events, changes, format }: ShardKeys): Promise<boolean> =>
+      known.has(index) || (await this.redis.run((client) => client.exists(events, changes, format))) > 0;
+    const found = await this.map(isFound, shards);
+    const existing = shards.filter((_, position) => found[position]);
+    await this.register(existing.map(({ index }) => index).filter((index) => !known.has(index)));
+    return existing;
+  }
+
+  /** The keys of one type whose names within their shard match a pattern. A key may come twice. */
+  async *scan(
+    glob: string,
+    type?: string,
+    signal?: AbortSignal,
+  ): AsyncGenerator<{ index: number; name: string }> {
+    for await (const key of this.redis.scan(this.keys.inEveryShard(glob), type)) {
+      signal?.throwIfAborted();
+      const found = this.keys.split(key);
+      if (found) yield found;
+    }
   }
 
   /** Finds the shards by their keys: a Cluster failover can lose a registration and keep the shard. */
   async rediscover(): Promise<void> {
+    if (!this.layout.isSharded) return;
     const found = new Set<number>();
-    for await (const key of this.redis.scan(this.keys.shardPattern, 'zset')) {
-      const index = this.keys.parseShard(key);
-      if (index !== undefined) found.add(index);
-    }
+    // The dictionary's hashes, under ids:, are many and never alone.
+    for await (const { index } of this.scan(`${OWN}[^i]*`)) found.add(index);
     await this.register([...found]);
   }
 }

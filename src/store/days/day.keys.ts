@@ -1,24 +1,20 @@
 import { Injectable } from '@nestjs/common';
-import type { Day } from '../../calendar/day';
-import { Settings } from '../../config/settings';
+import type { EventDay } from '../../layout/day.pattern';
 import type { ShardKeys } from '../../layout/keys';
 import { chunksOf } from '../../lists';
 import { type Argument, RedisConnection } from '../../redis/redis.connection';
 import { loadScript, type Script } from '../../redis/script';
+import { Catalog } from '../catalog/catalog';
+import type { Erasure } from '../erasure/erasure';
 
-const PROBE = loadScript<number[]>(__dirname, 'probe-days');
-const ADOPT = loadScript<null>(__dirname, 'adopt-days');
+const MEASURE = loadScript<number[]>(__dirname, 'measure-days');
+const RELIST = loadScript<null>(__dirname, 'relist-days');
 const DROP = loadScript<null>(__dirname, 'drop-days');
-const CLEAR = loadScript<null>(__dirname, 'clear-days');
+const CLEAR = loadScript<null>(__dirname, 'clear-bit');
+const ERASE = loadScript<number>(__dirname, 'erase-days');
 
-const PROBES_PER_SCRIPT = 1_000;
-const DAYS_PER_SCRIPT = 200;
-const CLEARED_BITS_PER_SCRIPT = 10_000;
-
-export interface EventDay {
-  event: string;
-  day: Day;
-}
+const MEASURED_PER_SCRIPT = 1_000;
+const DAYS_PER_SCRIPT = 100;
 
 /** A key to read, and the event that must be Rollcall's own for it to count. */
 export interface EventKey {
@@ -31,56 +27,55 @@ export interface EventKey {
 export class DayKeys {
   constructor(
     private readonly redis: RedisConnection,
-    private readonly settings: Settings,
+    private readonly catalog: Catalog,
   ) {}
 
-  lengths(shard: ShardKeys, keys: readonly EventKey[]): Promise<number[]> {
-    return this.probe(shard, keys, -1);
+  /** The length of each day's key; 0 if there is none. */
+  async lengths(shard: ShardKeys, days: readonly EventKey[]): Promise<number[]> {
+    const lengths: number[] = [];
+    for (const chunk of chunksOf(days, MEASURED_PER_SCRIPT)) {
+      const events = chunk.map(({ event }) => (this.catalog.isAlwaysOwn(event) ? '' : event));
+      lengths.push(
+        ...(await this.redis.script(MEASURE, [shard.events, ...chunk.map(({ key }) => key)], events)),
+      );
+    }
+    return lengths;
   }
 
-  async adopt(shard: ShardKeys, days: readonly EventDay[]): Promise<void> {
-    for (const chunk of chunksOf(days, DAYS_PER_SCRIPT)) await this.run(ADOPT, shard, chunk);
+  /** Lists the days that have a key, and unlists those that have none. The events must be Rollcall's. */
+  async relist(shard: ShardKeys, days: readonly EventDay[]): Promise<void> {
+    await this.run(RELIST, shard, days);
   }
 
   async drop(shard: ShardKeys, days: readonly EventDay[]): Promise<void> {
-    for (const chunk of chunksOf(days, DAYS_PER_SCRIPT)) await this.run(DROP, shard, chunk);
+    await this.run(DROP, shard, days);
   }
 
-  async clear(shard: ShardKeys, days: readonly EventDay[], bits: readonly number[]): Promise<void> {
-    for (const chunk of chunksOf(days, daysPerClearing(bits))) {
-      await this.run(CLEAR, shard, chunk, [], [JSON.stringify(bits)]);
-    }
+  async clear(shard: ShardKeys, day: EventDay, bit: number): Promise<void> {
+    await this.run(CLEAR, shard, [day], [bit]);
   }
 
-  /** Runs a script that begins with lua/own-days.lua. */
-  run<Reply>(
-    script: Script<Reply>,
+  /** The events must be Rollcall's. */
+  erase(erasure: Erasure, shard: ShardKeys, days: readonly EventDay[]): Promise<void> {
+    return erasure.sweep(ERASE, shard, days, (some) => this.naming(shard, some));
+  }
+
+  private async run(
+    script: Script<null>,
     shard: ShardKeys,
     days: readonly EventDay[],
-    moreKeys: readonly string[] = [],
     moreArgs: readonly Argument[] = [],
-  ): Promise<Reply> {
-    const dayKeys = days.flatMap(({ event, day }) => [shard.days(event), shard.day(event, day)]);
-    const named = days.map(({ event, day }) => ({ event, day, isAdopted: this.isAdopted(event) }));
-    const keys = [shard.events, shard.changes, ...dayKeys, ...moreKeys];
-    return this.redis.script(script, keys, [JSON.stringify(named), ...moreArgs]);
-  }
-
-  private async probe(shard: ShardKeys, keys: readonly EventKey[], bit: number): Promise<number[]> {
-    const values: number[] = [];
-    for (const chunk of chunksOf(keys, PROBES_PER_SCRIPT)) {
-      const names = [shard.events, ...chunk.map(({ key }) => key)];
-      const events = chunk.map(({ event }) => (this.isAdopted(event) ? '' : event));
-      values.push(...(await this.redis.script(PROBE, names, [bit, ...events])));
+  ): Promise<void> {
+    for (const chunk of chunksOf(days, DAYS_PER_SCRIPT)) {
+      const { keys, args } = this.naming(shard, chunk);
+      await this.redis.script(script, keys, [...args, ...moreArgs]);
     }
-    return values;
   }
 
-  private isAdopted(event: string): boolean {
-    return this.settings.adoptedEvents.includes(event);
+  /** Names days to a script, as lua/named-days.lua reads them. */
+  private naming(shard: ShardKeys, days: readonly EventDay[]): { keys: string[]; args: string[] } {
+    const keys = days.flatMap(({ event, day }) => [shard.days(event), shard.day(event, day)]);
+    const named = days.map(({ event, day }) => ({ event, day, isOwn: this.catalog.isAlwaysOwn(event) }));
+    return { keys: [shard.events, shard.changes, ...keys], args: [JSON.stringify(named)] };
   }
-}
-
-export function daysPerClearing(bits: readonly number[]): number {
-  return Math.min(DAYS_PER_SCRIPT, Math.ceil(CLEARED_BITS_PER_SCRIPT / bits.length));
 }

@@ -1,75 +1,54 @@
-import { Injectable } from '@nestjs/common';
+import { Inject, Injectable } from '@nestjs/common';
+import { LIMITS } from '../../config/limits';
+import { Settings } from '../../config/settings';
+import { grouped, InputError } from '../../errors';
 import type { SourcesOf } from '../../evaluator/plan';
 import type { ShardKeys } from '../../layout/keys';
-import { END_OF_TIME, type StoredSet } from '../../sets/user-set';
+import { ANY_EVENT, END_OF_TIME, type StoredSet } from '../../sets/user-set';
 import { Catalog } from '../catalog/catalog';
-import { DayKeys, type EventKey } from '../days/day.keys';
-import { type History, type HistoryQuery, Summaries } from '../summaries/summaries';
+import { FormatRecord } from '../format/format.record';
+import { STORED_KINDS, type StoredKind } from '../stored.kind';
 
-interface SourceKey extends EventKey {
-  isSummary?: boolean;
-}
+export const coversAllEvents = (set: StoredSet): boolean =>
+  set.kind === 'anyone' || ('event' in set && set.event === ANY_EVENT);
 
-const nameOf = ({ event, before }: HistoryQuery): string => `${event} ${before}`;
-
-/** Finds the keys that hold a query's stored sets in one shard, and measures them. */
+/** Finds the sources that hold a query's stored sets in one shard, of whatever kind they are. */
 @Injectable()
 export class SourceBinder {
   constructor(
     private readonly catalog: Catalog,
-    private readonly summaries: Summaries,
-    private readonly dayKeys: DayKeys,
+    private readonly format: FormatRecord,
+    private readonly settings: Settings,
+    @Inject(STORED_KINDS) private readonly kinds: StoredKind[],
   ) {}
 
-  async bind(shard: ShardKeys, sets: readonly StoredSet[], usesSummaries = true): Promise<SourcesOf> {
-    const events = sets.some(({ kind }) => kind === 'anyone') ? await this.catalog.eventsIn(shard) : [];
-    const everything = events.map((event) => ({ event, before: END_OF_TIME }));
-    const queries = [...everything, ...sets.filter((set) => set.kind === 'history')];
-    const histories = await this.historyKeys(shard, queries, usesSummaries);
-
-    const keysOf = (set: StoredSet): SourceKey[] => {
-      if (set.kind === 'day') return [{ event: set.event, key: shard.day(set.event, set.day) }];
-      return (set.kind === 'history' ? [set] : everything).flatMap((query) => histories.get(nameOf(query))!);
-    };
-    const keysBySet = new Map(sets.map((set) => [set, keysOf(set)]));
-    const distinct = new Map<string, SourceKey>();
-    for (const keys of new Set(keysBySet.values())) for (const key of keys) distinct.set(key.key, key);
-
-    const keys = [...distinct.values()];
-    const lengths = await this.dayKeys.lengths(shard, keys);
-    // A missing day is nobody, but a missing summary has been dropped or evicted.
-    if (keys.some(({ isSummary }, index) => isSummary && lengths[index] === 0))
-      return this.bind(shard, sets, false);
-    const bytesOf = new Map(keys.map(({ key }, index) => [key, lengths[index]!]));
+  async bind(shard: ShardKeys, sets: readonly StoredSet[]): Promise<SourcesOf> {
+    const parts = await this.partsOf(shard, sets.filter(coversAllEvents));
+    const all = sets.flatMap((set) => parts.get(set) ?? set);
+    const [bound] = await Promise.all([
+      Promise.all(this.kinds.flatMap((kind) => kind.bind?.(shard, all) ?? [])),
+      this.format.checkIn(shard),
+    ]);
     return (set) =>
-      keysBySet
-        .get(set)!
-        .map(({ key }) => ({ key, bytes: bytesOf.get(key)! }))
-        .filter(({ bytes }) => bytes > 0);
+      (parts.get(set) ?? [set]).flatMap((part) => bound.flatMap((sourcesOf) => sourcesOf(part)));
   }
 
-  private async historyKeys(
-    shard: ShardKeys,
-    queries: readonly HistoryQuery[],
-    usesSummaries: boolean,
-  ): Promise<Map<string, SourceKey[]>> {
-    const distinct = [...new Map(queries.map((query) => [nameOf(query), query])).values()];
-    const histories = await (usesSummaries
-      ? this.summaries.histories(shard, distinct)
-      : this.daysAlone(shard, distinct));
-    const keysOf = ({ event, through, days }: History): SourceKey[] => [
-      ...(through === undefined ? [] : [{ event, key: shard.summary(event, through), isSummary: true }]),
-      ...days.map((day) => ({ event, key: shard.day(event, day) })),
-    ];
-    return new Map(histories.map((history) => [nameOf(history), keysOf(history)]));
-  }
-
-  private async daysAlone(shard: ShardKeys, queries: readonly HistoryQuery[]): Promise<History[]> {
-    const histories: History[] = [];
-    for (const { event, before } of queries) {
-      const days = await this.catalog.daysIn(shard, event);
-      histories.push({ event, before, days: days.filter((day) => day < before) });
+  /** Writes out sets that cover all events, as one set for each. Equal sets share their parts. */
+  private async partsOf(shard: ShardKeys, sets: readonly StoredSet[]): Promise<Map<StoredSet, StoredSet[]>> {
+    if (sets.length === 0) return new Map();
+    const events = [...new Set([...(await this.catalog.eventsIn(shard)), ...this.settings.adoptedEvents])];
+    const distinct = new Map(sets.map((set) => [JSON.stringify(set), set]));
+    if (distinct.size * events.length > LIMITS.anyEventDays) {
+      throw new InputError(
+        `With the event *, the limit is ${grouped(LIMITS.anyEventDays)} days of all events together, and this ` +
+          `needs ${grouped(distinct.size)} days of ${grouped(events.length)} events; ask for fewer days`,
+      );
     }
-    return histories;
+    const writeOut = (set: StoredSet): StoredSet[] =>
+      'event' in set
+        ? events.map((event) => ({ ...set, event }))
+        : [set, ...events.map((event): StoredSet => ({ kind: 'history', event, before: END_OF_TIME }))];
+    const parts = new Map([...distinct].map(([name, set]) => [name, writeOut(set)]));
+    return new Map(sets.map((set) => [set, parts.get(JSON.stringify(set))!]));
   }
 }

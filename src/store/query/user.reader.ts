@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import type { Day } from '../../calendar/day';
 import { Keys } from '../../layout/keys';
 import { Layout } from '../../layout/layout';
-import { activeOn } from '../../sets/user-set';
+import { activeOn, ANY_EVENT } from '../../sets/user-set';
 import { type UserId, UserIds } from '../../users/user-ids';
 import { Catalog } from '../catalog/catalog';
 import { SetReader } from './set.reader';
@@ -27,8 +27,15 @@ export class UserReader {
     const [offset] = await this.userIds.find([id]);
     if (offset === undefined) return [];
     const shard = this.keys.shard(this.layout.shardOf(offset));
-    const days = [...new Set([...(await this.catalog.daysIn(shard, event)), ...named])].sort((a, b) => a - b);
-    return this.among([offset], event, days);
+    const days = new Set(named);
+    for (const name of event === ANY_EVENT ? await this.catalog.eventsIn(shard) : [event]) {
+      for (const day of await this.catalog.daysIn(shard, name)) days.add(day);
+    }
+    return this.among(
+      [offset],
+      event,
+      [...days].sort((a, b) => a - b),
+    );
   }
 
   private async among(user: readonly (number | undefined)[], event: string, days: Day[]): Promise<Day[]> {

@@ -1,13 +1,22 @@
--- Follows every change of a day, given as {event, day, key, days}. It raises the day's counter
--- above all others, withdraws the summaries that cover it, and keeps the event's list of days true.
--- KEYS[1] and KEYS[2] must be the shard's events and changes.
-local function note_change(target)
-  local top = redis.call('ZRANGE', KEYS[2], -1, -1, 'WITHSCORES')[2] or 0
-  redis.call('ZADD', KEYS[2], top + 1, target.event .. ':' .. target.day)
-  redis.call('ZADD', KEYS[1], 'LT', target.day - 1, target.event)
-  if redis.call('STRLEN', target.key) > 0 then
-    redis.call('ZADD', target.days, target.day, target.day)
-  else
-    redis.call('ZREM', target.days, target.day)
-  end
+-- A shard is given as {events, changes}, and a day as {event, day, key, days}; all but event and day are keys.
+
+-- Raises a day's counter above all others, which outdates the rollups that cover it.
+local function count_change(shard, target)
+  local top = redis.call('ZRANGE', shard.changes, -1, -1, 'WITHSCORES')[2] or 0
+  redis.call('ZADD', shard.changes, string.format('%d', top + 1), target.event .. ':' .. target.day)
+end
+
+-- Keeps the lists of events and days true to a day's key.
+local function list_day(shard, target)
+  if redis.call('STRLEN', target.key) == 0 then return redis.call('ZREM', target.days, target.day) end
+  -- An event that was not listed has no summary that can be trusted.
+  redis.call('ZADD', shard.events, 'NX', 0, target.event)
+  redis.call('ZADD', target.days, target.day, target.day)
+end
+
+-- Follows every change of a day that its summaries do not have, and withdraws them.
+local function note_change(shard, target)
+  count_change(shard, target)
+  list_day(shard, target)
+  redis.call('ZADD', shard.events, 'XX', 'LT', target.day - 1, target.event)
 end

@@ -1,19 +1,53 @@
--- The start of each script that records users.
--- KEYS: the shard's events and changes, the event's days, the day, two scratch keys.
--- ARGV: the event, the day, 1 if the catalog has just admitted the event, the bytes to allocate.
--- Ends the script with nil if the event must be admitted first.
 --include note-change.lua
-local target = { event = ARGV[1], day = ARGV[2], days = KEYS[3], key = KEYS[4] }
-if ARGV[3] ~= '1' and not redis.call('ZSCORE', KEYS[1], target.event) then return nil end
+--include ../../format/lua/may-write.lua
+--include ../../erasure/lua/fence.lua
+-- Each script that records users has these keys: the format's copy, the fence, the shard's events
+-- and changes, the event's days, the day, two scratch keys. Its arguments begin with the format
+-- record, 1 if the write has just been admitted, the event, the day, and the bytes to allocate.
 
-local length, wanted = redis.call('STRLEN', target.key), tonumber(ARGV[4])
-if length == 0 and wanted > 0 then
-  redis.call('SETRANGE', target.key, wanted - 1, '\0')
-elseif length < wanted then
+-- Returns the shard and the day to write to, or nothing if the write must be admitted first.
+local function open_day()
+  local shard = { fence = KEYS[2], events = KEYS[3], changes = KEYS[4], scratch = { KEYS[7], KEYS[8] } }
+  local target = { event = ARGV[3], day = ARGV[4], days = KEYS[5], key = KEYS[6], bytes = tonumber(ARGV[5]) }
+  local is_admitted = ARGV[2] == '1'
+  if not is_admitted and not redis.call('ZSCORE', shard.events, target.event) then return end
+  if may_write(KEYS[1], ARGV[1], is_admitted) then return shard, target end
+end
+
+local function allocate(shard, target)
+  local length, last = redis.call('STRLEN', target.key), string.format('%d', target.bytes - 1)
+  if length >= target.bytes then return end
+  if length == 0 then return redis.call('SETRANGE', target.key, last, '\0') end
   -- BITOP allocates exactly, where SETRANGE would double. It drops the expiry, which another program may have set.
   local expiry = redis.call('PEXPIRETIME', target.key)
-  redis.call('SETRANGE', KEYS[5], wanted - 1, '\0')
-  redis.call('BITOP', 'OR', target.key, target.key, KEYS[5])
-  redis.call('DEL', KEYS[5])
-  if expiry > 0 then redis.call('PEXPIREAT', target.key, expiry) end
+  redis.call('SETRANGE', shard.scratch[1], last, '\0')
+  redis.call('BITOP', 'OR', target.key, target.key, shard.scratch[1])
+  redis.call('DEL', shard.scratch[1])
+  if expiry > 0 then redis.call('PEXPIREAT', target.key, string.format('%d', expiry)) end
+end
+
+-- A repeat is no change, unless another program wrote the day and nothing lists it yet.
+local function close_day(shard, target, has_changed)
+  local function is_listed()
+    return redis.call('ZSCORE', target.days, target.day) and redis.call('ZSCORE', shard.events, target.event)
+  end
+  if has_changed or (not is_listed() and redis.call('EXISTS', target.key) == 1) then note_change(shard, target) end
+end
+
+-- Sets bits, but for those that are being erased or that `is_allowed(index)` refuses. Returns a
+-- letter for each: "a" if it was added, "r" if it was refused, and otherwise "-".
+local function set_bits(shard, target, bits, is_allowed)
+  local fenced, outcomes, is_allocated, has_changed = fenced_among(shard.fence, bits), {}, false, false
+  for index, bit in ipairs(bits) do
+    outcomes[index] = '-'
+    if not is_allowed(index) then
+      outcomes[index] = 'r'
+    elseif not fenced[bit] then
+      if not is_allocated then allocate(shard, target) end
+      is_allocated = true
+      if redis.call('SETBIT', target.key, bit, '1') == 0 then outcomes[index], has_changed = 'a', true end
+    end
+  end
+  close_day(shard, target, has_changed)
+  return table.concat(outcomes)
 end

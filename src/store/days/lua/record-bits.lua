@@ -1,7 +1,6 @@
 #!lua
--- Sets scattered bits. ARGV[5...]: their positions.
--- Returns an empty list.
+-- Sets scattered bits. ARGV[6...]: their positions. Returns what `set_bits` does.
 --include open-day.lua
-for index = 5, #ARGV do redis.call('SETBIT', target.key, ARGV[index], '1') end
-note_change(target)
-return {}
+local shard, target = open_day()
+if not shard then return nil end
+return set_bits(shard, target, { unpack(ARGV, 6) }, function() return true end)

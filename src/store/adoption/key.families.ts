@@ -1,0 +1,82 @@
+import { dayOfDate } from '../../calendar/day';
+import { EVENT_NAME } from '../../config/event-name';
+
+// The only other digits may be a few before the date. That leaves out keys of hours, and of two days.
+const DATED =
+  /^(?<before>\D*(?:\d{1,3}\D+){0,2})(?<year>20\d\d)(?<gap>[-_./:]?)(?<month>\d\d?)\k<gap>(?<date>\d\d?)(?<after>\D*)$/s;
+/** In `trackist_song:played_`, the event lies between the first separator and the last. */
+const WITH_EVENT = /^(?<head>[^-_./:]+[-_./:])(?<event>.+)(?<tail>[-_./:])$/s;
+
+const MAX_FAMILIES = 1_000;
+const MAX_EVENTS = 20;
+
+/** Keys whose names differ only in their event and day. */
+export interface Family {
+  /** The `DAY_KEY` that reads them. */
+  pattern: string;
+  /** Some of their events; none if the pattern has no `{event}`. */
+  events: string[];
+  /** How many are not read now, and one of those. */
+  unread: number;
+  example: string;
+  /** Some have zeros before a month or day and some do not, so the pattern misses the latter. */
+  isMixed: boolean;
+}
+
+interface Members {
+  events: Set<string>;
+  unread: number;
+  example: string;
+  /** For the month and the day: `0` if one was padded with a zero, and `1` if one had a single digit. */
+  widths: [Set<string>, Set<string>];
+}
+
+/** Sorts the names of keys that look like days into families, to suggest a `DAY_KEY` for each. */
+export class KeyFamilies {
+  private readonly families = new Map<string, Members>();
+
+  add(name: string, isRead: boolean): void {
+    const { before = '', year, gap = '', month = '', date = '', after = '' } = DATED.exec(name)?.groups ?? {};
+    if (!year || dayOfDate(Number(year), Number(month), Number(date)) === undefined) return;
+    if (/[{}]/.test(name) || (gap === '' && (month + date).length < 4)) return;
+    const { head = '', event, tail = '' } = WITH_EVENT.exec(before)?.groups ?? {};
+    // A number in the event's place is a user's or an object's id.
+    if (event !== undefined && (/^\d+$/.test(event) || !EVENT_NAME.test(event))) return;
+
+    const shape = `${event ? `${head}{event}${tail}` : before}{YYYY}${gap}{MM}${gap}{DD}${after}`;
+    const members = this.membersOf(shape);
+    if (!members) return;
+    if (event && members.events.size < MAX_EVENTS) members.events.add(event);
+    if (!isRead && members.unread++ === 0) members.example = name;
+    [month, date].forEach((digits, index) => {
+      if (Number(digits) < 10) members.widths[index]!.add(digits.length === 2 ? '0' : '1');
+    });
+  }
+
+  /** Those with keys that are not read, largest first. */
+  unread(): Family[] {
+    const families = [...this.families].map(([shape, { events, unread, example, widths }]): Family => {
+      // Where no key shows how the month is written, the day does, and the other way round.
+      const [month, date] = widths.map((own, index) => (own.size > 0 ? own : widths[1 - index]!));
+      const isBare = (width: Set<string>): boolean => width.has('1') && !width.has('0');
+      const pattern = shape
+        .replace('{MM}', isBare(month!) ? '{M}' : '{MM}')
+        .replace('{DD}', isBare(date!) ? '{D}' : '{DD}');
+      return {
+        pattern,
+        events: [...events].sort(),
+        unread,
+        example,
+        isMixed: widths.some(({ size }) => size > 1),
+      };
+    });
+    return families.filter(({ unread }) => unread > 0).sort((a, b) => b.unread - a.unread);
+  }
+
+  private membersOf(shape: string): Members | undefined {
+    if (!this.families.has(shape) && this.families.size < MAX_FAMILIES) {
+      this.families.set(shape, { events: new Set(), unread: 0, example: '', widths: [new Set(), new Set()] });
+    }
+    return this.families.get(shape);
+  }
+}

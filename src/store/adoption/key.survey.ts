@@ -1,0 +1,73 @@
+import { Injectable } from '@nestjs/common';
+import { flawOf } from '../../config/day-key';
+import { Settings } from '../../config/settings';
+import { grouped, quoted } from '../../errors';
+import { DayNames, OWN } from '../../layout/day.names';
+import { RedisConnection } from '../../redis/redis.connection';
+import { type Family, KeyFamilies } from './key.families';
+
+const MAX_SUGGESTIONS = 3;
+const MAX_NAMED_EVENTS = 10;
+
+export interface Survey {
+  /** How many keys are adopted, and on what assumptions. */
+  summary: string;
+  warnings: string[];
+  /** How many keys match the pattern, for each event. Those that are not adopted are among them. */
+  keysByEvent: Map<string, number>;
+}
+
+/** Looks at the names of all keys, to say which are read as days and which settings would read the others. */
+@Injectable()
+export class KeySurvey {
+  constructor(
+    private readonly redis: RedisConnection,
+    private readonly settings: Settings,
+  ) {}
+
+  async take(): Promise<Survey> {
+    const { keyPrefix, dayKey, defaultEvent, adoptedEvents, idBase, timeZone } = this.settings;
+    const [names, families] = [new DayNames(dayKey, defaultEvent), new KeyFamilies()];
+    const days = new Map<string, Set<number>>();
+    for await (const key of this.redis.scan(`${keyPrefix}*[12][0-9][0-9][0-9]*`, 'string')) {
+      const name = key.slice(keyPrefix.length);
+      const found = names.parse(name);
+      if (found) days.set(found.event, (days.get(found.event) ?? new Set<number>()).add(found.day));
+      if (!name.includes(OWN)) families.add(name, found !== undefined);
+    }
+
+    const keysByEvent = new Map([...days].map(([event, { size }]) => [event, size]));
+    const adopted = adoptedEvents.reduce((sum, event) => sum + (keysByEvent.get(event) ?? 0), 0);
+    const unmatched = adoptedEvents.filter((event) => event !== defaultEvent && !days.has(event));
+    const suggestions = families.unread().filter(({ pattern }) => !flawOf(pattern, defaultEvent));
+    return {
+      summary:
+        `Adopted ${counted(adopted)} of ${adoptedEvents.join(', ')} by DAY_KEY=${dayKey}, ` +
+        `assuming ID_BASE=${idBase} and TIME_ZONE=${timeZone}`,
+      warnings: [
+        ...unmatched.map(
+          (event) => `ADOPT_EVENTS names ${quoted(event)}, but no key of it matches DAY_KEY=${dayKey}`,
+        ),
+        ...suggestions.slice(0, MAX_SUGGESTIONS).map((family) => this.adviceOn(family)),
+      ],
+      keysByEvent,
+    };
+  }
+
+  private adviceOn({ pattern, events, unread, example, isMixed }: Family): string {
+    const { keyPrefix, adoptedEvents, defaultEvent } = this.settings;
+    const others = events.filter((event) => !adoptedEvents.includes(event)).slice(0, MAX_NAMED_EVENTS);
+    const remedy = isMixed
+      ? `Their names are written both with and without zeros; rename them to one form, such as DAY_KEY=${pattern}`
+      : `DAY_KEY=${pattern} would read them`;
+    const meaning =
+      events.length === 0
+        ? `, as the days of ${defaultEvent}`
+        : others.length > 0
+          ? `, with ADOPT_EVENTS=${others.join()}`
+          : '';
+    return `Not reading ${counted(unread)} such as ${keyPrefix}${example}. ${remedy}${meaning}`;
+  }
+}
+
+export const counted = (keys: number): string => `${grouped(keys)} day ${keys === 1 ? 'key' : 'keys'}`;

@@ -1,0 +1,96 @@
+import { randomUUID } from 'node:crypto';
+import { Inject, Injectable } from '@nestjs/common';
+import { LIMITS } from '../../config/limits';
+import { Settings } from '../../config/settings';
+import { UnavailableError } from '../../errors';
+import { Keys, type ShardKeys } from '../../layout/keys';
+import { Layout } from '../../layout/layout';
+import { chunksOf, groupBy } from '../../lists';
+import { RedisConnection } from '../../redis/redis.connection';
+import { loadScript } from '../../redis/script';
+import { Dictionary } from '../../users/dictionary';
+import { Shards } from '../catalog/shards';
+import { STORED_KINDS, type StoredKind } from '../stored.kind';
+import { Erasure, type Fence } from './erasure';
+
+const RAISE = loadScript<string[] | null>(__dirname, 'raise-fence');
+const LIFT = loadScript<null>(__dirname, 'lift-fence');
+
+/** Some writes go through the whole fence, so this bounds their work. */
+const MAX_FENCED_BITS = 5 * LIMITS.eraseIds;
+
+/**
+ * Erases offsets from every kind of stored set. It fences their bits, sweeps in short steps and
+ * lifts the fence; so each racing write falls wholly before or after the erasure.
+ */
+@Injectable()
+export class Eraser {
+  constructor(
+    private readonly redis: RedisConnection,
+    private readonly keys: Keys,
+    private readonly layout: Layout,
+    private readonly shards: Shards,
+    private readonly dictionary: Dictionary,
+    private readonly settings: Settings,
+    @Inject(STORED_KINDS) private readonly kinds: StoredKind[],
+  ) {}
+
+  async erase(offsets: readonly number[]): Promise<void> {
+    const { interruptions } = this.redis;
+    const byShard = groupBy(new Set(offsets), (offset) => this.layout.shardOf(offset));
+    const shards = [...byShard.keys()].map((index) => this.keys.shard(index));
+    // An unfinished erasure is found again through the list of shards.
+    const fences = await this.shards.map(
+      (shard) =>
+        this.raise(
+          shard,
+          byShard.get(shard.index)!.map((offset) => this.layout.bitOf(offset)),
+        ),
+      await this.shards.existing(shards),
+    );
+    await this.finish(fences, interruptions, new AbortController().signal);
+  }
+
+  /** Finishes erasures whose replica failed or was killed. Until then, their users' writes are dropped. */
+  async finishAbandoned(signal: AbortSignal): Promise<void> {
+    const { interruptions } = this.redis;
+    const fences = await this.shards.map(async (shard) => {
+      const entries = Object.entries(await this.redis.run((client) => client.hgetall(shard.erasing)));
+      return chunksOf(entries, LIMITS.eraseIds).map((some): Fence => ({
+        shard,
+        bits: some.map(([bit]) => Number(bit)),
+        tokens: some.map(([, token]) => token),
+      }));
+    });
+    for (let round = 0; fences.some((own) => own[round]); round++) {
+      await this.finish(
+        fences.flatMap((own) => own[round] ?? []),
+        interruptions,
+        signal,
+      );
+    }
+  }
+
+  private async raise(shard: ShardKeys, bits: number[]): Promise<Fence> {
+    const tokens = await this.redis.script(RAISE, [shard.erasing], [randomUUID(), MAX_FENCED_BITS, ...bits]);
+    if (tokens) return { shard, bits, tokens };
+    throw new UnavailableError('Too many users are being erased at once; try again shortly');
+  }
+
+  private async finish(fences: Fence[], interruptions: number, signal: AbortSignal): Promise<void> {
+    if (fences.length === 0) return;
+    const erasure = new Erasure(this.redis, fences, signal);
+    for (const kind of this.kinds) await kind.erase?.(erasure);
+    // A failover may have undone a part of the sweep, or the fence itself.
+    this.redis.checkUninterrupted(interruptions);
+    for (const fence of fences) await this.lift(fence);
+  }
+
+  private async lift({ shard, bits, tokens }: Fence): Promise<void> {
+    const offsets =
+      this.settings.userIds === 'string' ? bits.map((bit) => this.layout.offsetOf(shard.index, bit)) : [];
+    const entries = offsets.map((offset) => this.dictionary.entryOfOffset(offset));
+    const args = bits.flatMap((bit, index) => [bit, tokens[index]!, entries[index]?.field ?? '']);
+    await this.redis.script(LIFT, [shard.erasing, ...entries.map(({ key }) => key)], args);
+  }
+}

@@ -1,0 +1,59 @@
+import type { ShardKeys } from '../../layout/keys';
+import type { Argument, RedisConnection } from '../../redis/redis.connection';
+import { loadScript, type Script } from '../../redis/script';
+
+const ERASE_BITMAPS = loadScript<number>(__dirname, 'erase-bitmaps');
+
+/** At most this many keys are named to a script, which works on as many as it has time for. */
+const MAX_KEYS_PER_SCRIPT = 100;
+
+/** The keys and arguments that follow the fence and the bits. */
+type Call = { keys: readonly string[]; args?: readonly Argument[] };
+
+/**
+ * An erasure that is under way. Its users' bits are fenced, so no write sets them again: a kind
+ * only has to clear what it holds now, in as many steps as it likes.
+ */
+export class Erasure {
+  readonly shards: ShardKeys[];
+
+  constructor(
+    private readonly redis: RedisConnection,
+    private readonly fences: readonly Fence[],
+    readonly signal: AbortSignal,
+  ) {
+    this.shards = fences.map(({ shard }) => shard);
+  }
+
+  /** Up to 1,000. A script must clear only those that are still fenced. */
+  bitsIn(shard: ShardKeys): readonly number[] {
+    return this.fences.find((fence) => fence.shard.index === shard.index)!.bits;
+  }
+
+  /** Clears the users from plain bitmaps, and shrinks them. */
+  clear(shard: ShardKeys, bitmaps: readonly string[]): Promise<void> {
+    return this.sweep(ERASE_BITMAPS, shard, bitmaps, (keys) => ({ keys }));
+  }
+
+  /** Runs a script that is built on lua/sweep.lua until it has done all the items. */
+  async sweep<Item>(
+    script: Script<number>,
+    shard: ShardKeys,
+    items: readonly Item[],
+    callFor: (some: Item[]) => Call,
+  ): Promise<void> {
+    const bits = JSON.stringify(this.bitsIn(shard).map(String));
+    for (let done = 0, count = MAX_KEYS_PER_SCRIPT; done < items.length; done += count) {
+      this.signal.throwIfAborted();
+      const { keys, args = [] } = callFor(items.slice(done, done + Math.min(2 * count, MAX_KEYS_PER_SCRIPT)));
+      count = await this.redis.script(script, [shard.erasing, ...keys], [bits, ...args]);
+    }
+  }
+}
+
+/** Some fenced bits of one shard. A bit's token names the erasure that fenced it. */
+export interface Fence {
+  shard: ShardKeys;
+  bits: readonly number[];
+  tokens: readonly string[];
+}

@@ -1,0 +1,65 @@
+import { Injectable } from '@nestjs/common';
+import { Settings } from '../../config/settings';
+import { SetupError } from '../../errors';
+import { DayNames, OWN } from '../../layout/day.names';
+import { Keys } from '../../layout/keys';
+import { RedisConnection } from '../../redis/redis.connection';
+import { differenceInNames, differencesInMeaning, type Format } from './format';
+
+const OWN_KEY = /^(?:\{\w+\})?rollcall:(.*)$/s;
+/** What a service leaves behind though nothing was recorded, or all was removed. */
+const NOT_DATA = /^(format|rollup-|stamp:|scratch:|changes$|catalog:shards$|erasing$)/;
+
+/** Decides whether this process's settings may replace those in the format record. */
+@Injectable()
+export class SettingsCheck {
+  constructor(
+    private readonly redis: RedisConnection,
+    private readonly keys: Keys,
+    private readonly settings: Settings,
+  ) {}
+
+  /** True if the two agree, and false if they differ where no data is affected. Otherwise it refuses. */
+  async agrees(stored: Format, own: Format): Promise<boolean> {
+    const meanings = differencesInMeaning(stored, own);
+    if (meanings.length > 0) {
+      if (!(await this.hasData())) return false;
+      throw this.refusal(meanings.join('; '), 'Another value would change what its bits mean');
+    }
+    const names = differenceInNames(stored, own);
+    if (!names) return true;
+    const lost = await this.dayLeftBehind(new DayNames(stored.dayKey, stored.dayKeyEvent));
+    if (!lost) return false;
+    throw this.refusal(names, `Days such as ${lost} would no longer be read`);
+  }
+
+  private async hasData(): Promise<boolean> {
+    if (await this.redis.run((client) => client.exists(this.keys.knownEvents))) return true;
+    const { keyPrefix } = this.settings;
+    for await (const key of this.redis.scan(`${keyPrefix}*${OWN}*`)) {
+      const name = OWN_KEY.exec(key.slice(keyPrefix.length))?.[1];
+      if (name !== undefined && !NOT_DATA.test(name)) return true;
+    }
+    return false;
+  }
+
+  /** A day that is in use under the stored names, and that has another name now. */
+  private async dayLeftBehind(stored: DayNames): Promise<string | undefined> {
+    const shard = this.keys.shard(0);
+    for (const event of await this.redis.run((client) => client.zrange(shard.events, 0, -1))) {
+      for (const day of await this.redis.run((client) => client.zrange(shard.days(event), 0, -1))) {
+        const key = shard.prefix + stored.nameOf(event, Number(day));
+        if (key === shard.day(event, Number(day))) continue;
+        if (await this.redis.run((client) => client.exists(key))) return key;
+      }
+    }
+    return undefined;
+  }
+
+  private refusal(differences: string, harm: string): SetupError {
+    const afresh = this.settings.redis.kind === 'private' ? 'DATA_DIR' : 'KEY_PREFIX';
+    return new SetupError(
+      `The data in Redis was stored with ${differences}. ${harm}: set it back, or start afresh under another ${afresh}`,
+    );
+  }
+}

@@ -1,0 +1,44 @@
+import type { Day } from '../calendar/day';
+import type { SourcesOf } from '../evaluator/plan';
+import type { ShardKeys } from '../layout/keys';
+import type { StoredSet } from '../sets/user-set';
+import type { Erasure } from './erasure/erasure';
+
+/** A part of something stored, in a form that is the same for both layouts. */
+export interface Piece {
+  name: string;
+  /** Which million offsets its bits belong to; absent if it holds no bits. */
+  shard?: number;
+  bytes: Buffer;
+}
+
+/** How `rollcall reshard` copies a kind. It reads both ends through this, and compares their pieces. */
+export interface Copier {
+  /** The names of all that is stored, in a fixed order. */
+  list(): Promise<string[]>;
+  read(name: string): AsyncIterable<Piece>;
+  write(piece: Piece): Promise<void>;
+}
+
+/**
+ * One way in which users are stored. The binder, the eraser, the housekeeper and the resharder
+ * work through this alone, for each kind in stored.kinds.ts.
+ */
+export interface StoredKind {
+  /**
+   * What this kind adds to each of the sets in one shard; a set is the union of what all kinds add.
+   * The sets name real events, never `*`. Probing one user and counting both start from these sources.
+   */
+  bind?(shard: ShardKeys, sets: readonly StoredSet[]): Promise<SourcesOf>;
+  /** Clears the users from every key of this kind. It may run twice, and on two replicas at once. */
+  erase?(erasure: Erasure): Promise<void>;
+  /** At a start, at midnight and in a run: rebuilds whatever bookkeeping is lost or wrong. */
+  repair?(signal: AbortSignal): Promise<void>;
+  /** Every few seconds, on each replica: builds what is due. */
+  refresh?(today: Day, signal: AbortSignal): Promise<void>;
+  /** Absent if the kind can be built again from others. */
+  readonly copier?: Copier;
+}
+
+/** Injects the list of all kinds. */
+export const STORED_KINDS = Symbol('stored kinds');

@@ -1,0 +1,13 @@
+import type { Provider, Type } from '@nestjs/common';
+import { DayKind } from './days/day.kind';
+import { RollupKind } from './rollups/rollup.kind';
+import { STORED_KINDS, type StoredKind } from './stored.kind';
+import { SummaryKind } from './summaries/summary.kind';
+
+/** A kind comes after those that it is built from, since erasure and repair go in this order. */
+const KINDS: Type<StoredKind>[] = [DayKind, SummaryKind, RollupKind];
+
+export const KIND_PROVIDERS: Provider[] = [
+  ...KINDS,
+  { provide: STORED_KINDS, inject: KINDS, useFactory: (...kinds: StoredKind[]) => kinds },
+];

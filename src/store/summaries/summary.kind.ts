@@ -1,0 +1,118 @@
+import { Injectable } from '@nestjs/common';
+import type { Day } from '../../calendar/day';
+import type { SourcesOf } from '../../evaluator/plan';
+import type { EventDay } from '../../layout/day.pattern';
+import { type ShardKeys, SUMMARY_NAMES } from '../../layout/keys';
+import { chunksOf, groupBy } from '../../lists';
+import type { StoredSet } from '../../sets/user-set';
+import { Catalog } from '../catalog/catalog';
+import { Shards } from '../catalog/shards';
+import type { Erasure } from '../erasure/erasure';
+import type { StoredKind } from '../stored.kind';
+import { HistoryBinder } from './history.binder';
+import { DAYS_PER_SUMMARY, type History, Summaries } from './summaries';
+import { SummaryBuilder } from './summary.builder';
+
+/** Most late writes are for recent days, and would withdraw a summary that covered them. */
+const UNSETTLED_DAYS = 7;
+const MAX_CHECKS = 5;
+
+/** Summaries. An erasure or a repair changes them in place, so that questions go on using them. */
+@Injectable()
+export class SummaryKind implements StoredKind {
+  constructor(
+    private readonly binder: HistoryBinder,
+    private readonly summaries: Summaries,
+    private readonly builder: SummaryBuilder,
+    private readonly catalog: Catalog,
+    private readonly shards: Shards,
+  ) {}
+
+  bind(shard: ShardKeys, sets: readonly StoredSet[]): Promise<SourcesOf> {
+    return this.binder.bind(shard, sets);
+  }
+
+  async erase(erasure: Erasure): Promise<void> {
+    const found = await this.scan(erasure.signal);
+    await this.shards.map((shard) => {
+      const keys = (found.get(shard.index) ?? []).map(({ event, day }) => shard.summary(event, day));
+      return erasure.clear(shard, keys);
+    }, erasure.shards);
+  }
+
+  /** A plain SETBIT leaves no trace of itself, so each summary is compared with its days. */
+  async repair(signal: AbortSignal): Promise<void> {
+    const found = await this.scan(signal);
+    await this.shards.map(async (shard) => {
+      const foundOf = groupBy(found.get(shard.index) ?? [], ({ event }) => event);
+      for (const event of new Set([...foundOf.keys(), ...(await this.catalog.eventsIn(shard))])) {
+        await this.summaries.dropWithdrawn(
+          shard,
+          event,
+          foundOf.get(event)?.map(({ day }) => day),
+        );
+        await this.mend(shard, event, signal);
+      }
+    });
+    this.binder.noteRepair();
+  }
+
+  async refresh(today: Day, signal: AbortSignal): Promise<void> {
+    for (const shard of await this.shards.list()) {
+      signal.throwIfAborted();
+      const before = today - UNSETTLED_DAYS;
+      const queries = (await this.catalog.eventsIn(shard)).map((event) => ({ event, before }));
+      for (const history of await this.summaries.histories(shard, queries)) {
+        if (history.days.length >= DAYS_PER_SUMMARY) await this.extend(shard, history, signal);
+      }
+    }
+  }
+
+  private async extend(
+    shard: ShardKeys,
+    { event, through, days }: History,
+    signal: AbortSignal,
+  ): Promise<void> {
+    await this.summaries.dropWithdrawn(shard, event);
+    let earlier = through;
+    for (const block of chunksOf(days, DAYS_PER_SUMMARY)) {
+      if (block.length < DAYS_PER_SUMMARY) return;
+      if (!(await this.builder.build(shard, { event, earlier, through: block.at(-1)!, days: block }, signal)))
+        return;
+      earlier = block.at(-1);
+    }
+  }
+
+  /** A write or an erasure may cut a check short. If they keep doing so, the summaries are withdrawn. */
+  private async mend(shard: ShardKeys, event: string, signal: AbortSignal): Promise<void> {
+    let earlier: Day | undefined;
+    for (let failures = 0; failures < MAX_CHECKS;) {
+      const through = (await this.summaries.endsOf(shard, event)).find((end) => end > (earlier ?? -Infinity));
+      if (through === undefined) return;
+      const block = {
+        event,
+        earlier,
+        through,
+        days: await this.catalog.daysIn(shard, event, { from: (earlier ?? -Infinity) + 1, to: through }),
+      };
+      const isRight = await this.builder.isRight(shard, block, signal);
+      if (isRight || (isRight === false && (await this.builder.build(shard, block, signal)))) {
+        [earlier, failures] = [through, 0];
+      } else {
+        failures++;
+        await this.summaries.dropWithdrawn(shard, event);
+      }
+    }
+    await this.summaries.withdrawAfter(shard, event, earlier ?? 0);
+  }
+
+  /** By their keys, since the lists may have been lost. */
+  private async scan(signal: AbortSignal): Promise<Map<number, EventDay[]>> {
+    const found: (EventDay & { index: number })[] = [];
+    for await (const { index, name } of this.shards.scan(SUMMARY_NAMES.glob, 'string', signal)) {
+      const summary = SUMMARY_NAMES.parse(name);
+      if (summary) found.push({ ...summary, index });
+    }
+    return groupBy(found, ({ index }) => index);
+  }
+}
