@@ -22,10 +22,14 @@ export class Environment {
   }
 
   integer(name: string, fallback: number, max: number): number {
+    return this.optionalInteger(name, 0, max) ?? fallback;
+  }
+
+  optionalInteger(name: string, min: number, max: number): number | undefined {
     const text = this.text(name);
-    if (text === undefined) return fallback;
-    if (/^\d+$/.test(text) && Number(text) <= max) return Number(text);
-    throw badSetting(name, `a whole number from 0 to ${max}`, text);
+    if (text === undefined) return undefined;
+    if (/^\d+$/.test(text) && Number(text) >= min && Number(text) <= max) return Number(text);
+    throw badSetting(name, `a whole number from ${min} to ${max}`, text);
   }
 
   choice<Choice extends string>(name: string, choices: readonly Choice[], fallback: Choice): Choice {

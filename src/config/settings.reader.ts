@@ -4,10 +4,11 @@ import { badSetting, Environment, loadVariables, type Variables } from './enviro
 import { EVENT_NAME, EVENT_NAME_RULE } from './event-name';
 import { LIMITS } from './limits';
 import { readRedisTarget } from './redis-target.reader';
-import { type Settings, WEEK_STARTS } from './settings';
+import { MIN_KEEP_DAYS, type Settings, WEEK_STARTS } from './settings';
 import { isZoneName, ZONE_NAME_RULE } from './zone-name';
 
 const MAX_ID_BASE = Number.MAX_SAFE_INTEGER - LIMITS.offsets;
+const MAX_AGE_DAYS = 100_000;
 
 export function readSettings(variables: Variables = loadVariables()): Settings {
   const env = new Environment(variables);
@@ -33,6 +34,8 @@ export function readSettings(variables: Variables = loadVariables()): Settings {
     idBase: env.integer('ID_BASE', 0, MAX_ID_BASE),
     layout: env.choice('LAYOUT', ['flat', 'sharded'], redis.kind === 'cluster' ? 'sharded' : 'flat'),
     cacheMb: env.integer('CACHE_MB', 256, 1_000_000),
+    packAfterDays: env.optionalInteger('PACK_AFTER_DAYS', 2, MAX_AGE_DAYS),
+    keepDays: env.optionalInteger('KEEP_DAYS', MIN_KEEP_DAYS, MAX_AGE_DAYS),
     accessKeys: {
       read: accessKeys(env, 'READ_KEYS'),
       write: accessKeys(env, 'WRITE_KEYS'),
