@@ -30,14 +30,21 @@ const SETTINGS: Record<keyof LocalOptions, Kind> = {
   redisMaster: TEXT,
   redisUsername: TEXT,
   redisPassword: TEXT,
+  redisCaFile: TEXT,
   dataDir: TEXT,
+  maxMemoryMb: NUMBER,
   keyPrefix: TEXT,
+  dayKey: TEXT,
   defaultEvent: TEXT,
   adoptEvents: LIST,
+  identifyTraits: LIST,
+  weekStart: TEXT,
   timeZone: TEXT,
   userIds: TEXT,
   idBase: NUMBER,
   layout: TEXT,
+  cacheMb: NUMBER,
+  transferIdleSeconds: NUMBER,
 };
 
 export const SETTING_OPTIONS = Object.keys(SETTINGS) as (keyof LocalOptions)[];

@@ -28,14 +28,24 @@ export interface LocalOptions {
   redisUsername?: string;
   /** Default: the URL's. */
   redisPassword?: string;
+  /** The path of a private certificate authority's PEM file, for TLS. */
+  redisCaFile?: string;
   /** Where the private Redis keeps its files, if no other Redis is named. Default: `./data`. */
   dataDir?: string;
+  /** The private Redis's `maxmemory`, in megabytes. Default: three quarters of the machine's. */
+  maxMemoryMb?: number;
   /** Put before every key. Default: none. */
   keyPrefix?: string;
+  /** The pattern of flat day keys. Stored with the data. Default: `user:{event}:{YYYY}-{M}-{D}`. */
+  dayKey?: string;
   /** The event meant when none is named. Default: `view`. */
   defaultEvent?: string;
   /** Further events whose existing day keys are Rollcall's to read and change. */
   adoptEvents?: string | readonly string[];
+  /** The traits that a tracker's `identify` message sets. Default: none. */
+  identifyTraits?: string | readonly string[];
+  /** The day on which reports begin a week. Default: `monday`. */
+  weekStart?: 'monday' | 'sunday' | 'saturday';
   /** The IANA zone in which days begin and end. Stored with the data. Default: `UTC`. */
   timeZone?: string;
   /** `string` for UUIDs, e-mail addresses and scattered numbers. Stored with the data. Default: `integer`. */
@@ -44,6 +54,10 @@ export interface LocalOptions {
   idBase?: number;
   /** How days are cut into keys. Stored with the data. Default: `flat`, and on a Cluster `sharded`. */
   layout?: 'flat' | 'sharded';
+  /** The application's memory for kept answers, in megabytes; 0 keeps none. Default: 256. */
+  cacheMb?: number;
+  /** How long an import or export may stand still before it is ended, in seconds. Default: 60. */
+  transferIdleSeconds?: number;
 }
 
 /** Rollcall runs as a service, which has the settings. */

@@ -31,10 +31,14 @@ const REFUSALS: [reason: RegExp, remedy: string][] = [
 type ClientError = Error & { code?: string; lastNodeError?: Error };
 
 /** Waits until a new client is ready and its server is fit for Rollcall. */
-export async function connect(client: RedisClient, target: RedisTarget): Promise<RedisConnection> {
+export async function connect(
+  client: RedisClient,
+  target: RedisTarget,
+  giveUp?: AbortSignal,
+): Promise<RedisConnection> {
   const connection = new RedisConnection(client);
   try {
-    await untilWhole(client, connection, target);
+    await untilWhole(client, connection, target, giveUp);
     await checkServers(connection);
     return connection;
   } catch (error) {
@@ -47,6 +51,7 @@ async function untilWhole(
   client: RedisClient,
   connection: RedisConnection,
   target: RedisTarget,
+  giveUp?: AbortSignal,
 ): Promise<void> {
   let reason = 'no reply';
   const remedy = (): string | undefined => REFUSALS.find(([pattern]) => pattern.test(reason))?.[1];
@@ -57,6 +62,7 @@ async function untilWhole(
   client.on('node error', remember);
   const deadline = Date.now() + START_PATIENCE_MS;
   while (!connection.isWhole && !remedy() && Date.now() < deadline) {
+    giveUp?.throwIfAborted();
     await sleep(10);
     if (reason.includes('Connection is closed')) remember(await whyUnreachable(target));
   }

@@ -10,6 +10,9 @@ import { SliceReader } from './slices/slice.reader';
 // The link logs an outage once, where the library would log every attempt, and it closes the client.
 const QUIET = { readyLog: false, errorLog: false, closeClient: false };
 
+/** An application may provide an `AbortSignal` under this token, to end the wait for an absent Redis. */
+export const GIVE_UP_SIGNAL = Symbol('GIVE_UP_SIGNAL');
+
 /** Provides the one `RedisConnection`, whatever kind of server the settings name. */
 @Module({})
 export class RedisConnectionModule {
@@ -20,8 +23,12 @@ export class RedisConnectionModule {
       providers: [
         {
           provide: RedisConnection,
-          inject: [target.kind === 'cluster' ? ClusterService : RedisService],
-          useFactory: (clients: ClusterService | RedisService) => connect(clients.getOrThrow(), target),
+          inject: [
+            target.kind === 'cluster' ? ClusterService : RedisService,
+            { token: GIVE_UP_SIGNAL, optional: true },
+          ],
+          useFactory: (clients: ClusterService | RedisService, giveUp?: AbortSignal) =>
+            connect(clients.getOrThrow(), target, giveUp),
         },
         SliceReader,
       ],

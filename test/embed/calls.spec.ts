@@ -1,4 +1,5 @@
 import { Readable } from 'node:stream';
+import { gzipSync } from 'node:zlib';
 import { ApiError, pages } from '../../src';
 import { createClient } from '../../src/client';
 import { presentClock, useHosts } from '../support/host';
@@ -44,6 +45,8 @@ describe.each(['in process', 'against a service'])('Rollcall %s', (mode) => {
       [undefined, 'getProfile', { userId: 3, ...THREE_DAYS }],
       [undefined, 'getActivity', { id: '8', day: '2020-05-17' }],
       [undefined, 'reportRetention', THREE_DAYS],
+      [undefined, 'reportActive', { ...THREE_DAYS, filter: { from: '2020-05-18', to: '2020-05-18' } }],
+      [undefined, 'reportFunnel', { ...THREE_DAYS, steps: ['view', 'buy'], format: 'csv' }],
       [undefined, 'exportSegment', { segment: THREE_DAYS }],
       [undefined, 'recordBatch', { userIds: [3], at: new Date('2020-05-17T10:00:00Z') }],
       [undefined, 'removeRecord', { userId: 99, day: 'today' }],
@@ -54,7 +57,8 @@ describe.each(['in process', 'against a service'])('Rollcall %s', (mode) => {
       [400, 'recordLogin', { userId: 1, evnt: 'view' }],
       [400, 'exportSegment', { segment: {} }],
       [413, 'eraseUsers', { userIds: Array(1_001).fill(1) }],
-      [422, 'importFile', { file: csv, contentType: 'text/csv' }],
+      [415, 'importFile', { file: csv, contentType: 'image/png' }],
+      [422, 'importFile', { file: gzipSync(csv), contentType: 'text/csv', contentEncoding: 'gzip' }],
     ];
     for (const [status, id, input] of calls) {
       const outcome = await outcomeOf(rollcall[id](input));
@@ -91,6 +95,17 @@ describe.each(['in process', 'against a service'])('Rollcall %s', (mode) => {
       [1, 2, 3],
       [4, 5],
     ]);
+  });
+
+  it('frees the place of an export that is cancelled unread', async () => {
+    const { service, rollcall } = await start();
+    await recordWorkedExample(service);
+    for (let round = 0; round < 20; round++) {
+      await (await rollcall.exportSegment({ segment: THREE_DAYS })).body.cancel();
+    }
+
+    const file = await rollcall.exportSegment({ segment: { ...THREE_DAYS, match: 'all' } });
+    expect(await file.text()).toBe('user_id\n3\n23\n');
   });
 
   it('stops a call when its signal fires', async () => {

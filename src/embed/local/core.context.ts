@@ -1,4 +1,4 @@
-import { Logger, type Type } from '@nestjs/common';
+import { type DynamicModule, Logger, Module, type Type } from '@nestjs/common';
 import { ApplicationConfig, MetadataScanner, NestApplicationContext, NestContainer } from '@nestjs/core';
 import { Injector } from '@nestjs/core/injector/injector';
 import { InstanceLoader } from '@nestjs/core/injector/instance-loader';
@@ -7,10 +7,24 @@ import { DependenciesScanner } from '@nestjs/core/scanner';
 import type { Settings } from '../../config/settings';
 import { CoreModule } from '../../core.module';
 import { OPERATION_INPUTS } from '../../operations/operation.decorator';
+import { GIVE_UP_SIGNAL } from '../../redis/redis.module';
 
 export interface CoreOperation {
   inputs: Type[];
   run: (input: object, signal: AbortSignal) => Promise<unknown>;
+}
+
+@Module({})
+class EmbeddedModule {
+  static register(settings: Settings, giveUp: AbortSignal): DynamicModule {
+    return {
+      module: EmbeddedModule,
+      global: true,
+      imports: [CoreModule.register(settings)],
+      providers: [{ provide: GIVE_UP_SIGNAL, useValue: giveUp }],
+      exports: [GIVE_UP_SIGNAL],
+    };
+  }
 }
 
 class SilentLogger extends Logger {
@@ -30,11 +44,11 @@ export class CoreContext extends NestApplicationContext {
   private scheduled: Promise<void> = Promise.resolve();
 
   /** Resolves once the store is open. The first run of the rollups goes on in the background. */
-  static async open(settings: Settings): Promise<CoreContext> {
+  static async open(settings: Settings, giveUp: AbortSignal): Promise<CoreContext> {
     const config = new ApplicationConfig();
     const container = new NestContainer(config);
     const scanner = new DependenciesScanner(container, new MetadataScanner(), NoopGraphInspector, config);
-    await scanner.scan(CoreModule.register(settings) as unknown as Type);
+    await scanner.scan(EmbeddedModule.register(settings, giveUp) as unknown as Type);
     const loader = new InstanceLoader(container, new Injector(), NoopGraphInspector, new SilentLogger());
     await loader.createInstancesOfDependencies();
 

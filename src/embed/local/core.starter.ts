@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { Logger } from '@nestjs/common';
 import type { Settings } from '../../config/settings';
 import { messageOf, UnavailableError } from '../../errors';
+import { PrivateRedis } from '../../redis/private/private-redis';
 import { CoreContext } from './core.context';
 import { inOptionNames } from './settings';
 import { within } from './within';
@@ -16,7 +17,7 @@ export class CoreStarter {
   private readonly logger = new Logger('Rollcall');
   private readonly closing = new AbortController();
   private core?: CoreContext;
-  private privateRedis?: { release: () => Promise<void> };
+  private privateRedis?: PrivateRedis;
   private attempt?: Promise<unknown>;
   private started?: Promise<void>;
   private obstacle = 'Redis has not answered yet';
@@ -51,10 +52,7 @@ export class CoreStarter {
   private async startOnce(): Promise<void> {
     const { redis } = this.settings;
     if (redis.kind === 'private') {
-      // Loaded only when needed, since its lock library listens for signals from the moment it loads.
-      // eslint-disable-next-line @typescript-eslint/no-require-imports
-      const { PrivateRedis } = require('../../redis/private/private-redis') as PrivateRedisFile;
-      this.privateRedis = await PrivateRedis.hold(redis.directory);
+      this.privateRedis = await PrivateRedis.hold(redis.directory, redis.maxMemoryMb);
       this.logger.log(`No Redis is named, so the data is in ${redis.directory}`);
     }
     const first = this.open();
@@ -78,7 +76,7 @@ export class CoreStarter {
   }
 
   private open(): Promise<void> {
-    const opened = CoreContext.open(this.settings).then(async (core) => {
+    const opened = CoreContext.open(this.settings, this.closing.signal).then(async (core) => {
       if (this.closing.signal.aborted) await core.close();
       else this.core = core;
     });
@@ -91,5 +89,3 @@ export class CoreStarter {
     this.obstacle = obstacle;
   }
 }
-
-type PrivateRedisFile = typeof import('../../redis/private/private-redis');
