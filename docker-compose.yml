@@ -19,6 +19,8 @@ services:
       WRITE_KEYS:
       READ_KEYS:
       CORS_ORIGINS:
+      BASE_PATH:
+      TRANSFER_IDLE_SECONDS:
       LOG_LEVEL:
       KEY_PREFIX:
       DEFAULT_EVENT:
@@ -27,6 +29,12 @@ services:
       USER_IDS:
       ID_BASE:
       LAYOUT:
+      KEEP_DAYS:
+      PACK_AFTER_DAYS:
+      CACHE_MB:
+      DAY_KEY:
+      WEEK_START:
+      IDENTIFY_TRAITS:
 
   redis:
     image: redis:8-alpine

@@ -23,7 +23,7 @@ interface Batch {
 
 /**
  * Runs GETRANGE on a socket of its own, into memory that the caller reuses. ioredis allocates each
- * byte of a reply twice, and collecting that would double a report's time and stall the logins.
+ * byte of a reply twice, and collecting that slows reports (docs/performance.md) and stalls logins.
  * At an error or a redirection it closes, and the caller repeats the reads through ioredis.
  */
 export class SliceChannel {
