@@ -13,7 +13,7 @@ import { checkExposure } from '../server/access.policy';
 import { VisitRecorder } from '../store/days/visit.recorder';
 import type { UserId } from '../users/user-ids';
 import { simulate } from './demo.simulation';
-import { withRedis, withServices } from './lifetime';
+import { withCore, withRedis } from './lifetime';
 import { withProgress } from './progress';
 import { serve } from './serve.command';
 
@@ -34,7 +34,7 @@ export async function runDemo(variables: Variables, options: DemoOptions, stop: 
     const settings = readSettings({ ...Object.fromEntries(withoutRedis), DATA_DIR: directory });
     checkExposure(settings);
     await withRedis(settings, async () => {
-      await withServices(settings, async (services) => {
+      await withCore(settings, async (services) => {
         await recordSimulation(services, options, stop);
         await showRollups(services);
       });

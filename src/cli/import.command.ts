@@ -18,10 +18,13 @@ export async function runImport(
   { json, format, ...query }: ImportFlags,
   stop: AbortSignal,
 ): Promise<void> {
-  const receipt = await withServices(settings, (services) =>
-    withUpload(path, format, stop, (upload) =>
-      services.get(ImportService).importFile({ ...query, ...upload }, stop),
-    ),
+  const receipt = await withServices(
+    settings,
+    (services) =>
+      withUpload(path, format, stop, (upload) =>
+        services.get(ImportService).importFile({ ...query, ...upload }, stop),
+      ),
+    query.dryRun ? 'pretend' : 'create',
   ).catch((error: unknown) => {
     if (error instanceof RejectedRowsError) return error.report as ImportReceipt;
     throw error;

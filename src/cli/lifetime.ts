@@ -1,4 +1,4 @@
-import { type INestApplicationContext, Logger } from '@nestjs/common';
+import { type DynamicModule, type INestApplicationContext, Logger } from '@nestjs/common';
 import { NestFactory } from '@nestjs/core';
 import { loadVariables } from '../config/environment';
 import { readLogLevel } from '../config/log-level';
@@ -7,6 +7,7 @@ import { CoreModule } from '../core.module';
 import { RollcallError } from '../errors';
 import { PinoLogger } from '../observability/pino.logger';
 import { PrivateRedis } from '../redis/private/private-redis';
+import { type WithoutData, withStore } from './store.choice';
 
 /** Only `serve` logs at the info level by default; the other commands print their own results. */
 export function startLogging(command: string): void {
@@ -39,17 +40,33 @@ export async function withRedis<Result>({ redis }: Settings, work: () => Promise
 
 /** Gives a command the same services that the routes call. */
 export function withServices<Result>(
+  given: Settings,
+  work: (services: INestApplicationContext) => Promise<Result>,
+  withoutData: WithoutData = 'refuse',
+): Promise<Result> {
+  return withStore(given, withoutData, (settings) => withRedis(settings, () => withCore(settings, work)));
+}
+
+/** As `withServices`, for a Redis that is running already. */
+export function withCore<Result>(
   settings: Settings,
   work: (services: INestApplicationContext) => Promise<Result>,
 ): Promise<Result> {
-  return withRedis(settings, async () => {
-    // A pipe may be slow for as long as it likes: it keeps nobody else waiting.
-    const root = CoreModule.register({ ...settings, transferIdleSeconds: 0 }, { isScheduled: false });
-    const services = await NestFactory.createApplicationContext(root, NEST_OPTIONS);
-    try {
-      return await work(services);
-    } finally {
-      await services.close();
-    }
-  });
+  // A pipe may be slow for as long as it likes: it keeps nobody else waiting.
+  return withModule(
+    CoreModule.register({ ...settings, transferIdleSeconds: 0 }, { isScheduled: false }),
+    work,
+  );
+}
+
+export async function withModule<Result>(
+  root: DynamicModule,
+  work: (services: INestApplicationContext) => Promise<Result>,
+): Promise<Result> {
+  const services = await NestFactory.createApplicationContext(root, NEST_OPTIONS);
+  try {
+    return await work(services);
+  } finally {
+    await services.close();
+  }
 }

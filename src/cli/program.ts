@@ -4,6 +4,7 @@ import { readSettings } from '../config/settings.reader';
 import { VERSION } from '../config/version';
 import { addExport, addImport, addReshard } from './data.commands';
 import { type DemoOptions, runDemo } from './demo.command';
+import { runInspect } from './inspect.command';
 import { interruption } from './lifetime';
 import { wholeNumber } from './options';
 import { runRollups } from './rollup.command';
@@ -22,6 +23,11 @@ export function createProgram(): Command {
   addImport(program);
   addExport(program);
   addReshard(program);
+
+  program
+    .command('inspect')
+    .description('show which keys are read as days, and the DAY_KEY for others; writes nothing')
+    .action(() => runInspect(readSettings()));
 
   program
     .command('rollup')

@@ -14,6 +14,7 @@ import { RollupLock } from '../store/rollups/rollup.lock';
 import { NEST_OPTIONS, withRedis } from './lifetime';
 import { withProgress } from './progress';
 import { destinationOf, type ReshardFlags } from './reshard.destination';
+import { withStore } from './store.choice';
 
 const watch: Watcher = (pass, items, work) => withProgress(pass, items, (advance) => work(() => advance(1)));
 
@@ -29,25 +30,27 @@ export async function runReshard(
     );
   }
   const to = destinationOf(variables, flags);
-  await withRedis(from, () =>
-    withEnd('source', from, (sourceEnd) =>
-      withEnd('destination', to, async (end) => {
-        const source = sourceEnd.get(FlatSource);
-        const destination: Destination = {
-          copy: end.get(Contents),
-          guard: end.get(DestinationGuard),
-          lock: end.get(RollupLock),
-        };
-        const wasCopied = await new Resharder(source, destination, watch, stop).run();
-        const days = await source.days();
-        const events = new Set(days.map(({ event }) => event));
-        console.log(
-          `${wasCopied ? 'Copied and verified' : 'The destination already holds'} ${grouped(days.length)} ` +
-            `day keys of ${[...events].sort().join(', ')}.\n` +
-            `Serve them from the destination's Redis, with LAYOUT=sharded and KEY_PREFIX=${to.keyPrefix}`,
-        );
-        warn(await source.countExpiring(days));
-      }),
+  await withStore(from, 'refuse', () =>
+    withRedis(from, () =>
+      withEnd('source', from, (sourceEnd) =>
+        withEnd('destination', to, async (end) => {
+          const source = sourceEnd.get(FlatSource);
+          const destination: Destination = {
+            copy: end.get(Contents),
+            guard: end.get(DestinationGuard),
+            lock: end.get(RollupLock),
+          };
+          const wasCopied = await new Resharder(source, destination, watch, stop).run();
+          const days = await source.days();
+          const events = new Set(days.map(({ event }) => event));
+          console.log(
+            `${wasCopied ? 'Copied and verified' : 'The destination already holds'} ${grouped(days.length)} ` +
+              `day keys of ${[...events].sort().join(', ')}.\n` +
+              `Serve them from the destination's Redis, with LAYOUT=sharded and KEY_PREFIX=${to.keyPrefix}`,
+          );
+          warn(await source.countExpiring(days));
+        }),
+      ),
     ),
   );
 }
