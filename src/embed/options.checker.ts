@@ -44,6 +44,8 @@ const SETTINGS: Record<keyof LocalOptions, Kind> = {
   idBase: NUMBER,
   layout: TEXT,
   cacheMb: NUMBER,
+  packAfterDays: NUMBER,
+  keepDays: NUMBER,
   transferIdleSeconds: NUMBER,
 };
 

@@ -56,6 +56,10 @@ export interface LocalOptions {
   layout?: 'flat' | 'sharded';
   /** The application's memory for kept answers, in megabytes; 0 keeps none. Default: 256. */
   cacheMb?: number;
+  /** Days older than this, at least 2, are stored compressed. Default: none is. */
+  packAfterDays?: number;
+  /** Days older than this, at least 31, are dropped. Default: none is. */
+  keepDays?: number;
   /** How long an import or export may stand still before it is ended, in seconds. Default: 60. */
   transferIdleSeconds?: number;
 }
