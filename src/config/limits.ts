@@ -47,6 +47,8 @@ export const LIMITS = {
   savedSegmentBytes: 64 * 1024,
   /** For each replica. docs/limits.md says which queries are heavy. */
   heavyQueries: { kind: 'heavy', running: 2, waiting: 64, deadlineMs: 30_000 },
+  /** Prometheus gives a scrape ten seconds by default. */
+  scrapeQueries: { kind: 'scrape', running: 1, waiting: 16, deadlineMs: 5_000 },
   lightQueries: { kind: 'light', running: 4, waiting: 1_000, deadlineMs: 30_000 },
   /** For each replica, and for imports and exports apart. */
   transfers: { running: 4, waiting: 64, waitMs: 30_000 },

@@ -7,6 +7,7 @@ import { RedisConnection } from '../redis/redis.connection';
 import { infoOfMasters } from '../redis/server-info';
 import { ROLLUP_NAMES, type RollupName } from '../store/rollups/rollup.definition';
 import { RollupJournal, type RunHistory } from '../store/rollups/rollup.journal';
+import { ActiveUsersMetric, addActiveUsers } from './active-users.metric';
 import { Metrics } from './metrics';
 import { addRedisMetrics } from './redis.metrics';
 
@@ -18,17 +19,20 @@ export class MetricsService {
   constructor(
     private readonly metrics: Metrics,
     private readonly journal: RollupJournal,
+    private readonly activeUsers: ActiveUsersMetric,
     private readonly redis: RedisConnection,
   ) {}
 
   @Operation()
   async getMetrics(): Promise<Download> {
-    const [histories, masters] = await Promise.all([
+    const [histories, masters, activeUsers] = await Promise.all([
       this.histories().catch(noneInOutage),
       infoOfMasters(this.redis).catch(noneInOutage),
+      this.activeUsers.count().catch(noneInOutage),
     ]);
     const registry = registryOf(histories);
     if (masters.length > 0) addRedisMetrics(registry, masters);
+    addActiveUsers(registry, activeUsers);
     return new Download(prometheusContentType, [await this.metrics.render(registry)]);
   }
 

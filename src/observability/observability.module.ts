@@ -1,11 +1,12 @@
 import { Module } from '@nestjs/common';
 import { StoreModule } from '../store/store.module';
+import { ActiveUsersMetric } from './active-users.metric';
 import { HealthService } from './health.service';
 import { MetricsService } from './metrics.service';
 
 @Module({
   imports: [StoreModule],
-  providers: [HealthService, MetricsService],
+  providers: [ActiveUsersMetric, HealthService, MetricsService],
   exports: [HealthService, MetricsService],
 })
 export class ObservabilityModule {}

@@ -64,6 +64,18 @@ it('counts the logins that were recorded, on each replica apart', async () => {
   expect((await idle.metrics())[LOGINS]).toBe(0);
 });
 
+it('gives the active users of 1, 7 and 30 days through yesterday', async () => {
+  const service = await fixture.start();
+  for (const age of [0, 1, 2, 7, 8, 30, 31]) await service.record([age, 100], `-${age}d`);
+  await service.record([200], 'yesterday', 'purchase');
+
+  expect(await service.metrics()).toMatchObject({
+    'rollcall_active_users{window="1"}': 2,
+    'rollcall_active_users{window="7"}': 4,
+    'rollcall_active_users{window="30"}': 6,
+  });
+});
+
 it('times light and heavy queries apart', async () => {
   const service = await fixture.start();
   const before = await service.metrics();

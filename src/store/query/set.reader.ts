@@ -49,14 +49,19 @@ export class SetReader {
     this.heavy = new QueryGate(LIMITS.heavyQueries, metrics);
   }
 
-  async count(sets: readonly UserSet[], signal?: AbortSignal): Promise<number[]> {
+  async count(sets: readonly UserSet[], signal?: AbortSignal, gate?: QueryGate): Promise<number[]> {
     const shards = await this.shards.list();
     const totals = sets.map(() => 0);
-    await this.query(sets, shards.length, signal, (inShard) =>
-      this.shards.map(async (shard) => {
-        const counts = await inShard(shard, (scope) => this.evaluator.count(sets, scope));
-        counts.forEach((count, index) => (totals[index]! += count));
-      }, shards),
+    await this.query(
+      sets,
+      shards.length,
+      signal,
+      (inShard) =>
+        this.shards.map(async (shard) => {
+          const counts = await inShard(shard, (scope) => this.evaluator.count(sets, scope));
+          counts.forEach((count, index) => (totals[index]! += count));
+        }, shards),
+      gate,
     );
     return totals;
   }
@@ -142,10 +147,13 @@ export class SetReader {
     shardCount: number,
     caller: AbortSignal | undefined,
     work: (inShard: InShard) => Promise<Result>,
+    ownGate?: QueryGate,
   ): Promise<Result> {
     const stored = storedSetsOf(sets);
-    const keys = shardCount * sumOf(stored.map(({ kind }) => (kind === 'day' ? 1 : DAYS_PER_SUMMARY)));
-    const gate = sets.length === 1 && keys <= MAX_LIGHT_KEYS ? this.light : this.heavy;
+    const keys =
+      shardCount *
+      sumOf(stored.map(({ kind }) => (kind === 'day' || kind === 'digit' ? 1 : DAYS_PER_SUMMARY)));
+    const gate = ownGate ?? (sets.length === 1 && keys <= MAX_LIGHT_KEYS ? this.light : this.heavy);
     return gate.run(caller, async (signal) => {
       const interruptions = this.redis.interruptions;
       const result = await work((shard, evaluate) => this.inShard(shard, stored, signal, evaluate));
