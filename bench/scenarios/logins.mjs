@@ -1,23 +1,17 @@
 import assert from 'node:assert/strict';
-import { setTimeout as sleep } from 'node:timers/promises';
 import autocannon from 'autocannon';
 import { DAYS, numbersBelow, USUAL_IDS, WINDOWS } from '../support/days.mjs';
 import { loadBitmaps, settle } from '../support/loading.mjs';
-import { randomBits } from '../support/population.mjs';
+import { anyId, latenciesBeside, pacedLatencies } from '../support/paced-logins.mjs';
 import { QUESTIONS } from '../support/questions.mjs';
 import { ms, perSecond, printRow } from '../support/table.mjs';
-import { median, percentile, timed } from '../support/timing.mjs';
+import { median, percentile } from '../support/timing.mjs';
 
 const CONNECTIONS = 64;
 const LOGINS_PER_CONNECTION = 1_000;
 const ROUNDS = 5;
-const PACED_LOGINS = 1_000;
-const PACE_MS = 2;
 
 export const title = 'Single logins';
-
-const random = randomBits();
-const anyId = () => (random() >>> 0) % USUAL_IDS;
 
 /** Requests a second, where each connection sends its own list of requests once. */
 async function rateOf(api, requestsOf) {
@@ -46,25 +40,6 @@ async function loginRate(api, event) {
   return rate;
 }
 
-/** Each login leaves on time, whether or not the earlier ones have been answered. */
-async function pacedLatencies(api) {
-  const logins = [];
-  while (logins.length < PACED_LOGINS) {
-    logins.push(timed(() => api.post('/v1/logins', { userId: anyId() })));
-    await sleep(PACE_MS);
-  }
-  return (await Promise.all(logins)).map((login) => login.ms);
-}
-
-async function whileReporting(api, work) {
-  let isDone = false;
-  const report = async () => {
-    for (let round = 0; !isDone; round++) await QUESTIONS.retention.ask(api, WINDOWS[round % WINDOWS.length]);
-  };
-  const [result] = await Promise.all([work().finally(() => (isDone = true)), report()]);
-  return result;
-}
-
 export async function run(stage) {
   const { api } = await stage.serve();
   await loadBitmaps(
@@ -73,6 +48,7 @@ export async function run(stage) {
   );
   await settle(api);
   await loginRate(api, 'warm-up');
+  const report = (round) => QUESTIONS.retention.ask(api, WINDOWS[round % WINDOWS.length]);
 
   for (const appendfsync of ['always', 'everysec']) {
     await stage.persist(appendfsync);
@@ -81,7 +57,7 @@ export async function run(stage) {
       nothing.push(await rateOf(api, () => [{ method: 'GET', path: '/health/live' }]));
       logins.push(await loginRate(api, `${appendfsync}-${round}`));
       idle.push(...(await pacedLatencies(api)));
-      busy.push(...(await whileReporting(api, () => pacedLatencies(api))));
+      busy.push(...(await latenciesBeside(api, [report])));
     }
     printRow({
       work: `64 connections, \`appendfsync ${appendfsync}\``,

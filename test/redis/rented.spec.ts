@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { refusal } from '../support/api';
+import { TestCluster } from '../support/cluster';
 import { eventually } from '../support/eventually';
 import { forThisTest, startService, untilReady } from '../support/faults';
 import { History, userOf } from '../support/history';
@@ -18,6 +19,21 @@ beforeEach(async () => {
   redis = await forThisTest(TestRedis.start());
 });
 
+/** Asks every kind of question, and calls every route with its examples. */
+async function expectNothingDenied(service, servers) {
+  const history = await History.record(service);
+  await service.tick();
+
+  await history.expectRightAnswers(service);
+  for (const operation of operationsOf(await service.ask('/docs-json'))) {
+    for (const { path, ...request } of examplesOf(operation)) {
+      const { status } = await service.send(operation.method, path, request);
+      expect([operation.route, status < 500]).toEqual([operation.route, true]);
+    }
+  }
+  for (const { client } of servers) expect(await client.acl('LOG')).toEqual([]);
+}
+
 describe('an ACL user', () => {
   const manual = readFileSync(join(__dirname, '../../docs/deploying.md'), 'utf8');
   const [name, ...rules] = /^ACL SETUSER (.*)$/m.exec(manual)[1].split(' ');
@@ -33,17 +49,15 @@ describe('an ACL user', () => {
   it.each(LAYOUTS)("with the manual's rights can do everything, with %j", async (layout) => {
     await allow('resetkeys', '~shop:*');
     const service = await start({ ...layout, KEY_PREFIX: 'shop:' });
-    const history = await History.record(service);
-    await service.tick();
 
-    await history.expectRightAnswers(service);
-    for (const operation of operationsOf(await service.ask('/docs-json'))) {
-      for (const { path, ...request } of examplesOf(operation)) {
-        const { status } = await service.send(operation.method, path, request);
-        expect([operation.route, status < 500]).toEqual([operation.route, true]);
-      }
-    }
-    expect(await redis.client.acl('LOG')).toEqual([]);
+    await expectNothingDenied(service, [redis]);
+  });
+
+  it("with the manual's rights can do everything on a Cluster", async () => {
+    const { masters, settings } = await forThisTest(TestCluster.start());
+    for (const { client } of masters) await client.acl('SETUSER', name, ...rules);
+
+    await expectNothingDenied(await start({ ...settings, REDIS_URL: '', USER_IDS: 'string' }), masters);
   });
 
   it.each([
@@ -93,7 +107,7 @@ describe('an ACL user', () => {
 });
 
 describe.each(LAYOUTS)('min-replicas-to-write without a replica, with %j', (layout) => {
-  it('leaves every question answered, and is named to writers', async () => {
+  it('leaves every question answered, after a start too, and is named to writers', async () => {
     const settings = { ...layout, REDIS_URL: redis.url };
     const service = await startService(settings);
     const history = await History.record(service);
@@ -101,13 +115,22 @@ describe.each(LAYOUTS)('min-replicas-to-write without a replica, with %j', (layo
     await redis.client.config('SET', 'min-replicas-to-write', 1);
 
     await history.expectRightAnswers(service);
-
+    await history.expectRightAnswers(await startService(settings));
     expect(await login()).toMatchObject(refusal(503, 'min-replicas-to-write'));
     expect((await service.get('/health/ready')).status).toBe(200);
 
     await redis.client.config('SET', 'min-replicas-to-write', 0);
     expect((await login()).status).toBe(200);
   });
+});
+
+it('min-replicas-to-write without replicas lets a service start on a Cluster, and answer', async () => {
+  const { masters, settings } = await forThisTest(TestCluster.start());
+  const start = () => startService({ ...settings, USER_IDS: 'string' });
+  const history = await History.record(await start());
+  for (const { client } of masters) await client.config('SET', 'min-replicas-to-write', 1);
+
+  await history.expectRightAnswers(await start());
 });
 
 it('shows in /metrics that a volatile-lru Redis has evicted a day', async () => {

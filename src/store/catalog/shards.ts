@@ -77,6 +77,8 @@ export class Shards {
     const found = new Set<number>();
     // The dictionary's hashes, under ids:, are many and never alone.
     for await (const { index } of this.scan(`${OWN}[^i]*`)) found.add(index);
-    await this.register([...found]);
+    // Questions wait for this, so it must need no write while nothing is lost.
+    const known = await this.redis.run((client) => client.smembers(this.keys.knownShards));
+    await this.register([...found].filter((index) => !known.includes(String(index))));
   }
 }

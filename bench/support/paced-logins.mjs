@@ -1,0 +1,33 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { USUAL_IDS } from './days.mjs';
+import { randomBits } from './population.mjs';
+import { timed } from './timing.mjs';
+
+const PACED_LOGINS = 1_000;
+const PACE_MS = 2;
+
+const random = randomBits();
+export const anyId = () => (random() >>> 0) % USUAL_IDS;
+
+/** Each login leaves on time, whether or not the earlier ones have been answered. */
+export async function pacedLatencies(api) {
+  const logins = [];
+  while (logins.length < PACED_LOGINS) {
+    logins.push(timed(() => api.post('/v1/logins', { userId: anyId() })));
+    await sleep(PACE_MS);
+  }
+  return (await Promise.all(logins)).map((login) => login.ms);
+}
+
+/** The same, while each of some clients repeats its work without a pause. */
+export async function latenciesBeside(api, clients) {
+  let isDone = false;
+  const repeat = async (work) => {
+    for (let round = 0; !isDone; round++) await work(round);
+  };
+  const [latencies] = await Promise.all([
+    pacedLatencies(api).finally(() => (isDone = true)),
+    ...clients.map(repeat),
+  ]);
+  return latencies;
+}
