@@ -112,3 +112,20 @@ describe('integer ids', () => {
     expect(await fixture.redis.client.memory('USAGE', '{740}user:view:2020-5-20')).toBeLessThan(129 * 1024);
   });
 });
+
+describe.each(['integer', 'string'])('`added`, with %s ids', (USER_IDS) => {
+  it('is true for exactly one of many equal logins on two replicas', async () => {
+    const replicas = [await fixture.start({ USER_IDS }), await fixture.start({ USER_IDS })];
+    const checkIn = async (userId, n, more = {}) =>
+      (await replicas[n % 2].post('/v1/logins', { userId, ...more })).body.added;
+
+    for (const userId of [1, 2, 3]) {
+      const replies = await Promise.all(Array.from({ length: 20 }, (_, n) => checkIn(userId, n)));
+      expect(replies.sort()).toEqual([...Array(19).fill(false), true]);
+    }
+    expect([await checkIn(1, 0, { at: 'yesterday' }), await checkIn(1, 1, { event: 'buy' })]).toEqual([
+      true,
+      true,
+    ]);
+  });
+});

@@ -1,20 +1,14 @@
 import { refusal } from '../support/api';
-import { daysBetween } from '../support/model';
+import { eventually } from '../support/eventually';
+import { recordLongHistory } from '../support/long-history';
 import { callsDuring } from '../support/redis-calls';
 import { useRedis } from '../support/service';
+import { Tap } from '../support/tap';
 import { recordWorkedExample, THREE_DAYS } from '../support/worked-example';
 
 const fixture = useRedis();
 
-/** User 1 comes every day for half a year, which is long enough for summaries of the history. */
-async function startWithHistory(settings?) {
-  const service = await fixture.start(settings);
-  for (const day of daysBetween('2019-11-01', '2020-05-19')) await service.record([1], day);
-  await service.record([2], '2019-12-01');
-  await service.record([2, 3], '2020-05-19');
-  await service.tick();
-  return service;
-}
+const startWithHistory = async (settings?) => recordLongHistory(await fixture.start(settings));
 
 const newYesterday = (service) => service.list({ to: 'yesterday', match: 'first' });
 
@@ -116,5 +110,68 @@ describe('erasure', () => {
     expect(await keysWithUser()).toBe('');
     expect((await service.list({ match: 'ever' })).map(Number)).toEqual([2, 3]);
     expect((await service.ask('/v1/rollups/month_loginOnce')).count).toBe(2);
+  });
+
+  it.each([
+    ['an erasure', (service) => service.post('/v1/users/erase', { userIds: [123_456_789] })],
+    ['a deletion', (service) => service.delete('/v1/users/123456789/days/2019-11-02')],
+  ])('of a mistyped id gives its memory back: %s', async (_, remove) => {
+    const { client } = fixture.redis;
+    const service = await startWithHistory();
+    await service.record([123_456_789], '2019-11-02');
+    await service.tick();
+    const longest = async () =>
+      Math.max(...(await Promise.all((await client.keys('*:view:20*')).map((key) => client.strlen(key)))));
+    expect(await longest()).toBeGreaterThan(15_000_000);
+
+    await remove(service);
+    expect(await longest()).toBeLessThan(100);
+
+    await service.tick();
+    expect(await longest()).toBeLessThan(100);
+    expect(await service.list({ match: 'ever' })).toEqual([1, 2, 3]);
+  });
+
+  it('succeeds for many ids while others are erased one by one, and no login fails', async () => {
+    const [service, other] = [await startWithHistory(), await fixture.start()];
+    const crowd = Array.from({ length: 1_000 }, (_, n) => 100 + n);
+    await service.record(crowd, '2019-12-24');
+    const statuses = new Set();
+    let isErasing = true;
+    const keepOn = async (request) => {
+      for (let n = 0; isErasing; n++) statuses.add((await request(n)).status);
+    };
+
+    const [erasure] = await Promise.all([
+      service.post('/v1/users/erase', { userIds: crowd }).finally(() => (isErasing = false)),
+      keepOn((n) => other.post('/v1/users/erase', { userIds: [100 + (n % 1_000)] })),
+      keepOn((n) => other.post('/v1/logins', { userId: 4 + (n % 2), at: `-${n % 150}d` })),
+    ]);
+
+    expect([erasure.status, ...[...statuses].sort()]).toEqual([204, 200, 204]);
+    expect((await service.list({ match: 'ever' })).filter((id) => id >= 100)).toEqual([]);
+  });
+
+  it.each([
+    ['the next check', (other) => other.tick()],
+    ['a retry', (other) => other.post('/v1/users/erase', { userIds: [1] })],
+  ])('that was cut short is finished by %s, and the user can then come back', async (_, finish) => {
+    const other = await startWithHistory();
+    const tap = await Tap.before(fixture.redis);
+    const service = await fixture.start({ REDIS_URL: tap.url });
+
+    const reply = await tap.strike({
+      before: /^scan .*rollcall:summary:/i,
+      work: () => service.post('/v1/users/erase', { userIds: [1] }),
+      fault: () => fixture.redis.client.client('KILL', 'TYPE', 'normal'),
+    });
+    expect(reply.status).toBe(503);
+    await eventually(() => other.count());
+    await finish(other);
+
+    expect(await other.list({ match: 'ever' })).toEqual([2, 3]);
+    await other.record([1]);
+    await other.tick();
+    expect(await other.list()).toEqual([1]);
   });
 });

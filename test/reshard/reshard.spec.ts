@@ -1,12 +1,11 @@
 import { runReshard } from '../../src/cli/reshard.command';
-import { FlatSource } from '../../src/reshard/flat.source';
-import { ShardedCopy } from '../../src/reshard/sharded.copy';
 import { useCluster } from '../support/cluster';
 import { runCommand } from '../support/command';
 import { recordsOf } from '../support/import';
 import { TestRedis } from '../support/redis';
 import { TestSentinels } from '../support/sentinel';
 import { useRedis } from '../support/service';
+import { Tap } from '../support/tap';
 
 const fixture = useRedis({ appendonly: 'yes', appendfsync: 'no' });
 const other = useCluster();
@@ -25,21 +24,13 @@ async function startSource(variables = {}, users = USERS) {
   return source;
 }
 
-/** Does something once, just before a call of a method. */
-function before(type, method, action) {
-  const original = type.prototype[method];
-  jest.spyOn(type.prototype, method).mockImplementationOnce(async function (...args) {
-    await action();
-    return original.apply(this, args);
-  });
-}
+/** The first read of the copy's days, which follows its last write. */
+const READ_BACK = /^getrange new:/i;
 
-function afterCopying(action) {
-  const { parts } = ShardedCopy.prototype;
-  jest.spyOn(ShardedCopy.prototype, 'parts').mockImplementationOnce(async function* () {
-    await action();
-    yield* parts.call(this);
-  });
+/** Reshards, and does something just before the first command that matches. */
+async function reshardWith(fault, before = READ_BACK, nth = 1) {
+  const tap = await Tap.before(fixture.redis);
+  return tap.strike({ before, nth, fault, work: () => reshard({ REDIS_URL: tap.url }) });
 }
 
 beforeEach(() => ['log', 'error'].forEach((level) => jest.spyOn(console, level).mockImplementation()));
@@ -136,9 +127,8 @@ describe('rollcall reshard', () => {
     ['a plain SETBIT on a new day', () => fixture.redis.client.setbit('user:view:2020-5-20', 9, 1)],
   ])('fails after %s meanwhile, keeps the copy from being served, and works again', async (_, change) => {
     const source = await startSource();
-    afterCopying(() => change(source));
 
-    await expect(reshard()).rejects.toThrow('The source changed');
+    await expect(reshardWith(() => change(source))).rejects.toThrow('The source changed');
     await expect(fixture.start(COPY)).rejects.toThrow('half-copied');
 
     await reshard();
@@ -148,9 +138,12 @@ describe('rollcall reshard', () => {
 
   it('fails for a login that comes after its day was verified', async () => {
     const source = await startSource();
-    afterCopying(() => before(FlatSource, 'days', () => source.record([9], '2020-05-17')));
+    // The latest day is read last, once to copy it and once to verify it.
+    const lastDay = /^getrange user:view:2020-5-19 0 /i;
 
-    await expect(reshard()).rejects.toThrow('The source changed');
+    await expect(reshardWith(() => source.record([9], '2020-05-17'), lastDay, 2)).rejects.toThrow(
+      'The source changed',
+    );
   });
 
   it.each([
@@ -158,20 +151,38 @@ describe('rollcall reshard', () => {
     ['a shard', (client) => client.srem('new:rollcall:catalog:shards', 5)],
   ])('fails if the copy loses %s', async (_, damage) => {
     await startSource();
-    afterCopying(() => damage(fixture.redis.client));
 
-    await expect(reshard()).rejects.toThrow('does not read back');
+    await expect(reshardWith(() => damage(fixture.redis.client))).rejects.toThrow('does not read back');
     await expect(fixture.start(COPY)).rejects.toThrow('half-copied');
   });
 
   it('lets only one run write to a destination', async () => {
     await startSource();
     let second;
-    before(ShardedCopy, 'write', () => (second = reshard().catch(({ message }) => message)));
 
-    await reshard();
+    await reshardWith(() => (second = reshard().catch(({ message }) => message)));
 
     expect(await second).toContain('Another copy');
+  });
+
+  it('never finishes a copy after losing its lock to another run', async () => {
+    await startSource();
+
+    await expect(
+      reshardWith(() => fixture.redis.client.set('new:rollcall:rollup-lock', 'other')),
+    ).rejects.toThrow('was lost midway');
+    await expect(fixture.start(COPY)).rejects.toThrow('half-copied');
+  });
+
+  it('follows DAY_KEY, and gives the copy the usual names', async () => {
+    const pattern = { DAY_KEY: 'dau:{YYYY}{MM}{DD}' };
+    await fixture.redis.client.setbit('dau:20200507', 1_000_008, 1);
+    const records = await recordsOf(await startSource(pattern));
+
+    await reshard(pattern);
+
+    expect(await fixture.redis.client.getbit('new:{1}user:view:2020-5-7', 8)).toBe(1);
+    expect(await recordsOf(await fixture.start({ ...pattern, ...COPY }))).toEqual(records);
   });
 
   it('accepts its finished copy again, until the two differ', async () => {

@@ -1,0 +1,132 @@
+import { bodyOf } from '../support/api';
+import { runCommand } from '../support/command';
+import { recordLongHistory } from '../support/long-history';
+import { callsDuring } from '../support/redis-calls';
+import { useRedis } from '../support/service';
+
+const fixture = useRedis();
+
+const start = (settings?) => fixture.start({ CACHE_MB: '0', ...settings });
+const run = async (service) => bodyOf(await service.post('/v1/rollups/run'));
+const everyone = (service, event?) => service.list({ match: 'ever', event });
+
+describe('what changes nothing', () => {
+  it('withdraws no summary, so that `not` reads as few keys as before', async () => {
+    const service = await recordLongHistory(await start());
+    const keysRead = async () =>
+      (await callsDuring(fixture.redis, () => service.countSegment({ not: { from: 'today', to: 'today' } })))
+        .strlen;
+    const before = await keysRead();
+    expect(before).toBeLessThan(100);
+
+    for (const [name, work] of Object.entries({
+      'erasing an unknown id': () => service.post('/v1/users/erase', { userIds: [999] }),
+      'erasing a user': () => service.post('/v1/users/erase', { userIds: [2] }),
+      'an export': () => runCommand(['export'], { REDIS_URL: fixture.redis.url }),
+      'a run': () => run(service),
+      'a repeated login': () => service.post('/v1/logins', { userId: 1, at: '2019-11-01' }),
+      'a repeated dense batch': () => service.record(Array(500).fill(1), '2019-11-01'),
+    })) {
+      await work();
+      expect([name, await keysRead()]).toEqual([name, before]);
+    }
+    expect(await everyone(service)).toEqual([1, 3]);
+  });
+
+  it('leaves the rollups current', async () => {
+    const service = await recordLongHistory(await start());
+
+    await service.record([1], 'yesterday');
+    await service.post('/v1/users/erase', { userIds: [999] });
+
+    expect(await service.ask('/v1/rollups/week_logined')).toMatchObject({ precomputed: true });
+  });
+});
+
+describe("another program's change to a summarised day", () => {
+  it('counts after a run, also where keys are long enough to be read in several steps', async () => {
+    const { client } = fixture.redis;
+    const service = await recordLongHistory(await start());
+    await client.setbit('user:view:2019-11-5', 9_000_000, 1);
+    await client.setbit('user:view:2019-12-1', 2, 0);
+
+    await run(service);
+
+    expect(await everyone(service)).toEqual([1, 2, 3, 9_000_000]);
+    expect(await service.list({ to: 'yesterday', match: 'first' })).toEqual([2, 3]);
+    expect(await client.keys('*scratch*')).toEqual([]);
+  });
+});
+
+describe.each([
+  ['flat', ''],
+  ['sharded', '{0}'],
+])('%s bookkeeping', (LAYOUT, tag) => {
+  const LOSSES = [
+    ['rollcall:changes'],
+    ['rollcall:events'],
+    ['rollcall:days:view', 'rollcall:days:buy'],
+    ['rollcall:summaries:view'],
+    ['rollcall:summary:view:2019-12-30'],
+  ].map((names) => names.map((name) => tag + name));
+  LOSSES.push(['rollcall:catalog:events', 'rollcall:catalog:shards', `${tag}rollcall:events`]);
+
+  async function startWithTwoEvents() {
+    const service = await recordLongHistory(await start({ LAYOUT }));
+    await service.record([1, 4], '2020-01-01', 'buy');
+    return service;
+  }
+
+  it('is rebuilt by a run, whichever part was lost', async () => {
+    const service = await startWithTwoEvents();
+    const keys = (await fixture.redis.client.keys('*')).sort();
+
+    for (const lost of LOSSES) {
+      expect(await fixture.redis.client.del(lost)).toBeGreaterThan(0);
+      await run(service);
+      await service.tick();
+
+      expect([lost, await everyone(service), await everyone(service, 'buy')]).toEqual([
+        lost,
+        [1, 2, 3],
+        [1, 4],
+      ]);
+      expect((await fixture.redis.client.keys('*')).sort()).toEqual(keys);
+    }
+  });
+
+  it('follows day keys that expired or were deleted, from the next start', async () => {
+    const service = await startWithTwoEvents();
+    await fixture.redis.client.del(['view:2019-12-1', 'buy:2020-1-1'].map((name) => `${tag}user:${name}`));
+
+    await start({ LAYOUT });
+
+    expect(await service.list({ to: 'yesterday', match: 'first' })).toEqual([2, 3]);
+    expect((await service.ask('/v1/events')).events).toMatchObject([{ name: 'view' }]);
+  });
+
+  it('is not needed for an erasure to reach every key', async () => {
+    const { client } = fixture.redis;
+    const service = await startWithTwoEvents();
+    await client.del(LOSSES.slice(0, 4).flat(), 'rollcall:catalog:shards');
+
+    expect((await service.post('/v1/users/erase', { userIds: [1] })).status).toBe(204);
+
+    const bitmaps = (await client.keys('*')).filter((key) => /user:|summary:|^[^:]*$/.test(key));
+    expect(await Promise.all(bitmaps.map((key) => client.getbit(key, 1)))).not.toContain(1);
+    await run(service);
+    expect([await everyone(service), await everyone(service, 'buy')]).toEqual([[2, 3], [4]]);
+  });
+});
+
+describe('a first login to an event, with string ids', () => {
+  it('scans no keys', async () => {
+    const service = await start({ USER_IDS: 'string' });
+    await service.tick();
+
+    const calls = await callsDuring(fixture.redis, () => service.record(['ann'], 'today', 'buy'));
+
+    expect(calls).toMatchObject({ setbit: 1 });
+    expect(calls).not.toHaveProperty('scan');
+  });
+});
