@@ -1,12 +1,13 @@
 import { Injectable } from '@nestjs/common';
-import { type DayRange, daysOf } from '../../calendar/day';
+import type { DayRange } from '../../calendar/day';
 import { Settings } from '../../config/settings';
 import { grouped, quoted } from '../../errors';
 import { Keys } from '../../layout/keys';
 import { groupBy } from '../../lists';
-import { ANY_EVENT, type Trait } from '../../sets/user-set';
+import { ANY_EVENT, eachDay, everActive, storedSetsOf, type Trait } from '../../sets/user-set';
 import { Catalog } from '../../store/catalog/catalog';
-import { DayKeys } from '../../store/days/day.keys';
+import { DayKind } from '../../store/days/day.kind';
+import { SummaryKind } from '../../store/summaries/summary.kind';
 import { TraitCatalog } from '../../store/traits/trait.catalog';
 import { suggestionFor } from './suggestion';
 import type { Warned } from './warnings.dto';
@@ -42,7 +43,8 @@ export class Warnings {
   constructor(
     private readonly catalog: Catalog,
     private readonly traits: TraitCatalog,
-    private readonly dayKeys: DayKeys,
+    private readonly days: DayKind,
+    private readonly histories: SummaryKind,
     private readonly keys: Keys,
     private readonly settings: Settings,
   ) {}
@@ -94,11 +96,16 @@ export class Warnings {
 
   /** Another program's day keys count at once, although the catalog learns of them only in the next run. */
   private async hasForeignDays(named: string, mentions: readonly EventSubject[]): Promise<boolean> {
-    const shard = this.keys.shard(0);
-    const days = [...new Set(mentions.flatMap(({ range }) => (range ? daysOf(range) : [])))];
-    const keys = this.settings.adoptedEvents
-      .filter((event) => named === event || named === ANY_EVENT)
-      .flatMap((event) => days.map((day) => ({ event, key: shard.day(event, day) })));
-    return (await this.dayKeys.lengths(shard, keys)).some((bytes) => bytes > 0);
+    const events = this.settings.adoptedEvents.filter((event) => named === event || named === ANY_EVENT);
+    const sets = storedSetsOf(
+      events.flatMap((event) => [
+        everActive(event),
+        ...mentions.flatMap(({ range }) => (range ? eachDay(event, range) : [])),
+      ]),
+    );
+    const bound = await Promise.all(
+      [this.days, this.histories].map((kind) => kind.bind(this.keys.shard(0), sets)),
+    );
+    return bound.some((sourcesOf) => sets.some((set) => sourcesOf(set).length > 0));
   }
 }
