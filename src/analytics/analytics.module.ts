@@ -2,10 +2,11 @@ import { Module } from '@nestjs/common';
 import { StoreModule } from '../store/store.module';
 import { InfoService } from './info/info.service';
 import { ProfileService } from './profiles/profile.service';
-import { GroupCounter } from './reports/group.counter';
+import { GroupCounter } from './reports/groups/group.counter';
 import { ReportRunner } from './reports/report.runner';
 import { ReportService } from './reports/report.service';
 import { RollupAnswerService } from './rollups/rollup-answer.service';
+import { ExportService } from './segments/export.service';
 import { Pager } from './segments/pager';
 import { SegmentResolver } from './segments/segment.resolver';
 import { SegmentService } from './segments/segment.service';
@@ -14,6 +15,7 @@ import { Warnings } from './warnings/warnings';
 
 const SERVICES = [
   SegmentService,
+  ExportService,
   ProfileService,
   InfoService,
   StorageService,

@@ -1,7 +1,7 @@
 import type { ExportFormat } from '../analytics/segments/export.formats';
 import { ASKED_EVENT } from '../analytics/names.dto';
+import { ExportService } from '../analytics/segments/export.service';
 import { SegmentResolver } from '../analytics/segments/segment.resolver';
-import { SegmentService } from '../analytics/segments/segment.service';
 import { resolveSelection, type SelectionInput } from '../analytics/segments/selection';
 import { Warnings } from '../analytics/warnings/warnings';
 import { Calendar } from '../calendar/calendar';
@@ -31,7 +31,7 @@ export async function runExport(
     const wanted = given === undefined ? segmentOf(selection, today, settings.defaultEvent) : given;
     const { subjects } = await services.get(SegmentResolver).resolve(wanted);
     for (const warning of await services.get(Warnings).about(subjects)) console.error(`Warning: ${warning}`);
-    const { pieces } = await services.get(SegmentService).exportSegment({ segment: wanted, format }, stop);
+    const { pieces } = await services.get(ExportService).exportSegment({ segment: wanted, format }, stop);
     await writeWhole(pieces, output, stop);
   });
 }

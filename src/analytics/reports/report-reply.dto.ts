@@ -7,7 +7,7 @@ import {
   TextOutput,
 } from '../../operations/output.decorators';
 import { Warned } from '../warnings/warnings.dto';
-import { BreakdownOutput, Group } from './group.dto';
+import { BreakdownOutput, Group } from './groups/group.dto';
 
 const PartialOutput = (): PropertyDecorator => FlagOutput('Whether its period is still under way.');
 

@@ -4,9 +4,9 @@ import { LIMITS } from '../../config/limits';
 import { WEEK_STARTS, type WeekStart } from '../../config/settings';
 import { ChoiceInput, CountInput, DayInput, Input } from '../../operations/input.decorators';
 import { AskedEventInput, NameInput } from '../names.dto';
-import { StepsInput, WithinInput } from '../segments/funnel.dto';
+import { StepsInput, WithinInput } from '../segments/leaves/funnel.dto';
 import { ToInput } from '../segments/selection.dto';
-import { COHORTS, MODES, type RetentionOptions } from './cohorts';
+import { COHORTS, MODES, type RetentionOptions } from './definitions/cohorts';
 
 export const DEFAULT_GROUPS = 10;
 const FORMATS = ['json', 'csv'] as const;

@@ -1,9 +1,9 @@
 import { Injectable } from '@nestjs/common';
 import type { Download } from '../../operations/download';
 import { Operation } from '../../operations/operation.decorator';
-import { activeReport } from './active';
-import { funnelReport } from './funnel';
-import { lifecycleReport } from './lifecycle';
+import { activeReport } from './definitions/active';
+import { funnelReport } from './definitions/funnel';
+import { lifecycleReport } from './definitions/lifecycle';
 import type {
   ActiveReport,
   FunnelReport,
@@ -13,8 +13,8 @@ import type {
 } from './report-reply.dto';
 import { ActiveQuery, EventReportQuery, FunnelQuery, PeriodQuery, RetentionQuery } from './report.dto';
 import { ReportRunner } from './report.runner';
-import { retentionReport } from './retention';
-import { stickinessReport } from './stickiness';
+import { retentionReport } from './definitions/retention';
+import { stickinessReport } from './definitions/stickiness';
 
 /** Each report is a pure function, which the runner has counted. With `format=csv` the reply is a file. */
 @Injectable()

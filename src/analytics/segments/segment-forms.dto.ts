@@ -4,7 +4,7 @@ import { grouped } from '../../errors';
 import { DayInput, Input } from '../../operations/input.decorators';
 import { SEGMENT } from '../../operations/output.decorators';
 import { NAME, NameInput } from '../names.dto';
-import { StepsInput, WithinInput } from './funnel.dto';
+import { StepsInput, WithinInput } from './leaves/funnel.dto';
 import { Selection, ToInput } from './selection.dto';
 
 const isValue = (value: unknown): boolean =>

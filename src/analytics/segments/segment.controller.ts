@@ -3,6 +3,7 @@ import { ApiBody, ApiTags } from '@nestjs/swagger';
 import { ClientGone } from '../../server/contract/client-gone.decorator';
 import { Endpoint } from '../../server/contract/endpoint.decorator';
 import { streamed } from '../../server/contract/streamed';
+import { ExportService } from './export.service';
 import {
   Containment,
   ContainsRequest,
@@ -23,7 +24,10 @@ const SegmentBody = (type: Type): MethodDecorator =>
 @SegmentModels()
 @Controller('v1/segments')
 export class SegmentController {
-  constructor(private readonly segments: SegmentService) {}
+  constructor(
+    private readonly segments: SegmentService,
+    private readonly exports: ExportService,
+  ) {}
 
   @Post('count')
   @Endpoint({ role: 'read', summary: 'Count a segment', reply: Count })
@@ -68,6 +72,6 @@ export class SegmentController {
     @Body() request: SegmentExportRequest,
     @ClientGone() signal: AbortSignal,
   ): Promise<StreamableFile> {
-    return streamed(this.segments.exportSegment(request, signal));
+    return streamed(this.exports.exportSegment(request, signal));
   }
 }

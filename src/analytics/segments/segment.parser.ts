@@ -1,8 +1,8 @@
 import { LIMITS } from '../../config/limits';
 import { grouped, InputError, quoted } from '../../errors';
 import type { Fields } from '../../operations/input.checker';
-import { type Leaf, sizeOfLeaf } from './leaf';
-import { parseForm, parseLeaf } from './leaf.parser';
+import { type Leaf, sizeOfLeaf } from './leaves/leaf';
+import { parseForm, parseLeaf } from './leaves/leaf.parser';
 import { OPERATORS, type Segment } from './segment';
 import { SavedSegmentReference } from './segment-forms.dto';
 import type { Defaults } from './selection';

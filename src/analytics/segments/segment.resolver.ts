@@ -8,7 +8,7 @@ import { SavedSegments } from '../../store/saved/saved.segments';
 import { TraitCatalog } from '../../store/traits/trait.catalog';
 import { suggestionFor } from '../warnings/suggestion';
 import type { Subject } from '../warnings/warnings';
-import { type Leaf, subjectsOfLeaf, type Traits, usersOfLeaf } from './leaf';
+import { type Leaf, subjectsOfLeaf, type Traits, usersOfLeaf } from './leaves/leaf';
 import { type Segment, usersOfSegment } from './segment';
 import { SegmentParser } from './segment.parser';
 

@@ -1,30 +1,21 @@
 import { Injectable } from '@nestjs/common';
-import { Transfers } from '../../admission/transfers';
 import { Calendar } from '../../calendar/calendar';
 import { type Day, formatRange } from '../../calendar/day';
 import { checkIdCount, LIMITS } from '../../config/limits';
 import { Settings } from '../../config/settings';
-import { Download } from '../../operations/download';
 import { Operation } from '../../operations/operation.decorator';
 import { RedisConnection } from '../../redis/redis.connection';
 import type { UserSet } from '../../sets/user-set';
 import { SetReader } from '../../store/query/set.reader';
 import { type UserId, UserIds } from '../../users/user-ids';
 import { Warnings } from '../warnings/warnings';
-import { EXPORT_FORMATS, type ExportFormat } from './export.formats';
 import { type Listing, Pager } from './pager';
-import {
-  type Containment,
-  ContainsRequest,
-  SegmentExportRequest,
-  SegmentPageRequest,
-  SegmentRequest,
-} from './segment.dto';
+import { type Containment, ContainsRequest, SegmentPageRequest, SegmentRequest } from './segment.dto';
 import { SegmentResolver } from './segment.resolver';
 import { type Defaults, resolveSelection, usersOfSelection } from './selection';
 import { type Count, type Page, Selection, type SelectionCount, SelectionPageQuery } from './selection.dto';
 
-/** Counts, lists, tests and exports segments. A selection is the simplest one. */
+/** Counts and lists segments, and finds users in them. A selection is the simplest one. */
 @Injectable()
 export class SegmentService {
   constructor(
@@ -36,7 +27,6 @@ export class SegmentService {
     private readonly redis: RedisConnection,
     private readonly calendar: Calendar,
     private readonly settings: Settings,
-    private readonly transfers: Transfers,
   ) {}
 
   @Operation(Selection)
@@ -78,32 +68,6 @@ export class SegmentService {
     const ids = this.userIds.parseAll(userIds, 'userIds');
     const { users, subjects } = await this.resolver.resolve(segment);
     return this.warnings.attach(subjects, this.contains(users, ids, signal));
-  }
-
-  @Operation(SegmentExportRequest)
-  exportSegment({ segment, format = 'csv' }: SegmentExportRequest, signal?: AbortSignal): Promise<Download> {
-    return this.transfers.download(signal, () =>
-      Download.begin(
-        EXPORT_FORMATS[format].mediaType,
-        this.textOf(segment, format, signal),
-        `users.${format}`,
-      ),
-    );
-  }
-
-  /** The text of an export, in pieces. The first comes only once Redis has answered. */
-  private async *textOf(
-    segment: unknown,
-    format: ExportFormat,
-    signal?: AbortSignal,
-  ): AsyncGenerator<string, void> {
-    const { users } = await this.resolver.resolve(segment);
-    let { header }: { header: string } = EXPORT_FORMATS[format];
-    for await (const offsets of this.reader.stream(users, signal)) {
-      yield header + EXPORT_FORMATS[format].rows(await this.userIds.idsAt(offsets));
-      header = '';
-    }
-    yield header;
   }
 
   private async count(users: UserSet, signal?: AbortSignal): Promise<Count> {

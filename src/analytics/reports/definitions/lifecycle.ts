@@ -1,10 +1,10 @@
-import { type DayRange, formatRange } from '../../calendar/day';
-import { LIMITS } from '../../config/limits';
-import { activeBefore, activeIn, and, minus, type UserSet } from '../../sets/user-set';
-import { runningUnions } from '../../sets/windows';
-import type { Report, ReportDefaults } from './report';
-import type { LifecycleLists, ReportRange } from './report-reply.dto';
-import type { PeriodQuery } from './report.dto';
+import { type DayRange, formatRange } from '../../../calendar/day';
+import { LIMITS } from '../../../config/limits';
+import { activeBefore, activeIn, and, minus, type UserSet } from '../../../sets/user-set';
+import { runningUnions } from '../../../sets/windows';
+import type { Report, ReportDefaults } from '../report';
+import type { LifecycleLists, ReportRange } from '../report-reply.dto';
+import type { PeriodQuery } from '../report.dto';
 import { boundsOf, Timeline } from './timeline';
 
 type Lifecycle = Record<'new' | 'returning' | 'resurrected' | 'dormant', UserSet>;

@@ -1,10 +1,10 @@
-import { type Day, type DayRange, formatDay } from '../../calendar/day';
-import { type Period, periodAt, periodsOf, widen } from '../../calendar/period';
-import { type RangeInput, resolveReportRange } from '../../calendar/range';
-import type { WeekStart } from '../../config/settings';
-import { grouped, InputError } from '../../errors';
-import { activeIn, or, type UserSet } from '../../sets/user-set';
-import type { ReportDefaults } from './report';
+import { type Day, type DayRange, formatDay } from '../../../calendar/day';
+import { type Period, periodAt, periodsOf, widen } from '../../../calendar/period';
+import { type RangeInput, resolveReportRange } from '../../../calendar/range';
+import type { WeekStart } from '../../../config/settings';
+import { grouped, InputError } from '../../../errors';
+import { activeIn, or, type UserSet } from '../../../sets/user-set';
+import type { ReportDefaults } from '../report';
 
 export interface TimelineInput extends RangeInput {
   period?: Period;

@@ -1,5 +1,5 @@
-import { withAnyValue, withValues } from '../../sets/trait';
-import { ANYONE, minus, or, type Trait, type UserSet } from '../../sets/user-set';
+import { withAnyValue, withValues } from '../../../sets/trait';
+import { ANYONE, minus, or, type Trait, type UserSet } from '../../../sets/user-set';
 import type { Group } from './group.dto';
 
 export interface GroupOfUsers extends Group {

@@ -1,11 +1,11 @@
 import { Injectable } from '@nestjs/common';
-import { LIMITS } from '../../config/limits';
-import { grouped, InputError } from '../../errors';
-import { chunksOf, sumOf } from '../../lists';
-import { restrict } from '../../sets/restrict';
-import { byValue } from '../../sets/trait';
-import { and, type Trait, type UserSet } from '../../sets/user-set';
-import { SetReader } from '../../store/query/set.reader';
+import { LIMITS } from '../../../config/limits';
+import { grouped, InputError } from '../../../errors';
+import { chunksOf, sumOf } from '../../../lists';
+import { restrict } from '../../../sets/restrict';
+import { byValue } from '../../../sets/trait';
+import { and, type Trait, type UserSet } from '../../../sets/user-set';
+import { SetReader } from '../../../store/query/set.reader';
 import type { Group } from './group.dto';
 import { byRank, groupsOf } from './groups';
 

@@ -1,6 +1,6 @@
-import type { Day, DayRange } from '../../calendar/day';
-import { activeBefore, activeIn, and, minus, NOBODY, type UserSet } from '../../sets/user-set';
-import { runningUnions } from '../../sets/windows';
+import type { Day, DayRange } from '../../../calendar/day';
+import { activeBefore, activeIn, and, minus, NOBODY, type UserSet } from '../../../sets/user-set';
+import { runningUnions } from '../../../sets/windows';
 
 export const COHORTS = ['new', 'active'] as const;
 export const MODES = ['on', 'onOrAfter'] as const;

@@ -1,6 +1,6 @@
 import type { Type } from '@nestjs/common';
 import { ApiProperty } from '@nestjs/swagger';
-import { TextOutput } from '../../operations/output.decorators';
+import { TextOutput } from '../../../operations/output.decorators';
 
 const KINDS = ['value', 'other', 'none'] as const;
 

@@ -1,10 +1,10 @@
-import { formatRange } from '../../calendar/day';
-import { LIMITS } from '../../config/limits';
-import { sumOf } from '../../lists';
+import { formatRange } from '../../../calendar/day';
+import { LIMITS } from '../../../config/limits';
+import { sumOf } from '../../../lists';
 import { cohortsOf } from './cohorts';
-import type { Report, ReportDefaults } from './report';
-import type { ReportRange, RetentionLists } from './report-reply.dto';
-import type { RetentionQuery } from './report.dto';
+import type { Report, ReportDefaults } from '../report';
+import type { ReportRange, RetentionLists } from '../report-reply.dto';
+import type { RetentionQuery } from '../report.dto';
 import { boundsOf, Timeline } from './timeline';
 
 /** How many of each period's cohort came back in each period since. */

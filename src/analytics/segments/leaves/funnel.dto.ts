@@ -1,6 +1,6 @@
-import { LIMITS } from '../../config/limits';
-import { CountInput, Input } from '../../operations/input.decorators';
-import { ASKED_EVENT } from '../names.dto';
+import { LIMITS } from '../../../config/limits';
+import { CountInput, Input } from '../../../operations/input.decorators';
+import { ASKED_EVENT } from '../../names.dto';
 import { DEFAULT_FUNNEL_DAYS } from './funnel';
 
 export const StepsInput = (): PropertyDecorator =>

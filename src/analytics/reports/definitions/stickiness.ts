@@ -1,11 +1,11 @@
-import { formatRange } from '../../calendar/day';
-import { checkLength, resolveReportRange } from '../../calendar/range';
-import { LIMITS } from '../../config/limits';
-import { exactly, tallyOf } from '../../sets/tally';
-import { eachDay, or } from '../../sets/user-set';
-import type { Report, ReportDefaults } from './report';
-import type { ReportRange, StickinessLists } from './report-reply.dto';
-import type { EventReportQuery } from './report.dto';
+import { formatRange } from '../../../calendar/day';
+import { checkLength, resolveReportRange } from '../../../calendar/range';
+import { LIMITS } from '../../../config/limits';
+import { exactly, tallyOf } from '../../../sets/tally';
+import { eachDay, or } from '../../../sets/user-set';
+import type { Report, ReportDefaults } from '../report';
+import type { ReportRange, StickinessLists } from '../report-reply.dto';
+import type { EventReportQuery } from '../report.dto';
 
 /** The users who were active on exactly 1, 2, … days of a range. */
 export function stickinessReport(

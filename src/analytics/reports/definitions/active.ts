@@ -1,11 +1,11 @@
-import { formatRange } from '../../calendar/day';
-import { LIMITS } from '../../config/limits';
-import { InputError } from '../../errors';
-import { activeIn, eachDay } from '../../sets/user-set';
-import { rollingAtLeast } from '../../sets/windows';
-import type { Report, ReportDefaults } from './report';
-import type { ActiveLists, ReportRange } from './report-reply.dto';
-import type { ActiveQuery } from './report.dto';
+import { formatRange } from '../../../calendar/day';
+import { LIMITS } from '../../../config/limits';
+import { InputError } from '../../../errors';
+import { activeIn, eachDay } from '../../../sets/user-set';
+import { rollingAtLeast } from '../../../sets/windows';
+import type { Report, ReportDefaults } from '../report';
+import type { ActiveLists, ReportRange } from '../report-reply.dto';
+import type { ActiveQuery } from '../report.dto';
 import { boundsOf, Timeline } from './timeline';
 
 /** The distinct users of each period, or of the `window` days that end on each day. */

@@ -1,14 +1,14 @@
 import type { Type } from '@nestjs/common';
-import { resolveRange } from '../../calendar/range';
-import { InputError, quoted } from '../../errors';
-import { checkInput, type Fields } from '../../operations/input.checker';
-import { inputsOf } from '../../operations/input.decorators';
+import { resolveRange } from '../../../calendar/range';
+import { InputError, quoted } from '../../../errors';
+import { checkInput, type Fields } from '../../../operations/input.checker';
+import { inputsOf } from '../../../operations/input.decorators';
 import { DEFAULT_FUNNEL_DAYS } from './funnel';
 import type { Leaf } from './leaf';
-import { OPERATORS } from './segment';
-import { FunnelSegment, TraitSegment } from './segment-forms.dto';
-import { type Defaults, resolveSelection } from './selection';
-import { Selection } from './selection.dto';
+import { OPERATORS } from '../segment';
+import { FunnelSegment, TraitSegment } from '../segment-forms.dto';
+import { type Defaults, resolveSelection } from '../selection';
+import { Selection } from '../selection.dto';
 
 /** The fields that make an object something other than a selection. */
 const OTHER_FORMS = ['trait', 'funnel', 'saved', ...OPERATORS];
