@@ -20,6 +20,8 @@ import { Eraser } from './erasure/eraser';
 import { FormatRecord } from './format/format.record';
 import { SettingsCheck } from './format/settings.check';
 import { ShardWriter } from './format/shard.writer';
+import { KEPT_PARTS, KeptAnswers } from './kept/kept.answers';
+import { QueryRunner } from './query/query.runner';
 import { SetReader } from './query/set.reader';
 import { SourceBinder } from './query/source.binder';
 import { UserReader } from './query/user.reader';
@@ -42,6 +44,7 @@ const OFFERED = [
   FirstKeptDay,
   FormatRecord,
   Housekeeper,
+  KeptAnswers,
   KeySurvey,
   ...KIND_PROVIDERS,
   RollupJournal,
@@ -63,6 +66,8 @@ const INTERNAL = [
   DayWriter,
   HistoryBinder,
   IntegerRecorder,
+  ...KEPT_PARTS,
+  QueryRunner,
   SettingsCheck,
   ShardWriter,
   SourceBinder,

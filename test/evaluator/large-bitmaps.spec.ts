@@ -12,7 +12,7 @@ describe('days of up to 40 million ids', () => {
   let service;
 
   beforeAll(async () => {
-    service = await fixture.startShared();
+    service = await fixture.startShared({ CACHE_MB: '0' });
     const users = Array.from({ length: 400 }, (_, index) => index * 100_003);
     for (const [index, day] of daysBetween(RANGE.from, RANGE.to).entries()) {
       const signedUp = users.slice(0, index === 20 ? 3 : 205 + 5 * index);

@@ -18,7 +18,7 @@ let redis, tap, service;
 beforeEach(async () => {
   redis = await forThisTest(TestRedis.start(DURABLE));
   tap = await Tap.before(redis);
-  service = await startService({ REDIS_URL: tap.url, LAYOUT: 'sharded' });
+  service = await startService({ REDIS_URL: tap.url, LAYOUT: 'sharded', CACHE_MB: '0' });
 });
 
 /** The service whose work is interrupted has the tap to itself; the load goes to another replica. */

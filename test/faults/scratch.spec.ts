@@ -14,7 +14,7 @@ let redis, tap, service, history;
 beforeEach(async () => {
   redis = await forThisTest(TestRedis.start({ ...DURABLE, ...replicationOptions() }));
   tap = await Tap.before(redis);
-  service = await startService({ REDIS_URL: tap.url });
+  service = await startService({ REDIS_URL: tap.url, CACHE_MB: '0' });
   history = await History.record(service);
 });
 

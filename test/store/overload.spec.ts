@@ -23,7 +23,7 @@ describe('a rush of heavy queries', () => {
 
   // Each report stays at its first step until the test releases it, or its signal fires.
   beforeEach(async () => {
-    service = await fixture.start();
+    service = await fixture.start({ CACHE_MB: '0' });
     await service.record([3, 8]);
     const released = new Promise((resolve) => (release = resolve));
     const evaluator = service.app.get(Evaluator);

@@ -1,23 +1,16 @@
 import { Injectable } from '@nestjs/common';
 import { LIMITS } from '../../config/limits';
-import { UnavailableError } from '../../errors';
-import { Evaluator, type Scope } from '../../evaluator/evaluator';
-import { SourceLostError } from '../../evaluator/plan';
+import { Evaluator } from '../../evaluator/evaluator';
 import { collectBits } from '../../layout/bits';
 import { Keys, type ShardKeys } from '../../layout/keys';
 import { Layout } from '../../layout/layout';
-import { groupBy, sumOf } from '../../lists';
-import { Metrics } from '../../observability/metrics';
+import { groupBy } from '../../lists';
 import { RedisConnection } from '../../redis/redis.connection';
-import { type StoredSet, storedSetsOf, type UserSet } from '../../sets/user-set';
+import { storedSetsOf, type UserSet } from '../../sets/user-set';
 import { Shards } from '../catalog/shards';
-import { DAYS_PER_SUMMARY } from '../summaries/summaries';
-import { QueryGate } from './query.gate';
-import { SourceBinder } from './source.binder';
-
-/** A single set over at most this many keys does not wait behind reports. */
-const MAX_LIGHT_KEYS = 64;
-const MAX_ATTEMPTS = 3;
+import { KeptAnswers } from '../kept/kept.answers';
+import type { QueryGate } from './query.gate';
+import { QueryRunner } from './query.runner';
 
 export interface ListOptions {
   fromOffset: number;
@@ -27,43 +20,21 @@ export interface ListOptions {
   shortcut?: (shard: ShardKeys, fromBit: number, limit: number) => Promise<number[] | undefined>;
 }
 
-/** Evaluates a set in one shard. */
-type InShard = <Result>(shard: ShardKeys, evaluate: (scope: Scope) => Promise<Result>) => Promise<Result>;
-
 /** Answers questions about sets over all shards. */
 @Injectable()
 export class SetReader {
-  private readonly light: QueryGate;
-  private readonly heavy: QueryGate;
-
   constructor(
     private readonly redis: RedisConnection,
     private readonly shards: Shards,
-    private readonly binder: SourceBinder,
+    private readonly queries: QueryRunner,
     private readonly evaluator: Evaluator,
     private readonly layout: Layout,
     private readonly keys: Keys,
-    metrics: Metrics,
-  ) {
-    this.light = new QueryGate(LIMITS.lightQueries, metrics);
-    this.heavy = new QueryGate(LIMITS.heavyQueries, metrics);
-  }
+    private readonly kept: KeptAnswers,
+  ) {}
 
-  async count(sets: readonly UserSet[], signal?: AbortSignal, gate?: QueryGate): Promise<number[]> {
-    const shards = await this.shards.list();
-    const totals = sets.map(() => 0);
-    await this.query(
-      sets,
-      shards.length,
-      signal,
-      (inShard) =>
-        this.shards.map(async (shard) => {
-          const counts = await inShard(shard, (scope) => this.evaluator.count(sets, scope));
-          counts.forEach((count, index) => (totals[index]! += count));
-        }, shards),
-      gate,
-    );
-    return totals;
+  count(sets: readonly UserSet[], signal?: AbortSignal, gate?: QueryGate): Promise<number[]> {
+    return this.kept.count(sets, signal, gate);
   }
 
   /**
@@ -84,7 +55,7 @@ export class SetReader {
     await this.shards.map(async (shard) => {
       const positions = byShard.get(shard.index)!;
       const bits = positions.map((position) => this.layout.bitOf(offsets[position]!));
-      const found = await this.inShard(shard, stored, signal, (scope) =>
+      const found = await this.queries.inShard(shard, stored, signal, (scope) =>
         this.evaluator.contains(sets, bits, scope),
       );
       found.forEach((row, set) => row.forEach((isIn, index) => (answers[set]![positions[index]!] = isIn)));
@@ -97,15 +68,16 @@ export class SetReader {
   async list(set: UserSet, { fromOffset, limit, signal, shortcut }: ListOptions): Promise<number[]> {
     const firstShard = this.layout.shardOf(fromOffset);
     const shards = (await this.shards.list()).filter(({ index }) => index >= firstShard);
+    const stored = storedSetsOf([set]);
     // Shards are read one at a time, and most pages end in the first.
-    return this.query([set], 1, signal, async (inShard) => {
+    return this.queries.run([set], 1, signal, async (own) => {
       const offsets: number[] = [];
       for (const shard of shards) {
         const fromBit = shard.index === firstShard ? this.layout.bitOf(fromOffset) : 0;
         const wanted = limit - offsets.length;
         const bits =
           (await shortcut?.(shard, fromBit, wanted)) ??
-          (await inShard(shard, (scope) => this.evaluator.list(set, fromBit, wanted, scope)));
+          (await this.queries.inShard(shard, stored, own, (scope) => this.evaluator.list(set, fromBit, wanted, scope)));
         for (const bit of bits) offsets.push(this.layout.offsetOf(shard.index, bit));
         if (offsets.length === limit) break;
       }
@@ -116,10 +88,11 @@ export class SetReader {
   /** Every offset of a set, in batches. A slow reader holds one shard's bitmap, and no place in the queue. */
   async *stream(set: UserSet, signal?: AbortSignal): AsyncGenerator<number[]> {
     const interruptions = this.redis.interruptions;
+    const stored = storedSetsOf([set]);
     let batch: number[] = [];
     for (const shard of await this.shards.list()) {
-      const stretches = await this.query([set], 1, signal, (inShard) =>
-        inShard(shard, (scope) => this.evaluator.fetch(set, scope)),
+      const stretches = await this.queries.run([set], 1, signal, (own) =>
+        this.queries.inShard(shard, stored, own, (scope) => this.evaluator.fetch(set, scope)),
       );
       this.redis.checkUninterrupted(interruptions);
       for (const stretch of stretches) {
@@ -136,46 +109,9 @@ export class SetReader {
     if (batch.length > 0) yield* this.handOver(batch, interruptions);
   }
 
-  /** The reader looks the offsets up, and after an interruption they may be other users'. */
+  /** Checks again after the caller has turned the offsets into ids: after a failover, they may be other users'. */
   private *handOver(batch: number[], interruptions: number): Generator<number[]> {
     yield batch;
     this.redis.checkUninterrupted(interruptions);
-  }
-
-  private query<Result>(
-    sets: readonly UserSet[],
-    shardCount: number,
-    caller: AbortSignal | undefined,
-    work: (inShard: InShard) => Promise<Result>,
-    ownGate?: QueryGate,
-  ): Promise<Result> {
-    const stored = storedSetsOf(sets);
-    const keys =
-      shardCount *
-      sumOf(stored.map(({ kind }) => (kind === 'day' || kind === 'digit' ? 1 : DAYS_PER_SUMMARY)));
-    const gate = ownGate ?? (sets.length === 1 && keys <= MAX_LIGHT_KEYS ? this.light : this.heavy);
-    return gate.run(caller, async (signal) => {
-      const interruptions = this.redis.interruptions;
-      const result = await work((shard, evaluate) => this.inShard(shard, stored, signal, evaluate));
-      this.redis.checkUninterrupted(interruptions);
-      return result;
-    });
-  }
-
-  private async inShard<Result>(
-    shard: ShardKeys,
-    stored: readonly StoredSet[],
-    signal: AbortSignal,
-    evaluate: (scope: Scope) => Promise<Result>,
-  ): Promise<Result> {
-    for (let attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
-      signal.throwIfAborted();
-      try {
-        return await evaluate({ shard, signal, sourcesOf: await this.binder.bind(shard, stored) });
-      } catch (error) {
-        if (!(error instanceof SourceLostError)) throw error;
-      }
-    }
-    throw new UnavailableError('Keys were deleted while the query read them; try again shortly');
   }
 }

@@ -1,0 +1,89 @@
+import { type BeforeApplicationShutdown, Injectable, type OnApplicationBootstrap } from '@nestjs/common';
+import { Interval } from '@nestjs/schedule';
+import { InfoService } from '../../analytics/info/info.service';
+import { ReportService } from '../../analytics/reports/report.service';
+import { SegmentService } from '../../analytics/segments/segment.service';
+import { Calendar } from '../../calendar/calendar';
+import type { Day } from '../../calendar/day';
+import { Settings } from '../../config/settings';
+import { InputError } from '../../errors';
+import { Chore } from '../../rollup/chore';
+import { KeptAnswers } from '../../store/kept/kept.answers';
+
+const CHECK_EVERY_MS = 10_000;
+
+/** The overview's cards, each as its number of days and how many days ago it ends. */
+const CARDS = [
+  [1, 0],
+  [1, 1],
+  [1, 8],
+  [7, 1],
+  [7, 8],
+  [30, 1],
+  [30, 8],
+  [30, 31],
+] as const;
+
+/** Asks the dashboard's default questions after a start and after midnight, so that no visitor waits for them. */
+@Injectable()
+export class CacheWarmer implements OnApplicationBootstrap, BeforeApplicationShutdown {
+  private readonly chore = new Chore('Warming the cache', (signal) => this.warm(signal));
+  private warmedOn?: Day;
+
+  constructor(
+    private readonly kept: KeptAnswers,
+    private readonly reports: ReportService,
+    private readonly segments: SegmentService,
+    private readonly info: InfoService,
+    private readonly calendar: Calendar,
+    private readonly settings: Settings,
+  ) {}
+
+  onApplicationBootstrap(): void {
+    void this.check();
+  }
+
+  @Interval(CHECK_EVERY_MS)
+  async check(): Promise<void> {
+    if (this.kept.isOn && this.warmedOn !== this.calendar.today()) await this.chore.run();
+  }
+
+  beforeApplicationShutdown(): Promise<void> {
+    return this.chore.stop();
+  }
+
+  /** One question at a time, which leaves visitors a place among the running queries. */
+  private async warm(signal: AbortSignal): Promise<void> {
+    const today = this.calendar.today();
+    const event = await this.usualEvent();
+    if (event !== undefined) {
+      await this.kept.eagerly(async () => {
+        for (const ask of this.questions(event, signal)) await ask().catch(skipRefusal);
+      });
+    }
+    this.warmedOn = today;
+  }
+
+  /** The event that the dashboard opens on: the default one or, if that has no data, the one last recorded. */
+  private async usualEvent(): Promise<string | undefined> {
+    const { events } = await this.info.listEvents();
+    const latest = events.toSorted((a, b) => b.lastDay.localeCompare(a.lastDay))[0];
+    return (events.find(({ name }) => name === this.settings.defaultEvent) ?? latest)?.name;
+  }
+
+  private questions(event: string, signal: AbortSignal): (() => Promise<unknown>)[] {
+    const { reports, segments } = this;
+    return [
+      ...CARDS.map(([days, ago]) => () => segments.countActive({ event, from: `-${ago + days - 1}d`, to: `-${ago}d` }, signal)),
+      ...[1, 7, 30].map((window) => () => reports.reportActive({ event, window }, signal)),
+      () => reports.reportLifecycle({ event }, signal),
+      () => reports.reportStickiness({ event }, signal),
+      () => reports.reportRetention({ event, period: 'week' }, signal),
+    ];
+  }
+}
+
+/** A question may reach back to days that are no longer kept. */
+function skipRefusal(error: unknown): void {
+  if (!(error instanceof InputError)) throw error;
+}

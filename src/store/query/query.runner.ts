@@ -1,0 +1,71 @@
+import { Injectable } from '@nestjs/common';
+import { LIMITS } from '../../config/limits';
+import { UnavailableError } from '../../errors';
+import type { Scope } from '../../evaluator/evaluator';
+import { SourceLostError } from '../../evaluator/plan';
+import type { ShardKeys } from '../../layout/keys';
+import { sumOf } from '../../lists';
+import { Metrics } from '../../observability/metrics';
+import { RedisConnection } from '../../redis/redis.connection';
+import { type StoredSet, storedSetsOf, type UserSet } from '../../sets/user-set';
+import { DAYS_PER_SUMMARY } from '../summaries/summaries';
+import { QueryGate } from './query.gate';
+import { SourceBinder } from './source.binder';
+
+/** A single set over at most this many keys does not wait behind reports. */
+const MAX_LIGHT_KEYS = 64;
+const MAX_ATTEMPTS = 3;
+
+const keysBehind = (sets: readonly UserSet[]): number =>
+  sumOf(storedSetsOf(sets).map(({ kind }) => (kind === 'day' || kind === 'digit' ? 1 : DAYS_PER_SUMMARY)));
+
+/** Gives a query its turn, its deadline and its sources. */
+@Injectable()
+export class QueryRunner {
+  private readonly light: QueryGate;
+  private readonly heavy: QueryGate;
+
+  constructor(
+    private readonly redis: RedisConnection,
+    private readonly binder: SourceBinder,
+    metrics: Metrics,
+  ) {
+    this.light = new QueryGate(LIMITS.lightQueries, metrics);
+    this.heavy = new QueryGate(LIMITS.heavyQueries, metrics);
+  }
+
+  /** Runs the work on some sets in its turn. It fails if the connection to Redis was lost meanwhile. */
+  run<Result>(
+    sets: readonly UserSet[],
+    shardCount: number,
+    caller: AbortSignal | undefined,
+    work: (signal: AbortSignal) => Promise<Result>,
+    ownGate?: QueryGate,
+  ): Promise<Result> {
+    const isLight = sets.length === 1 && shardCount * keysBehind(sets) <= MAX_LIGHT_KEYS;
+    return (ownGate ?? (isLight ? this.light : this.heavy)).run(caller, async (signal) => {
+      const interruptions = this.redis.interruptions;
+      const result = await work(signal);
+      this.redis.checkUninterrupted(interruptions);
+      return result;
+    });
+  }
+
+  /** Binds stored sets in one shard and works on them. It starts again if a source is lost. */
+  async inShard<Result>(
+    shard: ShardKeys,
+    stored: readonly StoredSet[],
+    signal: AbortSignal,
+    evaluate: (scope: Scope) => Promise<Result>,
+  ): Promise<Result> {
+    for (let attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
+      signal.throwIfAborted();
+      try {
+        return await evaluate({ shard, signal, sourcesOf: await this.binder.bind(shard, stored) });
+      } catch (error) {
+        if (!(error instanceof SourceLostError)) throw error;
+      }
+    }
+    throw new UnavailableError('Keys were deleted while the query read them; try again shortly');
+  }
+}

@@ -1,0 +1,110 @@
+import { eventually } from '../support/eventually';
+import { daysBetween, shift } from '../support/model';
+import { callsDuring } from '../support/redis-calls';
+import { cacheUseDuring, dayKeyOf, LAST_WEEK, TODAY, YESTERDAY } from '../support/repeated.questions';
+import { useRedis } from '../support/service';
+import { Tap } from '../support/tap';
+
+const fixture = useRedis();
+
+const MONTH = { from: shift(TODAY, -29), to: TODAY };
+
+async function startWithMonth(settings, users = [1, 999_999]) {
+  const service = await fixture.start(settings);
+  for (const day of daysBetween(MONTH.from, MONTH.to)) await service.record(users, day);
+  return service;
+}
+
+describe('a question that is asked again', () => {
+  it('reads no day if all its days are finished', async () => {
+    const service = await startWithMonth();
+    const ask = () => service.ask('/v1/reports/retention', { to: YESTERDAY });
+    const first = await ask();
+    await service.record([2]);
+
+    const calls = await callsDuring(fixture.redis, async () => expect(await ask()).toEqual(first));
+    expect(calls).not.toHaveProperty('bitcount');
+    expect(calls).not.toHaveProperty('getrange');
+  });
+
+  it("reads today's key alone, once today has changed under it", async () => {
+    const service = await startWithMonth();
+    for (const id of [2, 3]) {
+      await service.record([id]);
+      await service.count(MONTH);
+    }
+    await service.record([4]);
+
+    const calls = await callsDuring(fixture.redis, async () => expect(await service.count(MONTH)).toBe(5));
+    expect(calls).toMatchObject({ getrange: 1 });
+    expect(calls).not.toHaveProperty('bitop');
+  });
+
+  it('reads again only the shard that a late write changed', async () => {
+    const service = await startWithMonth({ LAYOUT: 'sharded' }, [1, 1_000_001, 2_000_001]);
+    await service.count({ from: LAST_WEEK, to: YESTERDAY });
+    await service.record([1_000_002], YESTERDAY);
+
+    const use = await cacheUseDuring(service, async () => {
+      expect(await service.count({ from: LAST_WEEK, to: YESTERDAY })).toBe(4);
+    });
+    expect(use).toEqual({ hits: 2, misses: 1 });
+  });
+
+  it('is computed each time with CACHE_MB=0, which asks Redis for no reports', async () => {
+    const service = await startWithMonth({ CACHE_MB: '0' });
+    await service.count(MONTH);
+
+    expect(await cacheUseDuring(service, () => service.count(MONTH))).toEqual({ hits: 0, misses: 1 });
+    expect(await fixture.redis.info('tracking_clients')).toBe('0');
+  });
+});
+
+it('stays within CACHE_MB, and keeps no bitmaps that would take more than half of it', async () => {
+  const service = await startWithMonth({ CACHE_MB: '1' });
+  const sizes = [];
+  const windows = Array.from({ length: 12 }, (_, index) => ({ from: `-${index + 2}d` }));
+  for (const [index, window] of windows.entries()) {
+    for (const id of [10 + 2 * index, 11 + 2 * index]) {
+      await service.record([id]);
+      expect(await service.count(window)).toBe(id - 7);
+      await service.ask('/v1/reports/retention', { cohort: 'active' });
+    }
+    sizes.push((await service.metrics()).rollcall_cache_bytes);
+  }
+
+  expect(sizes[0]).toBeLessThan(200_000);
+  expect(Math.max(...sizes)).toBeGreaterThan(800_000);
+  expect(Math.max(...sizes)).toBeLessThanOrEqual(1_000_000);
+});
+
+describe('equal questions in flight', () => {
+  it('are computed once', async () => {
+    const service = await startWithMonth();
+    const askTen = () => Promise.all(Array.from({ length: 10 }, () => service.ask('/v1/reports/retention')));
+
+    expect(await cacheUseDuring(service, askTen)).toEqual({ hits: 9, misses: 1 });
+  });
+
+  it('include a write that came between them', async () => {
+    const tap = await Tap.before(fixture.redis);
+    const service = await startWithMonth({ REDIS_URL: tap.url }, [1, 39_999_999]);
+    const ask = async () => (await service.ask('/v1/reports/stickiness')).buckets[0].count;
+    let second;
+
+    // By then the first has read the start of each day.
+    const first = await tap.strike({
+      before: /getrange/,
+      nth: 5,
+      work: ask,
+      fault: async () => {
+        await fixture.redis.client.setbit(dayKeyOf(YESTERDAY), 2, 1);
+        second = ask();
+        await eventually(async () =>
+          expect(await service.metrics()).toMatchObject({ 'rollcall_queries{kind="heavy",state="running"}': 2 }),
+        );
+      },
+    });
+    expect([first, await second]).toEqual([0, 1]);
+  });
+});
