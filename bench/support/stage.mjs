@@ -59,7 +59,9 @@ class Stage {
   /** Starts a `rollcall` command. `finished` gives its peak resident memory in bytes. */
   command(args, settings = {}) {
     const report = join(this.directory, `peak-${this.#processes.length}`);
-    const env = { REDIS_URL: this.redisUrl, LOG_LEVEL: 'error', PEAK_MEMORY_FILE: report, ...settings };
+    // A kept answer is timed only where a scenario asks for it.
+    const usual = { REDIS_URL: this.redisUrl, LOG_LEVEL: 'error', CACHE_MB: 0 };
+    const env = { ...usual, PEAK_MEMORY_FILE: report, ...settings };
     const child = this.#spawn(process.execPath, ['--import', PEAK_MEMORY_HOOK, MAIN, ...args], {
       env,
       stdio: ['ignore', 'ignore', 'inherit'],
