@@ -16,7 +16,7 @@ declare const WebAssembly: {
   Instance: new (module: object) => { exports: Kernels };
 };
 
-export const BLOCK_BYTES = 64;
+export const BLOCK_BYTES = 128;
 const PAGE_BYTES = 65_536;
 
 const binary = readFileSync(join(__dirname, 'kernels.wasm'));

@@ -1,4 +1,4 @@
-;; Set operations on bitmaps in linear memory. Lengths are positive multiples of 64 bytes.
+;; Set operations on bitmaps in linear memory. Lengths are positive multiples of 128 bytes.
 (module
   (memory (export "memory") 1)
 
@@ -62,21 +62,62 @@
       (local.set $b (i32.add (local.get $b) (i32.const 64)))
       (br_if $block (local.tee $bytes (i32.sub (local.get $bytes) (i32.const 64))))))
 
-  ;; The number of bits set in both a and b.
+  (func $bitsIn (param $v v128) (result i64)
+    (i64.add (i64.popcnt (i64x2.extract_lane 0 (local.get $v))) (i64.popcnt (i64x2.extract_lane 1 (local.get $v)))))
+
+  ;; The number of bits set in both a and b. Carry-save adders (the Harley-Seal method) sum eight vectors into
+  ;; binary digits, so that only the highest digit is counted in the loop. They are written out, since a call is slow.
   (func (export "countBoth") (param $a i32) (param $b i32) (param $bytes i32) (result i32)
+    (local $x v128) (local $y v128) (local $either v128)
+    (local $ones v128) (local $twos v128) (local $fours v128) (local $eights v128)
+    (local $twosA v128) (local $twosB v128) (local $foursA v128) (local $foursB v128)
     (local $count i64)
     (loop $block
+      (local.set $x (v128.and (v128.load offset=0 (local.get $a)) (v128.load offset=0 (local.get $b))))
+      (local.set $y (v128.and (v128.load offset=16 (local.get $a)) (v128.load offset=16 (local.get $b))))
+      (local.set $either (v128.xor (local.get $x) (local.get $y)))
+      (local.set $twosA (v128.or (v128.and (local.get $x) (local.get $y)) (v128.and (local.get $either) (local.get $ones))))
+      (local.set $ones (v128.xor (local.get $either) (local.get $ones)))
+
+      (local.set $x (v128.and (v128.load offset=32 (local.get $a)) (v128.load offset=32 (local.get $b))))
+      (local.set $y (v128.and (v128.load offset=48 (local.get $a)) (v128.load offset=48 (local.get $b))))
+      (local.set $either (v128.xor (local.get $x) (local.get $y)))
+      (local.set $twosB (v128.or (v128.and (local.get $x) (local.get $y)) (v128.and (local.get $either) (local.get $ones))))
+      (local.set $ones (v128.xor (local.get $either) (local.get $ones)))
+
+      (local.set $either (v128.xor (local.get $twosA) (local.get $twosB)))
+      (local.set $foursA (v128.or (v128.and (local.get $twosA) (local.get $twosB)) (v128.and (local.get $either) (local.get $twos))))
+      (local.set $twos (v128.xor (local.get $either) (local.get $twos)))
+
+      (local.set $x (v128.and (v128.load offset=64 (local.get $a)) (v128.load offset=64 (local.get $b))))
+      (local.set $y (v128.and (v128.load offset=80 (local.get $a)) (v128.load offset=80 (local.get $b))))
+      (local.set $either (v128.xor (local.get $x) (local.get $y)))
+      (local.set $twosA (v128.or (v128.and (local.get $x) (local.get $y)) (v128.and (local.get $either) (local.get $ones))))
+      (local.set $ones (v128.xor (local.get $either) (local.get $ones)))
+
+      (local.set $x (v128.and (v128.load offset=96 (local.get $a)) (v128.load offset=96 (local.get $b))))
+      (local.set $y (v128.and (v128.load offset=112 (local.get $a)) (v128.load offset=112 (local.get $b))))
+      (local.set $either (v128.xor (local.get $x) (local.get $y)))
+      (local.set $twosB (v128.or (v128.and (local.get $x) (local.get $y)) (v128.and (local.get $either) (local.get $ones))))
+      (local.set $ones (v128.xor (local.get $either) (local.get $ones)))
+
+      (local.set $either (v128.xor (local.get $twosA) (local.get $twosB)))
+      (local.set $foursB (v128.or (v128.and (local.get $twosA) (local.get $twosB)) (v128.and (local.get $either) (local.get $twos))))
+      (local.set $twos (v128.xor (local.get $either) (local.get $twos)))
+
+      (local.set $either (v128.xor (local.get $foursA) (local.get $foursB)))
+      (local.set $eights (v128.or (v128.and (local.get $foursA) (local.get $foursB)) (v128.and (local.get $either) (local.get $fours))))
+      (local.set $fours (v128.xor (local.get $either) (local.get $fours)))
+
       (local.get $count)
-      (i64.add (i64.popcnt (i64.and (i64.load offset=0 (local.get $a)) (i64.load offset=0 (local.get $b)))))
-      (i64.add (i64.popcnt (i64.and (i64.load offset=8 (local.get $a)) (i64.load offset=8 (local.get $b)))))
-      (i64.add (i64.popcnt (i64.and (i64.load offset=16 (local.get $a)) (i64.load offset=16 (local.get $b)))))
-      (i64.add (i64.popcnt (i64.and (i64.load offset=24 (local.get $a)) (i64.load offset=24 (local.get $b)))))
-      (i64.add (i64.popcnt (i64.and (i64.load offset=32 (local.get $a)) (i64.load offset=32 (local.get $b)))))
-      (i64.add (i64.popcnt (i64.and (i64.load offset=40 (local.get $a)) (i64.load offset=40 (local.get $b)))))
-      (i64.add (i64.popcnt (i64.and (i64.load offset=48 (local.get $a)) (i64.load offset=48 (local.get $b)))))
-      (i64.add (i64.popcnt (i64.and (i64.load offset=56 (local.get $a)) (i64.load offset=56 (local.get $b)))))
+      (i64.add (i64.popcnt (i64x2.extract_lane 0 (local.get $eights))))
+      (i64.add (i64.popcnt (i64x2.extract_lane 1 (local.get $eights))))
       (local.set $count)
-      (local.set $a (i32.add (local.get $a) (i32.const 64)))
-      (local.set $b (i32.add (local.get $b) (i32.const 64)))
-      (br_if $block (local.tee $bytes (i32.sub (local.get $bytes) (i32.const 64)))))
-    (i32.wrap_i64 (local.get $count))))
+      (local.set $a (i32.add (local.get $a) (i32.const 128)))
+      (local.set $b (i32.add (local.get $b) (i32.const 128)))
+      (br_if $block (local.tee $bytes (i32.sub (local.get $bytes) (i32.const 128)))))
+    (i64.mul (local.get $count) (i64.const 8))
+    (i64.add (i64.mul (call $bitsIn (local.get $fours)) (i64.const 4)))
+    (i64.add (i64.mul (call $bitsIn (local.get $twos)) (i64.const 2)))
+    (i64.add (call $bitsIn (local.get $ones)))
+    (i32.wrap_i64)))

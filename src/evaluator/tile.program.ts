@@ -8,7 +8,7 @@ import { visitInTurns } from './walk';
 const WORKING_SET_BYTES = 512 * 1024;
 const WORK_BYTES_PER_TILE = 8 * 1024 * 1024;
 /** With shorter tiles, calling a kernel takes longer than its work. */
-const MIN_TILE_BYTES = 16 * BLOCK_BYTES;
+const MIN_TILE_BYTES = 8 * BLOCK_BYTES;
 
 /** A plan as kernel calls on one tile: the same few kilobytes of every key that it reads. */
 export class TileProgram {
