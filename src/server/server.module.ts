@@ -15,11 +15,13 @@ import { HealthController } from '../observability/health.controller';
 import { MetricsController } from '../observability/metrics.controller';
 import { RemovalController } from '../removal/removal.controller';
 import { RollupController } from '../rollup/rollup.controller';
+import { StoreModule } from '../store/store.module';
+import { CacheWarmer } from './cache.warmer';
 import { UploadParser } from './upload.parser';
 
 /** The core's operations as routes, in the order in which Swagger UI lists them, and the dashboard. */
 @Module({
-  imports: [DashboardModule],
+  imports: [DashboardModule, StoreModule],
   controllers: [
     LoginController,
     ImportController,
@@ -35,7 +37,7 @@ import { UploadParser } from './upload.parser';
     MetricsController,
     StorageController,
   ],
-  providers: [UploadParser],
+  providers: [CacheWarmer, UploadParser],
 })
 export class ServerModule {
   static register(settings: Settings): DynamicModule {

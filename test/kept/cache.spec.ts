@@ -1,3 +1,4 @@
+import { CacheWarmer } from '../../src/server/cache.warmer';
 import { eventually } from '../support/eventually';
 import { daysBetween, shift } from '../support/model';
 import { callsDuring } from '../support/redis-calls';
@@ -107,4 +108,27 @@ describe('equal questions in flight', () => {
     });
     expect([first, await second]).toEqual([0, 1]);
   });
+});
+
+it("warms the dashboard's default questions after a start and after midnight", async () => {
+  await startWithMonth();
+  await fixture.stopServices();
+  const service = await fixture.start();
+  const askDefaults = () =>
+    cacheUseDuring(service, async () => {
+      await service.count({ from: '-30d', to: '-1d' });
+      await service.report('active', { window: 30 });
+      await service.report('lifecycle');
+      await service.report('stickiness');
+      await service.report('retention', { period: 'week' });
+    });
+
+  await eventually(async () => expect(await service.metrics()).toMatchObject({ rollcall_cache_misses_total: 14 }));
+  await service.record([2]);
+  expect(await askDefaults()).toEqual({ hits: 5, misses: 0 });
+
+  service.clock.set(`${shift(TODAY, 1)}T00:00:01Z`);
+  await service.app.get(CacheWarmer).check();
+  await service.record([3]);
+  expect(await askDefaults()).toEqual({ hits: 5, misses: 0 });
 });

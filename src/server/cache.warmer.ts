@@ -1,14 +1,14 @@
 import { type BeforeApplicationShutdown, Injectable, type OnApplicationBootstrap } from '@nestjs/common';
 import { Interval } from '@nestjs/schedule';
-import { InfoService } from '../../analytics/info/info.service';
-import { ReportService } from '../../analytics/reports/report.service';
-import { SegmentService } from '../../analytics/segments/segment.service';
-import { Calendar } from '../../calendar/calendar';
-import type { Day } from '../../calendar/day';
-import { Settings } from '../../config/settings';
-import { InputError } from '../../errors';
-import { Chore } from '../../rollup/chore';
-import { KeptAnswers } from '../../store/kept/kept.answers';
+import { InfoService } from '../analytics/info/info.service';
+import { ReportService } from '../analytics/reports/report.service';
+import { SegmentService } from '../analytics/segments/segment.service';
+import { Calendar } from '../calendar/calendar';
+import type { Day } from '../calendar/day';
+import { Settings } from '../config/settings';
+import { InputError } from '../errors';
+import { Chore } from '../rollup/chore';
+import { KeptAnswers } from '../store/kept/kept.answers';
 
 const CHECK_EVERY_MS = 10_000;
 
