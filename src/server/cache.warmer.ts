@@ -74,7 +74,11 @@ export class CacheWarmer implements OnApplicationBootstrap, BeforeApplicationShu
   private questions(event: string, signal: AbortSignal): (() => Promise<unknown>)[] {
     const { reports, segments } = this;
     return [
-      ...CARDS.map(([days, ago]) => () => segments.countActive({ event, from: `-${ago + days - 1}d`, to: `-${ago}d` }, signal)),
+      ...CARDS.map(
+        ([days, ago]) =>
+          () =>
+            segments.countActive({ event, from: `-${ago + days - 1}d`, to: `-${ago}d` }, signal),
+      ),
       ...[1, 7, 30].map((window) => () => reports.reportActive({ event, window }, signal)),
       () => reports.reportLifecycle({ event }, signal),
       () => reports.reportStickiness({ event }, signal),

@@ -102,7 +102,9 @@ describe('equal questions in flight', () => {
         await fixture.redis.client.setbit(dayKeyOf(YESTERDAY), 2, 1);
         second = ask();
         await eventually(async () =>
-          expect(await service.metrics()).toMatchObject({ 'rollcall_queries{kind="heavy",state="running"}': 2 }),
+          expect(await service.metrics()).toMatchObject({
+            'rollcall_queries{kind="heavy",state="running"}': 2,
+          }),
         );
       },
     });
@@ -123,7 +125,9 @@ it("warms the dashboard's default questions after a start and after midnight", a
       await service.report('retention', { period: 'week' });
     });
 
-  await eventually(async () => expect(await service.metrics()).toMatchObject({ rollcall_cache_misses_total: 14 }));
+  await eventually(async () =>
+    expect(await service.metrics()).toMatchObject({ rollcall_cache_misses_total: 14 }),
+  );
   await service.record([2]);
   expect(await askDefaults()).toEqual({ hits: 5, misses: 0 });
 

@@ -16,7 +16,9 @@ it('gives no stale answer on a Cluster, through a failover and while a slot move
   async function expectCounted(id, setBit) {
     await setBit(id);
     model.record([id], YESTERDAY);
-    expect(await eventually(() => service.count({ to: YESTERDAY }))).toBe(model.select({ to: YESTERDAY }).size);
+    expect(await eventually(() => service.count({ to: YESTERDAY }))).toBe(
+      model.select({ to: YESTERDAY }).size,
+    );
   }
 
   const { master } = await cluster.holdersOf(KEY);

@@ -1,7 +1,14 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { forThisTest, startService, untilReady } from '../support/faults';
 import { caughtUp, replicationOptions, TestRedis } from '../support/redis';
-import { cacheUseDuring, dayKeyOf, LAST_WEEK, NEWCOMER, Repeater, YESTERDAY } from '../support/repeated.questions';
+import {
+  cacheUseDuring,
+  dayKeyOf,
+  LAST_WEEK,
+  NEWCOMER,
+  Repeater,
+  YESTERDAY,
+} from '../support/repeated.questions';
 
 let redis, client;
 
@@ -10,7 +17,8 @@ beforeEach(async () => {
   ({ client } = redis);
 });
 
-const repeat = async (settings = {}) => Repeater.withHistory(await startService({ REDIS_URL: redis.url, ...settings }));
+const repeat = async (settings = {}) =>
+  Repeater.withHistory(await startService({ REDIS_URL: redis.url, ...settings }));
 
 async function setForeignBit(repeater, id) {
   await client.setbit(dayKeyOf(YESTERDAY), id, 1);
@@ -36,7 +44,11 @@ describe('repeated questions', () => {
     for (const key of await client.keys('*')) await client.copy(key, key, 'DB', 2);
     await client.save();
 
-    for (const restore of [() => client.debug('RELOAD', 'NOSAVE'), () => client.swapdb(0, 2), () => redis.restart()]) {
+    for (const restore of [
+      () => client.debug('RELOAD', 'NOSAVE'),
+      () => client.swapdb(0, 2),
+      () => redis.restart(),
+    ]) {
       await setForeignBit(repeater, NEWCOMER);
       await repeater.keepAnswers();
       await restore();
@@ -69,14 +81,17 @@ describe('repeated questions', () => {
     expect(await cacheUseDuring(repeater.service, () => ask().then(ask))).toMatchObject({ hits: 0 });
   });
 
-  it.each(['-client', '-watch'])('are computed each time for a Redis user with %s, with one warning', async (rule) => {
-    await client.acl('SETUSER', 'app', 'on', '>secret', '~*', '+@all', rule);
-    const repeater = await repeat({ REDIS_USERNAME: 'app', REDIS_PASSWORD: 'secret' });
-    await setForeignBit(repeater, NEWCOMER);
+  it.each(['-client', '-watch'])(
+    'are computed each time for a Redis user with %s, with one warning',
+    async (rule) => {
+      await client.acl('SETUSER', 'app', 'on', '>secret', '~*', '+@all', rule);
+      const repeater = await repeat({ REDIS_USERNAME: 'app', REDIS_PASSWORD: 'secret' });
+      await setForeignBit(repeater, NEWCOMER);
 
-    expect(await repeater.compareAndCount()).toEqual({ hits: 0, misses: 19 });
-    expect(repeater.service.logs.filter((line) => line.includes('CACHE_MB'))).toEqual([
-      expect.stringMatching(/^warn: No answers are kept.*NOPERM/),
-    ]);
-  });
+      expect(await repeater.compareAndCount()).toEqual({ hits: 0, misses: 19 });
+      expect(repeater.service.logs.filter((line) => line.includes('CACHE_MB'))).toEqual([
+        expect.stringMatching(/^warn: No answers are kept.*NOPERM/),
+      ]);
+    },
+  );
 });

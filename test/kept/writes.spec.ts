@@ -1,6 +1,14 @@
 import { bodyOf } from '../support/api';
 import { Model, shift } from '../support/model';
-import { dayKeyOf, LAST_WEEK, NEWCOMER, Repeater, TODAY, USERS, YESTERDAY } from '../support/repeated.questions';
+import {
+  dayKeyOf,
+  LAST_WEEK,
+  NEWCOMER,
+  Repeater,
+  TODAY,
+  USERS,
+  YESTERDAY,
+} from '../support/repeated.questions';
 import { useRedis } from '../support/service';
 
 const fixture = useRedis();

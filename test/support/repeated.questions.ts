@@ -12,7 +12,12 @@ const REPORTS = ['active', 'lifecycle', 'retention', 'stickiness'];
 const RANGES = [TODAY, YESTERDAY].map((to) => ({ from: shift(to, -11), to }));
 const SEGMENTS = [
   { match: 'ever' },
-  ...RANGES.flatMap((range) => [range, { ...range, match: 'first' }, { ...range, minDays: 3 }, { not: range }]),
+  ...RANGES.flatMap((range) => [
+    range,
+    { ...range, match: 'first' },
+    { ...range, minDays: 3 },
+    { not: range },
+  ]),
 ];
 
 export const dayKeyOf = (day) => `user:view:${day.replaceAll('-0', '-')}`;

@@ -42,7 +42,10 @@ export class KeptAnswers {
   }
 
   async count(sets: readonly UserSet[], caller?: AbortSignal, gate?: QueryGate): Promise<number[]> {
-    const [shards, today] = await Promise.all([this.shards.list(), this.isOn ? this.log.catchUp() : undefined]);
+    const [shards, today] = await Promise.all([
+      this.shards.list(),
+      this.isOn ? this.log.catchUp() : undefined,
+    ]);
     const totals = sets.map(() => 0);
     if (today === undefined) return this.countUnkept(sets, shards, totals, caller, gate);
 
@@ -56,13 +59,18 @@ export class KeptAnswers {
     this.metrics.cacheHits.inc(shards.length - missing.length);
     if (missing.length === 0) return totals;
 
-    await this.queries.run(sets, missing.length, caller, (signal) =>
-      this.afterEqual(hash, signal, async () => {
-        const asking = new Asking(await Question.of(sets, today, signal), this.evaluator, this.cache);
-        await this.shards.map(async (shard) => {
-          addTo(totals, await this.counter.count(hash, shard, asking, signal));
-        }, missing);
-      }), gate
+    await this.queries.run(
+      sets,
+      missing.length,
+      caller,
+      (signal) =>
+        this.afterEqual(hash, signal, async () => {
+          const asking = new Asking(await Question.of(sets, today, signal), this.evaluator, this.cache);
+          await this.shards.map(async (shard) => {
+            addTo(totals, await this.counter.count(hash, shard, asking, signal));
+          }, missing);
+        }),
+      gate,
     );
     return totals;
   }
@@ -81,11 +89,19 @@ export class KeptAnswers {
     gate?: QueryGate,
   ): Promise<number[]> {
     const stored = storedSetsOf(sets);
-    await this.queries.run(sets, shards.length, caller, (signal) =>
-      this.shards.map(async (shard) => {
-        addTo(totals, await this.queries.inShard(shard, stored, signal, (scope) => this.evaluator.count(sets, scope)));
-        this.metrics.cacheMisses.inc();
-      }, shards), gate
+    await this.queries.run(
+      sets,
+      shards.length,
+      caller,
+      (signal) =>
+        this.shards.map(async (shard) => {
+          addTo(
+            totals,
+            await this.queries.inShard(shard, stored, signal, (scope) => this.evaluator.count(sets, scope)),
+          );
+          this.metrics.cacheMisses.inc();
+        }, shards),
+      gate,
     );
     return totals;
   }

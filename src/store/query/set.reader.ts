@@ -77,7 +77,9 @@ export class SetReader {
         const wanted = limit - offsets.length;
         const bits =
           (await shortcut?.(shard, fromBit, wanted)) ??
-          (await this.queries.inShard(shard, stored, own, (scope) => this.evaluator.list(set, fromBit, wanted, scope)));
+          (await this.queries.inShard(shard, stored, own, (scope) =>
+            this.evaluator.list(set, fromBit, wanted, scope),
+          ));
         for (const bit of bits) offsets.push(this.layout.offsetOf(shard.index, bit));
         if (offsets.length === limit) break;
       }
