@@ -6,6 +6,8 @@ const DATE = /^(\d{4})-(\d\d?)-(\d\d?)$/;
 const DAYS_AGO = /^-(\d{1,5})d$/;
 const ISO_TIME =
   /^(\d{4})-?(\d\d)-?(\d\d)[T ](\d\d)(?::?([0-5]\d)(?::?([0-5]\d|60)(?:[.,]\d+)?)?)?(Z|([+-])([01]\d|2[0-3])(?::?([0-5]\d))?)?$/i;
+/** The spelling of most logs, whose parts have fixed places. Reading those is faster than capturing them. */
+const COMMON_TIME = /^\d{4}-\d\d-\d\d[T ](?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d(?:\.\d+)?Z?$/;
 
 /** Reads `2020-05-17`, `2020-5-17`, `today`, `yesterday` and `-7d`. */
 export function readDay(text: string, today: Day): Day | undefined {
@@ -34,6 +36,7 @@ export function dayOfMoment({ ms, isLocal }: Moment, zone: Zone): Day {
 }
 
 export function readIsoMoment(text: string): Moment | undefined {
+  if (COMMON_TIME.test(text)) return readCommonTime(text);
   const match = ISO_TIME.exec(text);
   if (!match) return undefined;
   const [, year, month, date, hour, minute, second, offset, sign, hours, minutes] = match;
@@ -47,6 +50,13 @@ export function readIsoMoment(text: string): Moment | undefined {
   return { ms: day * MS_PER_DAY + (clockMinutes - offsetMinutes) * 60_000, isLocal: !offset };
 }
 
+function readCommonTime(text: string): Moment | undefined {
+  const day = dayOfDate(numberOf(text, 0, 4), numberOf(text, 5, 7), numberOf(text, 8, 10));
+  if (day === undefined) return undefined;
+  const minutes = numberOf(text, 11, 13) * 60 + numberOf(text, 14, 16);
+  return { ms: day * MS_PER_DAY + minutes * 60_000, isLocal: !text.endsWith('Z') };
+}
+
 export function parseDay(text: string, field: string, today: Day): Day {
   const day = readDay(text, today);
   if (day !== undefined) return day;
@@ -56,8 +66,8 @@ export function parseDay(text: string, field: string, today: Day): Day {
 }
 
 /** Reads digits several times as fast as `Number` does, which shows in an import's speed. */
-function numberOf(digits = ''): number {
+function numberOf(digits = '', start = 0, end = digits.length): number {
   let value = 0;
-  for (let index = 0; index < digits.length; index++) value = value * 10 + digits.charCodeAt(index) - 48;
+  for (let index = start; index < end; index++) value = value * 10 + digits.charCodeAt(index) - 48;
   return value;
 }

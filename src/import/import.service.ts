@@ -1,23 +1,20 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
 import { Transfers } from '../admission/transfers';
-import { Calendar } from '../calendar/calendar';
-import { isSameZone, Zone } from '../calendar/zone';
 import { Settings } from '../config/settings';
-import { isZoneName, ZONE_NAME_RULE } from '../config/zone-name';
-import { InputError, quoted, RejectedRowsError } from '../errors';
+import { InputError, RejectedRowsError } from '../errors';
 import { Layout } from '../layout/layout';
 import { Metrics } from '../observability/metrics';
 import { Operation } from '../operations/operation.decorator';
 import { Upload } from '../operations/upload.dto';
-import { Catalog } from '../store/catalog/catalog';
+import { RedisConnection } from '../redis/redis.connection';
 import { VisitRecorder } from '../store/days/visit.recorder';
-import { UserIds } from '../users/user-ids';
 import { VisitWriter } from './buffer/visit.writer';
 import { ImportQuery, type ImportReceipt } from './import.dto';
 import { receiptOf } from './report/import.receipt';
 import { describeRejections, ImportTally } from './report/import.tally';
-import { RowReader, type RowRules } from './rows/row.reader';
+import { RowReader } from './rows/row.reader';
+import { RowRulesReader } from './rows/row.rules';
 import { vendorOf } from './rows/vendors';
 import { visitColumns } from './rows/visit.columns';
 import type { Row, Table } from './tables/table';
@@ -28,9 +25,8 @@ import { readTable } from './tables/table.reader';
 export class ImportService {
   constructor(
     private readonly recorder: VisitRecorder,
-    private readonly catalog: Catalog,
-    private readonly userIds: UserIds,
-    private readonly calendar: Calendar,
+    private readonly rules: RowRulesReader,
+    private readonly redis: RedisConnection,
     private readonly layout: Layout,
     private readonly settings: Settings,
     private readonly metrics: Metrics,
@@ -47,23 +43,31 @@ export class ImportService {
   }
 
   private async record(upload: Upload, query: ImportQuery, signal?: AbortSignal): Promise<ImportReceipt> {
-    const { settings, layout, recorder, metrics } = this;
+    const { settings, layout, recorder, redis, metrics } = this;
     const batches = readTable(upload, query, (sample) => visitColumns(query, vendorOf(sample)));
-    const rules = await this.rulesOf(query);
-    const writer = new VisitWriter({ settings, layout, recorder, metrics }, query.dryRun ?? false, signal);
+    const rules = await this.rules.read(query);
+    const writer = new VisitWriter(
+      { settings, layout, recorder, redis, metrics },
+      query.dryRun ?? false,
+      signal,
+    );
     const tally = new ImportTally();
 
     let [table, reader]: [Table?, RowReader?] = [];
-    for await (const batch of batches) {
-      table = batch;
-      reader ??= new RowReader(table, rules, query);
-      for (const row of batch.rows) sortRow(row, reader, tally, writer);
-      // Logins get their turn between batches.
-      await nextTurn();
-      signal?.throwIfAborted();
-      if (writer.isFull && table.hasAllColumns) await writer.flush();
+    try {
+      for await (const batch of batches) {
+        table = batch;
+        reader ??= new RowReader(table, rules, query);
+        for (const row of batch.rows) sortRow(row, reader, tally, writer);
+        // Logins, and the write that is under way, get their turn between batches.
+        await nextTurn();
+        signal?.throwIfAborted();
+        if (table.hasAllColumns) await writer.writeIfFull();
+      }
+      await writer.writeAll();
+    } finally {
+      await writer.stop();
     }
-    await writer.flush();
 
     const timeZone = query.timeZone ?? settings.timeZone;
     const findings = {
@@ -75,23 +79,6 @@ export class ImportService {
       farIds: writer.farIds(),
     };
     return receiptOf(findings, writer.estimatedBytes());
-  }
-
-  private async rulesOf({ event, dateOrder, timeZone }: ImportQuery): Promise<RowRules> {
-    const { settings, userIds, calendar } = this;
-    if (timeZone !== undefined && !isZoneName(timeZone)) {
-      throw new InputError(`timeZone must be ${ZONE_NAME_RULE}, not ${quoted(timeZone)}`);
-    }
-    return {
-      dateOrder,
-      settings,
-      userIds,
-      today: calendar.today(),
-      zone: calendar.zone,
-      fileZone: timeZone && !isSameZone(timeZone, settings.timeZone) ? new Zone(timeZone) : undefined,
-      defaultEvent: event ?? settings.defaultEvent,
-      admitted: await this.catalog.admitted(),
-    };
   }
 }
 

@@ -70,7 +70,7 @@ describe('a batch', () => {
       expect(body).toEqual({ day: '2020-05-20', received: 100_000 });
     });
 
-    expect(calls.setbit).toBeUndefined();
+    expect(calls.bitfield).toBeUndefined();
     expect(await service.count()).toBe(100_003);
   });
 

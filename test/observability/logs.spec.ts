@@ -81,7 +81,7 @@ describe("a request's line", () => {
   });
 
   it("has a bug's stack, while the reply has only the id to look for", async () => {
-    const crippled = await TestRedis.start({ 'rename-command': ['SETBIT', ''] });
+    const crippled = await TestRedis.start({ 'rename-command': ['BITFIELD', ''] });
     const service = await fixture.start({ REDIS_URL: crippled.url });
     const login = { json: { userId: 8, event: 'zebra' }, ...withId('checkout-7f3a') };
     const reply = await service.send('POST', '/v1/logins', login).finally(() => crippled.stop());

@@ -41,7 +41,7 @@ export class NumberList {
 
   slice(start: number, end: number): number[] {
     // Sized at once, because an array that grows leaves several times its size to the garbage collector.
-    const values = new Array<number>(Math.min(end, this.length) - start);
+    const values = new Array<number>(end - start);
     for (let index = 0; index < values.length; index++)
       values[index] = this.arena.get(this.cellOf(start + index));
     return values;

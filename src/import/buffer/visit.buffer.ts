@@ -2,16 +2,18 @@ import type { Day } from '../../calendar/day';
 import { NumberArena, NumberList } from './number.list';
 
 // The more rows are gathered, the denser a day's bits are, and the more of them can be sent as bytes.
-const MAX_ROWS = 10_000_000;
+const MAX_ROWS = 3_000_000;
 const MAX_DAYS = 50_000;
 /** Logins wait while one write is prepared. */
 const MAX_USERS_PER_WRITE = 60_000;
+/** A day with so many rows gains nothing by waiting for more. */
 const FULL_DAY = 50_000;
 
 /** The users who did an event on a day, each as a number below 2^32. */
 export interface NumberedVisits {
   event: string;
   day: Day;
+  size: number;
   numbers: () => number[];
 }
 
@@ -46,7 +48,8 @@ export class VisitBuffer {
     for (const [event, days] of this.events) {
       for (const [day, users] of days) {
         for (let start = 0; start < users.length; start += MAX_USERS_PER_WRITE) {
-          all.push({ event, day, numbers: () => users.slice(start, start + MAX_USERS_PER_WRITE) });
+          const size = Math.min(MAX_USERS_PER_WRITE, users.length - start);
+          all.push({ event, day, size, numbers: () => users.slice(start, start + size) });
         }
       }
     }

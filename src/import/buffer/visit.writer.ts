@@ -1,60 +1,73 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Settings } from '../../config/settings';
 import type { Layout } from '../../layout/layout';
+import { sumOf } from '../../lists';
 import type { Metrics } from '../../observability/metrics';
+import type { RedisConnection } from '../../redis/redis.connection';
 import type { VisitRecorder } from '../../store/days/visit.recorder';
 import { type FarIds, MemoryEstimate } from '../report/memory.estimate';
 import type { Visit } from '../rows/row.reader';
-import { type Numbering, numberingFor } from './numbering';
-import { VisitBuffer } from './visit.buffer';
+import { integerNumbering, type Numbering } from './numbering';
+import { StringNumbering } from './string.numbering';
+import { type NumberedVisits, VisitBuffer } from './visit.buffer';
+
+const ROWS_PER_TURN = 50_000;
 
 interface Destination {
   settings: Settings;
   layout: Layout;
   recorder: VisitRecorder;
+  redis: RedisConnection;
   metrics: Metrics;
 }
 
-/** Gathers one file's visits, records them in large steps, and estimates the memory that they take. */
+/** Records one file's visits in large steps, and estimates their memory. One buffer fills while the other is written. */
 export class VisitWriter {
-  private readonly buffer = new VisitBuffer();
   private readonly numbering: Numbering;
   private readonly estimate: MemoryEstimate;
-  private waiting = 0;
+  private readonly stopper = new AbortController();
+  private readonly signal: AbortSignal;
+  private filling = new VisitBuffer();
+  private spare = new VisitBuffer();
+  /** Never rejects: a failure goes to `stopper`. */
+  private writing = Promise.resolve();
 
   constructor(
     private readonly destination: Destination,
     private readonly isDryRun: boolean,
-    private readonly signal?: AbortSignal,
+    caller?: AbortSignal,
   ) {
-    this.numbering = numberingFor(destination.settings, destination.recorder);
-    this.estimate = new MemoryEstimate(destination.layout);
-  }
-
-  get isFull(): boolean {
-    return this.buffer.isFull || this.numbering.isFull;
+    this.signal = AbortSignal.any([this.stopper.signal, ...(caller ? [caller] : [])]);
+    const { settings, layout, recorder, redis } = destination;
+    this.numbering =
+      settings.userIds === 'string'
+        ? new StringNumbering(settings, recorder, redis)
+        : integerNumbering(settings.idBase, recorder);
+    this.estimate = new MemoryEstimate(layout);
   }
 
   add({ event, day, id }: Visit): void {
-    this.buffer.add(event, day, this.numbering.numberOf(id));
-    this.waiting++;
+    this.filling.add(event, day, this.numbering.numberOf(id));
   }
 
-  async flush(): Promise<void> {
-    const { numbering, signal } = this;
-    const all = this.buffer.take();
-    for (const { event, day, numbers } of all) {
-      this.estimate.add(event, day, numbering.likelyOffsetsOf(numbers()));
-      // Logins get their turn between days.
-      await nextTurn();
-    }
-    signal?.throwIfAborted();
-    if (all.length > 0 && !this.isDryRun) {
-      await numbering.record(all, signal);
-      this.destination.metrics.logins.inc(this.waiting);
-    }
-    this.waiting = 0;
-    if (numbering.isFull) numbering.forget();
+  /** Begins a write if enough has gathered, after waiting for the one before. Throws if a write has failed. */
+  async writeIfFull(): Promise<void> {
+    this.signal.throwIfAborted();
+    if (this.numbering.isFull) {
+      await this.writeAll();
+      this.numbering.forget();
+    } else if (this.filling.isFull) await this.beginWrite();
+  }
+
+  async writeAll(): Promise<void> {
+    await this.beginWrite();
+    await this.written();
+  }
+
+  /** Ends any write that is under way. */
+  stop(): Promise<void> {
+    this.stopper.abort();
+    return this.writing;
   }
 
   estimatedBytes(): number {
@@ -65,5 +78,30 @@ export class VisitWriter {
   farIds(): FarIds | undefined {
     const { userIds, idBase } = this.destination.settings;
     return userIds === 'integer' ? this.estimate.farIds(idBase) : undefined;
+  }
+
+  private async written(): Promise<void> {
+    await this.writing;
+    this.signal.throwIfAborted();
+  }
+
+  private async beginWrite(): Promise<void> {
+    await this.written();
+    [this.filling, this.spare] = [this.spare, this.filling];
+    this.writing = this.write(this.spare.take()).catch((error: unknown) => this.stopper.abort(error));
+  }
+
+  private async write(all: NumberedVisits[]): Promise<void> {
+    const { numbering } = this;
+    let rows = 0;
+    for (const { event, day, size, numbers } of all) {
+      this.estimate.add(event, day, numbering.likelyOffsetsOf(numbers()));
+      rows = (rows + size) % ROWS_PER_TURN;
+      // Logins get their turn.
+      if (rows < size) await nextTurn();
+    }
+    if (all.length === 0 || this.isDryRun) return;
+    await numbering.record(all, this.signal);
+    this.destination.metrics.logins.inc(sumOf(all.map(({ size }) => size)));
   }
 }

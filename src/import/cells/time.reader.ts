@@ -11,6 +11,8 @@ import { type DateOrder, readDate } from './date.reader';
 const UNIX_TIME = /^(\d{9,10})(?:\d{3}){0,3}(?:[.,]\d+)?$/;
 const DIGITS_ONLY_TIME = /^(\d{8})(\d{6})$/;
 const MAX_TIME_LENGTH = 100;
+/** Longer text is mostly a time, which would be looked up among the dates in vain. */
+const MAX_DATE_LENGTH = 18;
 const MAX_REMEMBERED_DATES = 20_000;
 
 const ADVICE: [symptom: RegExp, advice: string][] = [
@@ -39,7 +41,7 @@ export class TimeReader {
   read(value: unknown): Day {
     if (isEmpty(value)) throw new InputError(`${this.field} is empty`);
     const text = typeof value === 'string' ? value.trim() : typeof value === 'number' ? String(value) : '';
-    const day = text.length > MAX_TIME_LENGTH ? undefined : (this.dates.get(text) ?? this.dayOf(text));
+    const day = text.length > MAX_TIME_LENGTH ? undefined : this.dayOf(text);
     if (day !== undefined) return this.recordable(day, text);
     const advice = ADVICE.find(([symptom]) => symptom.test(text.slice(0, MAX_TIME_LENGTH)))?.[1];
     const rule = 'a day such as 2020-05-17 or a time such as 2020-05-17T10:00:00Z';
@@ -56,6 +58,8 @@ export class TimeReader {
   }
 
   private dayOf(text: string): Day | undefined {
+    const known = text.length <= MAX_DATE_LENGTH ? this.dates.get(text) : undefined;
+    if (known !== undefined) return known;
     const moment = readIsoMoment(text) ?? readNumeric(text);
     if (moment) return this.dayOfMoment(moment, text);
 

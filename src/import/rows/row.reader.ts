@@ -1,11 +1,12 @@
 import type { Day } from '../../calendar/day';
 import type { UserId } from '../../users/user-ids';
 import { isEmpty } from '../cells/cell.spellings';
-import { EventReader, type EventRules } from '../cells/event.reader';
-import { IdReader, type IdRules } from '../cells/id.reader';
-import { TimeReader, type TimeRules } from '../cells/time.reader';
+import { EventReader } from '../cells/event.reader';
+import { IdReader } from '../cells/id.reader';
+import { TimeReader } from '../cells/time.reader';
 import type { ImportQuery } from '../import.dto';
 import type { Table } from '../tables/table';
+import type { RowRules } from './row.rules';
 import { type Vendor, vendorOf } from './vendors';
 
 export interface Visit {
@@ -18,8 +19,6 @@ export interface Visit {
 
 /** Why a good row is not recorded. */
 export type Skip = 'no activity' | 'anonymous';
-
-export type RowRules = Omit<TimeRules & IdRules & EventRules, 'format'>;
 
 /** Reads the values of `visitColumns`, or refuses a row with an `InputError`. It stores nothing. */
 export class RowReader {

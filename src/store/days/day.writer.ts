@@ -45,8 +45,9 @@ export class DayWriter {
     private readonly existing: ExistingKeys,
   ) {}
 
+  /** The bits go as one argument, which costs both sides far less than one for each. */
   setBits(target: DayTarget, bits: readonly number[]): Promise<Outcomes> {
-    return this.write(RECORD_BITS, target, [], bits);
+    return this.write(RECORD_BITS, target, [], [JSON.stringify(bits.map(String))]);
   }
 
   /** Adds the bits of a stretch that begins at the byte `start`. */
@@ -56,9 +57,14 @@ export class DayWriter {
 
   /** Refuses the users whose offsets are no longer theirs. */
   claimBits(target: DayTarget, claims: readonly Claim[]): Promise<Outcomes> {
-    const hashes = claims.map(({ entry }) => entry.key);
-    const args = claims.flatMap(({ bit, entry, id }) => [bit, entry.field, id]);
-    return this.write(RECORD_CLAIMS, target, hashes, args);
+    const [hashes, counts]: [string[], number[]] = [[], []];
+    for (const { entry } of claims) {
+      if (entry.key === hashes.at(-1)) counts[counts.length - 1]!++;
+      else counts[hashes.push(entry.key) - 1] = 1;
+    }
+    const bits = claims.map(({ bit }) => String(bit));
+    const [fields, ids] = [claims.map(({ entry }) => entry.field), claims.map(({ id }) => id)];
+    return this.write(RECORD_CLAIMS, target, hashes, [JSON.stringify({ bits, fields, ids, counts })]);
   }
 
   /** Makes room for a day's event before its first bit, or refuses it. */

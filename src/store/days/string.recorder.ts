@@ -7,14 +7,12 @@ import { chunksOf, groupBy } from '../../lists';
 import { Dictionary } from '../../users/dictionary';
 import type { UserId } from '../../users/user-ids';
 import { FormatRecord } from '../format/format.record';
-import { ADDED, DayWriter, REFUSED } from './day.writer';
+import { ADDED, type Claim, DayWriter, REFUSED } from './day.writer';
 import { WRITES_AT_ONCE } from './integer.recorder';
 
 /** Keeps a script to about two milliseconds. */
-const CLAIMS_PER_SCRIPT = 500;
+const CLAIMS_PER_SCRIPT = 1_000;
 const MAX_ENROLMENTS = 5;
-
-export type Offsets = Map<UserId, number>;
 
 /** Records users whose offsets come from the dictionary. */
 @Injectable()
@@ -26,55 +24,67 @@ export class StringRecorder {
     private readonly format: FormatRecord,
   ) {}
 
-  /** The offsets of users who are about to be recorded on these days. */
-  async enrol(days: readonly EventDay[], ids: readonly UserId[]): Promise<Offsets> {
-    const distinct = [...new Set(ids)];
+  /** The offsets of distinct users who are about to be recorded on these days. */
+  enrol(days: readonly EventDay[], ids: readonly UserId[]): Promise<number[]> {
     const register = async (): Promise<void> => {
       for (const [eventDay] of groupBy(days, ({ event }) => event).values())
         await this.writer.register(eventDay!);
     };
     // A write that is refused must leave no ids in the dictionary.
-    const offsets = await this.dictionary.enrol(distinct, () => this.format.admit({ register }));
-    return new Map(distinct.map((id, index) => [id, offsets[index]!]));
+    return this.dictionary.enrol(ids, () => this.format.admit({ register }));
   }
 
   /** Returns those who were not there before. */
-  async add(eventDay: EventDay, ids: readonly UserId[], known?: Offsets): Promise<Set<UserId>> {
-    const added = new Set<UserId>();
-    let pending = [...new Set(ids)];
-    for (let enrolment = 0; enrolment < MAX_ENROLMENTS; enrolment++) {
-      const offsets = enrolment === 0 && known ? known : await this.enrol([eventDay], pending);
-      pending = await this.claim(eventDay, pending, offsets, added);
-      if (pending.length === 0) return added;
+  async add(eventDay: EventDay, ids: readonly UserId[]): Promise<Set<UserId>> {
+    const [distinct, added] = [[...new Set(ids)], new Set<UserId>()];
+    await this.record(eventDay, distinct, await this.enrol([eventDay], distinct), added);
+    return added;
+  }
+
+  /** Records distinct users who have been enrolled. */
+  async record(
+    eventDay: EventDay,
+    ids: readonly UserId[],
+    offsets: readonly number[],
+    added?: Set<UserId>,
+  ): Promise<void> {
+    let refused = await this.claim(eventDay, ids, offsets, added);
+    for (let enrolments = 1; refused.length > 0; enrolments++) {
       // These users were erased meanwhile, and come back as new ones.
-      await this.dictionary.forgetErased(pending);
+      await this.dictionary.forgetErased(refused);
+      if (enrolments === MAX_ENROLMENTS) {
+        throw new UnavailableError('Some of these users are being erased; try again shortly');
+      }
+      refused = await this.claim(eventDay, refused, await this.enrol([eventDay], refused), added);
     }
-    throw new UnavailableError('Some of these users are being erased; try again shortly');
   }
 
   /** Returns the ids that were refused. */
   private async claim(
     eventDay: EventDay,
     ids: readonly UserId[],
-    offsetsById: Offsets,
-    added: Set<UserId>,
+    offsets: readonly number[],
+    added?: Set<UserId>,
   ): Promise<UserId[]> {
-    const offsets = ids.map((id) => offsetsById.get(id)!);
-    const highestBit = this.layout.highestBitOf(offsets);
-    const claims = offsets.map((offset, index) => ({
-      id: ids[index]!,
-      bit: this.layout.bitOf(offset),
-      entry: this.dictionary.entryOfOffset(offset),
-    }));
+    const { layout } = this;
+    const highestBit = layout.highestBitOf(offsets);
     const refused: UserId[] = [];
-    const writes = [...groupBy(claims, ({ entry }) => entry.group)].flatMap(([shard, own]) =>
-      chunksOf(own, CLAIMS_PER_SCRIPT).map((chunk) => async () => {
-        const outcomes = await this.writer.claimBits({ ...eventDay, shard, highestBit }, chunk);
-        chunk.forEach(({ id }, index) => {
-          if (outcomes[index] === ADDED) added.add(id);
-          if (outcomes[index] === REFUSED) refused.push(id);
-        });
-      }),
+    const claimOf = (index: number): Claim => {
+      const offset = offsets[index]!;
+      return { id: ids[index]!, bit: layout.bitOf(offset), entry: this.dictionary.entryOfOffset(offset) };
+    };
+    const writes = [...groupBy(ids.keys(), (index) => layout.shardOf(offsets[index]!))].flatMap(
+      ([shard, own]) =>
+        chunksOf(own, CLAIMS_PER_SCRIPT).map((chunk) => async () => {
+          const outcomes = await this.writer.claimBits(
+            { ...eventDay, shard, highestBit },
+            chunk.map(claimOf),
+          );
+          chunk.forEach((index, position) => {
+            if (outcomes[position] === ADDED) added?.add(ids[index]!);
+            if (outcomes[position] === REFUSED) refused.push(ids[index]!);
+          });
+        }),
     );
     await pMap(writes, (write) => write(), WRITES_AT_ONCE);
     return refused;

@@ -3,16 +3,23 @@ import pMap from 'p-map';
 import type { Day } from '../../calendar/day';
 import { Settings } from '../../config/settings';
 import type { EventDay } from '../../layout/day.pattern';
+import { groupBy } from '../../lists';
 import type { UserId } from '../../users/user-ids';
 import { IntegerRecorder } from './integer.recorder';
 import { StringRecorder } from './string.recorder';
 
-const DAYS_AT_ONCE = { concurrency: 2 };
+// A login waits behind all that is under way, so fewer large days than small ones are written at once.
+const SMALL_DAY_USERS = 500;
+const DAYS_AT_ONCE = { large: 2, small: 16 };
 
 /** The users who did an event on a day. */
 export interface Visits extends EventDay {
   /** Asked for only when the day's turn comes, so that the others can wait in a compact form. */
   ids: () => readonly UserId[];
+  /** About how many they are, if that is known. */
+  size?: number;
+  /** For distinct string ids, what `enrol` gave for each. */
+  offsets?: () => readonly number[];
 }
 
 /** Records that users were active on a day, in the fastest way that their ids allow. */
@@ -40,21 +47,21 @@ export class VisitRecorder {
     return (this.hasStringIds ? this.strings : this.integers).add({ event, day }, ids);
   }
 
-  /** As `record`, for many days. A string id is looked up once, however many of them it is in. */
+  /** Looks up the offsets of distinct string ids once, for all the days in which they are about to be recorded. */
+  enrol(days: readonly EventDay[], ids: readonly UserId[]): Promise<number[]> {
+    return this.strings.enrol(days, ids);
+  }
+
+  /** As `record`, for many days. */
   async recordAll(all: readonly Visits[], signal?: AbortSignal): Promise<void> {
-    const offsets = this.hasStringIds
-      ? await this.strings.enrol(
-          all,
-          all.flatMap(({ ids }) => ids()),
-        )
-      : undefined;
-    const recordDay = (visits: Visits): Promise<unknown> => {
+    const recordDay = ({ event, day, ids, offsets }: Visits): Promise<void> => {
       signal?.throwIfAborted();
-      const { event, day } = visits;
-      return offsets
-        ? this.strings.add({ event, day }, visits.ids(), offsets)
-        : this.record(event, day, visits.ids());
+      return offsets ? this.strings.record({ event, day }, ids(), offsets()) : this.record(event, day, ids());
     };
-    await pMap(all, recordDay, DAYS_AT_ONCE);
+    for (const [kind, days] of groupBy(all, ({ size = Infinity }) =>
+      size > SMALL_DAY_USERS ? 'large' : 'small',
+    )) {
+      await pMap(days, recordDay, { concurrency: DAYS_AT_ONCE[kind] });
+    }
   }
 }

@@ -1,6 +1,8 @@
 import { Parser, type ParseResult } from 'papaparse';
 import { checkRowSize, lineBreaksIn, mayBeTooLong } from '../text.blocks';
 
+const BLANK = /[^\S\n]/;
+
 export interface CsvRecord {
   cells: string[];
   line: number;
@@ -27,14 +29,16 @@ export class CsvSplitter {
   }
 
   split(text: string): CsvRecord[] {
-    const input = (this.open + text).replace(this.untidy, tidied);
+    const whole = this.open + text;
+    const input = BLANK.test(whole) ? whole.replace(this.untidy, tidied) : whole;
     const parser = new Parser({ delimiter: this.delimiter, newline: '\n' });
     const { data, errors, meta } = parser.parse(input, 0, true) as ParseResult<string[]>;
     const [malformed, hasQuotes] = [new Set(errors.map(({ row }) => row)), input.includes('"')];
+    const isLong = mayBeTooLong(input);
 
     const records = data.map((cells, index) => {
       const { line } = this;
-      if (mayBeTooLong(input)) checkRowSize(cells.join(), line);
+      if (isLong) checkRowSize(cells.join(), line);
       const lastLine = hasQuotes ? cells.reduce((last, cell) => last + lineBreaksIn(cell), line) : line;
       this.line = lastLine + 1;
       return { cells, line, lastLine, hasStrayQuote: malformed.has(index) };

@@ -34,18 +34,25 @@ local function close_day(shard, target, has_changed)
   if has_changed or (not is_listed() and redis.call('EXISTS', target.key) == 1) then note_change(shard, target) end
 end
 
--- Sets bits, but for those that are being erased or that `is_allowed(index)` refuses. Returns a
+-- Sets up to 1,000 bits, but for those that are being erased or that `is_allowed(index)` refuses. Returns a
 -- letter for each: "a" if it was added, "r" if it was refused, and otherwise "-".
 local function set_bits(shard, target, bits, is_allowed)
-  local fenced, outcomes, is_allocated, has_changed = fenced_among(shard.fence, bits), {}, false, false
+  local fenced, outcomes, has_changed = fenced_among(shard.fence, bits), {}, false
+  -- One BITFIELD costs Redis about a fifth less than a SETBIT for each.
+  local operations, indexes, count = {}, {}, 0
   for index, bit in ipairs(bits) do
-    outcomes[index] = '-'
-    if not is_allowed(index) then
-      outcomes[index] = 'r'
-    elseif not fenced[bit] then
-      if not is_allocated then allocate(shard, target) end
-      is_allocated = true
-      if redis.call('SETBIT', target.key, bit, '1') == 0 then outcomes[index], has_changed = 'a', true end
+    outcomes[index] = is_allowed(index) and '-' or 'r'
+    if outcomes[index] == '-' and not fenced[bit] then
+      local at = 4 * count
+      operations[at + 1], operations[at + 2], operations[at + 3], operations[at + 4] = 'SET', 'u1', bit, '1'
+      count = count + 1
+      indexes[count] = index
+    end
+  end
+  if count > 0 then
+    allocate(shard, target)
+    for position, earlier in ipairs(redis.call('BITFIELD', target.key, unpack(operations))) do
+      if earlier == 0 then outcomes[indexes[position]], has_changed = 'a', true end
     end
   end
   close_day(shard, target, has_changed)

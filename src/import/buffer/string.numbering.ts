@@ -1,0 +1,92 @@
+import type { Settings } from '../../config/settings';
+import type { RedisConnection } from '../../redis/redis.connection';
+import type { VisitRecorder, Visits } from '../../store/days/visit.recorder';
+import type { UserId } from '../../users/user-ids';
+import { DictionaryEstimate } from '../report/dictionary.estimate';
+import { IdTable } from './id.table';
+import type { Numbering } from './numbering';
+import type { NumberedVisits } from './visit.buffer';
+
+// Together, these keep the remembered ids to about 110 MB.
+const MAX_IDS = 2_000_000;
+const MAX_ID_BYTES = 62 * 2 ** 20;
+const IDS_PER_ENROLMENT = 4_000;
+
+/** Numbers string ids in order of arrival, and asks the dictionary for each one's offset only once. */
+export class StringNumbering implements Numbering {
+  private readonly estimate: DictionaryEstimate;
+  private table = new IdTable();
+  /** The offset of each id that has been enrolled, by number. */
+  private offsets: number[] = [];
+  private interruptions: number;
+  private forgotten = 0;
+
+  constructor(
+    settings: Settings,
+    private readonly recorder: VisitRecorder,
+    private readonly redis: RedisConnection,
+  ) {
+    this.estimate = new DictionaryEstimate(settings.layout);
+    this.interruptions = redis.interruptions;
+  }
+
+  get isFull(): boolean {
+    return this.table.size >= MAX_IDS || this.table.bytes >= MAX_ID_BYTES;
+  }
+
+  numberOf(id: UserId): number {
+    const { size } = this.table;
+    const number = this.table.numberOf(id as string);
+    if (number === size) this.estimate.add(id as string);
+    return number;
+  }
+
+  async record(all: readonly NumberedVisits[], signal: AbortSignal): Promise<void> {
+    // A Redis that came back may have lost the latest offsets.
+    if (this.interruptions !== this.redis.interruptions) this.offsets = [];
+    this.interruptions = this.redis.interruptions;
+    const { table, offsets } = this;
+    const { size } = table;
+    const events = [...new Map(all.map((visits) => [visits.event, visits])).values()];
+    while (offsets.length < size) {
+      signal.throwIfAborted();
+      const length = Math.min(IDS_PER_ENROLMENT, size - offsets.length);
+      const ids = Array.from({ length }, (_, index) => table.idAt(offsets.length + index));
+      offsets.push(...(await this.recorder.enrol(events, ids)));
+    }
+    await this.recorder.recordAll(
+      all.map((visits) => this.visitsOf(visits)),
+      signal,
+    );
+  }
+
+  forget(): void {
+    [this.table, this.offsets, this.forgotten] = [new IdTable(), [], this.estimate.users];
+  }
+
+  likelyOffsetsOf(numbers: number[]): number[] {
+    const { forgotten } = this;
+    // Users who come back after `forget` get a second number, but no second offset.
+    return forgotten === 0 ? numbers : numbers.map((number) => (forgotten + number) % this.estimate.users);
+  }
+
+  dictionaryBytes(): number {
+    return this.estimate.bytes();
+  }
+
+  private visitsOf({ numbers, ...day }: NumberedVisits): Visits {
+    // In order, neighbours share a hash of the dictionary, and are checked together.
+    const each = <Value>(valueOf: (number: number) => Value): Value[] => {
+      const values: Value[] = [];
+      new Uint32Array(numbers())
+        .sort()
+        .forEach((number, index, sorted) => number !== sorted[index + 1] && values.push(valueOf(number)));
+      return values;
+    };
+    return {
+      ...day,
+      ids: () => each((number) => this.table.idAt(number)),
+      offsets: () => each((number) => this.offsets[number]!),
+    };
+  }
+}
