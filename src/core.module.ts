@@ -11,8 +11,10 @@ import { ObservabilityModule } from './observability/observability.module';
 import { RedisConnectionModule } from './redis/redis.module';
 import { RemovalModule } from './removal/removal.module';
 import { RollupModule } from './rollup/rollup.module';
+import { SavedModule } from './saved/saved.module';
 import { ExistingKeys } from './store/adoption/existing.keys';
 import { StoreModule } from './store/store.module';
+import { TraitModule } from './traits/trait.module';
 
 /** The settings, the clock, the counters and the one Redis connection, which every module may inject. */
 @Module({})
@@ -40,6 +42,8 @@ export class CoreModule implements OnModuleInit {
       ImportModule,
       RemovalModule,
       AnalyticsModule,
+      TraitModule,
+      SavedModule,
       isScheduled ? RollupModule.scheduled() : RollupModule,
       ObservabilityModule,
     ];

@@ -20,6 +20,9 @@ export class RejectedRowsError extends RollcallError {
   }
 }
 
+/** The thing that a route's path names does not exist. */
+export class NotFoundError extends RollcallError {}
+
 /** What Redis holds stands in the way. */
 export class ConflictError extends RollcallError {}
 

@@ -9,6 +9,7 @@ import { interruption } from './lifetime';
 import { wholeNumber } from './options';
 import { runRollups } from './rollup.command';
 import { serve } from './serve.command';
+import { addTraitImport } from './traits.command';
 
 export function createProgram(): Command {
   const program = new Command('rollcall')
@@ -21,6 +22,7 @@ export function createProgram(): Command {
     .action(() => serve(readSettings(), interruption()));
 
   addImport(program);
+  addTraitImport(program);
   addExport(program);
   addReshard(program);
 
@@ -31,7 +33,7 @@ export function createProgram(): Command {
 
   program
     .command('rollup')
-    .description('recompute week_logined and month_loginOnce now')
+    .description('recompute week_logined, month_loginOnce and the snapshots of saved segments now')
     .action(() => runRollups(readSettings(), interruption()));
 
   program

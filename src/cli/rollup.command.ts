@@ -6,9 +6,18 @@ import { withServices } from './lifetime';
 export function runRollups(settings: Settings, interrupted: AbortSignal): Promise<void> {
   return withServices(settings, async (services) => {
     interrupted.throwIfAborted();
-    for (const { name } of (await services.get(RollupService).runRollups()).rollups) {
+    const { rollups, snapshots } = await services.get(RollupService).runRollups();
+    for (const { name } of rollups) {
       const { count, event, from, to } = await services.get(RollupAnswerService).countRollup({ name });
       console.log(`${name}: ${count} (${event}, ${from} to ${to})`);
+    }
+    for (const { key, count, lastError } of snapshots) {
+      if (lastError === null) {
+        console.log(`${key}: ${count}`);
+      } else {
+        console.error(`${key} was not built: ${lastError}`);
+        process.exitCode = 1;
+      }
     }
   });
 }

@@ -5,13 +5,14 @@ import { Download } from '../operations/download';
 import { Operation } from '../operations/operation.decorator';
 import { RedisConnection } from '../redis/redis.connection';
 import { infoOfMasters } from '../redis/server-info';
-import { ROLLUP_NAMES, type RollupName } from '../store/rollups/rollup.definition';
-import { RollupJournal, type RunHistory } from '../store/rollups/rollup.journal';
+import { ROLLUP_NAMES } from '../store/rollups/rollup.definition';
+import { RollupJournal, type RunHistory, savedRun } from '../store/rollups/rollup.journal';
+import { SavedSegments } from '../store/saved/saved.segments';
 import { ActiveUsersMetric, addActiveUsers } from './active-users.metric';
 import { Metrics } from './metrics';
 import { addRedisMetrics } from './redis.metrics';
 
-type Histories = (RunHistory & { rollup: RollupName })[];
+type Histories = (RunHistory & { rollup: string })[];
 
 /** Adds to a replica's own metrics what Redis knows of the rollups, on which all replicas agree. */
 @Injectable()
@@ -19,6 +20,7 @@ export class MetricsService {
   constructor(
     private readonly metrics: Metrics,
     private readonly journal: RollupJournal,
+    private readonly saved: SavedSegments,
     private readonly activeUsers: ActiveUsersMetric,
     private readonly redis: RedisConnection,
   ) {}
@@ -36,9 +38,10 @@ export class MetricsService {
     return new Download(prometheusContentType, [await this.metrics.render(registry)]);
   }
 
-  private histories(): Promise<Histories> {
+  private async histories(): Promise<Histories> {
+    const saved = (await this.saved.rollups()).map(({ name }) => savedRun(name));
     return Promise.all(
-      ROLLUP_NAMES.map(async (rollup) => ({ rollup, ...(await this.journal.read(rollup)) })),
+      [...ROLLUP_NAMES, ...saved].map(async (rollup) => ({ rollup, ...(await this.journal.read(rollup)) })),
     );
   }
 }

@@ -2,6 +2,7 @@ import { STATUS_CODES } from 'node:http';
 import {
   InputError,
   MediaTypeError,
+  NotFoundError,
   RejectedRowsError,
   type RollcallError,
   TooLargeError,
@@ -22,6 +23,7 @@ export function errorReply(statusCode: number, message: string): ErrorReply {
 }
 
 function statusOf(error: RollcallError): number {
+  if (error instanceof NotFoundError) return 404;
   if (error instanceof TooLargeError) return 413;
   if (error instanceof MediaTypeError) return 415;
   if (error instanceof RejectedRowsError) return 422;

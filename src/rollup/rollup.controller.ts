@@ -19,7 +19,9 @@ export class RollupController {
   @Endpoint({
     role: 'admin',
     summary: 'Recompute the rollups now',
-    description: 'Also takes in day keys that other programs wrote. Answers once the keys are current.',
+    description:
+      'Also takes in day keys that other programs wrote. Answers once the keys are current; ' +
+      'a snapshot that could not be built has a `lastError`.',
     reply: RollupStatusList,
   })
   runRollups(): Promise<RollupStatusList> {

@@ -26,7 +26,37 @@ export class RollupStatus extends RollupWindow {
   lastError!: string | null;
 }
 
+export class SnapshotState {
+  @TextOutput(
+    "Its key in Redis. With `LAYOUT=sharded`, each shard has one, with the shard's tag after `KEY_PREFIX`.",
+  )
+  key!: string;
+
+  @CountOutput('How many users the key holds.')
+  count!: number;
+
+  @TimeOutput('When it was last built.', { nullable: true })
+  computedAt!: string | null;
+
+  @TextOutput('Why the last build failed; null if it did not.', { nullable: true })
+  lastError!: string | null;
+}
+
+export class SnapshotStatus extends SnapshotState {
+  @TextOutput("The saved segment's name.")
+  name!: string;
+
+  @FlagOutput('Whether it was built today, from the definition as it is now.')
+  current!: boolean;
+
+  @CountOutput('How long the last build took, in milliseconds.', { nullable: true })
+  durationMs!: number | null;
+}
+
 export class RollupStatusList {
-  @ListOutput(RollupStatus, 'Both rollups.')
+  @ListOutput(RollupStatus, 'The two built-in rollups.')
   rollups!: RollupStatus[];
+
+  @ListOutput(SnapshotStatus, 'The saved segments with `rollup`, sorted by name.')
+  snapshots!: SnapshotStatus[];
 }

@@ -3,9 +3,10 @@ import { ScheduleModule } from '@nestjs/schedule';
 import { StoreModule } from '../store/store.module';
 import { RollupScheduler } from './rollup.scheduler';
 import { RollupService } from './rollup.service';
+import { SnapshotModule } from './snapshot.module';
 
 @Module({
-  imports: [StoreModule],
+  imports: [StoreModule, SnapshotModule],
   providers: [RollupService],
   exports: [RollupService],
 })

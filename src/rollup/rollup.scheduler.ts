@@ -6,6 +6,7 @@ import { Settings } from '../config/settings';
 import { Housekeeper } from '../store/catalog/housekeeper';
 import { Chore } from './chore';
 import { RollupService } from './rollup.service';
+import { SnapshotService } from './snapshot.service';
 
 export const MIDNIGHT_JOB = 'rollups-at-midnight';
 
@@ -16,21 +17,25 @@ const CHECK_EVERY_MS = 10_000;
 @Injectable()
 export class RollupScheduler implements OnApplicationBootstrap, BeforeApplicationShutdown {
   private readonly rollups: Chore;
+  private readonly snapshots: Chore;
   private readonly upkeep: Chore;
 
   constructor(
     private readonly registry: SchedulerRegistry,
     private readonly settings: Settings,
     rollups: RollupService,
+    snapshots: SnapshotService,
     housekeeper: Housekeeper,
     calendar: Calendar,
   ) {
     this.rollups = new Chore('The rollup run', (signal) => rollups.catchUp(signal));
+    this.snapshots = new Chore('Building the snapshots', (signal) => snapshots.catchUp(signal));
     this.upkeep = new Chore('The upkeep', (signal) => housekeeper.refresh(calendar.today(), signal));
   }
 
   async onApplicationBootstrap(): Promise<void> {
     await this.rollups.run();
+    void this.snapshots.run();
     void this.upkeep.run();
     // @Cron cannot take its time zone from the settings.
     const { timeZone } = this.settings;
@@ -42,11 +47,11 @@ export class RollupScheduler implements OnApplicationBootstrap, BeforeApplicatio
   @Interval(CHECK_EVERY_MS)
   async check(): Promise<void> {
     await this.rollups.run();
-    await this.upkeep.run();
+    await Promise.all([this.snapshots.run(), this.upkeep.run()]);
   }
 
   /** @nestjs/schedule stops its timers, but does not wait for a run. */
   async beforeApplicationShutdown(): Promise<void> {
-    await Promise.all([this.rollups.stop(), this.upkeep.stop()]);
+    await Promise.all([this.rollups.stop(), this.snapshots.stop(), this.upkeep.stop()]);
   }
 }

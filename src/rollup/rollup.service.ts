@@ -12,6 +12,8 @@ import { RollupJournal } from '../store/rollups/rollup.journal';
 import { RollupLock } from '../store/rollups/rollup.lock';
 import { RollupStore } from '../store/rollups/rollup.store';
 import type { RollupStatus, RollupStatusList } from './rollup.dto';
+import { SnapshotReporter } from './snapshot.reporter';
+import { SnapshotService } from './snapshot.service';
 
 /** Runs the rollups. The day always comes from the clock: a cron tick can come twice, or not at all. */
 @Injectable()
@@ -25,6 +27,8 @@ export class RollupService {
     private readonly store: RollupStore,
     private readonly journal: RollupJournal,
     private readonly lock: RollupLock,
+    private readonly snapshots: SnapshotService,
+    private readonly reporter: SnapshotReporter,
     private readonly housekeeper: Housekeeper,
     private readonly format: FormatRecord,
     private readonly calendar: Calendar,
@@ -32,7 +36,7 @@ export class RollupService {
     private readonly settings: Settings,
   ) {}
 
-  /** Builds both rollups anew, whoever else is at it. */
+  /** Builds both rollups and all snapshots anew, whoever else is at it. */
   @Operation()
   async runRollups(): Promise<RollupStatusList> {
     let today: Day;
@@ -40,6 +44,7 @@ export class RollupService {
       today = this.calendar.today();
       await this.housekeeper.repair();
       await this.buildBoth(today, 'all');
+      await this.snapshots.rebuildAll();
     } while (today < this.calendar.today());
     return this.getRollupStatus();
   }
@@ -79,7 +84,10 @@ export class RollupService {
         lastError,
       };
     };
-    return { rollups: await Promise.all(ROLLUP_NAMES.map(statusOf)) };
+    return {
+      rollups: await Promise.all(ROLLUP_NAMES.map(statusOf)),
+      snapshots: await this.reporter.statuses(),
+    };
   }
 
   private async repair(today: Day, signal: AbortSignal): Promise<void> {

@@ -15,7 +15,9 @@ import { HealthController } from '../observability/health.controller';
 import { MetricsController } from '../observability/metrics.controller';
 import { RemovalController } from '../removal/removal.controller';
 import { RollupController } from '../rollup/rollup.controller';
+import { SavedController } from '../saved/saved.controller';
 import { StoreModule } from '../store/store.module';
+import { TraitController } from '../traits/trait.controller';
 import { CacheWarmer } from './cache.warmer';
 import { UploadParser } from './upload.parser';
 
@@ -31,6 +33,8 @@ import { UploadParser } from './upload.parser';
     InfoController,
     RollupAnswerController,
     SegmentController,
+    SavedController,
+    TraitController,
     ReportController,
     RollupController,
     HealthController,

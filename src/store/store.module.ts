@@ -29,12 +29,18 @@ import { RollupJournal } from './rollups/rollup.journal';
 import { RollupLock } from './rollups/rollup.lock';
 import { RollupStore } from './rollups/rollup.store';
 import { SavedSegments } from './saved/saved.segments';
+import { SnapshotWriter } from './snapshots/snapshot.writer';
+import { Snapshots } from './snapshots/snapshots';
 import { KIND_PROVIDERS } from './stored.kinds';
 import { HistoryBinder } from './summaries/history.binder';
 import { Summaries } from './summaries/summaries';
 import { SummaryBuilder } from './summaries/summary.builder';
 import { TraitCatalog } from './traits/trait.catalog';
+import { TraitCopier } from './traits/trait.copier';
+import { TraitKeys } from './traits/trait.keys';
 import { TraitReader } from './traits/trait.reader';
+import { TraitRecorder } from './traits/trait.recorder';
+import { TraitWriter } from './traits/trait.writer';
 
 const OFFERED = [
   Catalog,
@@ -53,8 +59,12 @@ const OFFERED = [
   SavedSegments,
   SetReader,
   Shards,
+  Snapshots,
+  SnapshotWriter,
   TraitCatalog,
+  TraitKeys,
   TraitReader,
+  TraitRecorder,
   UserReader,
   VisitRecorder,
 ];
@@ -74,6 +84,8 @@ const INTERNAL = [
   StringRecorder,
   Summaries,
   SummaryBuilder,
+  TraitCopier,
+  TraitWriter,
 ];
 
 @Module({

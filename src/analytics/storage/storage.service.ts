@@ -6,6 +6,7 @@ import { RedisConnection } from '../../redis/redis.connection';
 import { Catalog } from '../../store/catalog/catalog';
 import { Shards } from '../../store/catalog/shards';
 import { DayKeys } from '../../store/days/day.keys';
+import { TraitKeys } from '../../store/traits/trait.keys';
 import type { EventStorage, Storage } from './storage.dto';
 
 interface EventTotal {
@@ -21,11 +22,12 @@ export class StorageService {
     private readonly shards: Shards,
     private readonly catalog: Catalog,
     private readonly dayKeys: DayKeys,
+    private readonly traitKeys: TraitKeys,
   ) {}
 
   @Operation()
   async getStorage(): Promise<Storage> {
-    return { events: await this.events(), traits: [], ...(await this.memory()) };
+    return { events: await this.events(), traits: await this.traitKeys.sizes(), ...(await this.memory()) };
   }
 
   private async events(): Promise<EventStorage[]> {

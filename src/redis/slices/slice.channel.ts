@@ -58,13 +58,14 @@ export class SliceChannel {
   }
 
   /** How many bytes each of one or more requests got; undefined if the channel closed first. */
-  read(requests: readonly SliceRequest[]): Promise<number[] | undefined> {
+  read(requests: readonly SliceRequest[], { isTransaction = false } = {}): Promise<number[] | undefined> {
     return new Promise((resolve, reject) => {
       this.batches.push({ requests, lengths: [], resolve, reject });
       const commands = requests.map(({ key, start, into }) =>
         encodeCommand('getrange', key, start, start + into.length - 1),
       );
-      this.socket.write(commands.join(''));
+      const all = isTransaction ? [encodeCommand('multi'), ...commands, encodeCommand('exec')] : commands;
+      this.socket.write(all.join(''));
     });
   }
 
@@ -99,7 +100,8 @@ export class SliceChannel {
   private endLine(): void {
     const line = this.line.trimEnd();
     this.line = '';
-    if (line === '+OK') return;
+    // A transaction adds these lines around its slices.
+    if (line === '+OK' || line === '+QUEUED' || /^\*\d+$/.test(line)) return;
     const [batch] = this.batches;
     if (batch && /^\$\d+$/.test(line)) {
       const length = Number(line.slice(1));

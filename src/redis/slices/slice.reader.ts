@@ -2,8 +2,11 @@ import { Injectable } from '@nestjs/common';
 import type { Redis } from 'ioredis';
 import pMap from 'p-map';
 import { RedisConnection } from '../redis.connection';
+import { loadScript } from '../script';
 import { SliceChannel, type SliceRequest } from './slice.channel';
 import { hasPeer } from './twin.socket';
+
+const READ_SLICES = loadScript<Buffer[]>(__dirname, 'read-slices');
 
 /** Few, because a login's reply queues behind these reads on the shared connection. */
 const SHARED_READS_AT_ONCE = { concurrency: 8 };
@@ -17,14 +20,25 @@ export class SliceReader {
 
   /** Fills the requests, whose keys share a Cluster slot. Returns how many bytes each got. */
   async read(requests: readonly SliceRequest[]): Promise<number[]> {
-    const master = requests[0] && this.redis.masterOf(requests[0].key);
-    const lengths = master && hasPeer(master) ? await this.channelTo(master).read(requests) : undefined;
+    const lengths = await this.channelFor(requests)?.read(requests);
     return lengths ?? pMap(requests, (request) => this.readShared(request), SHARED_READS_AT_ONCE);
   }
 
-  private channelTo(master: Redis): SliceChannel {
+  /** As `read`, but no write falls between the slices. */
+  async readTogether(requests: readonly SliceRequest[]): Promise<number[]> {
+    const lengths = await this.channelFor(requests)?.read(requests, { isTransaction: true });
+    if (lengths) return lengths;
+    const keys = requests.map(({ key }) => key);
+    const ranges = requests.flatMap(({ start, into }) => [start, start + into.length - 1]);
+    const slices = await this.redis.binaryScript(READ_SLICES, keys, ranges);
+    return slices.map((slice, index) => slice.copy(requests[index]!.into));
+  }
+
+  private channelFor([first]: readonly SliceRequest[]): SliceChannel | undefined {
+    const master = first && this.redis.masterOf(first.key);
+    if (!master || !hasPeer(master)) return undefined;
     if (!this.channels.get(master)?.isOpen) this.channels.set(master, new SliceChannel(master));
-    return this.channels.get(master)!;
+    return this.channels.get(master);
   }
 
   /** The client follows a Cluster's redirections, and turns a refusal into its error. */

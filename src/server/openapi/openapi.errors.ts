@@ -6,6 +6,7 @@ const ERRORS = {
   400: ['Bad Request', 'from (2020-05-19) must not be after to (2020-05-17)'],
   401: ['Unauthorized', 'Send a key, as "Authorization: Bearer KEY"'],
   403: ['Forbidden', 'This route needs a key with the role admin'],
+  404: ['Not Found', 'There is no saved segment "regulars"'],
   409: ['Conflict', "One of Rollcall's keys holds another program's data; set another KEY_PREFIX"],
   413: ['Payload Too Large', BODY_TOO_LARGE],
   415: ['Unsupported Media Type', WRONG_MEDIA_TYPE],

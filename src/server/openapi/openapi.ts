@@ -32,8 +32,9 @@ export function describeApi(app: INestApplication, { idBase, basePath }: Setting
     })
     .addTag('Record', 'Who did what, and when')
     .addTag('Ask', 'Who was active')
-    .addTag('Rollups', 'Two sets that are computed at midnight')
+    .addTag('Rollups', 'Sets that are computed at midnight')
     .addTag('Segments', 'Selections, traits and funnels, combined with and, or, xor and not')
+    .addTag('Traits', 'Facts about users, such as their plan')
     .addTag('Reports', 'Counts over time')
     .addTag('Remove', 'Taking records back')
     .addTag('Operate', 'Health and metrics')
@@ -65,6 +66,7 @@ export function describeApi(app: INestApplication, { idBase, basePath }: Setting
   shareErrors(document, operations);
   completeInputs(document, operations, {
     userId: exampleId,
+    traits: { plan: 'pro' },
     userIds: [exampleId, exampleId + 1],
     segment: { from: '-29d' },
   });

@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { LIMITS } from '../../config/limits';
 import { Evaluator } from '../../evaluator/evaluator';
-import { collectBits } from '../../layout/bits';
+import { collectBits, type Stretch } from '../../layout/bits';
 import { Keys, type ShardKeys } from '../../layout/keys';
 import { Layout } from '../../layout/layout';
 import { groupBy } from '../../lists';
@@ -87,15 +87,19 @@ export class SetReader {
     });
   }
 
+  /** The bitmap of a set in one shard. */
+  fetch(set: UserSet, shard: ShardKeys, signal?: AbortSignal): Promise<Stretch[]> {
+    return this.queries.run([set], 1, signal, (own) =>
+      this.queries.inShard(shard, storedSetsOf([set]), own, (scope) => this.evaluator.fetch(set, scope)),
+    );
+  }
+
   /** Every offset of a set, in batches. A slow reader holds one shard's bitmap, and no place in the queue. */
   async *stream(set: UserSet, signal?: AbortSignal): AsyncGenerator<number[]> {
     const interruptions = this.redis.interruptions;
-    const stored = storedSetsOf([set]);
     let batch: number[] = [];
     for (const shard of await this.shards.list()) {
-      const stretches = await this.queries.run([set], 1, signal, (own) =>
-        this.queries.inShard(shard, stored, own, (scope) => this.evaluator.fetch(set, scope)),
-      );
+      const stretches = await this.fetch(set, shard, signal);
       this.redis.checkUninterrupted(interruptions);
       for (const stretch of stretches) {
         for (let fromBit = 0; ; batch = []) {

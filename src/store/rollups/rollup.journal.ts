@@ -7,6 +7,11 @@ import type { RollupName } from './rollup.definition';
 
 const NOTE = loadScript<null>(__dirname, 'note-run');
 
+export type RunName = RollupName | `saved:${string}`;
+
+/** A saved segment may have a built-in rollup's name, so its runs go under another. */
+export const savedRun = (name: string): RunName => `saved:${name}`;
+
 export interface Success {
   /** The day on which it ran. */
   day: Day;
@@ -29,7 +34,7 @@ export class RollupJournal {
     private readonly keys: Keys,
   ) {}
 
-  async read(name: RollupName): Promise<RunHistory> {
+  async read(name: RunName): Promise<RunHistory> {
     const fields = ['success', 'lastError', 'failures'].map((field) => `${name}:${field}`);
     const [success, lastError, failures] = await this.redis.run((client) =>
       client.hmget(this.keys.rollupRuns, ...fields),
@@ -41,12 +46,17 @@ export class RollupJournal {
     };
   }
 
-  async noteSuccess(name: RollupName, success: Success): Promise<void> {
+  async noteSuccess(name: RunName, success: Success): Promise<void> {
     const fields = [`${name}:success`, JSON.stringify(success), `${name}:lastError`, ''];
     await this.redis.script(NOTE, [this.keys.rollupRuns], [`${name}:successes`, ...fields]);
   }
 
-  async noteFailure(name: RollupName, message: string): Promise<void> {
+  async forget(name: RunName): Promise<void> {
+    const fields = ['success', 'successes', 'lastError', 'failures'].map((field) => `${name}:${field}`);
+    await this.redis.run((client) => client.hdel(this.keys.rollupRuns, ...fields));
+  }
+
+  async noteFailure(name: RunName, message: string): Promise<void> {
     await this.redis.script(NOTE, [this.keys.rollupRuns], [`${name}:failures`, `${name}:lastError`, message]);
   }
 }

@@ -5,6 +5,7 @@ import { Keys } from '../../layout/keys';
 import { chunksOf } from '../../lists';
 import { RedisConnection } from '../../redis/redis.connection';
 import { loadScript } from '../../redis/script';
+import { FormatRecord } from '../format/format.record';
 
 const CHANGE = loadScript<1 | null>(__dirname, 'change-saved');
 
@@ -39,6 +40,7 @@ export class SavedSegments {
   constructor(
     private readonly redis: RedisConnection,
     private readonly keys: Keys,
+    private readonly format: FormatRecord,
   ) {}
 
   async get(name: string): Promise<Definition | undefined> {
@@ -69,10 +71,12 @@ export class SavedSegments {
    * Stores a definition, or with none deletes it, if `check` does not throw. No other definition
    * changes in between, so two replicas cannot together make a circle or pass a limit.
    */
-  async change(name: string, definition: Definition | undefined, check: () => Promise<void>): Promise<void> {
+  async change(name: string, definition: Definition | undefined, check?: () => Promise<void>): Promise<void> {
     for (let attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
       const before = await this.field(INDEX);
-      await check();
+      await check?.();
+      // A release that knows only format 1 would leave an erased user in a snapshot.
+      if (definition) await this.format.admit({ version: definition.rollup ? 2 : 1 });
       const revision = randomUUID();
       const others = rollupsIn(before).filter((rollup) => rollup.name !== name);
       const after: Index = {

@@ -1,0 +1,68 @@
+import { type Command, Option } from 'commander';
+import type { Settings } from '../config/settings';
+import { readSettings } from '../config/settings.reader';
+import { grouped, RejectedRowsError } from '../errors';
+import { IMPORT_FORMATS, type ImportFormat } from '../import/tables/formats';
+import type { TraitImportQuery, TraitImportReceipt } from '../traits/trait-import.dto';
+import { TraitImportService } from '../traits/trait-import.service';
+import { reportRejections } from './import.command';
+import { withUpload } from './import.input';
+import { interruption, withServices } from './lifetime';
+
+interface TraitFlags extends TraitImportQuery {
+  format?: ImportFormat;
+  json?: boolean;
+}
+
+export function addTraitImport(program: Command): void {
+  const addNames = (text: string, earlier: string[] = []): string[] => [
+    ...earlier,
+    ...text.split(',').map((name) => name.trim()),
+  ];
+  program
+    .command('import-traits')
+    .description("set users' traits from a CSV, NDJSON or JSON file; exits with 2 if any row is rejected")
+    .argument('<file>', 'a path, which may end in .gz; or - for standard input')
+    .option('--columns <names>', 'the columns to store as traits, such as plan,country', addNames)
+    .option('--trait <name>', 'for a list of ids: the trait that all of them get')
+    .option('--value <value>', 'and its value')
+    .addOption(
+      new Option('--format <format>', "default: by the file's name, else csv").choices(IMPORT_FORMATS),
+    )
+    .option('--header <names>', 'the columns of CSV that has no header, such as user_id,,plan')
+    .option('--user-column <name>', 'the column of the ids, unless it has a usual name')
+    .option('--encoding <name>', 'such as utf-16le or windows-1252 (default: utf-8)')
+    .option('--dry-run', 'report, and store nothing')
+    .option('--json', 'print the report as JSON')
+    .action((file: string, flags: TraitFlags) => runTraitImport(readSettings(), file, flags, interruption()));
+}
+
+async function runTraitImport(
+  settings: Settings,
+  path: string,
+  { json, format, ...query }: TraitFlags,
+  stop: AbortSignal,
+): Promise<void> {
+  const receipt = await withServices(settings, (services) =>
+    withUpload(path, format, stop, (upload) =>
+      services.get(TraitImportService).importTraits({ ...query, ...upload }, stop),
+    ),
+  ).catch((error: unknown) => {
+    if (error instanceof RejectedRowsError) return error.report as TraitImportReceipt;
+    throw error;
+  });
+  console.log(json ? JSON.stringify(receipt) : summaryOf(receipt, query.dryRun));
+  reportRejections(receipt);
+}
+
+function summaryOf(
+  { rows, recorded, rejected, columns, traits }: TraitImportReceipt,
+  isDryRun = false,
+): string {
+  return [
+    `${isDryRun ? 'Would record' : 'Recorded'} ${grouped(recorded)} of ${grouped(rows)} rows.`,
+    `  Columns   ${[columns.user, ...columns.values].join(', ')}`,
+    `  Traits    ${traits.join(', ')}`,
+    ...(rejected > 0 ? [`  Rejected  ${grouped(rejected)}; mend the file and import it again`] : []),
+  ].join('\n');
+}

@@ -1,0 +1,55 @@
+import { ApiProperty, IntersectionType } from '@nestjs/swagger';
+import { NameInput } from '../analytics/names.dto';
+import { SegmentRequest } from '../analytics/segments/segment.dto';
+import { Warned } from '../analytics/warnings/warnings.dto';
+import { grouped } from '../errors';
+import { FlagInput, Input } from '../operations/input.decorators';
+import { ListOutput, SEGMENT, TextOutput } from '../operations/output.decorators';
+import { SnapshotState } from '../rollup/rollup.dto';
+
+const MAX_DESCRIPTION_CHARACTERS = 1_000;
+
+export class SavedPath {
+  @NameInput({ description: "The saved segment's name.", required: true, example: 'regulars' })
+  name!: string;
+}
+
+export class SavedDefinition extends SegmentRequest {
+  @Input(
+    {
+      rule: `text within the limit of ${grouped(MAX_DESCRIPTION_CHARACTERS)} characters`,
+      isValid: (value) =>
+        value === null || (typeof value === 'string' && value.length <= MAX_DESCRIPTION_CHARACTERS),
+      schema: { type: 'string', nullable: true, maxLength: MAX_DESCRIPTION_CHARACTERS },
+    },
+    { description: 'What it is for, in your own words.' },
+  )
+  description?: string | null;
+
+  @FlagInput({
+    description:
+      'Also keeps its users in a key of Redis, built now and at each midnight, for other programs to read.',
+  })
+  rollup?: boolean;
+}
+
+export class SavedSegment {
+  @TextOutput('Its name.')
+  name!: string;
+
+  @ApiProperty({ allOf: [SEGMENT], description: 'As it was saved, so relative days are still relative.' })
+  segment!: unknown;
+
+  @TextOutput('What it is for.', { nullable: true })
+  description!: string | null;
+
+  @ApiProperty({ type: SnapshotState, nullable: true, description: 'Its snapshot; null without `rollup`.' })
+  rollup!: SnapshotState | null;
+}
+
+export class SavedReceipt extends IntersectionType(SavedSegment, Warned) {}
+
+export class SavedList {
+  @ListOutput(SavedSegment, 'Sorted by name.')
+  segments!: SavedSegment[];
+}

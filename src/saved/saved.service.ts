@@ -1,0 +1,104 @@
+import { Injectable } from '@nestjs/common';
+import { SegmentResolver } from '../analytics/segments/segment.resolver';
+import { suggestionFor } from '../analytics/warnings/suggestion';
+import { type Subject, Warnings } from '../analytics/warnings/warnings';
+import { LIMITS } from '../config/limits';
+import { ConflictError, grouped, InputError, NotFoundError, quoted } from '../errors';
+import { Operation } from '../operations/operation.decorator';
+import { SnapshotReporter } from '../rollup/snapshot.reporter';
+import { SnapshotService } from '../rollup/snapshot.service';
+import { type Definition, SavedSegments } from '../store/saved/saved.segments';
+import {
+  SavedDefinition,
+  type SavedList,
+  SavedPath,
+  type SavedReceipt,
+  type SavedSegment,
+} from './saved.dto';
+
+const MAX_LISTED_NAMES = 10;
+
+@Injectable()
+export class SavedService {
+  constructor(
+    private readonly saved: SavedSegments,
+    private readonly resolver: SegmentResolver,
+    private readonly warnings: Warnings,
+    private readonly snapshots: SnapshotService,
+    private readonly reporter: SnapshotReporter,
+  ) {}
+
+  @Operation(SavedPath, SavedDefinition)
+  async saveSegment(input: SavedPath & SavedDefinition): Promise<SavedReceipt> {
+    const { name, segment, description = null, rollup = false } = input;
+    const definition = { name, segment, description, rollup };
+    let subjects: Subject[] = [];
+    await this.saved.change(name, definition, async () => {
+      ({ subjects } = await this.resolver.resolve(segment, { savedAs: name }));
+      await this.checkRoomFor(definition);
+    });
+    await this.snapshots.rebuild(name);
+    return this.warnings.attach(subjects, this.replyOf(definition));
+  }
+
+  @Operation()
+  async listSavedSegments(): Promise<SavedList> {
+    const segments: SavedSegment[] = [];
+    for (const definition of await this.saved.all()) segments.push(await this.replyOf(definition));
+    return { segments };
+  }
+
+  @Operation(SavedPath)
+  async getSavedSegment({ name }: SavedPath): Promise<SavedSegment> {
+    const definition = await this.saved.get(name);
+    if (definition) return this.replyOf(definition);
+    throw new NotFoundError(
+      `There is no saved segment ${quoted(name)}${suggestionFor(name, await this.saved.names())}`,
+    );
+  }
+
+  @Operation(SavedPath)
+  async deleteSavedSegment({ name }: SavedPath): Promise<void> {
+    if (await this.saved.get(name)) await this.saved.change(name, undefined, () => this.checkUnused(name));
+    await this.snapshots.rebuild(name);
+  }
+
+  private async checkRoomFor({ name, segment, rollup }: Definition): Promise<void> {
+    if (Buffer.byteLength(JSON.stringify(segment)) > LIMITS.savedSegmentBytes) {
+      throw new InputError(
+        `segment is past the limit of ${LIMITS.savedSegmentBytes / 1024} KiB for a saved one`,
+      );
+    }
+    if ((await this.saved.names()).filter((other) => other !== name).length >= LIMITS.savedSegments) {
+      throw new InputError(`The limit is ${grouped(LIMITS.savedSegments)} saved segments; delete one first`);
+    }
+    if (
+      rollup &&
+      (await this.saved.rollups()).filter((other) => other.name !== name).length >= LIMITS.savedRollups
+    ) {
+      throw new InputError(
+        `The limit is ${LIMITS.savedRollups} saved segments with rollup; save one without it first`,
+      );
+    }
+  }
+
+  private async checkUnused(name: string): Promise<void> {
+    const users = (await this.saved.all()).filter(({ segment }) => refersTo(segment, name));
+    if (users.length === 0) return;
+    const listed = users.slice(0, MAX_LISTED_NAMES).map((user) => quoted(user.name));
+    throw new ConflictError(
+      `The saved segment ${quoted(name)} is used by ${listed.join(', ')}; change or delete those first`,
+    );
+  }
+
+  private async replyOf({ name, segment, description, rollup }: Definition): Promise<SavedSegment> {
+    return { name, segment, description, rollup: rollup ? await this.reporter.stateOf(name) : null };
+  }
+}
+
+function refersTo(part: unknown, name: string): boolean {
+  if (typeof part !== 'object' || part === null) return false;
+  return (
+    ('saved' in part && part.saved === name) || Object.values(part).some((inner) => refersTo(inner, name))
+  );
+}

@@ -1,0 +1,30 @@
+import { Injectable } from '@nestjs/common';
+import { RedisConnection } from '../../redis/redis.connection';
+import { loadScript } from '../../redis/script';
+import type { Erasure } from '../erasure/erasure';
+import type { StoredKind } from '../stored.kind';
+
+const NOTE_ERASURE = loadScript<null>(__dirname, 'note-erasure');
+
+/** No question binds a snapshot, and they are built again after a copy. */
+@Injectable()
+export class SnapshotKind implements StoredKind {
+  constructor(private readonly redis: RedisConnection) {}
+
+  /**
+   * Runs after the kinds that questions read. A build that began earlier is told of the users, or
+   * has published its snapshot before that is cleared; one that begins later finds them gone.
+   */
+  async erase(erasure: Erasure): Promise<void> {
+    for (const shard of erasure.shards) {
+      const names = await this.redis.run((client) => client.hkeys(shard.snapshots));
+      for (const name of names) {
+        await this.redis.script(NOTE_ERASURE, [shard.erasing, ...shard.draft(name)], erasure.bitsIn(shard));
+      }
+      await erasure.clear(
+        shard,
+        names.map((name) => shard.snapshot(name)),
+      );
+    }
+  }
+}

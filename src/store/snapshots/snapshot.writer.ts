@@ -1,0 +1,84 @@
+import { randomUUID } from 'node:crypto';
+import { Injectable } from '@nestjs/common';
+import { UnavailableError } from '../../errors';
+import type { Stretch } from '../../layout/bits';
+import type { ShardKeys } from '../../layout/keys';
+import { RedisConnection } from '../../redis/redis.connection';
+import { loadScript } from '../../redis/script';
+import type { UserSet } from '../../sets/user-set';
+import { SetReader } from '../query/set.reader';
+import type { Stamp } from './snapshots';
+
+const BEGIN = loadScript<null>(__dirname, 'begin-snapshot');
+const WRITE = loadScript<1 | null>(__dirname, 'write-draft');
+const PUBLISH = loadScript<1 | null>(__dirname, 'publish-snapshot');
+
+/** Longer than any query may run. */
+const BUILD_TTL_MS = 60_000;
+const BYTES_PER_SCRIPT = 256 * 1024;
+const MAX_ATTEMPTS = 3;
+
+export interface Snapshot {
+  name: string;
+  users: UserSet;
+  stamp: Stamp;
+}
+
+/** Writes a set into a draft, which takes the snapshot's place in one step once it is whole. */
+@Injectable()
+export class SnapshotWriter {
+  constructor(
+    private readonly redis: RedisConnection,
+    private readonly reader: SetReader,
+  ) {}
+
+  async write(shard: ShardKeys, snapshot: Snapshot, signal: AbortSignal): Promise<void> {
+    try {
+      for (let attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
+        if (await this.attempt(shard, snapshot, signal)) return;
+      }
+      throw new UnavailableError('The snapshot was disturbed each time it was built; try again shortly');
+    } catch (error) {
+      // If this fails too, the keys expire. It is not awaited, since Redis may be frozen.
+      void this.redis.run((client) => client.unlink(shard.draft(snapshot.name))).catch(() => undefined);
+      throw error;
+    }
+  }
+
+  private async attempt(
+    shard: ShardKeys,
+    { name, users, stamp }: Snapshot,
+    signal: AbortSignal,
+  ): Promise<boolean> {
+    const [draft, token] = [shard.draft(name), randomUUID()];
+    signal.throwIfAborted();
+    await this.redis.script(BEGIN, [shard.snapshots, ...draft], [name, token, BUILD_TTL_MS]);
+    const bitmap = bitmapOf(await this.reader.fetch(users, shard, signal));
+    for (let start = 0; start < bitmap.length; start += BYTES_PER_SCRIPT) {
+      signal.throwIfAborted();
+      const args = [
+        token,
+        BUILD_TTL_MS,
+        bitmap.length,
+        start,
+        bitmap.subarray(start, start + BYTES_PER_SCRIPT),
+      ];
+      if (!(await this.redis.script(WRITE, draft, args))) return false;
+    }
+    signal.throwIfAborted();
+    const keys = [shard.snapshots, ...draft, shard.snapshot(name)];
+    return (
+      (await this.redis.script(PUBLISH, keys, [name, token, bitmap.length, JSON.stringify(stamp)])) === 1
+    );
+  }
+}
+
+/** Ends with the last byte that holds a user. */
+function bitmapOf(stretches: readonly Stretch[]): Buffer {
+  const last = stretches.findLast(({ bytes }) => bytes.some(Boolean));
+  const bitmap = Buffer.alloc(last ? last.start + last.bytes.findLastIndex(Boolean) + 1 : 0);
+  for (const { start, bytes } of stretches) {
+    if (start < bitmap.length) bitmap.set(bytes.subarray(0, bitmap.length - start), start);
+  }
+  return bitmap;
+}

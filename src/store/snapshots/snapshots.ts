@@ -1,0 +1,55 @@
+import { Injectable } from '@nestjs/common';
+import type { Day } from '../../calendar/day';
+import type { ShardKeys } from '../../layout/keys';
+import { sumOf } from '../../lists';
+import { RedisConnection } from '../../redis/redis.connection';
+import { loadScript } from '../../redis/script';
+import { Shards } from '../catalog/shards';
+
+const DROP = loadScript<null>(__dirname, 'drop-snapshot');
+
+/** What a snapshot was built from. */
+export interface Stamp {
+  revision: string;
+  day: Day;
+}
+
+/** A later day's will do: it is the work of a replica whose clock passed midnight first. */
+export function isCurrent(stamp: Stamp | undefined, wanted: Stamp): boolean {
+  return stamp?.revision === wanted.revision && stamp.day >= wanted.day;
+}
+
+/** One shard's snapshots, by name. One that was begun and never finished has no stamp. */
+export interface ShardStamps {
+  shard: ShardKeys;
+  stamps: Map<string, Stamp | undefined>;
+}
+
+/** The keys of saved segments with `rollup`. */
+@Injectable()
+export class Snapshots {
+  constructor(
+    private readonly redis: RedisConnection,
+    private readonly shards: Shards,
+  ) {}
+
+  stamps(): Promise<ShardStamps[]> {
+    return this.shards.map(async (shard) => {
+      const entries = Object.entries(await this.redis.run((client) => client.hgetall(shard.snapshots)));
+      const stamps = entries.map(
+        ([name, text]) => [name, text ? (JSON.parse(text) as Stamp) : undefined] as const,
+      );
+      return { shard, stamps: new Map(stamps) };
+    });
+  }
+
+  async count(name: string): Promise<number> {
+    return sumOf(
+      await this.shards.map((shard) => this.redis.run((client) => client.bitcount(shard.snapshot(name)))),
+    );
+  }
+
+  async drop(shard: ShardKeys, name: string): Promise<void> {
+    await this.redis.script(DROP, [shard.snapshots, shard.snapshot(name), ...shard.draft(name)], [name]);
+  }
+}

@@ -1,0 +1,57 @@
+import { Injectable } from '@nestjs/common';
+import type { Source, SourceReader, SourcesOf } from '../../evaluator/plan';
+import type { ShardKeys } from '../../layout/keys';
+import { SliceReader } from '../../redis/slices/slice.reader';
+import type { StoredSet, Trait } from '../../sets/user-set';
+import type { Erasure } from '../erasure/erasure';
+import type { StoredKind } from '../stored.kind';
+import { checkNumbering, digitKeys } from './shard.trait';
+import { TraitCatalog } from './trait.catalog';
+import { TraitCopier } from './trait.copier';
+import { TraitKeys } from './trait.keys';
+
+/** The digits of traits. A user with any trait is somebody, with or without an event. */
+@Injectable()
+export class TraitKind implements StoredKind {
+  /** Digits that were read apart could show a value that the user never had: 3 changing to 4 would read as 7. */
+  private readonly reader: SourceReader;
+
+  constructor(
+    readonly copier: TraitCopier,
+    private readonly catalog: TraitCatalog,
+    private readonly traitKeys: TraitKeys,
+    slices: SliceReader,
+  ) {
+    this.reader = { read: (requests) => slices.readTogether(requests) };
+  }
+
+  async bind(shard: ShardKeys, sets: readonly StoredSet[]): Promise<SourcesOf> {
+    const named = new Set<Trait>(sets.flatMap((set) => (set.kind === 'digit' ? set.trait : [])));
+    const held = sets.some(({ kind }) => kind === 'anyone')
+      ? await this.traitKeys.allIn(shard)
+      : await this.traitKeys.someIn(shard, [...named]);
+    const digits = new Map<string, Source[]>();
+    for (const own of held) {
+      for (const trait of named) if (trait.id === own.id) checkNumbering(own, trait);
+      const sourceOf = (key: string): Source => ({ key, keys: [key], bytes: own.bytes, reader: this.reader });
+      digits.set(own.id, digitKeys(shard, own).map(sourceOf));
+    }
+    return (set) => {
+      if (set.kind === 'digit') return digits.get(set.trait.id)?.slice(set.place, set.place + 1) ?? [];
+      return set.kind === 'anyone' ? [...digits.values()].flat() : [];
+    };
+  }
+
+  async erase(erasure: Erasure): Promise<void> {
+    for (const shard of erasure.shards) {
+      for (const own of await this.traitKeys.allIn(shard)) {
+        erasure.signal.throwIfAborted();
+        await this.traitKeys.erase(shard, own, erasure.bitsIn(shard));
+      }
+    }
+  }
+
+  repair(): Promise<void> {
+    return this.catalog.repair();
+  }
+}

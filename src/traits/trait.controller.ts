@@ -1,0 +1,73 @@
+import { Body, Controller, Delete, Get, HttpStatus, Param, Post, Query } from '@nestjs/common';
+import { ApiResponse, ApiTags } from '@nestjs/swagger';
+import { fileBody } from '../import/file.bodies';
+import { Upload } from '../operations/upload.dto';
+import { ClientGone } from '../server/contract/client-gone.decorator';
+import { Endpoint } from '../server/contract/endpoint.decorator';
+import { Uploaded } from '../server/contract/uploaded.decorator';
+import { TraitImportQuery, TraitImportReceipt, TraitImportRejections } from './trait-import.dto';
+import { TraitImportService } from './trait-import.service';
+import { TraitList, TraitPath, TraitReceipt, TraitUpdate, TraitValues } from './trait.dto';
+import { TraitService } from './trait.service';
+
+@ApiTags('Traits')
+@Controller('v1/traits')
+export class TraitController {
+  constructor(
+    private readonly traits: TraitService,
+    private readonly imports: TraitImportService,
+  ) {}
+
+  @Post()
+  @Endpoint({
+    role: 'write',
+    summary: "Set or clear users' traits",
+    description: 'A user has one value of a trait at a time. One bad id or value refuses the whole request.',
+    reply: TraitReceipt,
+  })
+  setTraits(@Body() update: TraitUpdate): Promise<TraitReceipt> {
+    return this.traits.setTraits(update);
+  }
+
+  @Post('imports')
+  @Endpoint({
+    role: 'write',
+    summary: 'Import a file of traits, or a list of ids',
+    description:
+      'Streams a file as for imports, with no time column. Give either `columns`, or `trait` and `value`. ' +
+      "An empty cell clears the trait, and a user's last row wins.",
+    takesFile: true,
+    reply: TraitImportReceipt,
+  })
+  @ApiResponse({
+    status: HttpStatus.UNPROCESSABLE_ENTITY,
+    description: 'Some rows were rejected.',
+    type: TraitImportRejections,
+  })
+  @fileBody([{ user_id: '$id', plan: 'pro' }])
+  importTraits(
+    @Query() query: TraitImportQuery,
+    @Uploaded() upload: Upload,
+    @ClientGone() signal: AbortSignal,
+  ): Promise<TraitImportReceipt> {
+    return this.imports.importTraits(Object.assign(query, upload), signal);
+  }
+
+  @Get()
+  @Endpoint({ role: 'read', summary: 'List the traits', reply: TraitList })
+  listTraits(): Promise<TraitList> {
+    return this.traits.listTraits();
+  }
+
+  @Get(':name')
+  @Endpoint({ role: 'read', summary: "Count the users of each of a trait's values", reply: TraitValues })
+  getTrait(@Param() path: TraitPath, @ClientGone() signal: AbortSignal): Promise<TraitValues> {
+    return this.traits.getTrait(path, signal);
+  }
+
+  @Delete(':name')
+  @Endpoint({ role: 'admin', summary: 'Remove a trait from everyone' })
+  deleteTrait(@Param() path: TraitPath): Promise<void> {
+    return this.traits.deleteTrait(path);
+  }
+}

@@ -1,0 +1,10 @@
+import { Module } from '@nestjs/common';
+import { AnalyticsModule } from '../analytics/analytics.module';
+import { StoreModule } from '../store/store.module';
+import { TraitImportService } from './trait-import.service';
+import { TraitService } from './trait.service';
+
+const SERVICES = [TraitService, TraitImportService];
+
+@Module({ imports: [StoreModule, AnalyticsModule], providers: SERVICES, exports: SERVICES })
+export class TraitModule {}

@@ -1,0 +1,66 @@
+import { Injectable } from '@nestjs/common';
+import { Warnings } from '../analytics/warnings/warnings';
+import { parseEventName } from '../config/event-name';
+import { checkIdCount, LIMITS } from '../config/limits';
+import { InputError } from '../errors';
+import { Operation } from '../operations/operation.decorator';
+import { byValue } from '../sets/trait';
+import { SetReader } from '../store/query/set.reader';
+import { TraitCatalog } from '../store/traits/trait.catalog';
+import { TraitRecorder } from '../store/traits/trait.recorder';
+import { parseTraitValue } from '../store/traits/trait.value';
+import { UserIds } from '../users/user-ids';
+import { type TraitList, TraitPath, type TraitReceipt, TraitUpdate, type TraitValues } from './trait.dto';
+
+@Injectable()
+export class TraitService {
+  constructor(
+    private readonly catalog: TraitCatalog,
+    private readonly recorder: TraitRecorder,
+    private readonly reader: SetReader,
+    private readonly warnings: Warnings,
+    private readonly userIds: UserIds,
+  ) {}
+
+  @Operation(TraitUpdate)
+  async setTraits({ userIds, traits }: TraitUpdate): Promise<TraitReceipt> {
+    checkIdCount(userIds, LIMITS.batchIds);
+    const given = Object.entries(traits).filter(([, value]) => value !== undefined);
+    if (given.length > LIMITS.traits)
+      throw new InputError(`traits is past the limit of ${LIMITS.traits} traits`);
+    const ids = this.userIds.parseAll(userIds, 'userIds');
+    const assignments = given.map(([name, value]) => ({
+      name: parseEventName(name, 'Each name in traits'),
+      ids,
+      values: new Array<string | null>(ids.length).fill(parseTraitValue(value, `traits.${name}`)),
+    }));
+    await this.recorder.record(assignments);
+    return { received: ids.length };
+  }
+
+  @Operation()
+  async listTraits(): Promise<TraitList> {
+    return { traits: (await this.catalog.names()).map((name) => ({ name })) };
+  }
+
+  @Operation(TraitPath)
+  async getTrait({ name }: TraitPath, signal?: AbortSignal): Promise<TraitValues> {
+    const trait = await this.catalog.find(name);
+    if (!trait)
+      return { name, values: [], warnings: await this.warnings.about([{ trait: name, stored: trait }]) };
+    const counts = await this.reader.count(byValue(trait), signal);
+    // A user who got a value that is newer than the list would be missing from all of them.
+    if ((await this.catalog.find(name))?.values.length !== trait.values.length)
+      return this.getTrait({ name }, signal);
+    const values = trait.values
+      .map((value, index) => ({ value, count: counts[index]! }))
+      .filter(({ count }) => count > 0)
+      .sort((a, b) => b.count - a.count || (a.value < b.value ? -1 : 1));
+    return { name, values };
+  }
+
+  @Operation(TraitPath)
+  deleteTrait({ name }: TraitPath): Promise<void> {
+    return this.catalog.remove(name);
+  }
+}

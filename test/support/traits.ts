@@ -1,0 +1,29 @@
+import { bodyOf } from './api';
+
+export async function setTraits(api, userIds, traits) {
+  return bodyOf(await api.post('/v1/traits', { userIds, traits }));
+}
+
+/** Posts a file to the route that imports traits. */
+export function uploadTraits(api, body, query, type = 'text/csv') {
+  return api.send('POST', '/v1/traits/imports', {
+    body,
+    query,
+    headers: { 'content-type': type },
+    duplex: 'half',
+  });
+}
+
+/** Who has which value, as `{ pro: [3, 8] }`. */
+export async function holdersOf(api, trait) {
+  const holders = [];
+  for (const { value } of (await api.ask(`/v1/traits/${encodeURIComponent(trait)}`)).values) {
+    holders.push([value, await api.listSegment({ trait, in: [value] })]);
+  }
+  return Object.fromEntries(holders);
+}
+
+export const save = (api, name, json) =>
+  api.send('PUT', `/v1/saved-segments/${encodeURIComponent(name)}`, { json });
+
+export const range = (length, first = 0) => Array.from({ length }, (_, index) => first + index);

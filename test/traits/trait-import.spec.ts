@@ -1,0 +1,131 @@
+import { rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { gzipSync } from 'node:zlib';
+import { refusal } from '../support/api';
+import { runCommand } from '../support/command';
+import { temporaryDirectory } from '../support/redis';
+import { useRedis } from '../support/service';
+import { holdersOf, range, setTraits, uploadTraits } from '../support/traits';
+
+const fixture = useRedis();
+
+describe('POST /v1/traits/imports', () => {
+  it("stores the named columns alone, clears at an empty cell, and takes a user's last row", async () => {
+    const service = await fixture.start();
+    await setTraits(service, [2, 3, 4], { plan: 'old' });
+    const file = 'User ID,E-mail,Plan,country\n1,a@x,pro,NA\n2,b@x,,DE\n3,c@x,NULL,DE\n1,a@x, team ,NA\n';
+
+    const { body } = await uploadTraits(service, file, { columns: ['plan', 'country'] });
+
+    expect(body).toEqual({
+      rows: 4,
+      recorded: 4,
+      rejected: 0,
+      columns: { user: 'User ID', values: ['Plan', 'country'] },
+      traits: ['plan', 'country'],
+      errors: [],
+    });
+    expect((await service.ask('/v1/traits')).traits).toEqual([{ name: 'country' }, { name: 'plan' }]);
+    expect(await holdersOf(service, 'plan')).toEqual({ old: [4], team: [1] });
+    expect(await holdersOf(service, 'country')).toEqual({ DE: [2, 3], NA: [1] });
+  });
+
+  it('reads JSON, where null clears and a missing field changes nothing', async () => {
+    const service = await fixture.start({ USER_IDS: 'string' });
+    await setTraits(service, ['a', 'b'], { seats: 1 });
+    const file = '{"userId":"a"}\n{"userId":"b","seats":null}\n{"userId":"c","seats":5}\n';
+
+    await uploadTraits(service, file, { columns: 'seats' }, 'application/x-ndjson');
+
+    expect(await holdersOf(service, 'seats')).toEqual({ 1: ['a'], 5: ['c'] });
+  });
+
+  it('makes a trait of a list of ids', async () => {
+    const service = await fixture.start();
+
+    await uploadTraits(service, 'user_id\n3\n8\n', { trait: 'beta', value: 'yes' });
+    await uploadTraits(service, '5\r\n6', { trait: 'beta', value: 'yes', header: 'user_id' });
+
+    expect(await holdersOf(service, 'beta')).toEqual({ yes: [3, 5, 6, 8] });
+  });
+
+  it('stores nothing of a bad row, and nothing at all in a dry run', async () => {
+    const service = await fixture.start();
+    const [file, columns] = ['user_id,plan,arm\n1,pro,a\nx,pro,a\n3,team,*\n', ['plan', 'arm']];
+
+    const rehearsal = await uploadTraits(service, file, { columns, dryRun: true });
+    expect(await fixture.redis.client.keys('*trait*')).toEqual([]);
+    const { status, body } = await uploadTraits(service, file, { columns });
+
+    expect([status, body]).toEqual([422, rehearsal.body]);
+    expect(body).toMatchObject({ recorded: 1, rejected: 2, errors: [{ line: 3 }, { line: 4 }] });
+    expect(await holdersOf(service, 'plan')).toEqual({ pro: [1] });
+  });
+
+  it('rejects the rows past the limit of 1,000 values, and tells all others apart', async () => {
+    const service = await fixture.start();
+    const file = `user_id,city\n${range(1_001)
+      .map((id) => `${id},c${id}\n`)
+      .join('')}`;
+
+    expect(await uploadTraits(service, file, { columns: 'city' })).toMatchObject(
+      refusal(422, 'Line 1002', '1,000 values'),
+    );
+
+    expect(await service.post('/v1/traits', { userIds: [1], traits: { city: 'new' } })).toMatchObject(
+      refusal(400, 'city', '1,000 values'),
+    );
+    expect((await service.ask('/v1/traits/city')).values.map(({ count }) => count)).toEqual(
+      Array(1_000).fill(1),
+    );
+    const some = range(1_000).filter((id) => id % 7 === 0 || (id > 250 && id < 700));
+    expect(await service.listSegment({ trait: 'city', in: some.map((id) => `c${id}`) })).toEqual(some);
+  });
+
+  it("takes a user's last row in a file that is written in several parts", async () => {
+    const service = await fixture.start({ LAYOUT: 'sharded' });
+    const rows = range(150_000, 950_000).map((id) => `${id},${id % 5}\n`);
+
+    await uploadTraits(service, `user_id,arm\n${rows.join('')}950000,4\n950001,\n`, { columns: 'arm' });
+
+    const { values } = await service.ask('/v1/traits/arm');
+    expect(values.map(({ value, count }) => `${value}: ${count}`)).toEqual([
+      '4: 30001',
+      '2: 30000',
+      '3: 30000',
+      '0: 29999',
+      '1: 29999',
+    ]);
+  });
+
+  it.each([
+    [{}, ['columns', 'trait and value']],
+    [{ trait: 'beta' }, ['trait and value']],
+    [{ columns: 'plan', trait: 'beta', value: 'yes' }, ['either']],
+    [{ columns: 'plna' }, ['columns', 'plna', 'plan']],
+  ])('refuses %j', async (query, words) => {
+    const service = await fixture.start();
+
+    expect(await uploadTraits(service, 'user_id,plan\n1,pro\n', query)).toMatchObject(refusal(400, ...words));
+  });
+});
+
+describe('rollcall import-traits', () => {
+  it('reads a compressed file, and exits with 2 for a bad row', async () => {
+    const directory = temporaryDirectory();
+    const path = join(directory, 'users.csv.gz');
+    writeFileSync(path, gzipSync('user_id;plan;country\n1;pro;DE\nx;pro;DE\n'));
+
+    const result = await runCommand(['import-traits', path, '--columns', 'plan,country'], {
+      REDIS_URL: fixture.redis.url,
+    });
+
+    expect(result).toMatchObject({
+      code: 2,
+      stdout: expect.stringContaining('Recorded 1 of 2 rows'),
+      stderr: expect.stringContaining('Line 3'),
+    });
+    expect((await (await fixture.start()).ask('/v1/users/1')).traits).toEqual({ country: 'DE', plan: 'pro' });
+    rmSync(directory, { recursive: true });
+  });
+});
