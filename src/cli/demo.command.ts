@@ -9,15 +9,23 @@ import { Settings } from '../config/settings';
 import { readSettings } from '../config/settings.reader';
 import { grouped } from '../errors';
 import { RollupService } from '../rollup/rollup.service';
+import { SavedService } from '../saved/saved.service';
 import { checkExposure } from '../server/access.policy';
 import { VisitRecorder } from '../store/days/visit.recorder';
+import { TraitRecorder } from '../store/traits/trait.recorder';
 import type { UserId } from '../users/user-ids';
+import { DEMO_TRAITS } from './demo.people';
 import { simulate } from './demo.simulation';
 import { withCore, withRedis } from './lifetime';
 import { withProgress } from './progress';
 import { serve } from './serve.command';
 
-const SECOND_EVENT = 'purchase';
+const SAVED_SEGMENT = {
+  name: 'regulars',
+  description: 'Active on at least 10 of the last 30 days',
+  segment: { from: '-30d', to: 'yesterday', minDays: 10 },
+  rollup: true,
+};
 
 export interface DemoOptions {
   users: number;
@@ -36,6 +44,7 @@ export async function runDemo(variables: Variables, options: DemoOptions, stop: 
     await withRedis(settings, async () => {
       await withCore(settings, async (services) => {
         await recordSimulation(services, options, stop);
+        await services.get(SavedService).saveSegment(SAVED_SEGMENT);
         await showRollups(services);
       });
       await serve(settings, stop);
@@ -56,16 +65,30 @@ async function recordSimulation(
 
   let logins = 0;
   await withProgress('Simulating', days + 1, async (advance) => {
-    for (const { day, visitors, buyers } of simulate(users, { from: today - days, to: today }, seed)) {
+    for (const { day, visitors, newcomers, activators, buyers } of simulate(
+      users,
+      { from: today - days, to: today },
+      seed,
+    )) {
       stop.throwIfAborted();
       await recorder.record(defaultEvent, day, visitors.map(idOf));
-      await recorder.record(SECOND_EVENT, day, buyers.map(idOf));
+      const ids = newcomers.map(({ user }) => idOf(user));
+      await recorder.record('signup', day, ids);
+      await recorder.record('activate', day, activators.map(idOf));
+      await recorder.record('purchase', day, buyers.map(idOf));
+      const traits = DEMO_TRAITS.map((name) => ({
+        name,
+        ids,
+        values: newcomers.map((one) => one.traits[name]),
+      }));
+      await services.get(TraitRecorder).record(traits);
       logins += visitors.length;
       advance(1);
     }
   });
   console.log(
-    `Simulated ${grouped(logins)} logins of ${grouped(users)} users, over ${days} days and today.\n`,
+    `Simulated ${grouped(logins)} logins of ${grouped(users)} users, over ${days} days and today.\n` +
+      `They have the traits ${DEMO_TRAITS.join(', ')}, and go from signup to activate to purchase.\n`,
   );
 }
 

@@ -43,10 +43,13 @@ async function runTraitImport(
   { json, format, ...query }: TraitFlags,
   stop: AbortSignal,
 ): Promise<void> {
-  const receipt = await withServices(settings, (services) =>
-    withUpload(path, format, stop, (upload) =>
-      services.get(TraitImportService).importTraits({ ...query, ...upload }, stop),
-    ),
+  const receipt = await withServices(
+    settings,
+    (services) =>
+      withUpload(path, format, stop, (upload) =>
+        services.get(TraitImportService).importTraits({ ...query, ...upload }, stop),
+      ),
+    query.dryRun ? 'pretend' : 'create',
   ).catch((error: unknown) => {
     if (error instanceof RejectedRowsError) return error.report as TraitImportReceipt;
     throw error;

@@ -20,7 +20,10 @@ export class SnapshotReporter {
   async stateOf(name: string): Promise<SnapshotState> {
     const { succeededAt, lastError } = await this.journal.read(savedRun(name));
     return {
-      key: this.keys.shard(0).snapshot(name).replace(/^([^{]*)\{0\}rollcall:/, '$1rollcall:'),
+      key: this.keys
+        .shard(0)
+        .snapshot(name)
+        .replace(/^([^{]*)\{0\}rollcall:/, '$1rollcall:'),
       count: await this.snapshots.count(name),
       computedAt: succeededAt === undefined ? null : new Date(succeededAt).toISOString(),
       lastError,

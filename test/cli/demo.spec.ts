@@ -24,7 +24,26 @@ describe('rollcall demo', () => {
     }
     redis.disconnect();
     expect(await api.count({ match: 'ever' })).toBe(5000);
-    expect((await api.ask('/v1/events')).events.map(({ name }) => name)).toEqual(['purchase', 'view']);
+    expect((await api.ask('/v1/events')).events.map(({ name }) => name)).toEqual([
+      'activate',
+      'purchase',
+      'signup',
+      'view',
+    ]);
+
+    const { steps } = await api.report('funnel', { steps: ['signup', 'activate', 'purchase'], from: '-30d' });
+    const [signups, activations, purchases] = steps.map(({ count }) => count);
+    expect([signups, activations < signups, purchases < activations, purchases > 0]).toEqual([
+      5000,
+      true,
+      true,
+      true,
+    ]);
+    for (const trait of ['plan', 'country', 'onboarding'])
+      expect(await api.countSegment({ trait })).toBe(5000);
+    expect((await api.ask('/v1/saved-segments/regulars')).rollup.count).toBe(
+      await api.count({ from: '-30d', to: 'yesterday', minDays: 10 }),
+    );
 
     expect((await demo.stop('SIGINT')).code).toBe(0);
     expect(existsSync(dirname(socket))).toBe(false);
@@ -47,6 +66,22 @@ describe('the simulation', () => {
   it('gives one history for one seed', () => {
     expect(history(7)).toEqual(history(7));
     expect(history(7)).not.toEqual(history(8));
+  });
+
+  it.each([
+    ['plan', 'pro', 'free'],
+    ['country', 'JP', 'IN'],
+    ['onboarding', 'guided', 'control'],
+  ])('keeps more users whose %s is %s than %s', (trait, better, worse) => {
+    const days = [...simulate(20_000, { from: MONDAY, to: MONDAY + 42 }, 1)];
+    const stayed = new Set(days.slice(-7).flatMap(({ visitors }) => visitors));
+    const early = days.slice(0, 21).flatMap(({ newcomers }) => newcomers);
+    const retentionOf = (value) => {
+      const cohort = early.filter(({ traits }) => traits[trait] === value);
+      return cohort.filter(({ user }) => stayed.has(user)).length / cohort.length;
+    };
+
+    expect(retentionOf(better)).toBeGreaterThan(1.15 * retentionOf(worse));
   });
 
   it('is quieter on a Saturday than on the Tuesday before', () => {

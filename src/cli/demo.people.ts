@@ -1,0 +1,87 @@
+import { createHash } from 'node:crypto';
+
+interface Habit {
+  /** The chance of a visit on a busy day, and of a purchase on a visit. */
+  visits: number;
+  buys: number;
+  /** Days until such a user churns, on average. */
+  stays: number;
+  keepsWeekends?: boolean;
+}
+
+/** `upTo` is the share of users who draw this choice or one before it. */
+type Choices<Choice> = readonly (Choice & { upTo: number })[];
+
+/** From the most loyal to the least. */
+const HABITS: Choices<Habit> = [
+  { upTo: 0.06, visits: 0.95, buys: 0.12, stays: 600, keepsWeekends: true },
+  { upTo: 0.28, visits: 0.5, buys: 0.08, stays: 120 },
+  { upTo: 0.6, visits: 0.16, buys: 0.05, stays: 45 },
+  { upTo: 1, visits: 0.4, buys: 0.02, stays: 3 },
+];
+
+// A value with a `loyalty` above 1 makes the loyal habits more likely.
+const PLANS = [
+  { upTo: 0.72, value: 'free', loyalty: 0.75 },
+  { upTo: 0.93, value: 'pro', loyalty: 1.6 },
+  { upTo: 1, value: 'team', loyalty: 2.6 },
+];
+const COUNTRIES = [
+  { upTo: 0.34, value: 'US', loyalty: 1 },
+  { upTo: 0.54, value: 'IN', loyalty: 0.75 },
+  { upTo: 0.7, value: 'DE', loyalty: 1.2 },
+  { upTo: 0.83, value: 'BR', loyalty: 0.85 },
+  { upTo: 0.93, value: 'GB', loyalty: 1.05 },
+  { upTo: 1, value: 'JP', loyalty: 1.4 },
+];
+/** The arms of a test of the onboarding, with the chance of activating on a visit. */
+const ARMS = [
+  { upTo: 0.5, value: 'control', loyalty: 0.88, activates: 0.2 },
+  { upTo: 1, value: 'guided', loyalty: 1.14, activates: 0.35 },
+];
+
+export const DEMO_TRAITS = ['plan', 'country', 'onboarding'] as const;
+
+export interface Person {
+  habit: Habit;
+  activates: number;
+  traits: Record<(typeof DEMO_TRAITS)[number], string>;
+}
+
+/** Who each user is. Users who are alike share one object, since there may be millions. */
+export function peopleOf(users: number, seed: number): (user: number) => Person {
+  const roll = (purpose: string): Dice => diceOf(`${seed} ${purpose}`, users);
+  const [planDice, countryDice, armDice, habitDice] = [
+    roll('plan'),
+    roll('country'),
+    roll('arm'),
+    roll('habit'),
+  ];
+  const alike = new Map<string, Person>();
+  return (user) => {
+    const [plan, country, arm] = [
+      draw(PLANS, planDice(user)),
+      draw(COUNTRIES, countryDice(user)),
+      draw(ARMS, armDice(user)),
+    ];
+    const habit = draw(HABITS, habitDice(user) ** (plan.loyalty * country.loyalty * arm.loyalty));
+    const traits = { plan: plan.value, country: country.value, onboarding: arm.value };
+    const key = [habit.stays, plan.value, country.value, arm.value].join();
+    if (!alike.has(key)) alike.set(key, { habit, activates: arm.activates, traits });
+    return alike.get(key)!;
+  };
+}
+
+function draw<Choice>(choices: Choices<Choice>, roll: number): Choice {
+  return choices.find(({ upTo }) => roll < upTo)!;
+}
+
+/** A number from 0 to 1, exclusive, for each user. */
+type Dice = (user: number) => number;
+
+export function diceOf(seed: string, users: number): Dice {
+  const bytes = createHash('shake128', { outputLength: 2 * users })
+    .update(seed)
+    .digest();
+  return (user) => bytes.readUInt16LE(2 * user) / 2 ** 16;
+}
