@@ -7,8 +7,9 @@ const feature = ['operations', 'server/contract', ...storage];
 const allowed = {
   login: feature,
   analytics: feature,
-  rollup: feature,
-  traits: ['import', ...feature],
+  rollup: ['analytics', ...feature],
+  saved: ['analytics', 'rollup', ...feature],
+  traits: ['analytics', 'import', ...feature],
   import: feature,
   removal: feature,
   reshard: storage,

@@ -5,7 +5,18 @@ import { version as duckdbVersion } from '@duckdb/node-api';
 import { onStage, REDIS_SERVER } from './support/stage.mjs';
 import { printHeading } from './support/table.mjs';
 
-const USUAL = ['queries', 'pages', 'logins', 'batches', 'scale', 'memory', 'files', 'kept', 'roaring'];
+const USUAL = [
+  'queries',
+  'pages',
+  'logins',
+  'batches',
+  'scale',
+  'memory',
+  'files',
+  'traits',
+  'kept',
+  'roaring',
+];
 const ALL = [...USUAL, 'largest', 'billion'];
 
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : USUAL;
