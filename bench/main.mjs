@@ -13,6 +13,7 @@ const USUAL = [
   'scale',
   'memory',
   'files',
+  'imports',
   'traits',
   'kept',
   'roaring',

@@ -10,6 +10,7 @@ import type { Settings } from '../config/settings';
 import { CoreModule } from '../core.module';
 import { DashboardModule } from '../dashboard/dashboard.module';
 import { ImportController } from '../import/import.controller';
+import { TrackerController } from '../import/trackers/tracker.controller';
 import { LoginController } from '../login/login.controller';
 import { HealthController } from '../observability/health.controller';
 import { MetricsController } from '../observability/metrics.controller';
@@ -27,6 +28,7 @@ import { UploadParser } from './upload.parser';
   controllers: [
     LoginController,
     ImportController,
+    TrackerController,
     RemovalController,
     SelectionController,
     ProfileController,

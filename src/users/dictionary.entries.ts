@@ -11,6 +11,8 @@ import type { UserId } from './user-ids';
 @Injectable()
 export class DictionaryEntries {
   readonly shape: DictionaryShape;
+  /** The hash that was named last, and its first offset. Offsets mostly come in order, and naming a key is slow. */
+  private latest?: { first: number; key: string };
 
   constructor(
     private readonly keys: Keys,
@@ -23,7 +25,11 @@ export class DictionaryEntries {
   /** Where an offset's id is kept: in the slot of its shard. */
   ofOffset(offset: number): Entry {
     const [group, bit] = [this.layout.shardOf(offset), this.layout.bitOf(offset)];
-    const key = this.keys.shard(group).ids(Math.floor(bit / this.shape.idsPerHash));
+    const first = offset - (bit % this.shape.idsPerHash);
+    if (first !== this.latest?.first) {
+      this.latest = { first, key: this.keys.shard(group).ids(Math.floor(bit / this.shape.idsPerHash)) };
+    }
+    const { key } = this.latest;
     return { group, key, field: String(bit % this.shape.idsPerHash) };
   }
 

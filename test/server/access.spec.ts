@@ -13,7 +13,7 @@ const FRONTEND = 'https://admin.example.com';
 function roleOf(name) {
   if (name.startsWith('GET /health/')) return 'public';
   if (/^(GET |POST \/v1\/segments\/)/.test(name)) return 'read';
-  return /^POST \/v1\/(logins|imports)/.test(name) ? 'write' : 'admin';
+  return /^POST \/v1\/(logins|imports|batch)/.test(name) ? 'write' : 'admin';
 }
 
 /** Calls every route, a GET also as HEAD, and gives each one's outcome beside the expected one. */

@@ -127,6 +127,8 @@ describe('refused input', () => {
     'the Content-Type %s, on every route that takes JSON',
     async (type) => {
       for (const { path } of routes.filter(({ mediaTypes }) => mediaTypes.join() === 'application/json')) {
+        // A tracker's Content-Type says nothing of its body.
+        if (path === '/v1/batch') continue;
         const reply = await postText(Buffer.from('{"userId":1}'), type ? { 'content-type': type } : {}, path);
         expect({ path, ...reply }).toMatchObject({
           path,

@@ -69,6 +69,7 @@ export function describeApi(app: INestApplication, { idBase, basePath }: Setting
     traits: { plan: 'pro' },
     userIds: [exampleId, exampleId + 1],
     segment: { from: '-29d' },
+    batch: [{ type: 'page', userId: exampleId }],
   });
   return document;
 }

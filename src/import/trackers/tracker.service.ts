@@ -1,0 +1,112 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import { Injectable } from '@nestjs/common';
+import { LIMITS } from '../../config/limits';
+import { Settings } from '../../config/settings';
+import { ConflictError, grouped, InputError, TooLargeError } from '../../errors';
+import { groupBy } from '../../lists';
+import { Metrics } from '../../observability/metrics';
+import { Operation } from '../../operations/operation.decorator';
+import { ExistingKeys } from '../../store/adoption/existing.keys';
+import { VisitRecorder } from '../../store/days/visit.recorder';
+import { TraitCatalog } from '../../store/traits/trait.catalog';
+import { TraitRecorder } from '../../store/traits/trait.recorder';
+import { RowRulesReader } from '../rows/row.rules';
+import { MAX_LISTED_ERRORS } from '../table.dto';
+import { IdentifyReader } from './identify.reader';
+import { type Activity, type Identity, MessageReader } from './message.reader';
+import { RejectionLog } from './rejection.log';
+import { type MessageError, TrackerBatch, type TrackerReceipt } from './tracker.dto';
+
+const MESSAGES_PER_TURN = 1_000;
+
+interface Sorted {
+  activities: (Activity & { index: number })[];
+  identities: Identity[];
+  errors: MessageError[];
+}
+
+/** Records the batches of Segment's and RudderStack's libraries. Sending one again is safe. */
+@Injectable()
+export class TrackerService {
+  constructor(
+    private readonly visits: VisitRecorder,
+    private readonly traits: TraitRecorder,
+    private readonly existing: ExistingKeys,
+    private readonly traitCatalog: TraitCatalog,
+    private readonly rules: RowRulesReader,
+    private readonly log: RejectionLog,
+    private readonly settings: Settings,
+    private readonly metrics: Metrics,
+  ) {}
+
+  @Operation(TrackerBatch)
+  async recordMessages({ batch }: TrackerBatch): Promise<TrackerReceipt> {
+    if (batch.length > LIMITS.trackerMessages) {
+      throw new TooLargeError(
+        `batch holds ${grouped(batch.length)} messages; the limit is ${grouped(LIMITS.trackerMessages)} a request`,
+      );
+    }
+    const rules = await this.rules.read({});
+    const { identifyTraits } = this.settings;
+    const stored = identifyTraits.length > 0 ? await this.traitCatalog.all() : [];
+    const reader = new MessageReader(rules, new IdentifyReader(identifyTraits, stored));
+    const sorted = await sortMessages(batch, reader);
+    const { activities, identities, errors } = await this.withoutForeignEvents(sorted, rules.admitted);
+
+    await this.recordActivities(activities);
+    await this.recordIdentities(identities);
+    this.log.note(errors);
+    const [recorded, rejected] = [activities.length + identities.length, errors.length];
+    const skipped = batch.length - recorded - rejected;
+    return { recorded, skipped, rejected, errors: errors.slice(0, MAX_LISTED_ERRORS) };
+  }
+
+  /** Rejects the messages of a new event whose day keys are another program's. */
+  private async withoutForeignEvents(sorted: Sorted, admitted: readonly string[]): Promise<Sorted> {
+    let { activities, errors } = sorted;
+    for (const [event, own] of groupBy(activities, (activity) => activity.event)) {
+      try {
+        if (!admitted.includes(event)) await this.existing.checkBeforeOwning(own[0]!);
+      } catch (error) {
+        if (!(error instanceof ConflictError)) throw error;
+        activities = activities.filter((activity) => activity.event !== event);
+        errors = errors.concat(own.map(({ index }) => ({ index, message: error.message })));
+      }
+    }
+    return { ...sorted, activities, errors: errors.toSorted((a, b) => a.index - b.index) };
+  }
+
+  private async recordActivities(activities: Activity[]): Promise<void> {
+    const days = [...groupBy(activities, ({ event, day }) => `${day} ${event}`).values()];
+    await this.visits.recordAll(days.map((own) => ({ ...own[0]!, ids: () => own.map(({ id }) => id) })));
+    this.metrics.logins.inc(activities.length);
+  }
+
+  private async recordIdentities(identities: Identity[]): Promise<void> {
+    const entries = identities.flatMap(({ id, traits }) =>
+      traits.map(([name, value]) => ({ id, name, value })),
+    );
+    const assignments = [...groupBy(entries, ({ name }) => name)].map(([name, own]) => ({
+      name,
+      ids: own.map(({ id }) => id),
+      values: own.map(({ value }) => value),
+    }));
+    if (assignments.length > 0) await this.traits.record(assignments);
+  }
+}
+
+async function sortMessages(batch: readonly unknown[], reader: MessageReader): Promise<Sorted> {
+  const sorted: Sorted = { activities: [], identities: [], errors: [] };
+  for (const [index, message] of batch.entries()) {
+    if ((index + 1) % MESSAGES_PER_TURN === 0) await nextTurn();
+    try {
+      const read = reader.read(message);
+      if (read && 'traits' in read) sorted.identities.push(read);
+      else if (read) sorted.activities.push({ ...read, index });
+    } catch (error) {
+      if (!(error instanceof InputError)) throw error;
+      sorted.errors.push({ index, message: error.message });
+    }
+  }
+  return sorted;
+}

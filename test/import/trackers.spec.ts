@@ -1,0 +1,194 @@
+import RudderStack from '@rudderstack/rudder-sdk-node';
+import { Analytics as Segment } from '@segment/analytics-node';
+import { gzipSync } from 'node:zlib';
+import { refusal } from '../support/api';
+import { eventually } from '../support/eventually';
+import { recordsOf } from '../support/import';
+import { useRedis } from '../support/service';
+
+const fixture = useRedis();
+
+const KEYS = { ADMIN_KEYS: 'admin', WRITE_KEYS: 'write:key', READ_KEYS: 'reader' };
+const timestamp = new Date('2020-05-17T10:00:00Z');
+
+const send = (api, ...batch) => api.post('/v1/batch', { batch });
+const track = (userId, event, more?) => ({ type: 'track', userId, event, ...more });
+const identify = (userId, traits) => ({ type: 'identify', userId, traits });
+const traitsOf = async (api, userId) => (await api.ask(`/v1/users/${userId}`)).traits;
+
+const LIBRARIES = {
+  Segment: (host, writeKey) => {
+    const tracker = new Segment({ host, writeKey });
+    return { tracker, flush: () => tracker.closeAndFlush({ timeout: 30_000 }) };
+  },
+  RudderStack: (dataPlaneUrl, writeKey) => {
+    const tracker = new RudderStack(writeKey, { dataPlaneUrl, logLevel: 'off' });
+    return { tracker, flush: () => tracker.flush() };
+  },
+};
+
+describe.each(Object.entries(LIBRARIES))("%s's library", (_, connect) => {
+  it('needs only the address and a write key', async () => {
+    const service = await fixture.start({ ...KEYS, USER_IDS: 'string', IDENTIFY_TRAITS: 'plan,seats' });
+    const { tracker, flush } = connect(service.url, 'write:key');
+
+    tracker.track({ userId: 'ann', event: 'Signed Up', properties: { from: 'ad' }, timestamp });
+    tracker.page({ userId: 'bo', name: 'Home', timestamp });
+    tracker.screen({ userId: 'cy', name: 'Feed', timestamp });
+    tracker.identify({ userId: 'ann', traits: { plan: 'pro', seats: 3, email: 'ann@example.com' } });
+    tracker.group({ userId: 'di', groupId: 'team', timestamp });
+    tracker.track({ anonymousId: 'device', event: 'Signed Up', timestamp });
+    await flush();
+
+    expect(await recordsOf(service)).toEqual({
+      'Signed Up 2020-05-17': ['ann'],
+      'view 2020-05-17': ['bo', 'cy'],
+    });
+    expect(await traitsOf(service, 'ann')).toEqual({ plan: 'pro', seats: '3' });
+  });
+
+  it('sends a batch again that found Redis full', async () => {
+    const service = await fixture.start(KEYS);
+    const { tracker, flush } = connect(service.url, 'write:key');
+    await fixture.redis.client.config('SET', 'maxmemory', 1);
+
+    tracker.track({ userId: '7', event: 'open', timestamp });
+    const flushed = flush();
+    try {
+      await eventually(() =>
+        expect(service.logLines).toContainEqual(expect.objectContaining({ status: 503 })),
+      );
+    } finally {
+      await fixture.redis.client.config('SET', 'maxmemory', 0);
+    }
+    await flushed;
+
+    expect(await recordsOf(service)).toEqual({ 'open 2020-05-17': [7] });
+  });
+});
+
+describe('POST /v1/batch', () => {
+  it('records the good messages beside bad and skipped ones', async () => {
+    const service = await fixture.start({ TIME_ZONE: 'Asia/Tokyo' });
+
+    const { status, body } = await send(
+      service,
+      track(1, 'open', { timestamp: '2020-05-17T20:00:00Z', originalTimestamp: '2020-05-01T00:00:00Z' }),
+      track('2', 'open', { originalTimestamp: '2020-05-17T10:00:00Z' }),
+      { type: 'page', userId: 3, event: 'ignored' },
+      identify(4, { plan: 'pro' }),
+      { type: 'constructor', userId: 4 },
+      track(null, 'open'),
+      track('ann', 'open'),
+      track(5),
+      track(5, '*'),
+      track(5, 'open', { timestamp: '2031-01-01T00:00:00Z' }),
+      null,
+    );
+
+    expect(status).toBe(200);
+    expect(body).toMatchObject({ recorded: 3, skipped: 3, rejected: 5 });
+    expect(body.errors.map(({ index, message }) => `${index} ${message.split(' ')[0]}`)).toEqual([
+      '6 userId',
+      '7 event',
+      '8 event',
+      '9 timestamp',
+      '10 message',
+    ]);
+    expect(await recordsOf(service)).toEqual({
+      'open 2020-05-17': [2],
+      'open 2020-05-18': [1],
+      'view 2020-05-20': [3],
+    });
+    expect(await traitsOf(service, 4)).toEqual({});
+  });
+
+  it('logs rejections once a minute, without the ids', async () => {
+    const service = await fixture.start();
+
+    await send(service, track('ann', 'open'));
+    await send(service, track('ann', 'open'));
+
+    expect(service.logs.filter((line) => line.includes('/v1/batch'))).toEqual([
+      "warn: POST /v1/batch rejected 1 of a batch's messages, for their userId",
+    ]);
+  });
+
+  it("rejects only the messages of an event whose keys are another program's", async () => {
+    const service = await fixture.start({ USER_IDS: 'string' });
+    await fixture.redis.client.set('user:cart:2020-5-17', 'theirs');
+
+    const { body } = await send(service, track(1, 'cart', { timestamp }), track(2, 'open'));
+
+    expect(body).toMatchObject({ recorded: 1, errors: [{ index: 0 }] });
+    expect(await fixture.redis.client.get('user:cart:2020-5-17')).toBe('theirs');
+  });
+
+  it("sets and clears the listed traits, and a user's last message wins", async () => {
+    const service = await fixture.start({ IDENTIFY_TRAITS: 'plan,beta,address.country' });
+
+    const { body } = await send(
+      service,
+      identify(1, { plan: 'free', beta: true, address: { country: 'NZ' } }),
+      identify(1, { plan: 'pro', beta: null }),
+      { type: 'identify', userId: 2, context: { traits: { plan: 'team' } } },
+      identify(2, { plan: ['a'], beta: true }),
+      identify(3, { email: 'cy@example.com' }),
+    );
+
+    expect(body).toMatchObject({ recorded: 3, skipped: 1, errors: [{ index: 3 }] });
+    expect(await traitsOf(service, 1)).toEqual({ plan: 'pro', 'address.country': 'NZ' });
+    expect(await traitsOf(service, 2)).toEqual({ plan: 'team' });
+    expect(await recordsOf(service)).toEqual({});
+  });
+
+  it("rejects only the messages past a trait's limit of values", async () => {
+    const service = await fixture.start({ IDENTIFY_TRAITS: 'city' });
+    const many = Array.from({ length: 1_001 }, (_, id) => identify(id, { city: `c${id}` }));
+
+    const { body } = await send(service, ...many, identify(2_000, { city: 'c5' }));
+
+    expect(body).toMatchObject({ recorded: 1_001, errors: [{ index: 1_000 }] });
+    expect(await traitsOf(service, 2_000)).toEqual({ city: 'c5' });
+  });
+
+  it('takes 10,000 messages with their context, and no more', async () => {
+    const service = await fixture.start();
+    const context = Object.fromEntries(Array.from({ length: 40 }, (_, index) => [`f${index}`, index]));
+    const batch = Array.from({ length: 10_001 }, (_, id) => ({ type: 'page', userId: id, context }));
+
+    expect(await service.post('/v1/batch', { batch })).toMatchObject(refusal(413, '10,000'));
+    expect((await service.post('/v1/batch', { batch: batch.slice(1) })).body.recorded).toBe(10_000);
+    expect(await service.count()).toBe(10_000);
+  });
+
+  it.each([
+    ['gzip that unpacks past the limit', gzipSync(Buffer.alloc(9 * 2 ** 20, ' ')), 'gzip', 413, '8 MiB'],
+    ['gzip that is cut short', gzipSync('{"batch":[]}').subarray(0, -9), 'gzip', 400, 'cut short'],
+    ['another compression', '{"batch":[]}', 'br', 415, 'gzip'],
+    ['text that is not JSON', 'batch=1', 'identity', 400, 'JSON'],
+    ['a batch that is no list', '{"batch":{}}', 'identity', 400, 'list of messages'],
+  ])('refuses %s', async (_, body, encoding, status, words) => {
+    const service = await fixture.start();
+
+    const reply = await service.send('POST', '/v1/batch', {
+      body,
+      headers: { 'content-encoding': encoding },
+    });
+
+    expect(reply).toMatchObject(refusal(status, words));
+  });
+
+  it('takes a write key by Basic authentication, here and nowhere else', async () => {
+    const service = await fixture.start(KEYS);
+    const statusOf = async (key, path = '/v1/batch') => {
+      const headers = { authorization: `Basic ${btoa(`${key}:`)}` };
+      return (await service.send('POST', path, { json: { batch: [] }, headers })).status;
+    };
+
+    expect(await statusOf('write:key')).toBe(200);
+    expect(await statusOf('reader')).toBe(403);
+    expect(await statusOf('unknown')).toBe(401);
+    expect(await statusOf('write:key', '/v1/logins')).toBe(401);
+  });
+});
