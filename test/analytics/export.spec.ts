@@ -72,12 +72,39 @@ describe('rollcall export', () => {
   it.each([
     ['--to 2020-05-17', 'user_id\n3\n8\n'],
     ['--from 2020-05-17 --to 2020-05-18 --min-days 2', 'user_id\n3\n'],
+    ['--from 2020-05-01 --to 2020-05-31 --min-streak 2', 'user_id\n3\n'],
+    ['--event * --from 2020-05-01 --to 2020-05-31 --min-days 2 --within 3', 'user_id\n3\n8\n'],
     ['--event buy --match ever --format ndjson', '{"userId":8}\n'],
     ['--segment {"not":{"event":"buy","match":"ever"}}', 'user_id\n3\n43\n'],
   ])('writes %s to standard output', async (flags, stdout) => {
     await recordDays();
 
     expect(await runExport(flags)).toMatchObject({ code: 0, stdout });
+  });
+
+  const BUYERS = '{\r\n  "event": "buy",\r\n  "match": "ever"\r\n}\r\n';
+
+  it.each([
+    ['with a byte order mark', Buffer.from(`\uFEFF${BUYERS}`)],
+    ['as UTF-16', Buffer.from(`\uFEFF${BUYERS}`, 'utf16le')],
+    ["as a request's body", Buffer.from(`{"segment": ${BUYERS}}`)],
+  ])('reads a segment from a file that was saved %s', async (_, bytes) => {
+    await recordDays();
+    writeFileSync(join(cwd, 'buyers.json'), bytes);
+
+    expect(await runExport('--segment-file buyers.json')).toMatchObject({ code: 0, stdout: 'user_id\n8\n' });
+  });
+
+  it('writes a saved segment, and warns of a misspelt event in it', async () => {
+    await recordDays();
+    const segment = { or: ['buy', 'viev'].map((event) => ({ event, match: 'ever' })) };
+    await (await fixture.start()).send('PUT', '/v1/saved-segments/buyers', { json: { segment } });
+
+    expect(await runExport('--segment {"saved":"buyers"}')).toEqual({
+      code: 0,
+      stdout: 'user_id\n8\n',
+      stderr: expect.stringContaining('Warning: The event "viev" has no data; did you mean "view"?\n'),
+    });
   });
 
   it('writes a file in the format of its name', async () => {
@@ -118,6 +145,8 @@ describe('rollcall export', () => {
     ['--segment {from', 'It must be JSON'],
     ['--segment null', 'segment must be a selection'],
     ['--segment {} --to today', 'cannot be used with'],
+    ['--within 7', '--within needs min-days'],
+    ['--segment-file nowhere.json', 'Cannot read nowhere.json: ENOENT'],
     ['-o nowhere/ids.csv', 'Cannot write to nowhere/ids.csv'],
   ])('refuses %s', async (flags, message) => {
     expect(await runExport(flags)).toEqual({ code: 1, stdout: '', stderr: expect.stringContaining(message) });

@@ -1,11 +1,16 @@
 import fc from 'fast-check';
 import { bodyOf } from './api';
-import { daysBetween, Model, shift } from './model';
-
-// 2020 ends in ISO week 53.
-const FIRST_DAY = '2020-10-20';
-const TODAY = '2021-01-12';
-const EVENTS = ['view', 'buy', 'app:open'];
+import { daysBetween, Model } from './model';
+import {
+  changesAmong,
+  definitionOf,
+  EVENTS,
+  FIRST_DAY,
+  questionsAbout,
+  SAVED_NAMES,
+  TODAY,
+  TRAITS,
+} from './model-questions';
 
 const run = (from, length) => Array.from({ length }, (_, index) => from + index);
 
@@ -23,91 +28,70 @@ export const POPULATIONS = {
   ],
 };
 
-function arbitraries(users) {
-  const day = fc.constantFrom(...daysBetween(FIRST_DAY, shift(TODAY, 1)));
-  const event = fc.constantFrom(...EVENTS);
-  const anyEvent = fc.constantFrom(...EVENTS, 'view', 'never');
-  const user = fc.constantFrom(...users);
-  const rangeOf = (max) =>
-    fc.tuple(day, fc.nat(max)).map(([from, more]) => ({ from, to: shift(from, more) }));
-  const range = fc.oneof(rangeOf(3), rangeOf(70));
-  const within = (days, fields) => fc.tuple(days, fc.record(fields)).map(([a, b]) => ({ ...a, ...b }));
-  const selection = fc.oneof(
-    within(range, { event: anyEvent, match: fc.constantFrom('any', 'all', 'first') }),
-    within(range, { event: anyEvent, minDays: fc.integer({ min: 1, max: 18 }) }),
-    within(rangeOf(6), { event, match: fc.constant('all') }),
-    fc.record({ event: anyEvent, match: fc.constant('ever') }),
-  );
-  const combinationOf = (part) =>
-    fc.oneof(
-      fc.record({ and: fc.array(part, { minLength: 1, maxLength: 3 }) }),
-      fc.record({ or: fc.array(part, { minLength: 1, maxLength: 3 }) }),
-      fc.record({ xor: fc.tuple(part, part) }),
-      fc.record({ not: part }),
+const sample = (arbitrary, seed, numRuns) => fc.sample(fc.noBias(arbitrary), { seed, numRuns });
+
+/** Each kind of change, made to the service and to the model. */
+const CHANGES = {
+  async record(service, model, { ids, day, event }) {
+    await service.record(ids, day, event);
+    if (ids.length > 0) model.record(ids, day, event);
+  },
+  async remove(service, model, { id, event }) {
+    // A user's first day is the one that "first" and "new" depend on.
+    const [first = TODAY] = model.daysOf(id, event);
+    bodyOf(await service.delete(`/v1/users/${encodeURIComponent(id)}/days/${first}`, { event }));
+    model.remove((record) => record.event === event && record.id === id && record.day === first);
+  },
+  async drop(service, model, { event, from, to }) {
+    bodyOf(await service.delete(`/v1/events/${event}`, { from, to }));
+    model.remove((record) => record.event === event && record.day >= from && record.day <= to);
+  },
+  async erase(service, model, { ids }) {
+    bodyOf(await service.post('/v1/users/erase', { userIds: ids }));
+    model.erase(ids);
+  },
+  async setTraits(service, model, { ids, traits }) {
+    bodyOf(await service.post('/v1/traits', { userIds: ids, traits }));
+    model.setTraits(ids, traits);
+  },
+  async deleteTrait(service, model, { name }) {
+    bodyOf(await service.delete(`/v1/traits/${name}`));
+    model.deleteTrait(name);
+  },
+  async save(service, model, { name, segment }) {
+    bodyOf(
+      await service.send('PUT', `/v1/saved-segments/${encodeURIComponent(name)}`, { json: { segment } }),
     );
-  const period = fc.constantFrom('day', 'week', 'month');
-  const change = fc.oneof(
-    fc.record({ kind: fc.constant('record'), event, day, ids: fc.subarray(users) }),
-    fc.record({ kind: fc.constant('remove'), event, id: user }),
-    within(rangeOf(4), { kind: fc.constant('drop'), event }),
-    fc.record({ kind: fc.constant('erase'), ids: fc.array(user, { maxLength: 8 }) }),
-  );
-  return fc.record({
-    changes: fc.array(change, { minLength: 1, maxLength: 4 }),
-    isSettled: fc.boolean(),
-    limit: fc.integer({ min: 20, max: 400 }),
-    selection,
-    segment: combinationOf(fc.oneof(selection, combinationOf(selection))),
-    profile: fc.tuple(user, within(range, { event })),
-    active: fc.oneof(
-      within(range, { event, period }),
-      within(range, { event, window: fc.integer({ min: 1, max: 35 }) }),
-    ),
-    lifecycle: within(range, { event, period }),
-    retention: within(range, {
-      event,
-      period,
-      returnEvent: anyEvent,
-      cohort: fc.constantFrom('new', 'active'),
-      mode: fc.constantFrom('on', 'onOrAfter'),
-    }),
-    stickiness: within(range, { event }),
-  });
-}
+    model.saved.set(name, segment);
+  },
+};
 
 /** Users join on different days and differ in habit, so that no answer is trivially everyone or nobody. */
 async function recordHistory(service, model, users, seed) {
   const days = daysBetween(FIRST_DAY, TODAY);
-  const dice = fc.sample(fc.noBias(fc.nat(999)), { seed, numRuns: 10_007 });
+  const dice = sample(fc.nat(999), seed, 10_007);
   let throws = 0;
   const chance = () => dice[throws++ % dice.length] / 1_000;
   const people = users.map((id) => ({ id, joins: (chance() - 0.3) * days.length, habit: chance() * 1.2 }));
   for (const [rarity, event] of EVENTS.entries()) {
     for (const [index, day] of days.entries()) {
       if (rarity > 0 && chance() < 0.3 * rarity) continue;
-      const active = people.filter(({ joins, habit }) => joins <= index && chance() * 4 ** rarity < habit);
-      const ids = active.map(({ id }) => id);
-      if (ids.length > 0) model.record(ids, day, event);
-      await service.record(ids, day, event);
+      // Some never come, so that they have traits and no event.
+      const active = people.filter(
+        ({ joins, habit }) => joins <= index && chance() * 4 ** rarity < habit - 0.05,
+      );
+      await CHANGES.record(service, model, { ids: active.map(({ id }) => id), day, event });
     }
   }
-}
-
-async function apply(service, model, { kind, event, day, id, ids, from, to }) {
-  if (kind === 'record') {
-    await service.record(ids, day, event);
-    if (ids.length > 0) model.record(ids, day, event);
-  } else if (kind === 'remove') {
-    // A user's first day is the one that "first" and "new" depend on.
-    const [first = TODAY] = model.daysOf(id, event);
-    bodyOf(await service.delete(`/v1/users/${encodeURIComponent(id)}/days/${first}`, { event }));
-    model.remove((record) => record.event === event && record.id === id && record.day === first);
-  } else if (kind === 'drop') {
-    bodyOf(await service.delete(`/v1/events/${event}`, { from, to }));
-    model.remove((record) => record.event === event && record.day >= from && record.day <= to);
-  } else {
-    bodyOf(await service.post('/v1/users/erase', { userIds: ids }));
-    model.remove((record) => ids.includes(record.id));
+  for (const [name, values] of Object.entries(TRAITS)) {
+    const choices = users.map(() => Math.floor(chance() * (values.length + 1)));
+    for (const [choice, value] of values.entries()) {
+      const ids = users.filter((_, index) => choices[index] === choice);
+      if (ids.length > 0) await CHANGES.setTraits(service, model, { ids, traits: { [name]: value } });
+    }
+  }
+  for (const name of SAVED_NAMES) {
+    await CHANGES.save(service, model, { name, segment: sample(definitionOf(name), seed, 1)[0] });
   }
 }
 
@@ -118,41 +102,66 @@ function expectUsers(listed, count, expected) {
   expect(count).toBe(expected.size);
 }
 
-async function compare(service, model, { limit, selection, segment, profile: [user, range], ...reports }) {
-  expectUsers(
-    await service.list({ ...selection, limit }),
-    await service.count(selection),
-    model.select(selection),
-  );
+/** A reply without its warnings, which must be those of the given segments. */
+function unwarned({ warnings = [], ...reply }, model, ...segments) {
+  const expected = model.warnings(...segments);
+  // A reply lists only so many.
+  if (expected.length <= 10) expect(warnings.map((text) => text.split(';')[0]).sort()).toEqual(expected);
+  return reply;
+}
 
-  const members = await service.listSegment(segment, limit);
-  expectUsers(members, await service.countSegment(segment), model.segment(segment));
+async function compareSegments(service, model, users, { limit, selection, segment }) {
+  const { count } = unwarned(await service.ask('/v1/active/count', selection), model, selection);
+  expectUsers(await service.list({ ...selection, limit }), count, model.select(selection));
+
+  const [members, expected] = [await service.listSegment(segment, limit), model.segment(segment)];
+  expectUsers(members, await service.countSegment(segment), expected);
   const exported = bodyOf(await service.post('/v1/segments/export', { segment, format: 'ndjson' }));
   expect(exported).toBe(members.map((userId) => `${JSON.stringify({ userId })}\n`).join(''));
+  const tested = bodyOf(await service.post('/v1/segments/contains', { segment, userIds: users }));
+  expect(unwarned(tested, model, segment)).toEqual({ contains: users.map((id) => expected.has(id)) });
 
   for (const name of ['week_logined', 'month_loginOnce']) {
-    const { count } = await service.ask(`/v1/rollups/${name}`);
-    expectUsers(await service.list({ limit }, `/v1/rollups/${name}/users`), count, model.rollup(name));
+    const rollup = await service.ask(`/v1/rollups/${name}`);
+    expectUsers(await service.list({ limit }, `/v1/rollups/${name}/users`), rollup.count, model.rollup(name));
   }
+}
+
+async function compare(service, model, users, { profile: [user, range], reports, ...segments }) {
+  await compareSegments(service, model, users, segments);
   for (const [name, query] of Object.entries(reports)) {
-    expect([query, await service.ask(`/v1/reports/${name}`, query)]).toEqual([query, model[name](query)]);
+    const { event, returnEvent = event, steps = [event, returnEvent], filter, by } = query;
+    const named = [{ funnel: steps }, filter, by && { trait: by }].filter(Boolean);
+    const reply = unwarned(await service.report(name, query), model, ...named);
+    expect([name, query, reply]).toEqual([name, query, model.report(name, query)]);
   }
-  expect(await service.ask(`/v1/users/${encodeURIComponent(user)}`, range)).toEqual(
-    model.profile(user, range),
-  );
+  const path = `/v1/users/${encodeURIComponent(user)}`;
+  expect(await service.ask(path, range)).toEqual(model.profile(user, range));
+  expect(await service.ask(`${path}/events`)).toEqual(model.userEvents(user));
   expect(await service.ask('/v1/events')).toEqual({ events: model.events() });
 }
 
-/** Fills an empty service, then changes its data round by round and compares every kind of answer. */
-export async function compareWithModel(service, users, { seed = 1, rounds = 15 } = {}) {
+/**
+ * Fills an empty service, whatever its settings, then changes its data round by round and compares
+ * every kind of answer. With `asksAgain`, each round first repeats the questions of the one before,
+ * which shows an answer that was kept for too long.
+ */
+export async function compareWithModel(service, users, { seed = 1, rounds = 12, asksAgain = false } = {}) {
   const model = new Model(TODAY);
   service.clock.set(`${TODAY}T12:00:00Z`);
   await recordHistory(service, model, users, seed);
   await service.tick();
-  const samples = fc.sample(fc.noBias(arbitraries(users)), { seed, numRuns: rounds });
-  for (const { changes, isSettled, ...questions } of samples) {
-    for (const change of changes) await apply(service, model, change);
+  const round = fc.record({
+    changes: changesAmong(users),
+    isSettled: fc.boolean(),
+    questions: questionsAbout(users),
+  });
+  let earlier;
+  for (const { changes, isSettled, questions } of sample(round, seed, rounds)) {
+    for (const change of changes) await CHANGES[change.kind](service, model, change);
     if (isSettled) await service.tick();
-    await compare(service, model, questions);
+    if (asksAgain && earlier) await compare(service, model, users, earlier);
+    await compare(service, model, users, questions);
+    earlier = questions;
   }
 }

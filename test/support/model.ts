@@ -1,75 +1,19 @@
-import { DateTime } from 'luxon';
+import { dateOf, daysBetween, ModelUsers, shift, where } from './model-users';
 
-const dateOf = (day) => DateTime.fromISO(day, { zone: 'utc' });
-export const shift = (day, days) => dateOf(day).plus({ days }).toISODate();
+export { daysBetween, shift };
 
-export function daysBetween(from, to) {
-  const days = [];
-  for (let time = Date.parse(from); time <= Date.parse(to); time += 86_400_000) {
-    days.push(new Date(time).toISOString().slice(0, 10));
-  }
-  return days;
-}
+/** How many days before Monday a week begins. */
+const WEEK_LEADS = { monday: 0, sunday: 1, saturday: 2 };
 
-const where = (users, test) => new Set([...users].filter(test));
+const hasCount = (lists) =>
+  /"(count|size|new|returning|resurrected|dormant)":[1-9]/.test(JSON.stringify(lists));
 
 /** Every answer of the service, computed user by user on plain Sets. It shares no code with the service. */
-export class Model {
-  /** Event, then user, to that user's days. */
-  private records = new Map();
-
-  constructor(public today) {}
-
-  record(userIds, day, event = 'view') {
-    if (!this.records.has(event)) this.records.set(event, new Map());
-    const users = this.records.get(event);
-    for (const id of userIds) users.set(id, (users.get(id) ?? new Set()).add(day));
-  }
-
-  remove(isRemoved) {
-    for (const [event, users] of this.records) {
-      for (const [id, days] of users) {
-        users.set(
-          id,
-          where(days, (day) => !isRemoved({ event, id, day })),
-        );
-        if (users.get(id).size === 0) users.delete(id);
-      }
-      if (users.size === 0) this.records.delete(event);
-    }
-  }
-
-  daysOf(id, event = 'view') {
-    return [...(this.records.get(event)?.get(id) ?? [])].sort();
-  }
-
+export class Model extends ModelUsers {
   events() {
     return [...this.records.keys()].sort().map((name) => {
       const days = [...this.records.get(name).values()].flatMap((own) => [...own]).sort();
       return { name, firstDay: days[0], lastDay: days.at(-1) };
-    });
-  }
-
-  select({ event = 'view', to = this.today, from = to, match = 'any', minDays }) {
-    const needed = minDays ?? (match === 'all' ? daysBetween(from, to).length : 1);
-    const users = this.records.get(event) ?? new Map();
-    return where(users.keys(), (id) => {
-      const days = [...users.get(id)];
-      if (match === 'first' && days.some((day) => day < from)) return false;
-      return match === 'ever' || days.filter((day) => day >= from && day <= to).length >= needed;
-    });
-  }
-
-  segment(segment) {
-    const operands = segment.and ?? segment.or ?? segment.xor ?? (segment.not && [segment.not]);
-    if (!operands) return this.select(segment);
-    const parts = operands.map((operand) => this.segment(operand));
-    const everyone = [...this.records.values()].flatMap((users) => [...users.keys()]);
-    return where(everyone, (id) => {
-      const times = parts.filter((part) => part.has(id)).length;
-      if (segment.and) return times === parts.length;
-      if (segment.or) return times > 0;
-      return times === (segment.xor ? 1 : 0);
     });
   }
 
@@ -93,15 +37,49 @@ export class Model {
       lastSeen: days.at(-1) ?? null,
       currentStreak: current?.filter((day) => day <= this.today).length ?? 0,
       longestStreak: Math.max(0, ...runs.map((run) => run.length)),
-      traits: {},
+      traits: this.traitsOf(userId),
     };
   }
 
-  active({ event, window = 1, ...range }) {
+  userEvents(userId) {
+    const events = [...this.records.keys()].sort().map((name) => ({ name, days: this.daysOf(userId, name) }));
+    return { userId, events: events.filter(({ days }) => days.length > 0), traits: this.traitsOf(userId) };
+  }
+
+  /** A report with `filter` and `by`: the plain report of a model that holds only those users. */
+  report(name, { filter, by, groups = 10, ...query }) {
+    const passing = filter ? this.segment(filter) : this.everyone();
+    const total = this.only(passing)[name](query);
+    if (by === undefined) return total;
+
+    const values = this.traits.get(by) ?? new Map();
+    const audience = this.only(passing).select({
+      ...total,
+      within: undefined,
+      event: query.steps?.[0] ?? query.event,
+    });
+    const sizeOf = (value) => where(audience, (id) => values.get(id) === value).size;
+    const shown = [...new Set(values.values())]
+      .sort()
+      .sort((a, b) => sizeOf(b) - sizeOf(a))
+      .slice(0, groups);
+    const breakdown = [
+      ...shown.map((value) => ['value', value, (id) => values.get(id) === value]),
+      ['other', null, (id) => values.has(id) && !shown.includes(values.get(id))],
+      ['none', null, (id) => !values.has(id)],
+    ].map(([kind, value, isMember]) => {
+      const group = { kind, value, ...this.only(where(passing, isMember))[name](query) };
+      for (const field of ['from', 'to', 'within', 'partial']) delete group[field];
+      return group;
+    });
+    return { ...total, breakdown: breakdown.filter(hasCount) };
+  }
+
+  active({ event, window = 1, minDays, ...range }) {
     const { periods, ...bounds } = this.timeline(range);
     const points = periods.map(({ start, end, partial }) => {
       const from = shift(start, 1 - window);
-      return { start: from, end, partial, count: this.select({ event, from, to: end }).size };
+      return { start: from, end, partial, count: this.select({ event, from, to: end, minDays }).size };
     });
     return { ...bounds, points };
   }
@@ -153,11 +131,29 @@ export class Model {
     return { from, to, buckets };
   }
 
-  private timeline({ from, to, period = 'day' }) {
-    const [first, last] = [dateOf(from).startOf(period), dateOf(to).endOf(period)];
+  funnel({ steps, from, to, within = 7 }) {
+    const counts = steps.map((event, index) => ({
+      event,
+      count: this.completed({ funnel: steps.slice(0, index + 1), from, to, within }).size,
+    }));
+    return { from, to, within, partial: shift(to, within) > this.today, steps: counts };
+  }
+
+  private only(users) {
+    const part = new Model(this.today);
+    for (const [event, days] of this.records) {
+      part.records.set(event, new Map([...days].filter(([id]) => users.has(id))));
+    }
+    return part;
+  }
+
+  private timeline({ from, to, period = 'day', weekStart = 'monday' }) {
+    const lead = { days: period === 'week' ? WEEK_LEADS[weekStart] : 0 };
+    const first = dateOf(from).plus(lead).startOf(period).minus(lead);
+    const last = dateOf(to).plus(lead).endOf(period).minus(lead);
     const periods = [];
     for (let at = first; at <= last && at.toISODate() <= this.today; at = at.plus({ [period]: 1 })) {
-      const end = at.endOf(period).toISODate();
+      const end = shift(at.plus({ [period]: 1 }).toISODate(), -1);
       periods.push({ start: at.toISODate(), end, partial: end >= this.today });
     }
     return { from: first.toISODate(), to: last.toISODate(), periods };

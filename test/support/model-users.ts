@@ -1,0 +1,150 @@
+import { DateTime } from 'luxon';
+
+export const dateOf = (day) => DateTime.fromISO(day, { zone: 'utc' });
+
+const DAY_MS = 86_400_000;
+const dayAt = (time) => new Date(time).toISOString().slice(0, 10);
+export const shift = (day, days) => dayAt(Date.parse(day) + days * DAY_MS);
+
+export function daysBetween(from, to) {
+  const days = [];
+  for (let time = Date.parse(from); time <= Date.parse(to); time += DAY_MS) days.push(dayAt(time));
+  return days;
+}
+
+export const where = (users, test) => new Set([...users].filter(test));
+
+/** What the model stores, and who is in a selection or a segment, computed user by user. */
+export class ModelUsers {
+  /** Event, then user, to that user's days. */
+  protected records = new Map();
+  /** Trait, then user, to that user's value. */
+  protected traits = new Map();
+  /** Trait to every value that it has had. */
+  protected usedValues = new Map();
+  readonly saved = new Map();
+
+  constructor(public today) {}
+
+  record(userIds, day, event = 'view') {
+    if (!this.records.has(event)) this.records.set(event, new Map());
+    const users = this.records.get(event);
+    for (const id of userIds) users.set(id, (users.get(id) ?? new Set()).add(day));
+  }
+
+  remove(isRemoved) {
+    for (const [event, users] of this.records) {
+      for (const [id, days] of users) {
+        users.set(
+          id,
+          where(days, (day) => !isRemoved({ event, id, day })),
+        );
+        if (users.get(id).size === 0) users.delete(id);
+      }
+      if (users.size === 0) this.records.delete(event);
+    }
+  }
+
+  setTraits(userIds, traits) {
+    for (const [name, value] of Object.entries(traits)) {
+      for (const id of userIds) {
+        if (value === null) {
+          this.traits.get(name)?.delete(id);
+        } else {
+          this.traits.set(name, (this.traits.get(name) ?? new Map()).set(id, String(value)));
+          this.usedValues.set(name, (this.usedValues.get(name) ?? new Set()).add(String(value)));
+        }
+      }
+    }
+  }
+
+  deleteTrait(name) {
+    this.traits.delete(name);
+    this.usedValues.delete(name);
+  }
+
+  erase(userIds) {
+    this.remove(({ id }) => userIds.includes(id));
+    for (const values of this.traits.values()) for (const id of userIds) values.delete(id);
+  }
+
+  daysOf(id, event = 'view') {
+    return [...new Set(this.recordsOf(event).flatMap((users) => [...(users.get(id) ?? [])]))].sort();
+  }
+
+  traitsOf(id) {
+    const own = [...this.traits].filter(([, values]) => values.has(id));
+    return Object.fromEntries(own.map(([name, values]) => [name, values.get(id)]));
+  }
+
+  select({ event = 'view', to = this.today, from = to, match = 'any', minStreak, ...rule }) {
+    const { minDays = minStreak, within = minStreak } = rule;
+    const needed = minDays ?? (match === 'all' ? daysBetween(from, to).length : 1);
+    const records = this.recordsOf(event);
+    const candidates = records.flatMap((users) => [...users.keys()]);
+    return where(new Set(candidates), (id) => {
+      const all = records.length === 1 ? [...records[0].get(id)] : this.daysOf(id, event);
+      if (match === 'ever') return true;
+      if (match === 'first' && all.some((day) => day < from)) return false;
+      const days = all.filter((day) => day >= from && day <= to);
+      if (within === undefined) return days.length >= needed;
+      return days.sort().some((day, index) => days[index + needed - 1] < shift(day, within));
+    });
+  }
+
+  /** The users who completed all the steps. Each takes the earliest day that the step before allows. */
+  completed({ funnel: [first, ...later], from, to = this.today, within = 7 }) {
+    return where(this.select({ event: first, from, to }), (id) => {
+      const entry = this.daysOf(id, first).find((day) => day >= from);
+      let reached = entry;
+      for (const event of later) reached &&= this.daysOf(id, event).find((day) => day >= reached);
+      return reached !== undefined && reached < shift(entry, within);
+    });
+  }
+
+  segment(segment) {
+    if (segment.saved) return this.segment(this.saved.get(segment.saved));
+    if (segment.funnel) return this.completed(segment);
+    if (segment.trait) {
+      const values = this.traits.get(segment.trait) ?? new Map();
+      return where(values.keys(), (id) => segment.in?.map(String).includes(values.get(id)) ?? true);
+    }
+    const operands = operandsOf(segment);
+    if (!operands) return this.select(segment);
+    const parts = operands.map((operand) => this.segment(operand));
+    return where(this.everyone(), (id) => {
+      const times = parts.filter((part) => part.has(id)).length;
+      if (segment.and) return times === parts.length;
+      if (segment.or) return times > 0;
+      return times === (segment.xor ? 1 : 0);
+    });
+  }
+
+  /** The warnings of a reply about these segments, without their suggestions. */
+  warnings(...segments) {
+    const all = segments.flatMap((segment) => {
+      const operands = segment.saved ? [this.saved.get(segment.saved)] : operandsOf(segment);
+      if (operands) return this.warnings(...operands);
+      if (!segment.trait) {
+        const events = segment.funnel ?? [segment.event ?? 'view'];
+        const unknown = events.filter((event) => this.recordsOf(event).length === 0);
+        return unknown.map((event) => `The event "${event}" has no data`);
+      }
+      const used = this.usedValues.get(segment.trait);
+      if (!used) return `The trait "${segment.trait}" has no data`;
+      const unknown = (segment.in ?? []).filter((value) => !used.has(String(value)));
+      return unknown.map((value) => `The trait "${segment.trait}" has no value "${value}"`);
+    });
+    return [...new Set(all)].sort();
+  }
+
+  protected everyone() {
+    return new Set([...this.records.values(), ...this.traits.values()].flatMap((users) => [...users.keys()]));
+  }
+
+  private recordsOf(event) {
+    return [...this.records].filter(([name]) => event === '*' || name === event).map(([, users]) => users);
+  }
+}
+
+const operandsOf = (segment) => segment.and ?? segment.or ?? segment.xor ?? (segment.not && [segment.not]);
