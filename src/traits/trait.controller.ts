@@ -25,8 +25,8 @@ export class TraitController {
     description: 'A user has one value of a trait at a time. One bad id or value refuses the whole request.',
     reply: TraitReceipt,
   })
-  setTraits(@Body() update: TraitUpdate): Promise<TraitReceipt> {
-    return this.traits.setTraits(update);
+  setTraits(@Body() update: TraitUpdate, @ClientGone() signal: AbortSignal): Promise<TraitReceipt> {
+    return this.traits.setTraits(update, signal);
   }
 
   @Post('imports')

@@ -3,12 +3,9 @@ import { IdReader, type IdRules } from '../import/cells/id.reader';
 import { MAX_LISTED_ERRORS } from '../import/table.dto';
 import type { ImportFormat } from '../import/tables/formats';
 import type { Cells, Fault, Position, Row, Table } from '../import/tables/table';
-import type { Assignment } from '../store/traits/trait.recorder';
+import { type Assignment, VALUES_PER_RECORD } from '../store/traits/trait.recorder';
 import type { TraitImportReceipt } from './trait-import.dto';
 import type { ValueColumn } from './value.column';
-
-/** Enough for most users to be written as bytes, and few enough that sorting them holds up no login. */
-const MAX_HELD_VALUES = 100_000;
 
 interface RowRules extends Omit<IdRules, 'format'> {
   /** For a list of ids: the value that all of them get. */
@@ -34,7 +31,7 @@ export class TraitRows {
   }
 
   get isFull(): boolean {
-    return this.held >= MAX_HELD_VALUES;
+    return this.held >= VALUES_PER_RECORD;
   }
 
   get tally(): Pick<TraitImportReceipt, 'rows' | 'recorded' | 'rejected' | 'errors'> {

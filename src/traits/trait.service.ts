@@ -3,11 +3,12 @@ import { Warnings } from '../analytics/warnings/warnings';
 import { parseEventName } from '../config/event-name';
 import { checkIdCount, LIMITS } from '../config/limits';
 import { InputError } from '../errors';
+import { chunksOf } from '../lists';
 import { Operation } from '../operations/operation.decorator';
 import { byValue } from '../sets/trait';
 import { SetReader } from '../store/query/set.reader';
 import { TraitCatalog } from '../store/traits/trait.catalog';
-import { TraitRecorder } from '../store/traits/trait.recorder';
+import { TraitRecorder, VALUES_PER_RECORD } from '../store/traits/trait.recorder';
 import { parseTraitValue } from '../store/traits/trait.value';
 import { UserIds } from '../users/user-ids';
 import { type TraitList, TraitPath, type TraitReceipt, TraitUpdate, type TraitValues } from './trait.dto';
@@ -23,18 +24,21 @@ export class TraitService {
   ) {}
 
   @Operation(TraitUpdate)
-  async setTraits({ userIds, traits }: TraitUpdate): Promise<TraitReceipt> {
+  async setTraits({ userIds, traits }: TraitUpdate, signal?: AbortSignal): Promise<TraitReceipt> {
     checkIdCount(userIds, LIMITS.batchIds);
     const given = Object.entries(traits).filter(([, value]) => value !== undefined);
     if (given.length > LIMITS.traits)
       throw new InputError(`traits is past the limit of ${LIMITS.traits} traits`);
     const ids = this.userIds.parseAll(userIds, 'userIds');
-    const assignments = given.map(([name, value]) => ({
+    const changes = given.map(([name, value]) => ({
       name: parseEventName(name, 'Each name in traits'),
-      ids,
-      values: new Array<string | null>(ids.length).fill(parseTraitValue(value, `traits.${name}`)),
+      value: parseTraitValue(value, `traits.${name}`),
     }));
-    await this.recorder.record(assignments);
+    // The first part numbers all the values, so a limit refuses the request before any user is changed.
+    for (const some of chunksOf(ids, Math.floor(VALUES_PER_RECORD / Math.max(1, changes.length)))) {
+      const assignments = changes.map(({ name, value }) => ({ name, ids: some, values: some.map(() => value) }));
+      await this.recorder.record(assignments, signal);
+    }
     return { received: ids.length };
   }
 

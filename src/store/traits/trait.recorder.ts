@@ -16,6 +16,9 @@ import type { Numbered } from './trait.writes';
 
 const MAX_ENROLMENTS = 5;
 
+/** How many values to pass at once: enough for most to be written as bytes, and few enough not to hold up logins. */
+export const VALUES_PER_RECORD = 100_000;
+
 /** Values of one trait: `ids[i]` gets `values[i]`, or with null loses the trait. A user's last entry wins. */
 export interface Assignment {
   name: string;
