@@ -13,7 +13,7 @@ const FRONTEND = 'https://admin.example.com';
 function roleOf(name) {
   if (name.startsWith('GET /health/')) return 'public';
   if (/^(GET |POST \/v1\/segments\/)/.test(name)) return 'read';
-  return /^POST \/v1\/(logins|imports|batch)/.test(name) ? 'write' : 'admin';
+  return /^POST \/v1\/(logins|imports|batch|traits)/.test(name) ? 'write' : 'admin';
 }
 
 /** Calls every route, a GET also as HEAD, and gives each one's outcome beside the expected one. */
@@ -25,7 +25,8 @@ async function walk(service, key, expectedFor) {
       const headers = key ? { authorization: `Bearer ${key}` } : {};
       const { status } = await sendPlain(service, verb, url, { headers });
       // A route that takes a body misses it, which it can only notice after the key.
-      actual[`${verb} ${path}`] = [200, 204, 400, 415].includes(status) ? 'let in' : status;
+      const isUnsaved = status === 404 && name === 'GET /v1/saved-segments/{name}';
+      actual[`${verb} ${path}`] = [200, 204, 400, 415].includes(status) || isUnsaved ? 'let in' : status;
       expected[`${verb} ${path}`] = roleOf(name) === 'public' ? 'let in' : expectedFor(roleOf(name));
     }
   }

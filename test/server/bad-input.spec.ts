@@ -126,10 +126,15 @@ describe('refused input', () => {
   it.each(['text/plain', 'application/x-www-form-urlencoded', 'text/csv', 'json', undefined])(
     'the Content-Type %s, on every route that takes JSON',
     async (type) => {
-      for (const { path } of routes.filter(({ mediaTypes }) => mediaTypes.join() === 'application/json')) {
+      for (const { method, path } of routes.filter(
+        ({ mediaTypes }) => mediaTypes.join() === 'application/json',
+      )) {
         // A tracker's Content-Type says nothing of its body.
         if (path === '/v1/batch') continue;
-        const reply = await postText(Buffer.from('{"userId":1}'), type ? { 'content-type': type } : {}, path);
+        const reply = await service.send(method, path, {
+          body: Buffer.from('{"userId":1}'),
+          headers: type ? { 'content-type': type } : {},
+        });
         expect({ path, ...reply }).toMatchObject({
           path,
           ...refusal(415, 'Content-Type', 'application/json'),

@@ -1,3 +1,6 @@
+import { once } from 'node:events';
+import { connect, createServer } from 'node:net';
+import { pipeline } from 'node:stream';
 import { bodyOf } from '../support/api';
 import { useRedis } from '../support/service';
 import { Tap } from '../support/tap';
@@ -7,13 +10,38 @@ const fixture = useRedis();
 
 async function startTwo(settings?) {
   const tap = await Tap.before(fixture.redis);
-  return { tap, slow: await fixture.start({ ...settings, REDIS_URL: tap.url }), other: await fixture.start(settings) };
+  return {
+    tap,
+    slow: await fixture.start({ ...settings, REDIS_URL: tap.url }),
+    other: await fixture.start(settings),
+  };
 }
 
 /** Numbers the values in this order, and leaves them to nobody. */
 async function number(service, values) {
   const rows = [...values, ''].map((value) => `0,${value}\n`);
   bodyOf(await uploadTraits(service, `user_id,plan\n${rows.join('')}`, { columns: 'plan' }));
+}
+
+/** A relay to Redis that passes commands on one by one, and does something after each that names a trait's digit. */
+async function afterEachDigit(action) {
+  const relay = createServer({ noDelay: true }, async (service) => {
+    const upstream = connect({ host: '127.0.0.1', port: fixture.redis.port, noDelay: true });
+    pipeline(upstream, service, () => undefined);
+    try {
+      for await (const packet of service) {
+        for (const command of packet.toString('latin1').split(/(?=\*\d+\r\n\$)/)) {
+          upstream.write(command, 'latin1');
+          if (command.includes('rollcall:trait:')) await action();
+        }
+      }
+    } catch {
+      // The service has hung up.
+    }
+    upstream.destroy();
+  });
+  await once(relay.listen(0, '127.0.0.1'), 'listening');
+  return relay;
 }
 
 const groupsOf = ({ breakdown }) =>
@@ -40,31 +68,32 @@ describe('a user whose trait changes during a report', () => {
     }
   });
 
-  it('is never counted under a third value, both or neither, when bitmaps are read in slices', async () => {
-    const [reader, writer] = [await fixture.start(), await fixture.start()];
-    // Every digit differs between the numbers 3 and 4, so any torn read gives another.
-    await number(writer, ['1', '2', '3', '4', '5', '6', '7']);
-    const movers = range(200).map((index) => index * 60_000);
-    await writer.record([...movers, 1, 2, 3, 5, 6, 7]);
-    for (const id of [1, 2, 3, 5, 6, 7]) await setTraits(writer, [id], { plan: id === 3 ? 4 : id });
-    await setTraits(writer, movers, { plan: 3 });
+  it('is never counted under a third value, both or neither, though it changes after each digit is read', async () => {
+    const writer = await fixture.start();
+    // Every digit differs between the numbers 3 and 4, so a torn read gives another.
+    const values = ['1', '2', '3', '4', '5', '6', '7'];
+    await number(writer, values);
+    // So far out that the report is too long for one script, and reads slices.
+    const [mover, steady] = [9, values.map((_, index) => 12_000_000 + index)];
+    await writer.record([mover, ...steady]);
+    for (const [index, plan] of values.entries()) await setTraits(writer, [steady[index]], { plan });
+    await setTraits(writer, [mover], { plan: 3 });
+    let changes = 0;
+    const relay = await afterEachDigit(() => setTraits(writer, [mover], { plan: 3 + (++changes % 2) }));
+    const reader = await fixture.start({
+      REDIS_URL: `redis://127.0.0.1:${relay.address().port}`,
+      CACHE_MB: '0',
+    });
 
-    let isReading = true;
-    const writing = (async () => {
-      for (let turn = 0; isReading; turn++) await setTraits(writer, movers, { plan: 3 + (turn % 2) });
-    })();
-    const reports = [];
-    try {
-      while (reports.length < 15) reports.push(await reader.report('active', { from: 'today', by: 'plan' }));
-    } finally {
-      isReading = false;
-      await writing;
-    }
+    const groups = groupsOf(await reader.report('active', { from: 'today', by: 'plan' }));
 
-    for (const { 3: old = 0, 4: now = 0, other = 0, ...rest } of reports.map(groupsOf)) {
-      expect([old + now + other, rest]).toEqual([201, { 1: 1, 2: 1, 5: 1, 6: 1, 7: 1 }]);
-    }
-    expect(new Set(reports.map((report) => groupsOf(report)[4])).size).toBeGreaterThan(1);
+    relay.close();
+    const alone = Object.fromEntries(values.map((value) => [value, 1]));
+    expect([
+      { ...alone, 3: 2 },
+      { ...alone, 4: 2 },
+    ]).toContainEqual(groups);
+    expect(changes).toBeGreaterThan(20);
   });
 });
 
