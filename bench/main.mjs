@@ -7,6 +7,9 @@ import { printHeading } from './support/table.mjs';
 
 const USUAL = [
   'queries',
+  'breakdowns',
+  'filters',
+  'contains',
   'pages',
   'logins',
   'batches',

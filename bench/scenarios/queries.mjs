@@ -3,6 +3,7 @@ import { settle } from '../support/loading.mjs';
 import { countActive } from '../support/plain-recipe.mjs';
 import { activeIds } from '../support/population.mjs';
 import { QUESTIONS } from '../support/questions.mjs';
+import { SQL } from '../support/sql.mjs';
 import { ms, printRow } from '../support/table.mjs';
 import { race } from '../support/timing.mjs';
 import { Warehouse } from '../support/warehouse.mjs';
@@ -29,7 +30,7 @@ export async function run(stage) {
   }
 
   for (const [question, { work, ask }] of Object.entries(QUESTIONS)) {
-    const { best, usual } = await warehouse.contenders(question, WINDOWS[0]);
+    const { best, usual } = await warehouse.contenders(SQL[question], WINDOWS[0]);
     const peers = { [usual.name]: usual.ask, [best.name]: best.ask };
     if (question === 'users') peers[PLAIN_RECIPE] = (window) => countActive(stage.redis, window);
     await stage.redis.config('RESETSTAT');

@@ -35,6 +35,12 @@ export class Api {
     }
   }
 
+  async setTraits(userIds, traits) {
+    for (let start = 0; start < userIds.length; start += BATCH_IDS) {
+      await this.post('/v1/traits', { userIds: userIds.slice(start, start + BATCH_IDS), traits });
+    }
+  }
+
   close() {
     return this.pool.close();
   }
