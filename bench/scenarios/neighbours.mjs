@@ -8,7 +8,7 @@ import { anyId, latenciesBeside, pacedLatencies } from '../support/paced-logins.
 import { ms, printRow } from '../support/table.mjs';
 import { percentile } from '../support/timing.mjs';
 
-const ROUNDS = 3;
+const ROUNDS = 2;
 const IMPORT_ROWS = 1_000_000;
 const ERASED_IDS = 1_000;
 /** An erasure's work grows with the number of day keys, so there are also three years of small ones. */

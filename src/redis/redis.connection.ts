@@ -12,7 +12,8 @@ export type Argument = string | number | Buffer;
 
 /** Covers a Cluster's redirections too, which ioredis does not time as a whole. */
 const COMMAND_DEADLINE_MS = 2_500;
-const KEYS_PER_SCAN = 2_000;
+/** Logins wait while a page is found and its names are parsed. */
+const KEYS_PER_SCAN = 500;
 /** How long a refusal of writes is taken to last. */
 const WRITES_REFUSED_MS = 5_000;
 

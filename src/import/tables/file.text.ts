@@ -5,7 +5,7 @@ import { InputError, MediaTypeError, messageOf, quoted, RollcallError } from '..
 import type { Upload } from '../../operations/upload.dto';
 
 /** Other requests wait while a piece is parsed, so a file that arrives whole is cut up too. */
-const PIECE_BYTES = 64 * 1024;
+const PIECE_BYTES = 16 * 1024;
 
 /** An upload's text, unpacked and decoded, in pieces. */
 export async function* textOf(upload: Upload, encoding = 'utf-8'): AsyncGenerator<string> {

@@ -1,7 +1,7 @@
 --include fence.lua
 --include clear-bits.lua
 -- Redis gets through about this much in a millisecond or two.
-local BUDGET_BYTES, BYTES_PER_BIT, BYTES_PER_KEY = 8000000, 3000, 40000
+local BUDGET_BYTES, BYTES_PER_BIT, BYTES_PER_KEY = 6000000, 3000, 40000
 
 -- Clears those of the bits, given as JSON, that are still fenced from the keys, and calls
 -- `on_change(index)` for each key that held one. Returns how many keys it got through in time.
