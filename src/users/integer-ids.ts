@@ -4,8 +4,6 @@ import { quoted } from '../errors';
 import { Layout } from '../layout/layout';
 import { type UserId, UserIds } from './user-ids';
 
-const DIGITS = /^\d+$/;
-
 /** Ids that are their own offsets, counted from `ID_BASE`. */
 @Injectable()
 export class IntegerIds extends UserIds {
@@ -53,7 +51,18 @@ export class IntegerIds extends UserIds {
 }
 
 function wholeNumberOf(value: unknown): number | undefined {
-  if (typeof value === 'string') return DIGITS.test(value) ? Number(value) : undefined;
+  if (typeof value === 'string') return numberOfDigits(value);
   // Adding 0 turns -0 into 0.
   return typeof value === 'number' && Number.isInteger(value) && value >= 0 ? value + 0 : undefined;
+}
+
+/** Several times as fast as a pattern and `Number`, which an import would need for each row. */
+function numberOfDigits(text: string): number | undefined {
+  let value = 0;
+  for (let index = 0; index < text.length; index++) {
+    const digit = text.charCodeAt(index) - 48;
+    if (digit < 0 || digit > 9) return undefined;
+    value = value * 10 + digit;
+  }
+  return text === '' ? undefined : value;
 }

@@ -1,6 +1,9 @@
-import type { VisitRecorder } from '../../store/days/visit.recorder';
+import type { VisitRecorder, Visits } from '../../store/days/visit.recorder';
 import type { UserId } from '../../users/user-ids';
 import type { NumberedVisits } from './visit.buffer';
+
+/** Logins wait while one write is prepared. */
+const IDS_PER_WRITE = 60_000;
 
 /** Gives a file's users small numbers, so that their rows can wait in four bytes each. */
 export interface Numbering {
@@ -10,24 +13,37 @@ export interface Numbering {
   record(all: readonly NumberedVisits[], signal: AbortSignal): Promise<void>;
   forget(): void;
   /** The offsets that these users get in an empty Redis. */
-  likelyOffsetsOf(numbers: number[]): number[];
+  likelyOffsetsOf(numbers: Uint32Array): Uint32Array;
   dictionaryBytes(): number;
 }
 
 /** An integer id's number is its offset. */
 export function integerNumbering(idBase: number, recorder: VisitRecorder): Numbering {
-  const idsOf = (offsets: number[]): number[] =>
-    idBase === 0 ? offsets : offsets.map((offset) => offset + idBase);
+  const visitsOf = ({ event, day, numbers }: NumberedVisits): Visits[] =>
+    piecesOf(numbers, IDS_PER_WRITE).map((piece) => ({
+      event,
+      day,
+      size: piece.length,
+      ids: () => listOf(piece, (offset) => offset + idBase),
+    }));
   return {
     isFull: false,
     numberOf: (id) => (id as number) - idBase,
-    record: (all, signal) =>
-      recorder.recordAll(
-        all.map(({ numbers, ...day }) => ({ ...day, ids: () => idsOf(numbers()) })),
-        signal,
-      ),
+    record: (all, signal) => recorder.recordAll(all.flatMap(visitsOf), signal),
     forget: () => undefined,
     likelyOffsetsOf: (numbers) => numbers,
     dictionaryBytes: () => 0,
   };
+}
+
+export function piecesOf(numbers: Uint32Array, size: number): Uint32Array[] {
+  const length = Math.ceil(numbers.length / size);
+  return Array.from({ length }, (_, index) => numbers.subarray(index * size, (index + 1) * size));
+}
+
+/** `Array.from`, which is several times slower. */
+export function listOf<Value>(numbers: Uint32Array, valueOf: (number: number) => Value): Value[] {
+  const values = new Array<Value>(numbers.length);
+  for (let index = 0; index < numbers.length; index++) values[index] = valueOf(numbers[index]!);
+  return values;
 }

@@ -1,15 +1,18 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Settings } from '../../config/settings';
 import type { RedisConnection } from '../../redis/redis.connection';
 import type { VisitRecorder, Visits } from '../../store/days/visit.recorder';
 import type { UserId } from '../../users/user-ids';
 import { DictionaryEstimate } from '../report/dictionary.estimate';
 import { IdTable } from './id.table';
-import type { Numbering } from './numbering';
+import { listOf, type Numbering, piecesOf } from './numbering';
 import type { NumberedVisits } from './visit.buffer';
 
 // Together, these keep the remembered ids to about 110 MB.
 const MAX_IDS = 2_000_000;
 const MAX_ID_BYTES = 62 * 2 ** 20;
+/** Few enough that their strings die young, which keeps the heap small. */
+const IDS_PER_WRITE = 2_000;
 const IDS_PER_ENROLMENT = 4_000;
 
 /** Numbers string ids in order of arrival, and asks the dictionary for each one's offset only once. */
@@ -54,17 +57,19 @@ export class StringNumbering implements Numbering {
       const ids = Array.from({ length }, (_, index) => table.idAt(offsets.length + index));
       offsets.push(...(await this.recorder.enrol(events, ids)));
     }
-    await this.recorder.recordAll(
-      all.map((visits) => this.visitsOf(visits)),
-      signal,
-    );
+    const days: Visits[][] = [];
+    for (const visits of all) {
+      days.push(this.visitsOf(visits));
+      if (visits.numbers.length > IDS_PER_WRITE) await nextTurn();
+    }
+    await this.recorder.recordAll(days.flat(), signal);
   }
 
   forget(): void {
     [this.table, this.offsets, this.forgotten] = [new IdTable(), [], this.estimate.users];
   }
 
-  likelyOffsetsOf(numbers: number[]): number[] {
+  likelyOffsetsOf(numbers: Uint32Array): Uint32Array {
     const { forgotten } = this;
     // Users who come back after `forget` get a second number, but no second offset.
     return forgotten === 0 ? numbers : numbers.map((number) => (forgotten + number) % this.estimate.users);
@@ -74,19 +79,24 @@ export class StringNumbering implements Numbering {
     return this.estimate.bytes();
   }
 
-  private visitsOf({ numbers, ...day }: NumberedVisits): Visits {
+  private visitsOf({ event, day, numbers }: NumberedVisits): Visits[] {
     // In order, neighbours share a hash of the dictionary, and are checked together.
-    const each = <Value>(valueOf: (number: number) => Value): Value[] => {
-      const values: Value[] = [];
-      new Uint32Array(numbers())
-        .sort()
-        .forEach((number, index, sorted) => number !== sorted[index + 1] && values.push(valueOf(number)));
-      return values;
-    };
-    return {
-      ...day,
-      ids: () => each((number) => this.table.idAt(number)),
-      offsets: () => each((number) => this.offsets[number]!),
-    };
+    const pieces = piecesOf(sortDistinct(numbers), IDS_PER_WRITE);
+    // The highest go first, so that the day's key grows once.
+    return pieces.reverse().map((piece) => ({
+      event,
+      day,
+      size: piece.length,
+      ids: () => listOf(piece, (number) => this.table.idAt(number)),
+      offsets: () => listOf(piece, (number) => this.offsets[number]!),
+    }));
   }
+}
+
+/** Works in place. */
+function sortDistinct(numbers: Uint32Array): Uint32Array {
+  let length = 0;
+  for (const number of numbers.sort())
+    if (length === 0 || number !== numbers[length - 1]) numbers[length++] = number;
+  return numbers.subarray(0, length);
 }

@@ -1,61 +1,74 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Day } from '../../calendar/day';
-import { NumberArena, NumberList } from './number.list';
+import type { EventDay } from '../../layout/day.pattern';
 
-// The more rows are gathered, the denser a day's bits are, and the more of them can be sent as bytes.
-const MAX_ROWS = 3_000_000;
+// The more rows are gathered, the fewer scripts write them, and the more of them can be sent as bytes.
+const MAX_ROWS = 4_000_000;
 const MAX_DAYS = 50_000;
-/** Logins wait while one write is prepared. */
-const MAX_USERS_PER_WRITE = 60_000;
-/** A day with so many rows gains nothing by waiting for more. */
+/** A day with so many rows gains little by waiting for more. */
 const FULL_DAY = 50_000;
+/** Logins wait while so many rows are moved. */
+const ROWS_PER_TURN = 200_000;
 
-/** The users who did an event on a day, each as a number below 2^32. */
-export interface NumberedVisits {
-  event: string;
-  day: Day;
-  size: number;
-  numbers: () => number[];
+/** The users who did an event on a day, each as a number. */
+export interface NumberedVisits extends EventDay {
+  numbers: Uint32Array;
 }
 
-/** Gathers rows by event and day, in bounded memory, so that a file's order hardly matters. */
+/** Gathers rows in bounded memory and groups them by event and day, so that a file's order hardly matters. */
 export class VisitBuffer {
-  private readonly events = new Map<string, Map<Day, NumberList>>();
-  private readonly arena = new NumberArena();
-  private days = 0;
+  private readonly indexes = new Map<string, Map<Day, number>>();
+  private days: EventDay[] = [];
+  /** The rows of each of `days`. */
+  private counts: number[] = [];
+  /** Two cells for each row: the index of its day, and its user. Appending is far faster than a list for each day. */
+  private log = new Uint32Array(2 ** 12);
+  private grouped = new Uint32Array(0);
   private rows = 0;
   private hasFullDay = false;
 
   get isFull(): boolean {
-    return this.hasFullDay || this.days >= MAX_DAYS || this.rows >= MAX_ROWS;
+    return this.hasFullDay || this.days.length >= MAX_DAYS || this.rows >= MAX_ROWS;
   }
 
   add(event: string, day: Day, user: number): void {
-    let days = this.events.get(event);
-    if (!days) this.events.set(event, (days = new Map<Day, NumberList>()));
-    let users = days.get(day);
-    if (!users) {
-      days.set(day, (users = new NumberList(this.arena)));
-      this.days++;
-    }
-    users.push(user);
-    if (users.length >= FULL_DAY) this.hasFullDay = true;
-    this.rows++;
+    const index = this.indexes.get(event)?.get(day) ?? this.open(event, day);
+    if (2 * this.rows === this.log.length) this.grow();
+    this.log[2 * this.rows] = index;
+    this.log[2 * this.rows++ + 1] = user;
+    if (++this.counts[index]! >= FULL_DAY) this.hasFullDay = true;
   }
 
-  /** The visits must be written before the next `add`, which reuses their memory. */
-  take(): NumberedVisits[] {
-    const all: NumberedVisits[] = [];
-    for (const [event, days] of this.events) {
-      for (const [day, users] of days) {
-        for (let start = 0; start < users.length; start += MAX_USERS_PER_WRITE) {
-          const size = Math.min(MAX_USERS_PER_WRITE, users.length - start);
-          all.push({ event, day, size, numbers: () => users.slice(start, start + size) });
-        }
-      }
+  /** Empties the buffer. The visits must be written before the next `take`, which reuses their memory. */
+  async take(): Promise<NumberedVisits[]> {
+    const { days, counts, log, rows } = this;
+    if (this.grouped.length < rows) this.grouped = new Uint32Array(log.length / 2);
+    const { grouped } = this;
+    let start = 0;
+    const next = Uint32Array.from(counts, (count) => (start += count) - count);
+    for (let first = 0; first < rows; first += ROWS_PER_TURN) {
+      const end = Math.min(rows, first + ROWS_PER_TURN);
+      for (let row = first; row < end; row++) grouped[next[log[2 * row]!]!++] = log[2 * row + 1]!;
+      await nextTurn();
     }
-    this.events.clear();
-    this.arena.reset();
-    [this.days, this.rows, this.hasFullDay] = [0, 0, false];
-    return all;
+    this.indexes.clear();
+    [this.days, this.counts, this.rows, this.hasFullDay] = [[], [], 0, false];
+    return days.map((day, index) => ({
+      ...day,
+      numbers: grouped.subarray(next[index]! - counts[index]!, next[index]),
+    }));
+  }
+
+  private open(event: string, day: Day): number {
+    const indexes = this.indexes.get(event) ?? new Map<Day, number>();
+    this.indexes.set(event, indexes.set(day, this.days.length));
+    this.counts.push(0);
+    return this.days.push({ event, day }) - 1;
+  }
+
+  private grow(): void {
+    const log = new Uint32Array(this.log.length * 8);
+    log.set(this.log);
+    this.log = log;
   }
 }

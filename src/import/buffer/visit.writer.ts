@@ -21,14 +21,13 @@ interface Destination {
   metrics: Metrics;
 }
 
-/** Records one file's visits in large steps, and estimates their memory. One buffer fills while the other is written. */
+/** Records one file's visits in large steps, and estimates their memory. The next step gathers while one is written. */
 export class VisitWriter {
   private readonly numbering: Numbering;
   private readonly estimate: MemoryEstimate;
   private readonly stopper = new AbortController();
   private readonly signal: AbortSignal;
-  private filling = new VisitBuffer();
-  private spare = new VisitBuffer();
+  private readonly buffer = new VisitBuffer();
   /** Never rejects: a failure goes to `stopper`. */
   private writing = Promise.resolve();
 
@@ -47,7 +46,7 @@ export class VisitWriter {
   }
 
   add({ event, day, id }: Visit): void {
-    this.filling.add(event, day, this.numbering.numberOf(id));
+    this.buffer.add(event, day, this.numbering.numberOf(id));
   }
 
   /** Begins a write if enough has gathered, after waiting for the one before. Throws if a write has failed. */
@@ -56,7 +55,7 @@ export class VisitWriter {
     if (this.numbering.isFull) {
       await this.writeAll();
       this.numbering.forget();
-    } else if (this.filling.isFull) await this.beginWrite();
+    } else if (this.buffer.isFull) await this.beginWrite();
   }
 
   async writeAll(): Promise<void> {
@@ -87,21 +86,20 @@ export class VisitWriter {
 
   private async beginWrite(): Promise<void> {
     await this.written();
-    [this.filling, this.spare] = [this.spare, this.filling];
-    this.writing = this.write(this.spare.take()).catch((error: unknown) => this.stopper.abort(error));
+    this.writing = this.write(await this.buffer.take()).catch((error: unknown) => this.stopper.abort(error));
   }
 
   private async write(all: NumberedVisits[]): Promise<void> {
     const { numbering } = this;
     let rows = 0;
-    for (const { event, day, size, numbers } of all) {
-      this.estimate.add(event, day, numbering.likelyOffsetsOf(numbers()));
-      rows = (rows + size) % ROWS_PER_TURN;
+    for (const { event, day, numbers } of all) {
+      this.estimate.add(event, day, numbering.likelyOffsetsOf(numbers));
+      rows = (rows + numbers.length) % ROWS_PER_TURN;
       // Logins get their turn.
-      if (rows < size) await nextTurn();
+      if (rows < numbers.length) await nextTurn();
     }
     if (all.length === 0 || this.isDryRun) return;
     await numbering.record(all, this.signal);
-    this.destination.metrics.logins.inc(sumOf(all.map(({ size }) => size)));
+    this.destination.metrics.logins.inc(sumOf(all.map(({ numbers }) => numbers.length)));
   }
 }

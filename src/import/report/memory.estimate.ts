@@ -37,7 +37,7 @@ export class MemoryEstimate {
 
   constructor(private readonly layout: Layout) {}
 
-  add(event: string, day: Day, offsets: Iterable<number>): void {
+  add(event: string, day: Day, offsets: Uint32Array): void {
     // Forgetting bounds this process's memory. A day that comes again is then counted twice.
     if (this.days.size >= MAX_TRACKED_DAYS) this.settle();
     const name = `${day} ${event}`;

@@ -32,7 +32,10 @@ export async function* blocksOf(pieces: AsyncIterable<string>): AsyncGenerator<B
 }
 
 export function lineBreaksIn(text: string): number {
-  return text.match(LINE_BREAK)?.length ?? 0;
+  if (text.includes('\r')) return text.match(LINE_BREAK)!.length;
+  let count = 0;
+  for (let at = text.indexOf('\n'); at >= 0; at = text.indexOf('\n', at + 1)) count++;
+  return count;
 }
 
 export function mayBeTooLong(text: string): boolean {
