@@ -4,7 +4,7 @@ import { request } from 'node:http';
 import { ImportService } from '../../src/import/import.service';
 import { refusal } from '../support/api';
 import { eventually } from '../support/eventually';
-import { recordsOf, upload } from '../support/import';
+import { linesOf, recordsOf, upload } from '../support/import';
 import { useRedis } from '../support/service';
 
 const fixture = useRedis();
@@ -82,6 +82,41 @@ describe('POST /v1/imports', () => {
     expect(body).toMatchObject({ rows, recorded: rows });
     const sorted = (days) => Object.keys(days).map((day) => [day, [...days[day]].sort().join()]);
     expect(sorted(await recordsOf(service))).toEqual(sorted(expected));
+  });
+
+  it('tells string ids apart that differ only in their length or their last byte', async () => {
+    const service = await fixture.start({ USER_IDS: 'string' });
+    const ids = [
+      'a',
+      'a\0',
+      'a\0\0\0\0',
+      'abcd',
+      'abce',
+      '"\\/',
+      '登录😀',
+      'é'.repeat(128),
+      `${'é'.repeat(127)}ê`,
+    ];
+    const rows = [...ids, ...ids].map((userId) => ({ userId, at: 'today' }));
+
+    await upload(service, linesOf(rows), {}, 'application/x-ndjson');
+
+    expect(await service.list()).toEqual(ids);
+  });
+
+  it('records as a new user someone who is erased during an import, and has a later row', async () => {
+    const service = await fixture.start({ USER_IDS: 'string' });
+    async function* file() {
+      yield Buffer.from(`user_id,date\n${manyRows(60_000, (row) => `u${row % 3},2020-05-17`)}`);
+      await eventually(async () => expect(await service.count({ to: '2020-05-17' })).toBe(3));
+      await service.post('/v1/users/erase', { userIds: ['u1'] });
+      yield Buffer.from('u1,2020-05-18\n');
+    }
+
+    expect((await upload(service, file())).status).toBe(200);
+
+    expect(await service.list({ to: '2020-05-18' })).toEqual(['u1']);
+    expect(await service.count({ to: '2020-05-18' })).toBe(1);
   });
 
   it('brings late rows into the rollups', async () => {

@@ -1,9 +1,17 @@
 import type { Fault, Fields, Position } from '../table';
+import { HEAD_LINES } from '../text.blocks';
 
 const MAX_LISTED_DEPTH = 3;
 
 /** One object of a JSON file, or why there is none. */
 export type Entry = (Position & { fields: Fields }) | Fault;
+
+/** The objects among a file's first lines, or a list's first items. */
+export function sampleOf(entries: readonly Entry[]): Fields[] {
+  return entries.flatMap((entry) =>
+    'fields' in entry && (entry.item ?? entry.line) <= HEAD_LINES ? [entry.fields] : [],
+  );
+}
 
 export function isFields(value: unknown): value is Fields {
   return typeof value === 'object' && value !== null && !Array.isArray(value);

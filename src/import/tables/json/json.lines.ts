@@ -1,7 +1,7 @@
 import { InputError } from '../../../errors';
 import type { Fields } from '../table';
-import { type Block, blocksOf, checkRowSize, HEAD_LINES, LINE_BREAK, openHead } from '../text.blocks';
-import type { Entry } from './fields';
+import { type Block, blocksOf, checkRowSize, LINE_BREAK, openHead } from '../text.blocks';
+import { type Entry, sampleOf } from './fields';
 
 /** Reads one object from each line. */
 export async function* entriesOfLines(pieces: AsyncIterable<string>): AsyncGenerator<Entry[]> {
@@ -13,7 +13,7 @@ export async function* entriesOfLines(pieces: AsyncIterable<string>): AsyncGener
 }
 
 function checkHead(entries: Entry[]): void {
-  if (entries.slice(0, HEAD_LINES).some((entry) => 'fields' in entry)) return;
+  if (sampleOf(entries).length > 0) return;
   throw new InputError(
     'The file must hold one JSON object on each line; if it is one list of objects, send it as application/json',
   );

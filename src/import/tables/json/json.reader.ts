@@ -1,8 +1,7 @@
 import { LIMITS } from '../../../config/limits';
 import { InputError } from '../../../errors';
 import { type Batch, batchOf, type ColumnChooser } from '../table';
-import { HEAD_LINES } from '../text.blocks';
-import type { Entry } from './fields';
+import { type Entry, sampleOf } from './fields';
 import { entriesOfLines } from './json.lines';
 import { entriesOfList } from './json.list';
 import { JsonTable } from './json.table';
@@ -27,7 +26,7 @@ export async function* readJson(
 }
 
 function tableOf(head: Entry[], choose: ColumnChooser, format: 'json' | 'ndjson'): JsonTable {
-  const sample = head.slice(0, HEAD_LINES).flatMap((entry) => ('fields' in entry ? [entry.fields] : []));
+  const sample = sampleOf(head);
   if (sample.length > 0) return new JsonTable(format, sample, choose);
   throw new InputError(head.length === 0 ? 'The file is empty' : 'The list must hold an object for each row');
 }
