@@ -22,7 +22,7 @@ const LIBRARIES = {
     return { tracker, flush: () => tracker.closeAndFlush({ timeout: 30_000 }) };
   },
   RudderStack: (dataPlaneUrl, writeKey) => {
-    const tracker = new RudderStack(writeKey, { dataPlaneUrl, logLevel: 'off' });
+    const tracker = new RudderStack(writeKey, { dataPlaneUrl, logLevel: 'none' });
     return { tracker, flush: () => tracker.flush() };
   },
 };
