@@ -9,6 +9,7 @@ import { megabytes, ms, printRow } from '../support/table.mjs';
 import { timed } from '../support/timing.mjs';
 
 const VALUES = 200;
+const STRING_IDS = 1_000_000;
 const ROWS_PER_WRITE = 10_000;
 
 export const title = `A trait of ${VALUES} values`;
@@ -35,10 +36,10 @@ async function writeUsers(file, ids) {
   return counts;
 }
 
-async function importUsers(stage, { layout, order, ids }) {
+async function importUsers(stage, { layout, order, ids, userIds = 'integer' }) {
   const file = join(stage.directory, 'users.csv');
   const expected = await writeUsers(file, ids);
-  const { api, stop } = await stage.serve({ LAYOUT: layout });
+  const { api, stop } = await stage.serve({ LAYOUT: layout, USER_IDS: userIds });
   const before = await storedBytes(stage.redis);
   const upload = { headers: { 'content-type': 'text/csv' }, body: createReadStream(file) };
   const { ms: took } = await timed(async () =>
@@ -50,8 +51,10 @@ async function importUsers(stage, { layout, order, ids }) {
   const bytes = (await storedBytes(stage.redis)) - before;
   await stage.redis.flushall('SYNC');
 
-  const work = `Import of 10 million rows, ${order}, ${layout}`;
+  const work = `Import of ${ids.length / 1e6} million ${userIds} ids, ${order}, ${layout}`;
   printRow({ work, rollcall: ms(took), result: (ids.length / took) * 1000, unit: ' rows/s' });
+  // The dictionary would outweigh the trait.
+  if (userIds === 'string') return;
   const bits = (bytes * 8) / ids.length;
   printRow({
     work: `Memory for each id, ${layout}`,
@@ -65,4 +68,6 @@ export async function run(stage) {
   await stage.persist('always');
   await importUsers(stage, { layout: 'flat', order: 'sorted', ids: numbersBelow(USUAL_IDS) });
   await importUsers(stage, { layout: 'sharded', order: 'unsorted', ids: shuffle(numbersBelow(USUAL_IDS)) });
+  const names = numbersBelow(STRING_IDS).map((user) => `user-${user}`);
+  await importUsers(stage, { layout: 'flat', order: 'all new', ids: names, userIds: 'string' });
 }

@@ -57,7 +57,7 @@ export function jsonOf(users: readonly Numbered[]): string {
     bits: users.map(({ bit }) => String(bit)),
     numbers: users.map(({ number }) => number),
     ...(claims.length > 0 && {
-      fields: claims.map(({ entry }) => String(entry.field)),
+      fields: claims.map(({ entry }) => entry.field),
       ids: claims.map(({ id }) => id),
     }),
   });
