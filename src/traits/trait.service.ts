@@ -36,7 +36,11 @@ export class TraitService {
     }));
     // The first part numbers all the values, so a limit refuses the request before any user is changed.
     for (const some of chunksOf(ids, Math.floor(VALUES_PER_RECORD / Math.max(1, changes.length)))) {
-      const assignments = changes.map(({ name, value }) => ({ name, ids: some, values: some.map(() => value) }));
+      const assignments = changes.map(({ name, value }) => ({
+        name,
+        ids: some,
+        values: some.map(() => value),
+      }));
       await this.recorder.record(assignments, signal);
     }
     return { received: ids.length };

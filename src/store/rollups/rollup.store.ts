@@ -1,23 +1,20 @@
 import { Injectable } from '@nestjs/common';
 import { Calendar } from '../../calendar/calendar';
-import { daysOf } from '../../calendar/day';
 import { bitsOfScan, type ScanReply } from '../../layout/bits';
 import type { ShardKeys } from '../../layout/keys';
 import { sumOf } from '../../lists';
 import { RedisConnection } from '../../redis/redis.connection';
 import { loadScript } from '../../redis/script';
 import { Shards } from '../catalog/shards';
+import { keysOf, windowOf } from './rollup.arguments';
+import { type BuildOutcome, RollupBuilder } from './rollup.builder';
 import type { Rollup } from './rollup.definition';
-
-/** `outrun`: the key holds a later window, and was left alone. */
-export type BuildOutcome = 'built' | 'current' | 'outrun';
 
 const READ = loadScript<[isCurrent: 0 | 1, count: number, computedAt: string | null]>(
   __dirname,
   'read-rollup',
 );
 const SCAN = loadScript<ScanReply | null>(__dirname, 'scan-rollup');
-const BUILD = loadScript<BuildOutcome>(__dirname, 'build-rollup');
 
 export interface RollupState {
   isCurrent: boolean;
@@ -26,21 +23,18 @@ export interface RollupState {
   computedAt: string | null;
 }
 
-const keysOf = (shard: ShardKeys, { name }: Rollup): string[] => [
-  shard.rollup(name),
-  shard.stamp(name),
-  shard.changes,
-];
-const windowOf = ({ event, from, to }: Rollup): (string | number)[] => [event, from, to];
-
-/** The rollups' keys. Each is trusted only as far as its stamp says. */
+/** The rollups' keys. A key counts only while its stamp matches its window and the days' counters. */
 @Injectable()
 export class RollupStore {
+  private readonly builder: RollupBuilder;
+
   constructor(
     private readonly redis: RedisConnection,
     private readonly shards: Shards,
-    private readonly calendar: Calendar,
-  ) {}
+    calendar: Calendar,
+  ) {
+    this.builder = new RollupBuilder(redis, calendar);
+  }
 
   async state(rollup: Rollup): Promise<RollupState> {
     const parts = await this.shards.map((shard) =>
@@ -71,10 +65,6 @@ export class RollupStore {
 
   /** Builds the rollup in the shards where it is not current, or in all. Returns each shard's outcome. */
   build(rollup: Rollup, scope: 'stale' | 'all'): Promise<BuildOutcome[]> {
-    const args = [...windowOf(rollup), rollup.operator, this.calendar.timestamp(), scope === 'all' ? 1 : 0];
-    return this.shards.map((shard) => {
-      const days = daysOf(rollup).map((day) => shard.day(rollup.event, day));
-      return this.redis.script(BUILD, [...keysOf(shard, rollup), ...days], args);
-    });
+    return this.shards.map((shard) => this.builder.build(shard, rollup, scope === 'all'));
   }
 }

@@ -1,0 +1,11 @@
+import type { ShardKeys } from '../../layout/keys';
+import type { Rollup } from './rollup.definition';
+
+// Each script on a rollup begins with these keys and arguments; see lua/stamp.lua.
+
+export const keysOf = (shard: ShardKeys, { name }: Rollup): string[] => [
+  shard.rollup(name),
+  shard.stamp(name),
+  shard.changes,
+];
+export const windowOf = ({ event, from, to }: Rollup): (string | number)[] => [event, from, to];
