@@ -12,6 +12,7 @@ const USUAL = [
   'contains',
   'pages',
   'logins',
+  'track',
   'neighbours',
   'batches',
   'scale',
