@@ -1,3 +1,4 @@
+import { isUtf8 } from 'node:buffer';
 import { NotFoundException } from '@nestjs/common';
 import type { FastifyInstance, FastifyRequest } from 'fastify';
 import { InputError, quoted } from '../errors';
@@ -24,10 +25,18 @@ export function refuseUnexpectedInput(fastify: FastifyInstance): void {
       const [parameter] = endpoint.takesQuery ? [] : Object.keys(query as object);
       if (parameter !== undefined)
         throw new InputError(`Unknown parameter ${quoted(parameter)}; this route has none`);
+      refuseOtherEncodings(request.url);
       if (!endpoint.takesBody) refuseBody(request);
     }
     done();
   });
+}
+
+/** Fastify would pass `caf%E9` on as those six characters, which is a valid name of an event. */
+function refuseOtherEncodings(url: string): void {
+  const escapes = url.match(/(%[\da-f]{2})+/gi) ?? [];
+  const bad = escapes.find((run) => !isUtf8(Buffer.from(run.replaceAll('%', ''), 'hex')));
+  if (bad) throw new InputError(`Parameters must be percent-encoded UTF-8, which ${quoted(bad)} is not`);
 }
 
 /** Some clients cannot send a POST without a body, so `{}` passes. */

@@ -141,7 +141,7 @@ describe('the command', () => {
         level: 'info',
         time: expect.stringMatching(/^\d{4}-.*Z$/),
         context: 'Store',
-        msg: expect.stringMatching(/Adopting.*ID_BASE/),
+        msg: expect.stringMatching(/Adopted 1 day key.*ID_BASE/),
       }),
     );
     expect(stderr).not.toMatch(/Nest|Mapped|initialized/);
@@ -153,7 +153,9 @@ describe('the command', () => {
     const { stdout, stderr } = await runCommand(['rollup'], { REDIS_URL: urlWith('zebra-password') });
 
     expect(stdout).toMatch(/^week_logined: 0 .*\nmonth_loginOnce: 0 .*\n$/);
-    expect(parsed(stderr)).toMatchObject([{ level: 'warn', context: 'Redis' }]);
+    const [store, ...log] = stderr.split(/(?<=\n)/);
+    expect(store).toMatch(/^Using the Redis at 127.0.0.1:\d+, database 0\n$/);
+    expect(parsed(log.join(''))).toMatchObject([{ level: 'warn', context: 'Redis' }]);
   });
 
   it('reports a failed start once, without the password', async () => {

@@ -62,7 +62,7 @@ describe('refused input', () => {
     [{ userId: 1, at: '2020-05-17T25:00' }, 'at must be'],
     [{ userId: 1, event: null }, 'event must be 1 to 128 characters'],
     [{ userId: 1, event: 'page view ' }, 'event must be 1 to 128 characters'],
-    [{ userId: 1, event: '..' }, 'not . or .. alone'],
+    [{ userId: 1, event: '..' }, 'not ., .. or * alone'],
     [{ user_id: 1 }, 'Unknown field "user_id"; the fields are event, at, userId'],
     [[{ userId: 1 }], 'must be a JSON object'],
     [null, 'must be a JSON object'],
@@ -76,7 +76,7 @@ describe('refused input', () => {
     ['limit=', 'limit must be a whole number'],
     ['match=ALL', 'match must be one of any, all, first, ever'],
     ['cursor=2', 'cursor must be the nextCursor'],
-    ['event=%ff', 'event must be'],
+    ['event=caf%E9', 'percent-encoded UTF-8'],
     ['from[]=today', 'Unknown parameter "from[]"'],
     ['__proto__=1', 'Unknown parameter "__proto__"'],
   ])('the query %s', async (query, words) => {
