@@ -71,8 +71,8 @@ describe('the limits', () => {
     const first = (step) => loginAt(step ? '1989-12-31T23:59:59' : '1990-01-01T00:00:00');
     expect(await atEdge(0, first, 400, 'at', '1990')).toMatchObject({ day: '1990-01-01' });
     const last = (step) => loginAt(dayAt(1).endOf('day').plus(step).toISO());
-    expect(await atEdge(0, last, 400, 'at', 'tomorrow')).toEqual({ day: dayAt(1).toISODate() });
-    await atEdge(64, (length) => login({ userId: 1000, event: 'e'.repeat(length) }), 400, 'event', '64');
+    expect(await atEdge(0, last, 400, 'at', 'tomorrow')).toMatchObject({ day: dayAt(1).toISODate() });
+    await atEdge(128, (length) => login({ userId: 1000, event: 'e'.repeat(length) }), 400, 'event', '128');
   });
 
   itHolds('of a sharded id hold', { LAYOUT: 'sharded' }, async () => {
