@@ -9,6 +9,7 @@ import { interruption } from './lifetime';
 import { wholeNumber } from './options';
 import { runRollups } from './rollup.command';
 import { serve } from './serve.command';
+import { runUnpack } from './unpack.command';
 import { addTraitImport } from './traits.command';
 
 export function createProgram(): Command {
@@ -35,6 +36,11 @@ export function createProgram(): Command {
     .command('rollup')
     .description('recompute week_logined, month_loginOnce and the snapshots of saved segments now')
     .action(() => runRollups(readSettings(), interruption()));
+
+  program
+    .command('unpack')
+    .description('make every packed day a plain key again')
+    .action(() => runUnpack(readSettings(), interruption()));
 
   program
     .command('demo')

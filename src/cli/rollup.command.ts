@@ -6,7 +6,7 @@ import { withServices } from './lifetime';
 export function runRollups(settings: Settings, interrupted: AbortSignal): Promise<void> {
   return withServices(settings, async (services) => {
     interrupted.throwIfAborted();
-    const { rollups, snapshots } = await services.get(RollupService).runRollups();
+    const { rollups, snapshots } = await services.get(RollupService).runRollups({}, interrupted);
     for (const { name } of rollups) {
       const { count, event, from, to } = await services.get(RollupAnswerService).countRollup({ name });
       console.log(`${name}: ${count} (${event}, ${from} to ${to})`);

@@ -7,6 +7,8 @@ import { DayPattern } from './day.pattern';
 
 export const SUMMARY_NAMES = new DayPattern(`${OWN}summary:{event}:{YYYY}-{MM}-{DD}`);
 export const DAY_LISTS = `${OWN}days:`;
+export const PACKED = `${OWN}packed:`;
+export const SEEN_EARLIER = `${OWN}seen-earlier:`;
 
 /** Every key's name is made here and in `ShardKeys`. docs/keys.md describes their contents. */
 @Injectable()
@@ -118,7 +120,7 @@ export class ShardKeys {
   }
 
   packed(event: string): string {
-    return `${this.prefix}rollcall:packed:${event}`;
+    return this.prefix + PACKED + event;
   }
 
   packedDays(event: string): string {
@@ -130,7 +132,11 @@ export class ShardKeys {
   }
 
   seenEarlier(event: string): string {
-    return `${this.prefix}rollcall:seen-earlier:${event}`;
+    return this.prefix + SEEN_EARLIER + event;
+  }
+
+  droppedDays(event: string): string {
+    return `${this.prefix}rollcall:dropped-days:${event}`;
   }
 
   rollup(name: string): string {

@@ -20,8 +20,8 @@ export class RollupController {
     role: 'admin',
     summary: 'Recompute the rollups now',
     description:
-      'Also takes in day keys that other programs wrote. Answers once the keys are current; ' +
-      'a snapshot that could not be built has a `lastError`.',
+      'Also takes in day keys that other programs wrote, and packs and drops old days. ' +
+      'Answers once the keys are current; a snapshot that could not be built has a `lastError`.',
     reply: RollupStatusList,
   })
   runRollups(): Promise<RollupStatusList> {

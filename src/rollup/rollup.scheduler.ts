@@ -4,6 +4,7 @@ import { CronJob } from 'cron';
 import { Calendar } from '../calendar/calendar';
 import { Settings } from '../config/settings';
 import { Housekeeper } from '../store/catalog/housekeeper';
+import { Compactor } from '../store/moves/compactor';
 import { Chore } from './chore';
 import { RollupService } from './rollup.service';
 import { SnapshotService } from './snapshot.service';
@@ -19,6 +20,7 @@ export class RollupScheduler implements OnApplicationBootstrap, BeforeApplicatio
   private readonly rollups: Chore;
   private readonly snapshots: Chore;
   private readonly upkeep: Chore;
+  private readonly compaction: Chore;
 
   constructor(
     private readonly registry: SchedulerRegistry,
@@ -26,17 +28,20 @@ export class RollupScheduler implements OnApplicationBootstrap, BeforeApplicatio
     rollups: RollupService,
     snapshots: SnapshotService,
     housekeeper: Housekeeper,
+    compactor: Compactor,
     calendar: Calendar,
   ) {
     this.rollups = new Chore('The rollup run', (signal) => rollups.catchUp(signal));
     this.snapshots = new Chore('Building the snapshots', (signal) => snapshots.catchUp(signal));
     this.upkeep = new Chore('The upkeep', (signal) => housekeeper.refresh(calendar.today(), signal));
+    this.compaction = new Chore('Packing and dropping old days', (signal) => compactor.catchUp(signal));
   }
 
   async onApplicationBootstrap(): Promise<void> {
     await this.rollups.run();
     void this.snapshots.run();
     void this.upkeep.run();
+    void this.compaction.run();
     // @Cron cannot take its time zone from the settings.
     const { timeZone } = this.settings;
     const job = CronJob.from({ cronTime: '0 0 * * *', timeZone, onTick: () => this.check(), start: true });
@@ -48,10 +53,16 @@ export class RollupScheduler implements OnApplicationBootstrap, BeforeApplicatio
   async check(): Promise<void> {
     await this.rollups.run();
     await Promise.all([this.snapshots.run(), this.upkeep.run()]);
+    await this.compaction.run();
   }
 
   /** @nestjs/schedule stops its timers, but does not wait for a run. */
   async beforeApplicationShutdown(): Promise<void> {
-    await Promise.all([this.rollups.stop(), this.snapshots.stop(), this.upkeep.stop()]);
+    await Promise.all([
+      this.rollups.stop(),
+      this.snapshots.stop(),
+      this.upkeep.stop(),
+      this.compaction.stop(),
+    ]);
   }
 }

@@ -7,6 +7,7 @@ import { ConflictError, messageOf } from '../errors';
 import { Operation } from '../operations/operation.decorator';
 import { Housekeeper } from '../store/catalog/housekeeper';
 import { FormatRecord } from '../store/format/format.record';
+import { Compactor } from '../store/moves/compactor';
 import { ROLLUP_NAMES, type RollupName, rollupOn } from '../store/rollups/rollup.definition';
 import { RollupJournal } from '../store/rollups/rollup.journal';
 import { RollupLock } from '../store/rollups/rollup.lock';
@@ -30,21 +31,27 @@ export class RollupService {
     private readonly snapshots: SnapshotService,
     private readonly reporter: SnapshotReporter,
     private readonly housekeeper: Housekeeper,
+    private readonly compactor: Compactor,
     private readonly format: FormatRecord,
     private readonly calendar: Calendar,
     private readonly clock: Clock,
     private readonly settings: Settings,
   ) {}
 
-  /** Builds both rollups and all snapshots anew, whoever else is at it. */
+  /** Builds both rollups and all snapshots anew, whoever else is at it. Then it drops and packs old days. */
   @Operation()
-  async runRollups(): Promise<RollupStatusList> {
+  async runRollups(_input?: object, signal = new AbortController().signal): Promise<RollupStatusList> {
     let today: Day;
     do {
       today = this.calendar.today();
       await this.housekeeper.repair();
-      await this.buildBoth(today, 'all');
-      await this.snapshots.rebuildAll();
+      try {
+        await this.buildBoth(today, 'all');
+        await this.snapshots.rebuildAll();
+      } finally {
+        // A full Redis refuses the rollups, and this is what makes room again.
+        await this.compactor.run(signal);
+      }
     } while (today < this.calendar.today());
     return this.getRollupStatus();
   }

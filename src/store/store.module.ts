@@ -7,6 +7,7 @@ import { KeySurvey } from './adoption/key.survey';
 import { BitmapPieces } from './bitmap.pieces';
 import { Catalog } from './catalog/catalog';
 import { DayScanner } from './catalog/day.scanner';
+import { EventDays } from './catalog/event.days';
 import { Housekeeper } from './catalog/housekeeper';
 import { Shards } from './catalog/shards';
 import { DayCopier } from './days/day.copier';
@@ -22,6 +23,9 @@ import { SettingsCheck } from './format/settings.check';
 import { ShardWriter } from './format/shard.writer';
 import { KEPT_PARTS, KeptAnswers } from './kept/kept.answers';
 import { QueryRunner } from './query/query.runner';
+import { Compactor } from './moves/compactor';
+import { Moves } from './moves/moves';
+import { MOVE_PROVIDERS } from './moves/moves.providers';
 import { SetReader } from './query/set.reader';
 import { SourceBinder } from './query/source.binder';
 import { UserReader } from './query/user.reader';
@@ -44,8 +48,10 @@ import { TraitWriter } from './traits/trait.writer';
 
 const OFFERED = [
   Catalog,
+  Compactor,
   DayKeys,
   Eraser,
+  EventDays,
   ExistingKeys,
   FirstKeptDay,
   FormatRecord,
@@ -53,6 +59,7 @@ const OFFERED = [
   KeptAnswers,
   KeySurvey,
   ...KIND_PROVIDERS,
+  Moves,
   RollupJournal,
   RollupLock,
   RollupStore,
@@ -78,6 +85,7 @@ const INTERNAL = [
   IntegerRecorder,
   ...KEPT_PARTS,
   QueryRunner,
+  ...MOVE_PROVIDERS,
   SettingsCheck,
   ShardWriter,
   SourceBinder,

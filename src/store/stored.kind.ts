@@ -1,5 +1,6 @@
-import type { Day } from '../calendar/day';
+import type { Day, DayRange } from '../calendar/day';
 import type { SourcesOf } from '../evaluator/plan';
+import type { EventDay } from '../layout/day.pattern';
 import type { ShardKeys } from '../layout/keys';
 import type { StoredSet } from '../sets/user-set';
 import type { Erasure } from './erasure/erasure';
@@ -20,6 +21,13 @@ export interface Copier {
   write(piece: Piece): Promise<void>;
 }
 
+/** What a kind holds of one event in one shard. */
+export interface Usage {
+  bytes: number;
+  days?: readonly Day[];
+  packedDays?: readonly Day[];
+}
+
 /**
  * One way in which users are stored. The binder, the eraser, the housekeeper and the resharder
  * work through this alone, for each kind in stored.kinds.ts.
@@ -30,6 +38,14 @@ export interface StoredKind {
    * The sets name real events, never `*`. Probing one user and counting both start from these sources.
    */
   bind?(shard: ShardKeys, sets: readonly StoredSet[]): Promise<SourcesOf>;
+  /** The key of a sorted set of the days that this kind holds of an event. A member begins with its day, which is its score. */
+  dayList?(shard: ShardKeys, event: string): string;
+  /** Takes back one user's record. */
+  removeRecord?(shard: ShardKeys, day: EventDay, bit: number): Promise<void>;
+  /** Refuses days that `removeDays` cannot delete exactly, before any kind has deleted anything. */
+  checkRemoval?(event: string, range: DayRange): Promise<void>;
+  removeDays?(shard: ShardKeys, event: string, range: DayRange): Promise<void>;
+  measure?(shard: ShardKeys, event: string): Promise<Usage>;
   /** Clears the users from every key of this kind. It may run twice, and on two replicas at once. */
   erase?(erasure: Erasure): Promise<void>;
   /** At a start, at midnight and in a run: rebuilds whatever bookkeeping is lost or wrong. */

@@ -48,6 +48,7 @@ describe.each(['flat', 'sharded'])('the worked example, %s', (LAYOUT) => {
       lastSeen: '2020-05-19',
       currentStreak: 1,
       longestStreak: 1,
+      seenEarlier: false,
       traits: {},
     });
     expect(await service.ask('/v1/users/3')).toMatchObject({ currentStreak: 3, longestStreak: 3 });

@@ -36,6 +36,7 @@ export class Model extends ModelUsers {
       firstSeen: days[0] ?? null,
       lastSeen: days.at(-1) ?? null,
       currentStreak: current?.filter((day) => day <= this.today).length ?? 0,
+      seenEarlier: false,
       longestStreak: Math.max(0, ...runs.map((run) => run.length)),
       traits: this.traitsOf(userId),
     };

@@ -4,14 +4,14 @@ import { formatDay } from '../../calendar/day';
 import { Settings } from '../../config/settings';
 import { VERSION } from '../../config/version';
 import { Operation } from '../../operations/operation.decorator';
-import { Catalog } from '../../store/catalog/catalog';
+import { EventDays } from '../../store/catalog/event.days';
 import { FirstKeptDay } from '../../store/earlier/first.kept.day';
 import type { EventList, Info } from './info.dto';
 
 @Injectable()
 export class InfoService {
   constructor(
-    private readonly catalog: Catalog,
+    private readonly eventDays: EventDays,
     private readonly firstKeptDay: FirstKeptDay,
     private readonly calendar: Calendar,
     private readonly settings: Settings,
@@ -28,7 +28,10 @@ export class InfoService {
 
   @Operation()
   async listEvents(): Promise<EventList> {
-    const spans = [...(await this.catalog.spans())].sort(([a], [b]) => (a < b ? -1 : 1));
+    const [all, firstKept] = await Promise.all([this.eventDays.spans(), this.firstKeptDay.read()]);
+    // Dropped days cannot be asked about, so they are named only for an event that has no others.
+    const kept = firstKept === undefined ? [] : await this.eventDays.spans(firstKept);
+    const spans = [...new Map([...all, ...kept])].sort(([a], [b]) => (a < b ? -1 : 1));
     return {
       events: spans.map(([name, { from, to }]) => ({
         name,

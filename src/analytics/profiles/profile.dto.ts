@@ -1,4 +1,4 @@
-import { ApiProperty } from '@nestjs/swagger';
+import { ApiProperty, ApiPropertyOptional } from '@nestjs/swagger';
 import { DayInput } from '../../operations/input.decorators';
 import {
   CountOutput,
@@ -54,6 +54,11 @@ export class Profile extends Warned {
   @DayOutput('The last active day of all history.', { nullable: true })
   lastSeen!: string | null;
 
+  @FlagOutput(
+    'Whether the user was also active on a day that `KEEP_DAYS` dropped, which no other field counts.',
+  )
+  seenEarlier!: boolean;
+
   @CountOutput('Consecutive active days up to today, or up to yesterday.')
   currentStreak!: number;
 
@@ -70,6 +75,9 @@ class UserEvent {
 
   @DaysOutput('The days on which the user did it, in order.')
   days!: string[];
+
+  @ApiPropertyOptional({ description: 'Present if the user also did it on a day that `KEEP_DAYS` dropped.' })
+  seenEarlier?: boolean;
 }
 
 export class UserEvents {

@@ -56,13 +56,13 @@ export class ProfileService {
   async getUserEvents({ id }: UserPath): Promise<UserEvents> {
     const userId = this.userIds.parse(id, 'id');
     const recent = daysOf(resolveReportRange({}, this.calendar.today()));
-    const events = await this.forEvents(ANY_EVENT, async (name) => ({
-      name,
-      days: (await this.reader.activeDays(userId, name, recent)).map(formatDay),
-    }));
+    const events = await this.forEvents(ANY_EVENT, async (name) => {
+      const { days, seenEarlier } = await this.reader.activeDays(userId, name, recent);
+      return { name, days: days.map(formatDay), ...(seenEarlier && { seenEarlier }) };
+    });
     return {
       userId,
-      events: events.filter(({ days }) => days.length > 0),
+      events: events.filter(({ days, seenEarlier }) => days.length > 0 || seenEarlier),
       traits: await this.traitsOf(userId),
     };
   }
@@ -72,12 +72,13 @@ export class ProfileService {
       this.forEvents(event, (name) => this.reader.activeDays(userId, name, daysOf(range))),
       this.traitsOf(userId),
     ]);
-    const days = [...new Set(daysOfEvents.flat())].sort((a, b) => a - b);
+    const days = [...new Set(daysOfEvents.flatMap((own) => own.days))].sort((a, b) => a - b);
     return {
       userId,
       days: days.filter((day) => day >= range.from && day <= range.to).map(formatDay),
       firstSeen: days.length > 0 ? formatDay(days[0]!) : null,
       lastSeen: days.length > 0 ? formatDay(days.at(-1)!) : null,
+      seenEarlier: daysOfEvents.some(({ seenEarlier }) => seenEarlier),
       ...streaksOf(days, today),
       traits,
     };

@@ -1,11 +1,11 @@
-import { Injectable } from '@nestjs/common';
+import { Inject, Injectable } from '@nestjs/common';
 import type { Day } from '../../calendar/day';
 import { sumOf } from '../../lists';
 import { Operation } from '../../operations/operation.decorator';
 import { RedisConnection } from '../../redis/redis.connection';
 import { Catalog } from '../../store/catalog/catalog';
 import { Shards } from '../../store/catalog/shards';
-import { DayKeys } from '../../store/days/day.keys';
+import { STORED_KINDS, type StoredKind } from '../../store/stored.kind';
 import { TraitKeys } from '../../store/traits/trait.keys';
 import type { EventStorage, Storage } from './storage.dto';
 
@@ -21,7 +21,7 @@ export class StorageService {
     private readonly redis: RedisConnection,
     private readonly shards: Shards,
     private readonly catalog: Catalog,
-    private readonly dayKeys: DayKeys,
+    @Inject(STORED_KINDS) private readonly kinds: StoredKind[],
     private readonly traitKeys: TraitKeys,
   ) {}
 
@@ -34,13 +34,14 @@ export class StorageService {
     const totals = new Map<string, EventTotal>();
     await this.shards.map(async (shard) => {
       for (const event of await this.catalog.eventsIn(shard)) {
-        const days = await this.catalog.daysIn(shard, event);
-        const keys = days.map((day) => ({ event, key: shard.day(event, day) }));
-        const bytes = sumOf(await this.dayKeys.lengths(shard, keys));
         const total = totals.get(event) ?? { days: new Set(), packedDays: new Set(), bytes: 0 };
-        for (const day of days) total.days.add(day);
-        total.bytes += bytes;
         totals.set(event, total);
+        for (const kind of this.kinds) {
+          const { days = [], packedDays = [], bytes = 0 } = (await kind.measure?.(shard, event)) ?? {};
+          for (const day of days) total.days.add(day);
+          for (const day of packedDays) total.packedDays.add(day);
+          total.bytes += bytes;
+        }
       }
     });
     return [...totals]

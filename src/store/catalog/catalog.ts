@@ -4,20 +4,11 @@ import { LIMITS } from '../../config/limits';
 import { Settings } from '../../config/settings';
 import { grouped, InputError, quoted } from '../../errors';
 import { Keys, type ShardKeys } from '../../layout/keys';
-import { groupBy } from '../../lists';
 import { RedisConnection } from '../../redis/redis.connection';
 import { loadScript } from '../../redis/script';
 import { ADD_MEMBERS, Shards } from './shards';
 
 const ADMIT = loadScript<1 | null>(__dirname, 'admit-event');
-const SPANS = loadScript<([Day, Day] | null)[]>(__dirname, 'spans');
-const FORGET = loadScript<null>(__dirname, 'forget-event');
-
-export interface EventSpan {
-  event: string;
-  /** Its first and last day; undefined once it has none. */
-  days?: DayRange;
-}
 
 /** Which events and days exist. Each shard keeps its own lists; the common one only enforces the limit. */
 @Injectable()
@@ -50,6 +41,7 @@ export class Catalog {
     return this.redis.run((client) => client.zrange(shard.events, 0, -1));
   }
 
+  /** The days that have a plain key. `EventDays` knows those of every kind. */
   async daysIn(
     shard: ShardKeys,
     event: string,
@@ -58,31 +50,6 @@ export class Catalog {
     return (
       await this.redis.run((client) => client.zrangebyscore(shard.days(event), range.from, range.to))
     ).map(Number);
-  }
-
-  async spansIn(shard: ShardKeys, events: readonly string[]): Promise<EventSpan[]> {
-    if (events.length === 0) return [];
-    const lists = events.map((event) => shard.days(event));
-    const spans = await this.redis.script(SPANS, lists);
-    return spans.map((span, index) => ({
-      event: events[index]!,
-      days: span ? { from: span[0], to: span[1] } : undefined,
-    }));
-  }
-
-  /** The first and last day of each event that has any. */
-  async spans(): Promise<Map<string, DayRange>> {
-    const perShard = await this.shards.map(async (shard) => this.spansIn(shard, await this.eventsIn(shard)));
-    const spans = perShard.flat().filter(({ days }) => days);
-    const widest = (parts: EventSpan[]): DayRange => ({
-      from: Math.min(...parts.map(({ days }) => days!.from)),
-      to: Math.max(...parts.map(({ days }) => days!.to)),
-    });
-    return new Map([...groupBy(spans, ({ event }) => event)].map(([event, parts]) => [event, widest(parts)]));
-  }
-
-  async forgetIfEmpty(shard: ShardKeys, event: string): Promise<void> {
-    await this.redis.script(FORGET, [shard.events, shard.days(event), shard.summaries(event)], [event]);
   }
 
   /** Brings the common list in line with the shards. */

@@ -9,6 +9,7 @@ import { STORED_KINDS, type StoredKind } from '../stored.kind';
 import { Summaries } from '../summaries/summaries';
 import { Catalog } from './catalog';
 import { DayScanner } from './day.scanner';
+import { EventDays } from './event.days';
 import { Shards } from './shards';
 
 /** Keeps all bookkeeping true to the keys, whoever changed them. */
@@ -19,6 +20,7 @@ export class Housekeeper {
     private readonly existing: ExistingKeys,
     private readonly shards: Shards,
     private readonly catalog: Catalog,
+    private readonly eventDays: EventDays,
     private readonly scanner: DayScanner,
     private readonly dayKeys: DayKeys,
     private readonly summaries: Summaries,
@@ -49,7 +51,7 @@ export class Housekeeper {
     let scan: ReturnType<DayScanner['ownDays']> | undefined;
     await this.shards.map(async (shard) => {
       const events = (await this.catalog.eventsIn(shard)).filter((name) => name === (event ?? name));
-      for (const { event: name, days } of await this.catalog.spansIn(shard, events)) {
+      for (const { event: name, days } of await this.eventDays.spansIn(shard, events)) {
         if (!days) {
           // A forgotten event is no longer read, so days that are in no list must be found first.
           const found = (await (scan ??= this.scanner.ownDays())).get(shard.index) ?? [];
@@ -59,7 +61,7 @@ export class Housekeeper {
           );
         }
         await this.summaries.dropWithdrawn(shard, name);
-        if (!days) await this.catalog.forgetIfEmpty(shard, name);
+        if (!days) await this.eventDays.forgetIfEmpty(shard, name);
       }
     }, shards);
     if (scan) await this.catalog.recount();

@@ -8,9 +8,9 @@ import { Shards } from '../catalog/shards';
 import type { Copier, Piece } from '../stored.kind';
 import { DayWriter } from './day.writer';
 
-const nameOf = ({ event, day }: EventDay): string => `${day} ${event}`;
+export const nameOf = ({ event, day }: EventDay): string => `${day} ${event}`;
 
-function dayOf(name: string): EventDay {
+export function dayOf(name: string): EventDay {
   const space = name.indexOf(' ');
   return { day: Number(name.slice(0, space)), event: name.slice(space + 1) };
 }

@@ -1,14 +1,16 @@
 import { Injectable } from '@nestjs/common';
+import { type DayRange, daysOf } from '../../calendar/day';
 import type { Source, SourcesOf } from '../../evaluator/plan';
 import type { EventDay } from '../../layout/day.pattern';
 import type { ShardKeys } from '../../layout/keys';
+import { sumOf } from '../../lists';
 import type { StoredSet } from '../../sets/user-set';
 import { Catalog } from '../catalog/catalog';
 import { DayScanner } from '../catalog/day.scanner';
 import { Shards } from '../catalog/shards';
 import type { Erasure } from '../erasure/erasure';
 import { FormatRecord } from '../format/format.record';
-import type { StoredKind } from '../stored.kind';
+import type { StoredKind, Usage } from '../stored.kind';
 import { DayCopier } from './day.copier';
 import { DayKeys } from './day.keys';
 
@@ -34,6 +36,27 @@ export class DayKind implements StoredKind {
       if (lengths[index]! > 0) sources.set(set, [{ key, bytes: lengths[index]! }]);
     });
     return (set) => sources.get(set) ?? [];
+  }
+
+  dayList(shard: ShardKeys, event: string): string {
+    return shard.days(event);
+  }
+
+  removeRecord(shard: ShardKeys, day: EventDay, bit: number): Promise<void> {
+    return this.dayKeys.clear(shard, day, bit);
+  }
+
+  removeDays(shard: ShardKeys, event: string, range: DayRange): Promise<void> {
+    return this.dayKeys.drop(
+      shard,
+      daysOf(range).map((day) => ({ event, day })),
+    );
+  }
+
+  async measure(shard: ShardKeys, event: string): Promise<Usage> {
+    const days = await this.catalog.daysIn(shard, event);
+    const keys = days.map((day) => ({ event, key: shard.day(event, day) }));
+    return { days, bytes: sumOf(await this.dayKeys.lengths(shard, keys)) };
   }
 
   async erase(erasure: Erasure): Promise<void> {

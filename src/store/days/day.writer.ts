@@ -21,7 +21,12 @@ const RECORD_BITS: RecordScript = loadScript(__dirname, 'record-bits');
 const RECORD_BYTES: RecordScript = loadScript(__dirname, 'record-bytes');
 const RECORD_CLAIMS: RecordScript = loadScript(__dirname, 'record-claims');
 
-export interface DayTarget extends EventDay {
+export interface WrittenDay extends EventDay {
+  /** The users of a dropped day go to its event's "seen earlier". */
+  isDropped?: boolean;
+}
+
+export interface DayTarget extends WrittenDay {
   shard: number;
   /** The highest bit of the whole batch, so that the key grows once. */
   highestBit: number;
@@ -75,16 +80,18 @@ export class DayWriter {
 
   private write(
     script: RecordScript,
-    { event, day, shard: index, highestBit }: DayTarget,
+    { event, day, isDropped, shard: index, highestBit }: DayTarget,
     moreKeys: readonly string[],
     payload: readonly Argument[],
   ): Promise<Outcomes> {
     const shard = this.keys.shard(index);
-    const keys = [shard.events, shard.changes, shard.days(event), shard.day(event, day), ...shard.temporary];
+    const target = isDropped
+      ? [shard.droppedDays(event), shard.seenEarlier(event)]
+      : [shard.days(event), shard.day(event, day)];
     return this.writer.write({
       shard,
       script,
-      keys: [...keys, ...moreKeys],
+      keys: [shard.events, shard.changes, ...target, ...shard.temporary, ...moreKeys, shard.packed(event)],
       args: [event, day, this.layout.bytesToAllocate(highestBit), ...payload],
       register: () => this.register({ event, day }),
     });

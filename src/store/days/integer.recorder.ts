@@ -1,12 +1,11 @@
 import { Injectable } from '@nestjs/common';
 import pMap from 'p-map';
 import { bytesOfBits } from '../../layout/bits';
-import type { EventDay } from '../../layout/day.pattern';
 import { Layout, SHARD_BITS } from '../../layout/layout';
 import { chunksOf, groupBy } from '../../lists';
 import { IntegerIds } from '../../users/integer-ids';
 import type { UserId } from '../../users/user-ids';
-import { ADDED, type DayTarget, DayWriter } from './day.writer';
+import { ADDED, type DayTarget, DayWriter, type WrittenDay } from './day.writer';
 
 /** Keeps a script to about two milliseconds. */
 const BITS_PER_SCRIPT = 1_000;
@@ -28,7 +27,7 @@ export class IntegerRecorder {
     private readonly integers: IntegerIds,
   ) {}
 
-  async record(eventDay: EventDay, ids: readonly UserId[]): Promise<void> {
+  async record(eventDay: WrittenDay, ids: readonly UserId[]): Promise<void> {
     const offsets = this.integers.offsetsOf(ids);
     const highestBit = this.layout.highestBitOf(offsets);
     const writes = this.bitsByShard(offsets).flatMap(([shard, bits]) =>
@@ -38,7 +37,7 @@ export class IntegerRecorder {
   }
 
   /** Records bit by bit, which tells who was not there before. */
-  async add(eventDay: EventDay, ids: readonly UserId[]): Promise<Set<UserId>> {
+  async add(eventDay: WrittenDay, ids: readonly UserId[]): Promise<Set<UserId>> {
     const offsets = this.integers.offsetsOf(ids);
     const highestBit = this.layout.highestBitOf(offsets);
     const added = new Set<UserId>();

@@ -7,7 +7,7 @@ import { chunksOf, groupBy } from '../../lists';
 import { Dictionary } from '../../users/dictionary';
 import type { UserId } from '../../users/user-ids';
 import { FormatRecord } from '../format/format.record';
-import { ADDED, type Claim, DayWriter, REFUSED } from './day.writer';
+import { ADDED, type Claim, DayWriter, REFUSED, type WrittenDay } from './day.writer';
 import { WRITES_AT_ONCE } from './integer.recorder';
 
 /** Keeps a script to about two milliseconds. */
@@ -35,7 +35,7 @@ export class StringRecorder {
   }
 
   /** Returns those who were not there before. */
-  async add(eventDay: EventDay, ids: readonly UserId[]): Promise<Set<UserId>> {
+  async add(eventDay: WrittenDay, ids: readonly UserId[]): Promise<Set<UserId>> {
     const [distinct, added] = [[...new Set(ids)], new Set<UserId>()];
     await this.record(eventDay, distinct, await this.enrol([eventDay], distinct), added);
     return added;
@@ -43,7 +43,7 @@ export class StringRecorder {
 
   /** Records distinct users who have been enrolled. */
   async record(
-    eventDay: EventDay,
+    eventDay: WrittenDay,
     ids: readonly UserId[],
     offsets: readonly number[],
     added?: Set<UserId>,
@@ -61,7 +61,7 @@ export class StringRecorder {
 
   /** Returns the ids that were refused. */
   private async claim(
-    eventDay: EventDay,
+    eventDay: WrittenDay,
     ids: readonly UserId[],
     offsets: readonly number[],
     added?: Set<UserId>,

@@ -4,7 +4,12 @@ import type { Day } from '../../calendar/day';
 import { Settings } from '../../config/settings';
 import type { EventDay } from '../../layout/day.pattern';
 import { groupBy } from '../../lists';
+import { IntegerIds } from '../../users/integer-ids';
 import type { UserId } from '../../users/user-ids';
+import { FirstKeptDay } from '../earlier/first.kept.day';
+import { PackedWriter } from '../packed/packed.writer';
+import { PackingPolicy } from '../packed/packing.policy';
+import type { WrittenDay } from './day.writer';
 import { IntegerRecorder } from './integer.recorder';
 import { StringRecorder } from './string.recorder';
 
@@ -30,6 +35,10 @@ export class VisitRecorder {
   constructor(
     private readonly integers: IntegerRecorder,
     private readonly strings: StringRecorder,
+    private readonly integerIds: IntegerIds,
+    private readonly packed: PackedWriter,
+    private readonly policy: PackingPolicy,
+    private readonly firstKeptDay: FirstKeptDay,
     settings: Settings,
   ) {
     this.hasStringIds = settings.userIds === 'string';
@@ -37,14 +46,12 @@ export class VisitRecorder {
 
   /** Resolves once Redis has every bit. After a failure some may be set; recording again is safe. */
   async record(event: string, day: Day, ids: readonly UserId[]): Promise<void> {
-    if (ids.length === 0) return;
-    if (this.hasStringIds) await this.strings.add({ event, day }, ids);
-    else await this.integers.record({ event, day }, ids);
+    await this.write(await this.targetOf(event, day), ids);
   }
 
   /** As `record`, for one or more users. Returns those who were not recorded on that day before. */
-  add(event: string, day: Day, ids: readonly UserId[]): Promise<Set<UserId>> {
-    return (this.hasStringIds ? this.strings : this.integers).add({ event, day }, ids);
+  async add(event: string, day: Day, ids: readonly UserId[]): Promise<Set<UserId>> {
+    return (this.hasStringIds ? this.strings : this.integers).add(await this.targetOf(event, day), ids);
   }
 
   /** Looks up the offsets of distinct string ids once, for all the days in which they are about to be recorded. */
@@ -52,16 +59,48 @@ export class VisitRecorder {
     return this.strings.enrol(days, ids);
   }
 
-  /** As `record`, for many days. */
+  /** As `record`, for many days. Those that are old enough are written packed. */
   async recordAll(all: readonly Visits[], signal?: AbortSignal): Promise<void> {
+    const firstKept = (await this.firstKeptDay.read()) ?? -Infinity;
     const recordDay = ({ event, day, ids, offsets }: Visits): Promise<void> => {
       signal?.throwIfAborted();
-      return offsets ? this.strings.record({ event, day }, ids(), offsets()) : this.record(event, day, ids());
+      const target = { event, day, isDropped: day < firstKept };
+      const isPacked = !target.isDropped && this.policy.isPackable(event, day);
+      return isPacked ? this.writePacked(target, ids(), offsets?.()) : this.write(target, ids(), offsets?.());
     };
     for (const [kind, days] of groupBy(all, ({ size = Infinity }) =>
       size > SMALL_DAY_USERS ? 'large' : 'small',
     )) {
       await pMap(days, recordDay, { concurrency: DAYS_AT_ONCE[kind] });
     }
+  }
+
+  private async targetOf(event: string, day: Day): Promise<WrittenDay> {
+    return { event, day, isDropped: await this.firstKeptDay.isDropped(day) };
+  }
+
+  private async write(
+    target: WrittenDay,
+    ids: readonly UserId[],
+    offsets?: readonly number[],
+  ): Promise<void> {
+    if (ids.length === 0) return;
+    if (!this.hasStringIds) await this.integers.record(target, ids);
+    else await (offsets ? this.strings.record(target, ids, offsets) : this.strings.add(target, ids));
+  }
+
+  private async writePacked(
+    target: EventDay,
+    ids: readonly UserId[],
+    known?: readonly number[],
+  ): Promise<void> {
+    const offsets = this.hasStringIds ? known : this.integerIds.offsetsOf(ids);
+    if (!offsets) return this.write(target, ids);
+    const left = await this.packed.record(target, ids, offsets);
+    await this.write(
+      target,
+      left.map(({ id }) => id),
+      left.map(({ offset }) => offset),
+    );
   }
 }

@@ -1,9 +1,14 @@
 import { Injectable } from '@nestjs/common';
-import type { Day } from '../../calendar/day';
+import { Calendar } from '../../calendar/calendar';
+import { type Day, formatDay } from '../../calendar/day';
+import { MIN_KEEP_DAYS } from '../../config/settings';
+import { InputError } from '../../errors';
 import { Keys } from '../../layout/keys';
 import { RedisConnection } from '../../redis/redis.connection';
 import { untilReplicated } from '../../redis/replication';
 import { loadScript } from '../../redis/script';
+import { FormatRecord } from '../format/format.record';
+import { FORMAT_WITH_MOVES } from '../moves/moves';
 
 const RAISE = loadScript<null>(__dirname, 'raise');
 
@@ -15,6 +20,8 @@ export class FirstKeptDay {
   constructor(
     private readonly redis: RedisConnection,
     private readonly keys: Keys,
+    private readonly format: FormatRecord,
+    private readonly calendar: Calendar,
   ) {}
 
   /** Undefined while all days are kept. */
@@ -28,10 +35,23 @@ export class FirstKeptDay {
     return this.read().catch(() => this.lastRead);
   }
 
+  /** Redis is not asked about a recent day, which no setting can drop. */
+  async isDropped(day: Day): Promise<boolean> {
+    return day < this.calendar.today() - MIN_KEEP_DAYS && day < ((await this.read()) ?? day);
+  }
+
   /** Comes before any day is dropped. It never moves back, since dropped days do not return. */
   async raiseTo(day: Day): Promise<void> {
+    await this.format.admit({ version: FORMAT_WITH_MOVES });
     await this.redis.script(RAISE, [this.keys.firstKeptDay], [day]);
     // If a failover lost this and kept another master's dropping, a dropped day would count as nobody.
     if (this.redis.isCluster) await untilReplicated(this.redis);
   }
+}
+
+export function checkKept(day: Day, firstKept = day): void {
+  if (day >= firstKept) return;
+  throw new InputError(
+    `This needs ${formatDay(day)}, which KEEP_DAYS has dropped; the first day kept is ${formatDay(firstKept)}`,
+  );
 }

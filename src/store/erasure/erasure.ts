@@ -30,6 +30,13 @@ export class Erasure {
     return this.fences.find((fence) => fence.shard.index === shard.index)!.bits;
   }
 
+  /** For a kind that clears bits outside a script: it asks this after it has read what it will change. */
+  async stillFencedIn(shard: ShardKeys): Promise<number[]> {
+    const bits = this.bitsIn(shard);
+    const tokens = await this.redis.run((client) => client.hmget(shard.erasing, ...bits.map(String)));
+    return bits.filter((_, index) => tokens[index] !== null);
+  }
+
   /** Clears the users from plain bitmaps, and shrinks them. */
   clear(shard: ShardKeys, bitmaps: readonly string[]): Promise<void> {
     return this.sweep(ERASE_BITMAPS, shard, bitmaps, (keys) => ({ keys }));

@@ -8,7 +8,7 @@ import { differenceInNames, differencesInMeaning, type Format } from './format';
 
 const OWN_KEY = /^(?:\{\w+\})?rollcall:(.*)$/s;
 /** What a service leaves behind though nothing was recorded, or all was removed. */
-const NOT_DATA = /^(format|rollup-|stamp:|scratch:|changes$|catalog:shards$|erasing$)/;
+const NOT_DATA = /^(format|rollup-|stamp:|scratch:|changes$|moves$|unsummarised$|catalog:shards$|erasing$)/;
 
 /** Decides whether this process's settings may replace those in the format record. */
 @Injectable()

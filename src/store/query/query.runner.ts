@@ -8,6 +8,7 @@ import { sumOf } from '../../lists';
 import { Metrics } from '../../observability/metrics';
 import { RedisConnection } from '../../redis/redis.connection';
 import { type StoredSet, storedSetsOf, type UserSet } from '../../sets/user-set';
+import { Moves } from '../moves/moves';
 import { DAYS_PER_SUMMARY } from '../summaries/summaries';
 import { QueryGate } from './query.gate';
 import { SourceBinder } from './source.binder';
@@ -27,6 +28,7 @@ export class QueryRunner {
 
   constructor(
     private readonly redis: RedisConnection,
+    private readonly moves: Moves,
     private readonly binder: SourceBinder,
     metrics: Metrics,
   ) {
@@ -59,9 +61,11 @@ export class QueryRunner {
     evaluate: (scope: Scope) => Promise<Result>,
   ): Promise<Result> {
     for (let attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
-      signal.throwIfAborted();
       try {
-        return await evaluate({ shard, signal, sourcesOf: await this.binder.bind(shard, stored) });
+        return await this.moves.steadily(shard, stored, async () => {
+          signal.throwIfAborted();
+          return evaluate({ shard, signal, sourcesOf: await this.binder.bind(shard, stored) });
+        });
       } catch (error) {
         if (!(error instanceof SourceLostError)) throw error;
       }

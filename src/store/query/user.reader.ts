@@ -2,10 +2,18 @@ import { Injectable } from '@nestjs/common';
 import type { Day } from '../../calendar/day';
 import { Keys } from '../../layout/keys';
 import { Layout } from '../../layout/layout';
-import { activeOn, ANY_EVENT } from '../../sets/user-set';
+import { activeBefore, activeOn, ANY_EVENT, NOBODY } from '../../sets/user-set';
 import { type UserId, UserIds } from '../../users/user-ids';
 import { Catalog } from '../catalog/catalog';
+import { EventDays } from '../catalog/event.days';
+import { checkKept, FirstKeptDay } from '../earlier/first.kept.day';
 import { SetReader } from './set.reader';
+
+export interface UserDays {
+  days: Day[];
+  /** Whether the user was active on a day that has been dropped. */
+  seenEarlier: boolean;
+}
 
 /** Answers questions about one user. */
 @Injectable()
@@ -15,34 +23,32 @@ export class UserReader {
     private readonly keys: Keys,
     private readonly layout: Layout,
     private readonly catalog: Catalog,
+    private readonly eventDays: EventDays,
+    private readonly firstKeptDay: FirstKeptDay,
     private readonly sets: SetReader,
   ) {}
 
   async isActive(id: UserId, event: string, day: Day): Promise<boolean> {
-    return (await this.among(await this.userIds.find([id]), event, [day])).length > 0;
+    const [answer] = await this.sets.contains([activeOn(event, day)], await this.userIds.find([id]));
+    return answer![0]!;
   }
 
-  /** A user's days, in order. The `named` ones are read even if only another program has written them. */
-  async activeDays(id: UserId, event: string, named: readonly Day[]): Promise<Day[]> {
-    const [offset] = await this.userIds.find([id]);
-    if (offset === undefined) return [];
+  /** A user's kept days, in order. The `named` ones are read even if only another program has written them. */
+  async activeDays(id: UserId, event: string, named: readonly Day[]): Promise<UserDays> {
+    const [[offset], firstKept] = await Promise.all([this.userIds.find([id]), this.firstKeptDay.read()]);
+    for (const day of named) checkKept(day, firstKept);
+    if (offset === undefined) return { days: [], seenEarlier: false };
     const shard = this.keys.shard(this.layout.shardOf(offset));
     const days = new Set(named);
     for (const name of event === ANY_EVENT ? await this.catalog.eventsIn(shard) : [event]) {
-      for (const day of await this.catalog.daysIn(shard, name)) days.add(day);
+      for (const day of await this.eventDays.daysIn(shard, name, firstKept)) days.add(day);
     }
-    return this.among(
-      [offset],
-      event,
-      [...days].sort((a, b) => a - b),
-    );
-  }
-
-  private async among(user: readonly (number | undefined)[], event: string, days: Day[]): Promise<Day[]> {
+    const ordered = [...days].sort((a, b) => a - b);
+    const earlier = firstKept === undefined ? NOBODY : activeBefore(event, firstKept);
     const answers = await this.sets.contains(
-      days.map((day) => activeOn(event, day)),
-      user,
+      [...ordered.map((day) => activeOn(event, day)), earlier],
+      [offset],
     );
-    return days.filter((_, index) => answers[index]![0]);
+    return { days: ordered.filter((_, index) => answers[index]![0]), seenEarlier: answers.at(-1)![0]! };
   }
 }

@@ -3,12 +3,13 @@ import type { Day } from '../../calendar/day';
 import type { SourcesOf } from '../../evaluator/plan';
 import type { EventDay } from '../../layout/day.pattern';
 import { type ShardKeys, SUMMARY_NAMES } from '../../layout/keys';
-import { chunksOf, groupBy } from '../../lists';
+import { chunksOf, groupBy, sumOf } from '../../lists';
 import type { StoredSet } from '../../sets/user-set';
 import { Catalog } from '../catalog/catalog';
 import { Shards } from '../catalog/shards';
+import { DayKeys } from '../days/day.keys';
 import type { Erasure } from '../erasure/erasure';
-import type { StoredKind } from '../stored.kind';
+import type { StoredKind, Usage } from '../stored.kind';
 import { HistoryBinder } from './history.binder';
 import { DAYS_PER_SUMMARY, type History, Summaries } from './summaries';
 import { SummaryBuilder } from './summary.builder';
@@ -24,12 +25,21 @@ export class SummaryKind implements StoredKind {
     private readonly binder: HistoryBinder,
     private readonly summaries: Summaries,
     private readonly builder: SummaryBuilder,
+    private readonly dayKeys: DayKeys,
     private readonly catalog: Catalog,
     private readonly shards: Shards,
   ) {}
 
   bind(shard: ShardKeys, sets: readonly StoredSet[]): Promise<SourcesOf> {
     return this.binder.bind(shard, sets);
+  }
+
+  async measure(shard: ShardKeys, event: string): Promise<Usage> {
+    const keys = (await this.summaries.endsOf(shard, event)).map((end) => ({
+      event,
+      key: shard.summary(event, end),
+    }));
+    return { bytes: sumOf(await this.dayKeys.lengths(shard, keys)) };
   }
 
   async erase(erasure: Erasure): Promise<void> {

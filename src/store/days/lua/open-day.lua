@@ -1,14 +1,17 @@
 --include note-change.lua
 --include ../../format/lua/may-write.lua
 --include ../../erasure/lua/fence.lua
+--include ../../packed/lua/has-packed.lua
 -- Each script that records users has these keys: the format's copy, the fence, the shard's events
--- and changes, the event's days, the day, two scratch keys. Its arguments begin with the format
--- record, 1 if the write has just been admitted, the event, the day, and the bytes to allocate.
+-- and changes, the event's days, the day, two scratch keys, and last the event's packed days. Its
+-- arguments begin with the format record, 1 if the write has just been admitted, the event, the day,
+-- and the bytes to allocate.
 
 -- Returns the shard and the day to write to, or nothing if the write must be admitted first.
 local function open_day()
   local shard = { fence = KEYS[2], events = KEYS[3], changes = KEYS[4], scratch = { KEYS[7], KEYS[8] } }
   local target = { event = ARGV[3], day = ARGV[4], days = KEYS[5], key = KEYS[6], bytes = tonumber(ARGV[5]) }
+  target.is_packed = packed_prober(KEYS[#KEYS], target.day)
   local is_admitted = ARGV[2] == '1'
   if not is_admitted and not redis.call('ZSCORE', shard.events, target.event) then return end
   if may_write(KEYS[1], ARGV[1], is_admitted) then return shard, target end
@@ -34,15 +37,15 @@ local function close_day(shard, target, has_changed)
   if has_changed or (not is_listed() and redis.call('EXISTS', target.key) == 1) then note_change(shard, target) end
 end
 
--- Sets up to 1,000 bits, but for those that are being erased or that `is_allowed(index)` refuses. Returns a
--- letter for each: "a" if it was added, "r" if it was refused, and otherwise "-".
+-- Sets up to 1,000 bits, but for those that are packed already, are being erased or that `is_allowed(index)`
+-- refuses. Returns a letter for each: "a" if it was added, "r" if it was refused, and otherwise "-".
 local function set_bits(shard, target, bits, is_allowed)
   local fenced, outcomes, has_changed = fenced_among(shard.fence, bits), {}, false
   -- One BITFIELD costs Redis about a fifth less than a SETBIT for each.
   local operations, indexes, count = {}, {}, 0
   for index, bit in ipairs(bits) do
     outcomes[index] = is_allowed(index) and '-' or 'r'
-    if outcomes[index] == '-' and not fenced[bit] then
+    if outcomes[index] == '-' and not fenced[bit] and not target.is_packed(bit) then
       local at = 4 * count
       operations[at + 1], operations[at + 2], operations[at + 3], operations[at + 4] = 'SET', 'u1', bit, '1'
       count = count + 1

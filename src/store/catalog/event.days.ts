@@ -1,0 +1,68 @@
+import { Inject, Injectable } from '@nestjs/common';
+import type { Day, DayRange } from '../../calendar/day';
+import type { ShardKeys } from '../../layout/keys';
+import { groupBy } from '../../lists';
+import { RedisConnection } from '../../redis/redis.connection';
+import { loadScript } from '../../redis/script';
+import { END_OF_TIME } from '../../sets/user-set';
+import { STORED_KINDS, type StoredKind } from '../stored.kind';
+import { Catalog } from './catalog';
+import { Shards } from './shards';
+
+const SPANS = loadScript<([Day, Day] | null)[]>(__dirname, 'spans');
+const LIST = loadScript<Day[]>(__dirname, 'list-days');
+const FORGET = loadScript<null>(__dirname, 'forget-event');
+
+export interface EventSpan {
+  event: string;
+  /** Its first and last day; undefined once it has none. */
+  days?: DayRange;
+}
+
+/** The days that events have, of whatever kind. One script reads all kinds' lists, since days move between them. */
+@Injectable()
+export class EventDays {
+  constructor(
+    private readonly redis: RedisConnection,
+    private readonly catalog: Catalog,
+    private readonly shards: Shards,
+    @Inject(STORED_KINDS) private readonly kinds: StoredKind[],
+  ) {}
+
+  /** In no order. A day that two kinds hold comes twice. */
+  daysIn(shard: ShardKeys, event: string, from = -END_OF_TIME): Promise<Day[]> {
+    return this.redis.script(LIST, this.listsOf(shard, event), [from]);
+  }
+
+  async spansIn(shard: ShardKeys, events: readonly string[], from = -END_OF_TIME): Promise<EventSpan[]> {
+    if (events.length === 0) return [];
+    const lists = events.flatMap((event) => this.listsOf(shard, event));
+    const spans = await this.redis.script(SPANS, lists, [lists.length / events.length, from]);
+    return spans.map((span, index) => ({
+      event: events[index]!,
+      days: span ? { from: span[0], to: span[1] } : undefined,
+    }));
+  }
+
+  /** The first and last day of each event that has any from `from` on. */
+  async spans(from?: Day): Promise<Map<string, DayRange>> {
+    const perShard = await this.shards.map(async (shard) =>
+      this.spansIn(shard, await this.catalog.eventsIn(shard), from),
+    );
+    const spans = perShard.flat().filter(({ days }) => days);
+    const widest = (parts: EventSpan[]): DayRange => ({
+      from: Math.min(...parts.map(({ days }) => days!.from)),
+      to: Math.max(...parts.map(({ days }) => days!.to)),
+    });
+    return new Map([...groupBy(spans, ({ event }) => event)].map(([event, parts]) => [event, widest(parts)]));
+  }
+
+  async forgetIfEmpty(shard: ShardKeys, event: string): Promise<void> {
+    const keys = [shard.events, shard.summaries(event), ...this.listsOf(shard, event)];
+    await this.redis.script(FORGET, keys, [event]);
+  }
+
+  private listsOf(shard: ShardKeys, event: string): string[] {
+    return this.kinds.flatMap((kind) => kind.dayList?.(shard, event) ?? []);
+  }
+}

@@ -1,0 +1,36 @@
+import { Injectable } from '@nestjs/common';
+import type { Day } from '../../calendar/day';
+import type { ShardKeys } from '../../layout/keys';
+import { RedisConnection } from '../../redis/redis.connection';
+import { loadScript } from '../../redis/script';
+import { Catalog } from '../catalog/catalog';
+import { DayUnpacker } from '../packed/day.unpacker';
+import { ALL_DAYS, PackedPieces } from '../packed/packed.pieces';
+
+const DROP_DAY = loadScript<null>(__dirname, 'drop-day');
+const DROP_PIECE = loadScript<0 | 1>(__dirname, 'drop-piece');
+
+/** Moves old days into their event's "seen earlier". Each step is one script, so it may stop at any. */
+@Injectable()
+export class DayDropper {
+  constructor(
+    private readonly redis: RedisConnection,
+    private readonly catalog: Catalog,
+    private readonly pieces: PackedPieces,
+    private readonly unpacker: DayUnpacker,
+  ) {}
+
+  async dropBefore(firstKept: Day, shard: ShardKeys, event: string, signal: AbortSignal): Promise<void> {
+    const range = { from: ALL_DAYS.from, to: firstKept - 1 };
+    const earlier = { key: shard.seenEarlier(event), days: shard.droppedDays(event), script: DROP_PIECE };
+    for (const day of await this.catalog.daysIn(shard, event, range)) {
+      signal.throwIfAborted();
+      const lists = [shard.events, shard.changes, shard.moves, shard.days(event), earlier.days];
+      await this.redis.script(DROP_DAY, [...lists, shard.day(event, day), earlier.key], [event, day]);
+    }
+    for (const day of await this.pieces.daysIn(shard, event, range)) {
+      signal.throwIfAborted();
+      await this.unpacker.move(shard, { event, day }, earlier);
+    }
+  }
+}

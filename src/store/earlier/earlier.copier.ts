@@ -1,0 +1,55 @@
+import { Injectable } from '@nestjs/common';
+import type { Day } from '../../calendar/day';
+import { SHARD_BITS } from '../../layout/layout';
+import { BitmapPieces } from '../bitmap.pieces';
+import { DayWriter } from '../days/day.writer';
+import { EARLIER_KEYS, MovedEvents } from '../moves/moved.events';
+import type { Copier, Piece } from '../stored.kind';
+import { DroppedDays } from './dropped.days';
+import { FirstKeptDay } from './first.kept.day';
+
+const FIRST_KEPT_DAY = 'first kept day';
+
+/** Any other item is named by this in JSON: an event, and the first and last of its dropped days. */
+type Item = [event: string, from: Day, to: Day];
+
+@Injectable()
+export class EarlierCopier implements Copier {
+  constructor(
+    private readonly firstKeptDay: FirstKeptDay,
+    private readonly droppedDays: DroppedDays,
+    private readonly movedEvents: MovedEvents,
+    private readonly pieces: BitmapPieces,
+    private readonly writer: DayWriter,
+  ) {}
+
+  async list(): Promise<string[]> {
+    const firstKept = await this.firstKeptDay.read();
+    if (firstKept === undefined) return [];
+    const names = [FIRST_KEPT_DAY];
+    const events = [...(await this.movedEvents.find(EARLIER_KEYS)).values()].flatMap((own) => [...own]);
+    for (const event of [...new Set(events)].sort()) {
+      const { from = firstKept - 1, to = from } = (await this.droppedDays.spanOf(event)) ?? {};
+      names.push(JSON.stringify([event, from, to] satisfies Item));
+    }
+    return names;
+  }
+
+  async *read(name: string): AsyncGenerator<Piece> {
+    if (name === FIRST_KEPT_DAY) yield { name, bytes: Buffer.from(String(await this.firstKeptDay.read())) };
+    else yield* this.pieces.read(name, (shard) => shard.seenEarlier((JSON.parse(name) as Item)[0]));
+  }
+
+  async write({ name, shard, bytes }: Piece): Promise<void> {
+    if (name === FIRST_KEPT_DAY) return this.firstKeptDay.raiseTo(Number(bytes.toString()));
+    const [event, ...days] = JSON.parse(name) as Item;
+    // Writing it for both days lists them both.
+    for (const day of days) {
+      await this.writer.mergeBytes(
+        { event, day, isDropped: true, shard: shard!, highestBit: SHARD_BITS - 1 },
+        0,
+        bytes,
+      );
+    }
+  }
+}

@@ -1,0 +1,3 @@
+#!lua flags=allow-oom
+-- Drops a piece into its event's "seen earlier". That frees memory, so a full Redis accepts it.
+--include ../../packed/lua/move-piece.lua

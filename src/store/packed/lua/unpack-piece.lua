@@ -1,0 +1,3 @@
+#!lua
+-- Unpacks a piece into its day. A full Redis refuses this.
+--include move-piece.lua

@@ -1,0 +1,91 @@
+import { Injectable } from '@nestjs/common';
+import type { Day, DayRange } from '../../calendar/day';
+import { Settings } from '../../config/settings';
+import type { SourcesOf } from '../../evaluator/plan';
+import type { EventDay } from '../../layout/day.pattern';
+import type { ShardKeys } from '../../layout/keys';
+import type { StoredSet } from '../../sets/user-set';
+import { Shards } from '../catalog/shards';
+import type { Erasure } from '../erasure/erasure';
+import { MovedEvents, PACKED_KEYS } from '../moves/moved.events';
+import type { StoredKind, Usage } from '../stored.kind';
+import { DayUnpacker } from './day.unpacker';
+import { PackedBinder } from './packed.binder';
+import { PackedCopier } from './packed.copier';
+import { PackedIndex } from './packed.index';
+import { ALL_DAYS, PackedPieces } from './packed.pieces';
+import { PackedRemover } from './packed.remover';
+import { PackedSummaries } from './packed.summaries';
+import { PackingPolicy } from './packing.policy';
+
+/** Days in Roaring's form. A day is the union of its packed part and its plain key, and may have both. */
+@Injectable()
+export class PackedKind implements StoredKind {
+  constructor(
+    readonly copier: PackedCopier,
+    private readonly binder: PackedBinder,
+    private readonly pieces: PackedPieces,
+    private readonly index: PackedIndex,
+    private readonly remover: PackedRemover,
+    private readonly summaries: PackedSummaries,
+    private readonly unpacker: DayUnpacker,
+    private readonly policy: PackingPolicy,
+    private readonly movedEvents: MovedEvents,
+    private readonly shards: Shards,
+    private readonly settings: Settings,
+  ) {}
+
+  bind(shard: ShardKeys, sets: readonly StoredSet[]): Promise<SourcesOf> {
+    return this.binder.bind(shard, sets);
+  }
+
+  dayList(shard: ShardKeys, event: string): string {
+    return shard.packedDays(event);
+  }
+
+  removeRecord(shard: ShardKeys, day: EventDay, bit: number): Promise<void> {
+    return this.remover.removeRecord(shard, day, bit);
+  }
+
+  removeDays(shard: ShardKeys, event: string, range: DayRange): Promise<void> {
+    return this.remover.removeDays(shard, event, range);
+  }
+
+  async erase(erasure: Erasure): Promise<void> {
+    const found = await this.movedEvents.find(PACKED_KEYS, erasure.signal);
+    await this.shards.map(async (shard) => {
+      for (const event of found.get(shard.index) ?? []) {
+        await this.index.repair(shard, event);
+        await this.remover.erase(erasure, shard, event);
+      }
+    }, erasure.shards);
+  }
+
+  async repair(signal: AbortSignal): Promise<void> {
+    await this.movedEvents.forEach(PACKED_KEYS, signal, async (shard, event) => {
+      await this.index.repair(shard, event);
+      if (event !== this.settings.defaultEvent) return;
+      // The rollups read plain keys, and their days may have been packed under another `DEFAULT_EVENT`.
+      await this.unpacker.unpackDays(
+        shard,
+        event,
+        { ...ALL_DAYS, from: this.policy.firstRolledUpDay },
+        signal,
+      );
+    });
+  }
+
+  async refresh(_today: Day, signal: AbortSignal): Promise<void> {
+    for (const shard of await this.shards.list()) await this.summaries.refresh(shard, signal);
+  }
+
+  async measure(shard: ShardKeys, event: string): Promise<Usage> {
+    const names = await this.pieces.list(shard, event);
+    const summaries = shard.packedSummaries(event);
+    const days = [...new Set(names.map(({ day }) => day))];
+    const bytes =
+      (await this.pieces.bytesOf(shard.packed(event), names)) +
+      (await this.pieces.bytesOf(summaries, await this.pieces.namesIn(summaries)));
+    return { days, packedDays: days, bytes };
+  }
+}

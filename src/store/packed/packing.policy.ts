@@ -1,0 +1,25 @@
+import { Injectable } from '@nestjs/common';
+import { Calendar } from '../../calendar/calendar';
+import type { Day } from '../../calendar/day';
+import { Settings } from '../../config/settings';
+import { rollupOn } from '../rollups/rollup.definition';
+
+/** Which days may be packed. */
+@Injectable()
+export class PackingPolicy {
+  constructor(
+    private readonly calendar: Calendar,
+    private readonly settings: Settings,
+  ) {}
+
+  /** The rollups are built from the default event's plain keys, from this day on. */
+  get firstRolledUpDay(): Day {
+    return rollupOn(this.calendar.today(), 'month_loginOnce', this.settings.defaultEvent).from;
+  }
+
+  isPackable(event: string, day: Day): boolean {
+    const { packAfterDays, defaultEvent } = this.settings;
+    if (packAfterDays === undefined || day >= this.calendar.today() - packAfterDays) return false;
+    return event !== defaultEvent || day < this.firstRolledUpDay;
+  }
+}
