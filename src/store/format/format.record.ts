@@ -56,6 +56,11 @@ export class FormatRecord {
     if (copy !== null && copy !== this.accepted.record) await this.check();
   }
 
+  /** The format of what the store holds, a copy that this process is making included. */
+  async version(): Promise<number> {
+    return this.copiedVersion ?? (await whileRunning(this.read())).format.version;
+  }
+
   /** Precedes a write: checks the record, and writes or raises it where needed. */
   async admit({ version = 1, register }: Admission = {}): Promise<void> {
     if (this.copiedVersion !== undefined) {

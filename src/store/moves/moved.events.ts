@@ -22,9 +22,8 @@ export class MovedEvents {
 
   /** By shard. A store of the first format is spared the scan. */
   async find([stem, type]: KeyKind, signal?: AbortSignal): Promise<Map<number, Set<string>>> {
-    await this.format.check();
     const found = new Map<number, Set<string>>();
-    if (this.format.accepted.version < FORMAT_WITH_MOVES) return found;
+    if ((await this.format.version()) < FORMAT_WITH_MOVES) return found;
     for await (const { index, name } of this.shards.scan(`${stem}*`, type, signal)) {
       found.set(index, (found.get(index) ?? new Set<string>()).add(name.slice(stem.length)));
     }
@@ -38,7 +37,7 @@ export class MovedEvents {
     work: (shard: ShardKeys, event: string) => Promise<void>,
   ): Promise<void> {
     const found = await this.find(kind, signal);
-    if (this.format.accepted.version < FORMAT_WITH_MOVES) return;
+    if ((await this.format.version()) < FORMAT_WITH_MOVES) return;
     await this.shards.register([...found.keys()]);
     await this.shards.map(async (shard) => {
       for (const event of new Set([
