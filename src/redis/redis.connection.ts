@@ -6,6 +6,7 @@ import type { Link } from './links/link';
 import { MasterLink } from './links/master.link';
 import { redisUnavailable, translateRedisError, WritesRefusedError } from './redis.errors';
 import type { Script } from './script';
+import { batchWrites } from './write.batching';
 
 export type RedisClient = Redis | Cluster;
 export type Argument = string | number | Buffer;
@@ -50,6 +51,7 @@ export class RedisConnection implements OnApplicationShutdown {
 
   run<Reply>(command: (client: RedisClient) => Promise<Reply>): Promise<Reply> {
     return new Promise((resolve, reject) => {
+      for (const { stream } of this.link.masters() ?? []) batchWrites(stream);
       const reply = command(this.client);
       const deadline = setTimeout(() => reject(redisUnavailable('no reply in time')), COMMAND_DEADLINE_MS);
       void reply

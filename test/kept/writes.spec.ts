@@ -1,6 +1,8 @@
 import { bodyOf } from '../support/api';
 import { Model, shift } from '../support/model';
+import { compareWithModel, POPULATIONS } from '../support/model-comparison';
 import {
+  cacheUseDuring,
   dayKeyOf,
   LAST_WEEK,
   NEWCOMER,
@@ -102,4 +104,54 @@ it('follows midnight, and a clock that is set back', async () => {
   }
 
   expect(counts).toEqual([0, 1, 1, 2, 2, 3, 3, 4, 4, 5]);
+});
+
+it.each([
+  ['flat', {}, POPULATIONS.flat],
+  ['sharded, with string ids', { LAYOUT: 'sharded', USER_IDS: 'string' }, POPULATIONS.string],
+])(
+  'equals the model when each random question is asked again after changes, %s',
+  async (_, settings, users) => {
+    const service = await fixture.start(settings);
+    await compareWithModel(service, users, {
+      seed: Number(process.env.SEED ?? 1),
+      rounds: 5,
+      asksAgain: true,
+    });
+
+    const metrics = await service.metrics();
+  expect(metrics.rollcall_cache_hits_total).toBeGreaterThan(0);
+  expect(metrics.rollcall_cache_misses_total).toBeGreaterThan(0);
+  },
+);
+
+it('follows a trait that changes, gains a digit, and is deleted', async () => {
+  const service = await fixture.start();
+  await service.record([1, 2, 3], YESTERDAY);
+  const setPlan = async (userIds, plan) =>
+    bodyOf(await service.post('/v1/traits', { userIds, traits: { plan } }));
+  const counts = [];
+  for (const change of [
+    () => setPlan([1, 2], 'pro'),
+    () => setPlan([3], 'pro'),
+    () => setPlan([1], 'free'),
+    () => setPlan([2], null),
+    () => service.delete('/v1/traits/plan'),
+    () => setPlan([1, 2], 'pro'),
+  ]) {
+    await change();
+    counts.push(await service.countSegment({ and: [{ to: YESTERDAY }, { trait: 'plan', in: ['pro'] }] }));
+  }
+
+  expect(counts).toEqual([2, 3, 2, 1, 0, 2]);
+});
+
+it('counts foreign SETBITs on keys of a DAY_KEY that has no fixed start', async () => {
+  const service = await fixture.start({ DAY_KEY: '{YYYY}{MM}{DD}:dau' });
+  const ask = () => service.count({ to: YESTERDAY });
+  await fixture.redis.client.setbit('20200519:dau', 7, 1);
+  expect(await cacheUseDuring(service, () => ask().then(ask))).toEqual({ hits: 1, misses: 1 });
+
+  await fixture.redis.client.setbit('20200519:dau', 6, 1);
+  expect(await ask()).toBe(2);
 });

@@ -1,3 +1,4 @@
+import { Metrics } from '../../src/observability/metrics';
 import { daysBetween, Model, shift } from './model';
 
 export const TODAY = '2020-05-20';
@@ -79,10 +80,17 @@ export class Repeater {
   }
 }
 
+/** Reads a metric without a scrape, which asks a question of its own. */
+export const samplesOf = async (service, metric) => (await service.app.get(Metrics)[metric].get()).values;
+
+export async function cacheUseOf(service) {
+  const [[hits], [misses]] = [await samplesOf(service, 'cacheHits'), await samplesOf(service, 'cacheMisses')];
+  return { hits: hits.value, misses: misses.value };
+}
+
 export async function cacheUseDuring(service, work) {
-  const before = await service.metrics();
+  const before = await cacheUseOf(service);
   await work();
-  const after = await service.metrics();
-  const growthOf = (name) => after[`rollcall_cache_${name}_total`] - before[`rollcall_cache_${name}_total`];
-  return { hits: growthOf('hits'), misses: growthOf('misses') };
+  const after = await cacheUseOf(service);
+  return { hits: after.hits - before.hits, misses: after.misses - before.misses };
 }

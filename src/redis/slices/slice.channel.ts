@@ -2,6 +2,7 @@ import type { Socket } from 'node:net';
 import type { Redis } from 'ioredis';
 import { REPLY_TIMEOUT_MS } from '../links/client-options';
 import { redisUnavailable } from '../redis.errors';
+import { batchWrites } from '../write.batching';
 import { encodeCommand, openTwinSocket } from './twin.socket';
 
 const READ_BUFFER_BYTES = 256 * 1024;
@@ -65,6 +66,7 @@ export class SliceChannel {
         encodeCommand('getrange', key, start, start + into.length - 1),
       );
       const all = isTransaction ? [encodeCommand('multi'), ...commands, encodeCommand('exec')] : commands;
+      batchWrites(this.socket);
       this.socket.write(all.join(''));
     });
   }

@@ -37,8 +37,12 @@ export class Shards {
   }
 
   /** Works on every shard, side by side. */
-  async map<Result>(work: (shard: ShardKeys) => Promise<Result>, shards?: ShardKeys[]): Promise<Result[]> {
-    const concurrency = SHARDS_AT_ONCE_PER_MASTER * this.redis.masters().length;
+  async map<Result>(
+    work: (shard: ShardKeys) => Promise<Result>,
+    shards?: ShardKeys[],
+    perMaster = SHARDS_AT_ONCE_PER_MASTER,
+  ): Promise<Result[]> {
+    const concurrency = perMaster * this.redis.masters().length;
     return pMap(shards ?? (await this.list()), work, { concurrency });
   }
 

@@ -17,6 +17,9 @@ import { TrackedKeys } from './tracked.keys';
 /** What `KeptAnswers` needs beside it in a module. */
 export const KEPT_PARTS = [AnswerCache, ChangeLog, ShardCounter, TrackedKeys];
 
+/** For each master. Reading one day is so short that round trips would otherwise take most of the time. */
+const QUICK_SHARDS_AT_ONCE = 10;
+
 function addTo(totals: number[], counts: ArrayLike<number>): void {
   for (let index = 0; index < counts.length; index++) totals[index]! += counts[index]!;
 }
@@ -50,26 +53,29 @@ export class KeptAnswers {
     if (today === undefined) return this.countUnkept(sets, shards, totals, caller, gate);
 
     const hash = await hashOf(sets, today, caller);
-    const missing: ShardKeys[] = [];
+    // Some shards need nothing read, some only their open days, and the rest may need everything.
+    const [quick, slow]: [ShardKeys[], ShardKeys[]] = [[], []];
     for (const shard of shards) {
-      const counts = this.counter.recall(hash, shard);
-      if (counts) addTo(totals, counts);
-      else missing.push(shard);
+      const answer = this.counter.undisturbed(hash, shard);
+      if (answer && !answer.isOpen) addTo(totals, answer.counts);
+      else (answer?.bitmaps ? quick : slow).push(shard);
     }
-    this.metrics.cacheHits.inc(shards.length - missing.length);
-    if (missing.length === 0) return totals;
+    const missing = quick.length + slow.length;
+    this.metrics.cacheHits.inc(shards.length - missing);
+    if (missing === 0) return totals;
 
+    const countMissing = async (signal: AbortSignal): Promise<void> => {
+      const asking = new Asking(await Question.of(sets, today, signal), this.evaluator, this.cache);
+      const countIn = async (shard: ShardKeys): Promise<void> =>
+        addTo(totals, await this.counter.count(hash, shard, asking, signal));
+      await this.shards.map(countIn, quick, QUICK_SHARDS_AT_ONCE);
+      await this.shards.map(countIn, slow);
+    };
     await this.queries.run(
       sets,
-      missing.length,
+      missing,
       caller,
-      (signal) =>
-        this.afterEqual(hash, signal, async () => {
-          const asking = new Asking(await Question.of(sets, today, signal), this.evaluator, this.cache);
-          await this.shards.map(async (shard) => {
-            addTo(totals, await this.counter.count(hash, shard, asking, signal));
-          }, missing);
-        }),
+      (signal) => this.afterEqual(hash, signal, countMissing),
       gate,
     );
     return totals;
@@ -110,11 +116,15 @@ export class KeptAnswers {
    * Lets an equal question finish first. Its result may lack a write that this caller has seen, so it is not
    * taken over; the work finds it in the cache, and checks it like any other.
    */
-  private async afterEqual(hash: string, signal: AbortSignal, work: () => Promise<void>): Promise<void> {
+  private async afterEqual(
+    hash: string,
+    signal: AbortSignal,
+    work: (signal: AbortSignal) => Promise<void>,
+  ): Promise<void> {
     const equal = this.inFlight.get(hash);
     if (equal) await Promise.race([equal, signal.aborted || once(signal, 'abort')]);
     signal.throwIfAborted();
-    const done = work();
+    const done = work(signal);
     const ended = done.catch(() => undefined);
     this.inFlight.set(hash, ended);
     await done.finally(() => this.inFlight.get(hash) === ended && this.inFlight.delete(hash));

@@ -1,6 +1,6 @@
 import { hash } from 'node:crypto';
 import type { Day } from '../../calendar/day';
-import { longestOf, type Source, type SourcesOf } from '../../evaluator/plan';
+import type { Source, SourcesOf } from '../../evaluator/plan';
 import type { StoredSet } from '../../sets/user-set';
 import type { Stamp } from './answer.cache';
 import type { Moment } from './change.log';
@@ -32,18 +32,22 @@ export function readingOf(parts: ReadonlyMap<StoredSet, Part>, context: ReadingC
     !!keysOf(source)?.some((key) => (tracked.placeOf(key)?.day ?? -Infinity) >= today);
 
   const sources = new Map<StoredSet, readonly Source[]>();
+  const keys = new Set<string>();
+  let [names, longestBytes, isTracked] = ['', 0, true];
   for (const [set, { whole, takes }] of parts) {
     const all = sourcesOf(whole);
-    sources.set(set, takes === 'all' ? all : all.filter((source) => isOpen(source) === (takes === 'open')));
+    const own = takes === 'all' ? all : all.filter((source) => isOpen(source) === (takes === 'open'));
+    sources.set(set, own);
+    for (const source of own) {
+      // No key holds a control character.
+      names += `${source.key}\t${source.keys?.join('\t') ?? ''}\t${source.bytes}\r`;
+      longestBytes = Math.max(longestBytes, source.bytes);
+      const behind = keysOf(source);
+      isTracked &&= !!behind?.every((key) => tracked.covers(key));
+      for (const key of behind ?? []) keys.add(key);
+    }
+    names += '\n';
   }
-  const lists = [...sources.values()];
-  const names = lists.map((list) => list.map(({ key, keys, bytes }) => [key, keys, bytes]));
-  const all = lists.flat();
-  const keys = [...new Set(all.flatMap((source) => keysOf(source)))];
-  return {
-    sources,
-    stamp: { sources: hash('sha256', JSON.stringify(names), 'base64'), readAt },
-    keys: keys.every((key): key is string => key !== undefined && !!tracked.placeOf(key)) ? keys : undefined,
-    longestBytes: longestOf(all),
-  };
+  const stamp = { sources: hash('sha256', names, 'base64'), readAt };
+  return { sources, stamp, keys: isTracked ? [...keys] : undefined, longestBytes };
 }

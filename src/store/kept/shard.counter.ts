@@ -1,12 +1,25 @@
 import { Injectable } from '@nestjs/common';
+import type { Scope } from '../../evaluator/evaluator';
 import type { ShardKeys } from '../../layout/keys';
 import { Metrics } from '../../observability/metrics';
 import { QueryRunner } from '../query/query.runner';
 import { AnswerCache, type KeptAnswer, type Stamp } from './answer.cache';
 import type { Asking } from './asking';
-import { ChangeLog } from './change.log';
+import { ChangeLog, type Moment } from './change.log';
 import { type Reading, readingOf } from './reading';
 import { TrackedKeys } from './tracked.keys';
+
+/** What is known of a shard before its sources are looked up. */
+interface Outset {
+  earlier?: KeptAnswer;
+  isUndisturbed: boolean;
+  /** Whether the earlier answer's bitmaps stand for all finished days. */
+  skipsFinished: boolean;
+  readAt: Moment;
+}
+
+/** `expiresAt` is undefined if a change to the answer's sources could go unnoticed. */
+type Outcome = Omit<KeptAnswer, 'expiresAt'> & { expiresAt?: number; isHit: boolean };
 
 /** Counts a question in one shard. It finds out what still holds of the kept answer, and keeps the new one. */
 @Injectable()
@@ -22,46 +35,57 @@ export class ShardCounter {
     private readonly metrics: Metrics,
   ) {}
 
-  /** The kept counts, if they are known to hold without a look at Redis. */
-  recall(hash: string, shard: ShardKeys): Float64Array | undefined {
+  /** The kept answer, if its finished days are known to be as they were without a look at Redis. */
+  undisturbed(hash: string, shard: ShardKeys): KeptAnswer | undefined {
     const answer = this.cache.get(hash, shard);
-    return answer && !answer.isOpen && this.isUndisturbed(answer, shard) ? answer.counts : undefined;
+    const isQuiet = answer && this.log.isQuietSince(answer.finished.readAt, shard);
+    return isQuiet && performance.now() < answer.expiresAt ? answer : undefined;
   }
 
   async count(hash: string, shard: ShardKeys, asking: Asking, signal: AbortSignal): Promise<Float64Array> {
-    const { today, finishedParts, openParts, stored, openStored } = asking.question;
-    const earlier = this.cache.get(hash, shard);
-    const isUndisturbed = !!earlier && this.isUndisturbed(earlier, shard);
-    const skipsFinished = isUndisturbed && !!earlier.bitmaps;
-    const readAt = this.log.now;
-
-    return this.queries.inShard(shard, skipsFinished ? openStored : stored, signal, async (scope) => {
-      const context = { sourcesOf: scope.sourcesOf, readAt, today, tracked: this.tracked };
-      const open = readingOf(openParts, context);
-      const finished = skipsFinished ? undefined : readingOf(finishedParts, context);
-      const valid = earlier && (!finished || this.holds(earlier.finished, finished)) ? earlier : undefined;
-      const isWhole = !!valid && this.holds(valid.open, open) && (!!valid.bitmaps || !this.isEager);
-      // Most questions are asked only once, and bitmaps would slow them down and crowd the cache.
-      const wantsBitmaps = !!earlier || this.isEager;
-
-      const [{ counts, bitmaps }, expiresAt] = await Promise.all([
-        isWhole ? asking.reuse(valid) : asking.compute({ scope, open, finished, valid, wantsBitmaps }),
-        valid && isUndisturbed
-          ? valid.expiresAt
-          : finished?.keys && this.log.reliableUntil(shard, finished.keys),
-      ]);
-      if (expiresAt !== undefined) {
-        const stamps = { finished: finished?.stamp ?? valid!.finished, open: open.stamp };
-        this.cache.set(hash, shard, { counts, bitmaps, ...stamps, expiresAt, isOpen: openParts.size > 0 });
-      }
-      const isHit = isWhole || (!!valid?.bitmaps && finishedParts.size > 0);
-      this.metrics[isHit ? 'cacheHits' : 'cacheMisses'].inc();
-      return counts;
-    });
+    const undisturbed = this.undisturbed(hash, shard);
+    const outset = {
+      earlier: undisturbed ?? this.cache.get(hash, shard),
+      isUndisturbed: !!undisturbed,
+      skipsFinished: !!undisturbed?.bitmaps,
+      readAt: this.log.now,
+    };
+    const stored = outset.skipsFinished ? asking.question.openStored : asking.question.stored;
+    // The runner may discard an outcome and start again, so only the one that it returns is kept.
+    const { isHit, expiresAt, ...answer } = await this.queries.inShard(shard, stored, signal, (scope) =>
+      this.answer(asking, outset, scope),
+    );
+    if (expiresAt !== undefined) this.cache.set(hash, shard, { ...answer, expiresAt });
+    this.metrics[isHit ? 'cacheHits' : 'cacheMisses'].inc();
+    return answer.counts;
   }
 
-  private isUndisturbed({ finished, expiresAt }: KeptAnswer, shard: ShardKeys): boolean {
-    return this.log.isQuietSince(finished.readAt, shard) && performance.now() < expiresAt;
+  private async answer(asking: Asking, outset: Outset, scope: Scope): Promise<Outcome> {
+    const { earlier, isUndisturbed, skipsFinished, readAt } = outset;
+    const { today, finishedParts, openParts } = asking.question;
+    const context = { sourcesOf: scope.sourcesOf, readAt, today, tracked: this.tracked };
+    const open = readingOf(openParts, context);
+    const finished = skipsFinished ? undefined : readingOf(finishedParts, context);
+    const valid = earlier && (!finished || this.holds(earlier.finished, finished)) ? earlier : undefined;
+    const isReused = !!valid && this.holds(valid.open, open) && (!!valid.bitmaps || !this.isEager);
+    // Most questions are asked only once, and bitmaps would slow them down and crowd the cache.
+    const wantsBitmaps = !!earlier || this.isEager;
+
+    const [{ counts, bitmaps }, expiresAt] = await Promise.all([
+      isReused ? asking.reuse(valid) : asking.compute({ scope, open, finished, valid, wantsBitmaps }),
+      valid && isUndisturbed
+        ? valid.expiresAt
+        : finished?.keys && this.log.reliableUntil(scope.shard, finished.keys),
+    ]);
+    return {
+      counts,
+      bitmaps,
+      isOpen: openParts.size > 0,
+      finished: finished?.stamp ?? valid!.finished,
+      open: open.stamp,
+      expiresAt,
+      isHit: isReused || (!!valid?.bitmaps && finishedParts.size > 0),
+    };
   }
 
   /** Whether the same sources are found again, and none of them has changed since. */

@@ -32,12 +32,21 @@ export class TrackedKeys {
     this.steadyKey = keys.format;
   }
 
+  /** Whether changes are noted for a key that a source names, which is a day's or one of Rollcall's own. */
+  covers(key: string): boolean {
+    return !IRRELEVANT.test(this.keys.split(key)?.name ?? '') && this.isReported(key);
+  }
+
   /** Undefined for a key whose changes are not noted. */
   placeOf(key: string): Place | undefined {
-    if (!this.prefixes.some((prefix) => key.startsWith(prefix))) return undefined;
+    if (!this.isReported(key)) return undefined;
     const { index: shard, name = key.slice(this.settings.keyPrefix.length) } = this.keys.split(key) ?? {};
     if (name.startsWith(OWN)) return IRRELEVANT.test(name) ? undefined : { shard };
     const day = this.keys.dayNames.parse(name)?.day;
     return day === undefined ? undefined : { shard, day };
+  }
+
+  private isReported(key: string): boolean {
+    return this.prefixes.some((prefix) => key.startsWith(prefix));
   }
 }

@@ -2,7 +2,7 @@ import { Inject, Injectable } from '@nestjs/common';
 import { LIMITS } from '../../config/limits';
 import { Settings } from '../../config/settings';
 import { grouped, InputError } from '../../errors';
-import type { SourcesOf } from '../../evaluator/plan';
+import type { Source, SourcesOf } from '../../evaluator/plan';
 import type { ShardKeys } from '../../layout/keys';
 import { ANY_EVENT, END_OF_TIME, type StoredSet } from '../../sets/user-set';
 import { Catalog } from '../catalog/catalog';
@@ -24,13 +24,19 @@ export class SourceBinder {
 
   async bind(shard: ShardKeys, sets: readonly StoredSet[]): Promise<SourcesOf> {
     const parts = await this.partsOf(shard, sets.filter(coversAllEvents));
-    const all = sets.flatMap((set) => parts.get(set) ?? set);
+    const all = parts.size === 0 ? sets : sets.flatMap((set) => parts.get(set) ?? set);
     const [bound] = await Promise.all([
       Promise.all(this.kinds.flatMap((kind) => kind.bind?.(shard, all) ?? [])),
       this.format.checkIn(shard),
     ]);
-    return (set) =>
-      (parts.get(set) ?? [set]).flatMap((part) => bound.flatMap((sourcesOf) => sourcesOf(part)));
+    // This runs for each day of each shard, where `flatMap` took a tenth of a count's time.
+    return (set) => {
+      const sources: Source[] = [];
+      for (const part of parts.get(set) ?? [set]) {
+        for (const sourcesOf of bound) for (const source of sourcesOf(part)) sources.push(source);
+      }
+      return sources;
+    };
   }
 
   /** Writes out sets that cover all events, as one set for each. Equal sets share their parts. */
