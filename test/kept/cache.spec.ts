@@ -2,7 +2,15 @@ import { CacheWarmer } from '../../src/server/cache.warmer';
 import { eventually } from '../support/eventually';
 import { daysBetween, shift } from '../support/model';
 import { callsDuring } from '../support/redis-calls';
-import { cacheUseDuring, cacheUseOf, samplesOf, dayKeyOf, LAST_WEEK, TODAY, YESTERDAY } from '../support/repeated.questions';
+import {
+  cacheUseDuring,
+  cacheUseOf,
+  samplesOf,
+  dayKeyOf,
+  LAST_WEEK,
+  TODAY,
+  YESTERDAY,
+} from '../support/repeated.questions';
 import { useRedis } from '../support/service';
 import { Tap } from '../support/tap';
 
@@ -102,7 +110,10 @@ describe('equal questions in flight', () => {
         await fixture.redis.client.setbit(dayKeyOf(YESTERDAY), 2, 1);
         second = ask();
         await eventually(async () =>
-          expect(await samplesOf(service, 'queries')).toContainEqual({ labels: { kind: 'heavy', state: 'running' }, value: 2 }),
+          expect(await samplesOf(service, 'queries')).toContainEqual({
+            labels: { kind: 'heavy', state: 'running' },
+            value: 2,
+          }),
         );
       },
     });
@@ -123,9 +134,7 @@ it("warms the dashboard's default questions after a start and after midnight", a
       await service.report('retention', { period: 'week' });
     });
 
-  await eventually(async () =>
-    expect(await cacheUseOf(service)).toMatchObject({ misses: 14 }),
-  );
+  await eventually(async () => expect(await cacheUseOf(service)).toMatchObject({ misses: 14 }));
   await service.record([2]);
   expect(await askDefaults()).toEqual({ hits: 5, misses: 0 });
 

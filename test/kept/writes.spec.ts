@@ -120,8 +120,8 @@ it.each([
     });
 
     const metrics = await service.metrics();
-  expect(metrics.rollcall_cache_hits_total).toBeGreaterThan(0);
-  expect(metrics.rollcall_cache_misses_total).toBeGreaterThan(0);
+    expect(metrics.rollcall_cache_hits_total).toBeGreaterThan(0);
+    expect(metrics.rollcall_cache_misses_total).toBeGreaterThan(0);
   },
 );
 
