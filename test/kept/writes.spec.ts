@@ -140,7 +140,14 @@ it('follows a trait that changes, gains a digit, and is deleted', async () => {
     () => setPlan([1, 2], 'pro'),
   ]) {
     await change();
-    counts.push(await service.countSegment({ and: [{ from: YESTERDAY, to: YESTERDAY }, { trait: 'plan', in: ['pro'] }] }));
+    counts.push(
+      await service.countSegment({
+        and: [
+          { from: YESTERDAY, to: YESTERDAY },
+          { trait: 'plan', in: ['pro'] },
+        ],
+      }),
+    );
   }
 
   expect(counts).toEqual([2, 3, 2, 1, 0, 2]);
