@@ -1,15 +1,19 @@
 import { useBrowser } from '../support/browser';
 import {
+  addressOf,
+  alertOf,
   button,
   card,
   cardCount,
   chartTable,
   control,
+  DAU,
   listedIds,
   numbersOf,
   recordHistory,
   settled,
   shows,
+  tab,
   VIEWS,
 } from '../support/dashboard';
 import { useRedis } from '../support/service';
@@ -19,9 +23,6 @@ const fixture = useRedis();
 
 let service;
 beforeAll(async () => recordHistory((service = await fixture.startShared())));
-
-const DAU = 'Daily active (DAU)';
-const tab = (page, name) => control(page, 'Views').getByRole('link', { name });
 
 it('keeps the filters in the address, across views, a reload and Back', async () => {
   const page = await open(service.url);
@@ -69,9 +70,10 @@ it('works by keyboard alone', async () => {
   }
 
   await press(tab(page, 'Stickiness'));
-  await press(button(page, 'Show table'));
+  await press(button(await settled(page), 'Show table'));
+  await page.keyboard.press('Tab');
+  for (const key of ['ArrowDown', 'ArrowDown', 'Enter']) await page.keyboard.press(key);
   const count = page.locator('table.numbers a').nth(2);
-  await press(count);
   await page.locator('.ids').waitFor();
   expect(await page.locator('.total').innerText()).toBe(await count.innerText());
 
@@ -93,12 +95,65 @@ it('takes one step Back for a typed date, and none for a list that was closed', 
   expect(page.url()).toBe(start);
 });
 
-it("opens a listed user on the list's event", async () => {
-  const segment = JSON.stringify({ event: 'purchase', match: 'ever' });
-  const page = await open(`${service.url}/?${new URLSearchParams({ view: 'segments', segment })}`);
+it("keeps a table, a list's page and the scroll position through Back and a reload", async () => {
+  const page = await open(addressOf(service, { window: 30 }));
+  await (await chartTable(page)).locator('a').last().click();
+  for (let turn = 0; turn < 3; turn++) await button(await settled(page), 'Next').click();
+  const place = async () => ({
+    ids: await (await settled(page)).locator('.ids a').allTextContents(),
+    tables: await page.locator('table.numbers').count(),
+    scroll: await page.evaluate(() => scrollY),
+  });
+  const ids = (await service.list({ from: '-29d' })).slice(180, 240).map(String);
+  const { scroll } = await place();
+  expect(scroll).toBeGreaterThan(100);
+
+  await page.locator('.ids a').first().click();
+  await page.getByRole('heading', { name: 'User 180' }).waitFor();
+  await page.goBack();
+  await shows(place, { ids, tables: 1, scroll });
+  await page.reload();
+  await shows(place, { ids, tables: 1, scroll });
+});
+
+it("keeps a segment's definition while another view is open", async () => {
+  const page = await open(addressOf(service, { view: 'segments' }));
+  await control(page, 'How often').selectOption('all');
+  await tab(page, 'User').click();
+  await tab(page, 'Segments').click();
+
+  expect(await control(page, 'How often').inputValue()).toBe('all');
+});
+
+it("opens a listed user on the list's events and days, and leaves those of the reports alone", async () => {
+  const segment = {
+    and: [
+      { event: 'purchase', from: '2020-03-10', to: '2020-03-20' },
+      { event: 'view', from: '2020-03-15', to: '2020-03-31' },
+    ],
+  };
+  const page = await open(addressOf(service, { view: 'segments', from: '-6d', segment }));
   await page.locator('.ids a').first().click();
 
-  await page.getByText(/Did “purchase” on/).waitFor();
+  await page.getByText(/Did “purchase” on 4 days, Mar 10\s–\s31, 2020/).waitFor();
+  await page.getByText(/Did “view” on 22 days, Mar 10\s–\s31, 2020/).waitFor();
+  await tab(page, 'Overview').click();
+  await card(page, DAU).waitFor();
+  expect(await control(page, 'Event').inputValue()).toBe('view');
+  expect(await control(page, 'Range').inputValue()).toBe('Last 7 days');
+});
+
+it.each([
+  ['period=year', 'period must be one of day, week, month'],
+  ['view=cohorts', 'view must be one of'],
+  ['view=segments&segment={"and":[{"from"', 'no valid segment'],
+  ['list=constructor', 'no valid segment'],
+])('explains the address ?%s, and leaves it by a tab', async (query, words) => {
+  const page = await open(`${service.url}/?${query}`);
+  expect(await alertOf(page)).toContain(words);
+
+  await tab(page, 'Lifecycle').click();
+  await card(page, 'Returning').waitFor();
 });
 
 it.each(['segments', 'user'])('begins the range of the %s view before a `to` long ago', async (view) => {
@@ -140,8 +195,8 @@ it('never lets a slow reply overwrite a newer one', async () => {
   const numbers = await numbersOf(table);
 
   await control(page, 'Event').selectOption('purchase');
-  await shows(() => page.evaluate(() => window.held.length), 2);
-  expect(await page.locator('[aria-busy=true]').count()).toBe(2);
+  await shows(() => page.evaluate(() => window.held.length), 1);
+  expect(await page.locator('canvas').count()).toBe(0);
   await control(page, 'Event').selectOption('view');
   await settled(page);
   await page.evaluate(async () => {
@@ -161,7 +216,7 @@ it.each(['Pacific/Pago_Pago', 'Pacific/Kiritimati'])(
     const days = await (await chartTable(page)).locator('tbody th').allTextContents();
     expect(days).toEqual(['Tue, May 19, 2020', 'Wed, May 20, 2020 (so far)']);
     expect(await card(page, DAU).innerText()).toContain('May 19');
-    expect(await card(page, 'week_logined').innerText()).toMatch(/built May 20, 12:00\sPM/);
+    expect(await card(page, 'week_logined').innerText()).toMatch(/built May 20, 2020, 12:00\sPM/);
     expect(await control(page, 'To').inputValue()).toBe('2020-05-20');
   },
 );

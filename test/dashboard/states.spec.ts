@@ -1,13 +1,26 @@
-import { useBrowser } from '../support/browser';
-import { button, card, cardCount, control, listedIds, settled, shows } from '../support/dashboard';
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { PATIENCE_MS, useBrowser } from '../support/browser';
+import {
+  addressOf,
+  alertOf,
+  button,
+  card,
+  cardCount,
+  control,
+  DAU,
+  markedFields,
+  settled,
+  shows,
+  tab,
+} from '../support/dashboard';
+import { eventually } from '../support/eventually';
+import { behindNginx } from '../support/nginx';
 import { useRedis } from '../support/service';
 import { recordWorkedExample } from '../support/worked-example';
 
 const open = useBrowser();
 const fixture = useRedis();
-
-const DAU = 'Daily active (DAU)';
-const alertOf = (page) => page.getByRole('alert').first().innerText();
 
 async function startWithData(settings?) {
   const service = await fixture.start(settings);
@@ -30,7 +43,7 @@ it('serves its files without a key, under a strict policy, and nothing beside th
 
 it('shows a command that records the first login, and then the login', async () => {
   const page = await open((await fixture.start({ ID_BASE: '1000' })).url);
-  const command = await page.locator('pre').innerText();
+  const command = await page.locator('pre').first().innerText();
   const [, url, name, value, body] = /^curl (\S+) \\\s+-H '(.+): (.+)' \\\s+-d '(.+)'$/.exec(command);
   await fetch(url, { method: 'POST', headers: { [name]: value }, body });
 
@@ -48,105 +61,119 @@ it('gives growth from zero no percentage, and writes out 0%', async () => {
   expect(await cells.allTextContents()).toEqual(['100% 2', '0% 0', '0% 0', '100% 3', '0% 0', '– 0']);
 });
 
-it('asks for a key until it has one that may read, and keeps it for the tab', async () => {
-  const [ADMIN_KEYS, READ_KEYS, WRITE_KEYS] = ['admin', 'read', 'write'].map(
-    (role) => `the-${role}-key-of-the-test`,
-  );
-  const { url } = await startWithData({ ADMIN_KEYS, READ_KEYS, WRITE_KEYS });
-  const page = await open(url, { expectedFailure: /status of 40[13]/ });
-  async function enter(key) {
-    await control(page, 'Key').fill(key);
-    await page.keyboard.press('Enter');
+it('shows a command that starts the demo in a clone, beside the running service', async () => {
+  const service = await fixture.start();
+  const command = await (await open(service.url)).locator('pre').last().innerText();
+  const env = { ...process.env, PORT: new URL(service.url).port };
+  const demo = spawn('sh', ['-c', `${command} --users 50 --days 3`], { env, detached: true });
+  let output = '';
+  demo.stdout.on('data', (text) => (output += text));
+  try {
+    const [, url] = await eventually(() => [.../Dashboard +(\S+)/.exec(output)], PATIENCE_MS);
+    expect((await (await fetch(`${url}v1/events`)).json()).events).not.toEqual([]);
+  } finally {
+    process.kill(-demo.pid);
+    await once(demo, 'close');
   }
-
-  await enter('a-wrong-key');
-  await shows(() => alertOf(page), 'The service does not know that key.');
-  await enter(WRITE_KEYS);
-  await shows(() => alertOf(page), 'That key may write, but not read.');
-  await enter(` ${READ_KEYS} `);
-  expect(await cardCount(page, DAU)).toBe(6);
-  await page.reload();
-  expect(await cardCount(page, DAU)).toBe(6);
-  expect(page.url()).toBe(`${url}/`);
-
-  await button(page, 'Forget key').click();
-  await control(page, 'Key').waitFor();
-  expect(await page.locator('.card').count()).toBe(0);
 });
 
-it('shows a failure in place of the numbers, and recovers', async () => {
-  const page = await open((await startWithData()).url, { expectedFailure: /ERR_INTERNET_DISCONNECTED/ });
-  await (await settled(page)).context().setOffline(true);
-  await button(page, 'Refresh').click();
+it('works under BASE_PATH, behind nginx', async () => {
+  const service = await fixture.start({ BASE_PATH: '/rollcall', USER_IDS: 'string' });
+  await service.record(['/abc'], 'yesterday');
+  const url = await behindNginx(service);
+  const page = await open(url);
+  await card(page, DAU).click();
+  await page.locator('.ids a').click();
 
-  expect(await alertOf(page)).toContain('could not be reached');
-  await shows(() => page.locator('.card, canvas').count(), 0);
-  await page.context().setOffline(false);
-  await button(page, 'Try again').first().click();
-  expect(await cardCount(page, DAU)).toBe(6);
+  await page.getByText(/Did “view” on 1 day/).waitFor();
+  expect(page.url()).toContain(`${url}/?view=user&user=%2Fabc`);
 });
 
 it.each([
-  ['view=retention&period=day&from=-364d', 'the limit is 120'],
-  ['from=2020-02-30', 'from must be a calendar day'],
-  ['view=lifecycle&to=2020-13-01', 'to must be a calendar day'],
-  ['view=user&user=abc', 'id must be'],
-  ['view=stickiness&period=year', 'period must be one of day, week, month'],
-  ['view=funnel', 'view must be one of'],
-  ['view=segments&segment={"and":[{"from"', 'no valid segment'],
-  ['list=constructor', 'no valid segment'],
-])('explains the address ?%s', async (query, words) => {
-  const page = await open(`${(await startWithData()).url}/?${query}`, { expectedFailure: /status of 400/ });
-  expect(await alertOf(page)).toContain(words);
+  ['view=retention&period=day&from=-364d', 'From', 'This range has 365 days. Shorten it to 120 or fewer.'],
+  ['from=2020-02-30', 'From', 'The first day must be a date that exists, in 1990 or later.'],
+  ['view=lifecycle&to=2020-13-01', 'To', 'The last day must be a date that exists, in 1990 or later.'],
+  ['view=funnel&steps=view&steps=view', 'Step 2', 'Step 2 repeats an earlier one. Choose another event.'],
+  ['filter={"saved":"gone"}', 'Saved segment', 'No segment is saved under this name. Choose another.'],
+])('marks the field that is wrong in ?%s, and says what to do', async (query, field, words) => {
+  const page = await open(`${(await startWithData()).url}/?${query}`);
+
+  expect(await alertOf(page)).toBe(words);
+  expect(await markedFields(page)).toEqual([field]);
+  expect(await button(page, 'Try again').count()).toBe(0);
 });
 
-it('leaves a bad address by a tab', async () => {
-  const page = await open(`${(await startWithData()).url}/?view=funnel`);
-  await page.getByRole('alert').waitFor();
-  await page.getByRole('link', { name: 'Overview' }).click();
-
-  expect(await cardCount(page, DAU)).toBe(6);
-});
-
-it('moves on to the next day by itself', async () => {
+it('says which numbers are not final, and when a range was widened', async () => {
   const service = await startWithData();
-  const page = await open('about:blank');
-  await page.clock.install();
-  await page.goto(service.url);
-  expect(await cardCount(await settled(page), DAU)).toBe(6);
+  const page = await open(addressOf(service, { view: 'stickiness', from: '-6d' }));
+  const badge = () => page.locator('.badge').last().innerText();
+  await shows(badge, 'Not final: this includes today, May 20, 2020, which is still under way.');
+  expect(await card(page, 'On at least 1 day').innerText()).toMatch(/May 14\s–\s20, 2020, so far/);
 
-  service.clock.set('2020-05-21T00:00:01Z');
-  await shows(async () => {
-    await page.clock.fastForward(60_000);
-    return cardCount(await settled(page), DAU);
-  }, 0);
+  await tab(page, 'Retention').click();
+  await page.getByText(/Widened to whole weeks: May 11\s–\s24, 2020/).waitFor();
+  await control(page, 'Mode').selectOption('onOrAfter');
+  await shows(badge, 'Not final: a return today, May 20, 2020, can still raise any cell.');
+
+  await page.locator('.cell a').first().click();
   await shows(
-    () => card(page, 'week_logined').locator('.state').innerText(),
-    'Key behind; counted from the days',
+    badge,
+    'Not final: this includes today, May 20, 2020 and days still to come, up to May 24, 2020.',
   );
 });
 
-it('keeps ids as text, whatever they look like', async () => {
-  const ids = [
-    '<img src=x onerror=alert(1)>',
-    '"><b>bold</b>',
-    ' a  b ',
-    'a/b?c=d&e#f%20+',
-    '=1+1',
-    '__proto__',
-    '007',
-  ];
-  const service = await fixture.start({ USER_IDS: 'string' });
-  await service.record(ids, 'today', 'constructor');
-  const page = await open(`${service.url}/?view=segments`);
+it("opens on an event that has data, and shows the service's warning about one that has none", async () => {
+  const service = await fixture.start();
+  await service.record([1, 2], 'yesterday', 'Signed Up');
+  await service.record([3], '-2d', 'purchase');
+  const page = await open(service.url);
+  expect(await cardCount(page, DAU)).toBe(2);
+  await control(page, 'Event').selectOption('Any event');
+  await shows(() => cardCount(page, 'Weekly active (WAU)'), 3);
 
-  const listed = await listedIds(page);
-  expect(listed.toSorted()).toEqual(ids.toSorted());
-  for (const [index, id] of listed.entries()) {
-    await page.locator('.ids a').nth(index).click();
-    await page.locator('time.active').waitFor();
-    expect(await page.locator('h2').textContent()).toBe(`User ${id}`);
-    expect(await page.locator('main img, main b').count()).toBe(0);
-    await page.goBack();
+  await page.goto(addressOf(service, { view: 'lifecycle', event: 'purchse' }));
+  expect(await page.locator('.warning').innerText()).toMatch(/purchse.*purchase/);
+});
+
+it('finds one of a thousand events by a part of its name', async () => {
+  const service = await fixture.start();
+  const rows = Array.from({ length: 1000 }, (_, index) => `${index},2020-05-19,step ${index}\n`);
+  const body = `user_id,date,event\n${rows.join('')}1,2020-05-19,step 987\n`;
+  await service.send('POST', '/v1/imports', { body, headers: { 'content-type': 'text/csv' } });
+  const page = await open(service.url);
+  await control(page, 'Event').click();
+  await page.getByText('Type to search all 1,001.').waitFor();
+  await page.keyboard.type('P 98');
+  expect(await page.getByRole('listbox').getByRole('option').count()).toBe(11);
+  await page.getByRole('option', { name: 'step 987' }).click();
+  await shows(() => cardCount(page, DAU), 2);
+
+  await control(page, 'Event').fill('any');
+  await page.keyboard.press('Enter');
+  await shows(() => cardCount(page, DAU), 1000);
+});
+
+it('asks no report for days that are no longer kept', async () => {
+  const service = await fixture.start({ KEEP_DAYS: '35' });
+  for (const day of ['-90d', '-40d', '-20d', '-1d']) await service.record([1], day);
+  await service.record([2], '-90d');
+  await service.post('/v1/rollups/run');
+  const page = await open(service.url);
+
+  for (const query of [
+    'window=30',
+    'period=month',
+    'view=retention',
+    'view=lifecycle&period=week',
+    'view=user&user=1',
+  ]) {
+    await page.goto(`${service.url}/?${query}`);
+    expect([query, await (await settled(page)).getByRole('alert').allTextContents()]).toEqual([query, []]);
+    expect(await control(page, 'Range').innerText()).not.toContain('90 days');
   }
+  await page.goto(addressOf(service, { view: 'user', user: 2 }));
+  await page.getByText('This user did “view” only on days that are no longer kept.').waitFor();
+  await page.goto(addressOf(service, { from: '-89d' }));
+  expect(await alertOf(page)).toContain('no longer kept');
+  expect(await markedFields(page)).toEqual(['From']);
 });

@@ -1,10 +1,10 @@
 import { useBrowser } from '../support/browser';
 import {
-  button,
   card,
   cardCount,
   chartTable,
   control,
+  expectLinksToMatch,
   idsBehind,
   numberIn,
   numbersOf,
@@ -23,21 +23,6 @@ beforeAll(async () => recordHistory((service = await fixture.startShared())));
 const visit = async (query) => settled(await open(`${service.url}/?${new URLSearchParams(query)}`));
 const report = (name, query) => service.ask(`/v1/reports/${name}`, query);
 const percent = (share) => `${Number((100 * share).toFixed(1))}%`;
-
-/** Each count that links to a list must be the size of that list's segment. */
-async function expectLinksToMatch(page) {
-  const links = await page.locator('main a[href*="list=%7B"]').evaluateAll((all) =>
-    all.map((link) => ({
-      href: link.href,
-      text: (link.querySelector('strong, small') ?? link).textContent,
-    })),
-  );
-  expect(links.length).toBeGreaterThan(5);
-  for (const { href, text } of links) {
-    const segment = JSON.parse(new URL(href).searchParams.get('list'));
-    expect([segment, text]).toEqual([segment, (await service.countSegment(segment)).toLocaleString('en')]);
-  }
-}
 
 describe('the overview', () => {
   it('compares finished days only, and shows today apart', async () => {
@@ -80,7 +65,7 @@ describe('the overview', () => {
       expect(await numbersOf(table)).toEqual(points.map(({ count }) => [count]));
       const titles = await table.locator('tbody th').allTextContents();
       expect(titles.map((title) => title.endsWith('(so far)'))).toEqual(points.map(({ partial }) => partial));
-      await expectLinksToMatch(page);
+      await expectLinksToMatch(page, service);
     },
   );
 
@@ -113,7 +98,7 @@ it.each([
   expect(await table.locator('.overall td').allTextContents()).toEqual(['', ...rates, '–']);
   const curve = await (await chartTable(page)).locator('td').allTextContents();
   expect(curve).toEqual(rates.filter((rate) => rate !== '–'));
-  await expectLinksToMatch(page);
+  await expectLinksToMatch(page, service);
 });
 
 it("retention's options change the report", async () => {
@@ -140,7 +125,7 @@ it.each(['day', 'week', 'month'])('lifecycle by %s is the report', async (period
     points.map((point) => [point.new, point.returning, point.resurrected, point.dormant]),
   );
   expect(await cardCount(page, 'Returning')).toBe(points.at(-2).returning);
-  await expectLinksToMatch(page);
+  await expectLinksToMatch(page, service);
 });
 
 it.each(['-29d', '-365d'])('stickiness from %s is the report', async (from) => {
@@ -150,7 +135,7 @@ it.each(['-29d', '-365d'])('stickiness from %s is the report', async (from) => {
 
   expect(await numbersOf(table)).toEqual(buckets.map(({ count }) => [count]));
   expect(await idsBehind(page, table.locator('a').last())).toHaveLength(buckets.at(-1).count);
-  if (buckets.length === 30) await expectLinksToMatch(page);
+  if (buckets.length === 30) await expectLinksToMatch(page, service);
 });
 
 it.each([
@@ -184,23 +169,4 @@ it.each([
   expect(await numberIn(page.locator('.total'))).toBe(
     countOf(await report(name, { ...query, view: undefined })),
   );
-});
-
-it("looks up a user, and draws that user's days", async () => {
-  const page = await visit({ view: 'user' });
-  await control(page, 'User id').fill(' 009 ');
-  await button(page, 'Look up').click();
-  const { days } = await service.ask('/v1/users/9', { from: '-364d' });
-
-  await shows(
-    () => page.locator('time.active').evaluateAll((all) => all.map(({ dateTime }) => dateTime)),
-    days,
-  );
-  expect(await page.locator('time').count()).toBe(365);
-  expect(await page.locator('.card strong').allTextContents()).toEqual([
-    'Mar 9, 2020',
-    'May 20, 2020',
-    '73 days',
-    '73 days',
-  ]);
 });

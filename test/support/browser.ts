@@ -18,7 +18,7 @@ function findChromium() {
  * if its page threw, logged an error or asked anything of a host that is not local. Chromium logs each
  * failed request, so a test that causes some names them in `expectedFailure`.
  */
-export function useBrowser() {
+export function useBrowser(launchOptions = {}) {
   jest.setTimeout(4 * PATIENCE_MS);
   const complaints = [];
   let browser;
@@ -26,6 +26,7 @@ export function useBrowser() {
     browser = await chromium.launch({
       executablePath: findChromium(),
       args: ['--disable-gpu', '--disable-quic'],
+      ...launchOptions,
     });
   });
   afterEach(async () => {

@@ -1,8 +1,21 @@
+import { readFileSync } from 'node:fs';
 import { eventually } from './eventually';
 import { PATIENCE_MS } from './browser';
 import { shift } from './model';
+import { setTraits } from './traits';
 
-export const VIEWS = ['overview', 'retention', 'lifecycle', 'stickiness', 'segments', 'user'];
+export const VIEWS = [
+  'overview',
+  'retention',
+  'lifecycle',
+  'stickiness',
+  'funnel',
+  'segments',
+  'user',
+  'data',
+];
+
+export const DAU = 'Daily active (DAU)';
 
 /** 300 users who sign up over the 75 days up to the test clock's today, and come at different rhythms. */
 export async function recordHistory(service) {
@@ -22,6 +35,27 @@ export async function recordHistory(service) {
   await service.tick();
 }
 
+/** Gives two thirds of those users a plan, and most of them one of twelve countries. */
+export async function recordTraits(service) {
+  const usersWith = (divisor, rest) =>
+    Array.from({ length: 300 }, (_, user) => user).filter((user) => user % divisor === rest);
+  await setTraits(service, usersWith(3, 0), { plan: 'pro' });
+  await setTraits(service, usersWith(3, 1), { plan: 'free' });
+  for (let rest = 0; rest < 12; rest++)
+    await setTraits(service, usersWith(13, rest), { country: `c${rest}` });
+}
+
+/** An address of the dashboard. An object is written as JSON, and a list as a repeated parameter. */
+export function addressOf({ url }, query = {}) {
+  const spelled = (value) => (typeof value === 'object' ? JSON.stringify(value) : value);
+  const parameters = Object.entries(query).flatMap(([name, values]) =>
+    [values].flat().map((value) => [name, spelled(value)]),
+  );
+  return `${url}/?${new URLSearchParams(parameters)}`;
+}
+
+export const parameterOf = (page, name) => new URL(page.url()).searchParams.get(name);
+
 /** Waits until `read` gives the expected value. */
 export const shows = (read, expected) =>
   eventually(async () => expect(await read()).toEqual(expected), PATIENCE_MS);
@@ -34,6 +68,10 @@ export async function settled(page) {
 
 export const button = (page, name) => page.getByRole('button', { name, exact: true });
 export const control = (page, name) => page.locator(`[aria-label="${name}"]`);
+export const tab = (page, name) => control(page, 'Views').getByRole('link', { name });
+export const alertOf = (page) => page.getByRole('alert').first().innerText();
+export const markedFields = (page) =>
+  page.locator('[aria-invalid=true]').evaluateAll((all) => all.map((field) => field.ariaLabel));
 export const card = (page, label) => page.locator('.card', { has: page.getByText(label, { exact: true }) });
 export const numberIn = async (element) => Number((await element.innerText()).replaceAll(',', ''));
 export const cardCount = (page, label) => numberIn(card(page, label).locator('strong'));
@@ -53,7 +91,9 @@ export function numbersOf(table) {
 
 /** Shows the table of the view's chart. */
 export async function chartTable(page) {
-  await button(await settled(page), 'Show table').click();
+  await button(await settled(page), 'Show table')
+    .first()
+    .click();
   await page.locator('table.numbers').waitFor();
   return page.locator('table.numbers');
 }
@@ -80,4 +120,31 @@ export async function idsBehind(page, link) {
   await button(page, 'Close').click();
   await page.getByRole('dialog').waitFor({ state: 'detached' });
   return ids.map(Number);
+}
+
+/** Each count that links to a list must be the size of that list's segment. */
+export async function expectLinksToMatch(page, service) {
+  const links = await page.locator('main a[href*="list=%7B"]').evaluateAll((all) =>
+    all.map((link) => ({
+      href: link.href,
+      text: (link.querySelector('strong, small') ?? link).textContent,
+    })),
+  );
+  expect(links.length).toBeGreaterThan(2);
+  for (const { href, text } of links) {
+    const segment = JSON.parse(new URL(href).searchParams.get('list'));
+    expect([segment, text]).toEqual([segment, (await service.countSegment(segment)).toLocaleString('en')]);
+  }
+}
+
+/** Presses a button, and gives the file that it saves. */
+export async function download(page, name = 'Download CSV') {
+  const [file] = await Promise.all([page.waitForEvent('download'), button(page, name).click()]);
+  const bytes = readFileSync(await file.path());
+  return { name: file.suggestedFilename(), bytes, text: bytes.toString() };
+}
+
+export async function enterKey(page, key) {
+  await control(page, 'Key').fill(key);
+  await page.keyboard.press('Enter');
 }

@@ -1,16 +1,25 @@
 import type { ChartDataset } from 'chart.js';
-import type { Plot, Series } from './plot';
+import type { Marker, Plot, Series } from './plot';
 
 /** With more points than this, a dot on each would hide the line. */
 const MAX_DOTS = 45;
+
+/** Markers are larger than dots, so fewer fit on a line. */
+const MAX_MARKERS = 16;
 
 export const themeColor = (name: string): string =>
   getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();
 
 export function datasetOf(series: Series, plot: Plot): ChartDataset<Plot['kind'], (number | null)[]> {
   const data = series.points.map(({ value }) => (value && series.isBelowAxis ? -value : value));
-  const style = plot.kind === 'line' ? lineStyle : barStyle;
-  return { label: series.name, data, ...style(themeColor(series.color), plot) };
+  const [color, { marker }] = [themeColor(series.color), series];
+  if (plot.kind === 'bar') return { label: series.name, data, ...barStyle(color, plot) };
+  return {
+    label: series.name,
+    data,
+    ...lineStyle(color, plot),
+    ...(marker && markerStyle(marker, color, plot)),
+  };
 }
 
 function lineStyle(color: string, { columns }: Plot): Omit<ChartDataset<'line'>, 'data'> {
@@ -30,10 +39,26 @@ function lineStyle(color: string, { columns }: Plot): Omit<ChartDataset<'line'>,
       borderDash: ({ p1DataIndex }) => (isPartial(p1DataIndex) ? [4, 4] : undefined),
       backgroundColor: ({ p1DataIndex }) => (isPartial(p1DataIndex) ? `${color}0c` : undefined),
     },
-    pointRadius: columns.map((column) => (column.isPartial ? 4 : columns.length > MAX_DOTS ? 0 : 2)),
+    pointRadius: columns.map((column) => Math.max(dotRadius(columns.length), column.isPartial ? 4 : 0)),
     pointHoverRadius: 5,
     pointBorderWidth: 2,
     pointBackgroundColor: columns.map((column) => (column.isPartial ? surface : color)),
+  };
+}
+
+/** A lone point has no line, and must be seen by itself. */
+const dotRadius = (points: number): number => (points === 1 ? 6 : points > MAX_DOTS ? 0 : 2);
+
+function markerStyle(marker: Marker, color: string, { columns }: Plot): Omit<ChartDataset<'line'>, 'data'> {
+  const every = Math.ceil(columns.length / MAX_MARKERS);
+  return {
+    fill: false,
+    pointStyle: marker.shape,
+    pointRotation: marker.rotation,
+    pointRadius: columns.map((_, index) => (index % every === 0 ? 4.5 : 0)),
+    pointHoverRadius: 6,
+    pointBorderWidth: 1.5,
+    pointBackgroundColor: marker.isHollow ? themeColor('surface') : color,
   };
 }
 

@@ -13,8 +13,9 @@ import {
   PointElement,
   Tooltip,
 } from 'chart.js';
-import { type Address, navigate } from '../data/address';
-import { formatCount, formatRoughly, formatShare } from '../data/format';
+import { navigate } from '../address/address';
+import type { Address } from '../address/parameters';
+import { formatCount, formatRoughly, formatShare } from '../text/format';
 import { datasetOf, themeColor } from './chart.datasets';
 import { type Plot, titleOf } from './plot';
 
@@ -47,7 +48,7 @@ export function draw(canvas: HTMLCanvasElement, plot: Plot): () => void {
   return () => chart.destroy();
 }
 
-/** The whole column is the target, so that a thin bar is easy to hit too. In a stack, the nearest part wins. */
+/** The whole column is the target, so that a thin bar is easy to hit too. Of several series, the nearest wins. */
 function listAt({ y }: ChartEvent, column: ActiveElement[], { series }: Plot): Address | undefined {
   const parts = column.map(({ element, datasetIndex, index }) => {
     const { y: end, base = end } = element as { y: number; base?: number };
@@ -58,11 +59,16 @@ function listAt({ y }: ChartEvent, column: ActiveElement[], { series }: Plot): A
   return parts.sort((a, b) => a.gap - b.gap)[0]?.list;
 }
 
-function scalesOf({ kind, isShare }: Plot): ChartOptions<Plot['kind']>['scales'] {
+function scalesOf({ kind, isShare, columns }: Plot): ChartOptions<Plot['kind']>['scales'] {
   const [text, line, baseline] = ['muted', 'line', 'edge'].map(themeColor);
   const common = { stacked: kind === 'bar', border: { display: false } };
   return {
-    x: { ...common, grid: { display: false }, ticks: { color: text, maxRotation: 0, autoSkipPadding: 24 } },
+    x: {
+      ...common,
+      offset: kind === 'bar' || columns.length === 1,
+      grid: { display: false },
+      ticks: { color: text, maxRotation: 0, autoSkipPadding: 24 },
+    },
     y: {
       ...common,
       beginAtZero: true,
@@ -83,6 +89,7 @@ function tooltipOf({ columns, series, isShare }: Plot): NonNullable<ChartOptions
     backgroundColor: themeColor('tooltip'),
     padding: 10,
     boxPadding: 4,
+    usePointStyle: series.some(({ marker }) => marker),
     bodySpacing: 4,
     displayColors: series.length > 1,
     callbacks: {

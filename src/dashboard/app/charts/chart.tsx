@@ -1,11 +1,14 @@
 import type { JSX } from 'preact';
-import { useLayoutEffect, useRef, useState } from 'preact/hooks';
-import { formatCount, formatShare } from '../data/format';
-import { Store, useStore } from '../data/store';
-import { Empty } from '../parts/answered';
-import { Link } from '../parts/link';
+import { useLayoutEffect, useRef } from 'preact/hooks';
+import { amend, useAddress } from '../address/address';
+import { Link } from '../address/link';
+import { Empty } from '../parts/notices';
+import { Table } from '../parts/table';
+import { Store, useStore } from '../store';
+import { formatCount, formatShare } from '../text/format';
 import { draw } from './chart.drawing';
 import { type Plot, titleOf } from './plot';
+import { Swatch } from './swatch';
 
 // A canvas does not follow the style sheet, so it is drawn again when the colours change.
 const darkScheme = matchMedia('(prefers-color-scheme: dark)');
@@ -13,26 +16,26 @@ const isDark = new Store(darkScheme.matches);
 darkScheme.addEventListener('change', ({ matches }) => isDark.set(matches));
 
 export function Chart({ plot }: { plot: Plot }): JSX.Element {
-  const [showsTable, setShowsTable] = useState(false);
+  const { table: open = [] } = useAddress();
+  const showsTable = open.includes(plot.title);
+  const toggle = (): void =>
+    amend({ table: showsTable ? open.filter((title) => title !== plot.title) : [...open, plot.title] });
+
   if (plot.columns.length === 0) return <Empty>This range has not begun yet.</Empty>;
   return (
     <>
       <Canvas plot={plot} />
       <div class="legend">
-        {plot.series.length > 1 &&
-          plot.series.map(({ name, color }) => (
-            <span key={name} class={`swatch ${color}`}>
-              {name}
-            </span>
-          ))}
+        {(plot.series.length > 1 || plot.total) &&
+          plot.series.map((series) => <Swatch key={series.name} {...series} />)}
         {plot.columns.some(({ isPartial }) => isPartial) && (
           <span class={`swatch partial-${plot.kind}`}>Still under way</span>
         )}
-        <button class="quiet" aria-expanded={showsTable} onClick={() => setShowsTable(!showsTable)}>
+        <button class="quiet" aria-expanded={showsTable} onClick={toggle}>
           {showsTable ? 'Hide table' : 'Show table'}
         </button>
       </div>
-      {showsTable && <Table plot={plot} />}
+      {showsTable && <Numbers plot={plot} />}
     </>
   );
 }
@@ -48,31 +51,21 @@ function Canvas({ plot }: { plot: Plot }): JSX.Element {
 }
 
 /** The chart's numbers and links, for the keyboard and for screen readers. */
-function Table({ plot: { title, axis, columns, series, isShare } }: { plot: Plot }): JSX.Element {
-  const format = isShare ? formatShare : formatCount;
+function Numbers({ plot }: { plot: Plot }): JSX.Element {
+  const series = plot.total ? [plot.total, ...plot.series] : plot.series;
+  const format = plot.isShare ? formatShare : formatCount;
   return (
-    <div class="scroller">
-      <table class="numbers" aria-label={title}>
-        <thead>
-          <tr>
-            {[axis, ...series.map(({ name }) => name)].map((name) => (
-              <th scope="col">{name}</th>
-            ))}
-          </tr>
-        </thead>
-        <tbody>
-          {columns.map((column, index) => (
-            <tr key={column.title}>
-              <th scope="row">{titleOf(column)}</th>
-              {series.map(({ points }) => {
-                const { value, list } = points[index]!;
-                const text = value === null ? '–' : format(value);
-                return <td>{list ? <Link to={list}>{text}</Link> : text}</td>;
-              })}
-            </tr>
-          ))}
-        </tbody>
-      </table>
-    </div>
+    <Table label={plot.title} headings={[plot.axis, ...series.map(({ name }) => name)]}>
+      {plot.columns.map((column, index) => (
+        <tr key={column.title}>
+          <th scope="row">{titleOf(column)}</th>
+          {series.map(({ points }) => {
+            const { value, list } = points[index]!;
+            const text = value === null ? '–' : format(value);
+            return <td>{list ? <Link to={list}>{text}</Link> : text}</td>;
+          })}
+        </tr>
+      ))}
+    </Table>
   );
 }

@@ -1,8 +1,9 @@
-import type { Address } from '../data/address';
+import type { Address } from '../address/parameters';
 
 /** What a chart shows. Its drawing and its table are both made from this. */
 export interface Plot {
   kind: 'line' | 'bar';
+  /** No two on a page are the same: the address names the open tables by it. */
   title: string;
   /** The heading of the table's first column. */
   axis: string;
@@ -10,6 +11,8 @@ export interface Plot {
   isShare?: boolean;
   columns: Column[];
   series: Series[];
+  /** What the series add up to. Only the table shows it. */
+  total?: Series;
 }
 
 export interface Column {
@@ -18,10 +21,22 @@ export interface Column {
   isPartial: boolean;
 }
 
-export interface Series {
-  name: string;
+export interface Look {
   /** Names a custom property of the theme. */
-  color: 'accent' | 'new' | 'returning' | 'resurrected' | 'dormant';
+  color: string;
+  /** Tells lines apart without their colour. */
+  marker?: Marker;
+}
+
+export interface Marker {
+  shape: 'circle' | 'triangle' | 'rect' | 'rectRot';
+  /** In degrees. */
+  rotation: number;
+  isHollow: boolean;
+}
+
+export interface Series extends Look {
+  name: string;
   isBelowAxis?: boolean;
   /** One for each column. */
   points: { value: number | null; list?: Address }[];

@@ -1,13 +1,12 @@
 import type { JSX } from 'preact';
 import { useLayoutEffect, useRef } from 'preact/hooks';
-import { closeList } from '../data/address';
-import { Link } from '../parts/link';
+import { closeList } from '../address/address';
+import { Link } from '../address/link';
 import { UserList } from './user.list';
-import { readSource } from './user.source';
+import type { Source } from './user.source';
 
 /** The users behind a count. The address says that it is open, so Back closes it. */
-export function ListDialog({ list, title = 'Users' }: { list: string; title?: string }): JSX.Element {
-  const source = readSource(list);
+export function ListDialog({ source, title }: { source: Source; title?: string }): JSX.Element {
   const dialog = useRef<HTMLDialogElement>(null);
 
   useLayoutEffect(() => {
@@ -26,15 +25,16 @@ export function ListDialog({ list, title = 'Users' }: { list: string; title?: st
     <dialog ref={dialog} aria-labelledby="list-title" onCancel={closeList} onMouseDown={closeFromBackdrop}>
       <div>
         <header>
-          <h2 id="list-title">{title}</h2>
+          <h2 id="list-title">{title ?? 'Users'}</h2>
           <button class="quiet" aria-label="Close" onClick={closeList}>
             ✕
           </button>
         </header>
         <UserList
           source={source}
+          title={title}
           actions={(segment) => (
-            <Link class="button" to={{ view: 'segments', segment: JSON.stringify(segment) }}>
+            <Link class="button" to={{ view: 'segments', segment, saved: undefined }}>
               Refine
             </Link>
           )}

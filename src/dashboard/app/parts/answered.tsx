@@ -1,41 +1,30 @@
 import type { ComponentChildren, JSX } from 'preact';
-import type { Answer } from '../data/answer.hook';
-import { refresh } from '../data/api';
+import { useLayoutEffect, useRef } from 'preact/hooks';
+import type { Answer } from '../service/answer.hook';
+import { Failed, Loading, Warnings } from './notices';
 
-interface Props<Question, Reply> {
-  answer: Answer<Question, Reply>;
-  children: (reply: Reply, question: Question) => ComponentChildren;
+interface Props<Reply> {
+  answer: Answer<Reply>;
+  children: (reply: Reply) => ComponentChildren;
 }
 
-/** Loading, failure or the reply. An earlier reply stays, dimmed, until the next one is there. */
-export function Answered<Question, Reply>({ answer, children }: Props<Question, Reply>): JSX.Element {
-  const { latest, failure, isLoading } = answer;
-  if (failure !== undefined) return <Failure message={failure} />;
-  if (!latest) return <Loading />;
+/** Loading, a failure, or the reply with its warnings. */
+export function Answered<Reply extends object>({
+  answer: { reply, failure },
+  children,
+}: Props<Reply>): JSX.Element {
+  // The next reply is likely as tall as the last, and holding its room keeps the page from jumping.
+  const [box, height] = [useRef<HTMLDivElement>(null), useRef(0)];
+  useLayoutEffect(() => {
+    if (box.current) height.current = box.current.offsetHeight;
+  });
+
+  if (failure) return <Failed failure={failure} />;
+  if (!reply) return <Loading height={height.current} />;
   return (
-    <div class="answer" aria-busy={isLoading}>
-      {children(latest.reply, latest.question)}
+    <div ref={box} class="answer">
+      <Warnings of={reply} />
+      {children(reply)}
     </div>
   );
-}
-
-export function Loading(): JSX.Element {
-  return (
-    <div class="loading" role="status" aria-busy="true">
-      Loading…
-    </div>
-  );
-}
-
-export function Failure({ message, action }: { message: string; action?: JSX.Element }): JSX.Element {
-  return (
-    <div class="failure" role="alert">
-      <p>{message}</p>
-      {action ?? <button onClick={refresh}>Try again</button>}
-    </div>
-  );
-}
-
-export function Empty({ children }: { children: ComponentChildren }): JSX.Element {
-  return <p class="empty">{children}</p>;
 }

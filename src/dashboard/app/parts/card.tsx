@@ -1,7 +1,7 @@
 import type { ComponentChildren, JSX } from 'preact';
-import type { Address } from '../data/address';
-import { formatShare } from '../data/format';
-import { Link } from './link';
+import { Link } from '../address/link';
+import type { Address } from '../address/parameters';
+import { formatShare } from '../text/format';
 
 interface CardProps {
   label: string;

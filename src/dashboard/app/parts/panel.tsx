@@ -4,7 +4,7 @@ interface Props {
   title: string;
   note?: ComponentChildren;
   actions?: ComponentChildren;
-  children: ComponentChildren;
+  children?: ComponentChildren;
 }
 
 export function Panel({ title, note, actions, children }: Props): JSX.Element {
@@ -15,7 +15,7 @@ export function Panel({ title, note, actions, children }: Props): JSX.Element {
           <h2>{title}</h2>
           {note && <p class="note">{note}</p>}
         </div>
-        {actions}
+        {actions && <div class="actions">{actions}</div>}
       </header>
       {children}
     </section>

@@ -1,63 +1,81 @@
 import type { JSX } from 'preact';
-import { useErrorBoundary, useLayoutEffect } from 'preact/hooks';
-import { choiceOf, useAddress } from '../data/address';
-import { keyRefusal } from '../data/api';
-import { formatDay } from '../data/format';
-import { ServiceContext, useService, useServiceWatch } from '../data/service.context';
-import { useStore } from '../data/store';
+import { useErrorBoundary } from 'preact/hooks';
+import { useReading } from '../address/address';
+import { Link } from '../address/link';
 import { ListDialog } from '../lists/list.dialog';
-import { Failure, Loading } from '../parts/answered';
-import { FirstLogin } from './first-login';
+import { Alert, Failed, Loading } from '../parts/notices';
+import { lock } from '../service/api';
+import { ServiceContext, useService } from '../service/service.context';
+import { useWatch } from '../service/watch.hook';
+import { useStore } from '../store';
+import { formatDay } from '../text/format';
 import { KeyPrompt } from './key.prompt';
 import { TopBar } from './top.bar';
-import { VIEW_NAMES, VIEWS } from './views';
+import { VIEWS } from './views';
+import { Welcome } from './welcome';
 
 export function App(): JSX.Element {
-  const refusal = useStore(keyRefusal);
+  const reason = useStore(lock);
   return (
     <>
-      <TopBar isLocked={refusal !== undefined} />
-      <main>{refusal ? <KeyPrompt refusal={refusal} /> : <Connected />}</main>
+      <TopBar isLocked={reason !== undefined} />
+      <main>{reason ? <KeyPrompt reason={reason} /> : <Connected />}</main>
     </>
   );
 }
 
 function Connected(): JSX.Element {
-  const { service, failure } = useServiceWatch();
-  if (!service) return failure === undefined ? <Loading /> : <Failure message={failure} />;
+  const [{ service, failure }, { address }] = [useWatch(), useReading()];
+  if (!service) return failure ? <Failed failure={failure} /> : <Loading />;
   return (
     <ServiceContext.Provider value={service}>
-      <Guarded />
+      {failure && (
+        <p class="outage" role="alert">
+          {failure.message} What is shown may be out of date. This page keeps trying, and recovers by itself.
+        </p>
+      )}
+      <Guarded key={address.view} />
       <footer>
-        Days are in {service.timeZone}, where today is {formatDay(service.today, 'weekday')}. Rollcall&nbsp;
-        {service.version}
+        Days are in {service.timeZone}, where today is {formatDay(service.today, 'weekday')}.{' '}
+        {service.firstKeptDay && `Days before ${formatDay(service.firstKeptDay)} are no longer kept. `}
+        Rollcall&nbsp;{service.version}
       </footer>
     </ServiceContext.Provider>
   );
 }
 
-/** A view throws when its address makes no sense. Its failure lasts until the address changes. */
+/** A view that throws leaves a message in its place, and the other views still work. */
 function Guarded(): JSX.Element {
-  const address = useAddress();
-  const [error, reset] = useErrorBoundary() as [Error | undefined, () => void];
-  useLayoutEffect(() => error && reset, [address, error]);
+  const [error] = useErrorBoundary() as [Error | undefined, unknown];
   if (!error) return <CurrentView />;
-  const startOver = (
-    <a class="button" href="./">
-      Start over
-    </a>
+  return (
+    <Alert message={`This view could not be drawn: ${error.message}`}>
+      <a class="button" href="./">
+        Start over
+      </a>
+    </Alert>
   );
-  return <Failure message={error.message} action={startOver} />;
 }
 
 function CurrentView(): JSX.Element {
-  const address = useAddress();
-  const View = VIEWS[choiceOf(address, 'view', VIEW_NAMES) ?? 'overview'];
-  if (useService().events.length === 0) return <FirstLogin />;
+  const [{ address, mistake }, { events, traits }] = [useReading(), useService()];
+  const { view = 'overview', list, title } = address;
+  if (mistake) {
+    return (
+      <Alert message={mistake}>
+        <Link class="button" to={{}}>
+          Go on without it
+        </Link>
+      </Alert>
+    );
+  }
+  const hasSubject =
+    events.length > 0 || view === 'data' || (traits.length > 0 && ['segments', 'user'].includes(view));
+  const View = hasSubject ? VIEWS[view] : Welcome;
   return (
     <>
       <View />
-      {address.list && <ListDialog list={address.list} title={address.title} />}
+      {list && <ListDialog source={list} title={title} />}
     </>
   );
 }

@@ -1,15 +1,19 @@
 import type { JSX } from 'preact';
 import { useLayoutEffect, useRef } from 'preact/hooks';
-import type { ApiError } from '../../../client';
-import { changeKey, storedKey } from '../data/api';
+import { enterKey, type LockReason } from '../service/api';
 
-export function KeyPrompt({ refusal }: { refusal: ApiError }): JSX.Element {
+const COMPLAINTS = {
+  unknownKey: 'The service does not know that key.',
+  cannotRead: 'That key may write, but not read.',
+};
+
+export function KeyPrompt({ reason }: { reason: LockReason }): JSX.Element {
   const input = useRef<HTMLInputElement>(null);
   useLayoutEffect(() => input.current!.focus(), []);
 
   function submit(event: Event): void {
     event.preventDefault();
-    changeKey(input.current!.value.trim());
+    enterKey(input.current!.value.trim());
   }
 
   return (
@@ -28,11 +32,9 @@ export function KeyPrompt({ refusal }: { refusal: ApiError }): JSX.Element {
         title="A key has no spaces or accented letters"
         required
       />
-      {storedKey() && (
+      {reason !== 'noKey' && (
         <p class="complaint" role="alert">
-          {refusal.status === 403
-            ? 'That key may write, but not read.'
-            : 'The service does not know that key.'}
+          {COMPLAINTS[reason]}
         </p>
       )}
       <button class="primary">Open the dashboard</button>

@@ -1,9 +1,9 @@
 import type { JSX } from 'preact';
-import { useAddress } from '../data/address';
-import { changeKey, refresh, storedKey } from '../data/api';
-import { capitalized } from '../data/format';
-import { Link } from '../parts/link';
-import { VIEW_NAMES } from './views';
+import { useAddress } from '../address/address';
+import { Link } from '../address/link';
+import { VIEW_NAMES } from '../address/parameters';
+import { forgetKey, refresh, storedKey } from '../service/api';
+import { capitalized } from '../text/format';
 
 export function TopBar({ isLocked }: { isLocked: boolean }): JSX.Element {
   const { view = 'overview' } = useAddress();
@@ -36,7 +36,7 @@ export function TopBar({ isLocked }: { isLocked: boolean }): JSX.Element {
           API
         </a>
         {!isLocked && storedKey() && (
-          <button class="quiet" onClick={() => changeKey(undefined)}>
+          <button class="quiet" onClick={forgetKey}>
             Forget key
           </button>
         )}

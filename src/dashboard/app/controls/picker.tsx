@@ -1,0 +1,97 @@
+import type { JSX } from 'preact';
+import { useId, useLayoutEffect, useRef, useState } from 'preact/hooks';
+import { useService } from '../service/service.context';
+import { formatCount } from '../text/format';
+import { ANY_EVENT } from '../text/wording';
+import { type ChoiceProps, type ControlProps, Select } from './choices';
+
+/** More options than this are searched, and not scrolled through. */
+const MOST_LISTED = 30;
+
+/** Chooses one of the names in the data, of which there may be a thousand. */
+export function Picker(props: ChoiceProps<string>): JSX.Element {
+  return props.options.length > MOST_LISTED ? <SearchBox {...props} /> : <Select {...props} />;
+}
+
+export function EventPicker(props: ControlProps<string>): JSX.Element {
+  const events = useService().events.map(({ name }) => [name, name] as const);
+  return <Picker {...props} options={[[ANY_EVENT, 'Any event'], ...events]} />;
+}
+
+function SearchBox({ label, value, options, onChange, objection }: ChoiceProps<string>): JSX.Element {
+  const [id, list] = [useId(), useRef<HTMLUListElement>(null)];
+  const [search, setSearch] = useState<{ text: string; index: number }>();
+  const chosen = options.find(([option]) => option === value)?.[1] ?? value;
+  const matches = search ? matchesOf(options, search.text) : [];
+  const listed = matches.slice(0, MOST_LISTED);
+
+  useLayoutEffect(
+    () => list.current?.children[search!.index]?.scrollIntoView({ block: 'nearest' }),
+    [search],
+  );
+
+  function choose(option: string): void {
+    setSearch(undefined);
+    onChange(option);
+  }
+
+  function press(event: KeyboardEvent): void {
+    const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
+    const index = search && step ? Math.max(0, Math.min(listed.length - 1, search.index + step)) : 0;
+    if (step) setSearch({ text: search?.text ?? '', index });
+    else if (event.key === 'Escape') setSearch(undefined);
+    else if (event.key === 'Enter' && search && listed[search.index]) choose(listed[search.index]![0]);
+    else return;
+    event.preventDefault();
+  }
+
+  return (
+    <span class="picker">
+      <input
+        role="combobox"
+        aria-label={label}
+        aria-invalid={objection?.field === label}
+        aria-expanded={search !== undefined}
+        aria-controls={id}
+        aria-activedescendant={search && `${id}-${search.index}`}
+        autocomplete="off"
+        placeholder={chosen}
+        value={search?.text ?? chosen}
+        onFocus={({ currentTarget }) => currentTarget.select()}
+        onClick={() => setSearch(search ?? { text: '', index: 0 })}
+        onInput={({ currentTarget }) => setSearch({ text: currentTarget.value, index: 0 })}
+        onKeyDown={press}
+        onBlur={() => setSearch(undefined)}
+      />
+      {search && (
+        // The focus stays in the box, whose blur would close the list before the click ends.
+        <div class="options" onMouseDown={(event) => event.preventDefault()}>
+          <ul ref={list} id={id} role="listbox" tabIndex={-1}>
+            {listed.map(([option, text], index) => (
+              <li
+                id={`${id}-${index}`}
+                role="option"
+                aria-selected={index === search.index}
+                onClick={() => choose(option)}
+              >
+                {text}
+              </li>
+            ))}
+          </ul>
+          {matches.length === 0 && <p class="note">No name holds that text.</p>}
+          {matches.length > listed.length && (
+            <p class="note">Type to search all {formatCount(matches.length)}.</p>
+          )}
+        </div>
+      )}
+    </span>
+  );
+}
+
+/** The shortest come first, so that a name typed in full is the one that Enter takes. */
+function matchesOf(options: ChoiceProps<string>['options'], search: string): ChoiceProps<string>['options'] {
+  if (search === '') return options;
+  return options
+    .filter(([, text]) => text.toLowerCase().includes(search.toLowerCase()))
+    .sort(([, a], [, b]) => a.length - b.length || Number(b === search) - Number(a === search));
+}

@@ -1,0 +1,57 @@
+import type { JSX } from 'preact';
+import { type Service, usualEvent, useService } from '../service/service.context';
+import { RemoveButton } from './choices';
+import { DaysField } from './fields';
+import { LIMITS, type Objection } from './objections';
+import { EventPicker } from './picker';
+
+interface Props {
+  steps: string[];
+  within: number;
+  objection?: Objection;
+  onSteps: (steps: string[]) => void;
+  onWithin: (days: number) => void;
+}
+
+const unusedEvent = ({ events }: Service, steps: string[]): string | undefined =>
+  events.find(({ name }) => !steps.includes(name))?.name;
+
+/** What a new funnel starts as. */
+export function firstSteps(service: Service, first = usualEvent(service)): string[] {
+  const second = unusedEvent(service, [first]);
+  return second === undefined ? [first] : [first, second];
+}
+
+/** A funnel's steps and its window, as part of a sentence. */
+export function StepsEditor({ steps, within, objection, onSteps, onWithin }: Props): JSX.Element {
+  const next = unusedEvent(useService(), steps);
+  return (
+    <>
+      {steps.map((event, index) => (
+        <span class="term">
+          {index > 0 && 'then'}
+          <EventPicker
+            label={`Step ${index + 1}`}
+            value={event}
+            objection={objection}
+            onChange={(name) => onSteps(steps.with(index, name))}
+          />
+          {steps.length > 2 && (
+            <RemoveButton
+              label={`Remove step ${index + 1}`}
+              onRemove={() => onSteps(steps.toSpliced(index, 1))}
+            />
+          )}
+        </span>
+      ))}
+      {next !== undefined && steps.length < LIMITS.steps && (
+        <button class="add" onClick={() => onSteps([...steps, next])}>
+          Add step
+        </button>
+      )}
+      <span class="term">
+        within <DaysField label="Within" value={within} objection={objection} onChange={onWithin} /> days
+      </span>
+    </>
+  );
+}

@@ -1,0 +1,80 @@
+import type { JSX } from 'preact';
+import { useRef } from 'preact/hooks';
+import { Select } from '../../controls/choices';
+import { Complaint } from '../../controls/fields';
+import { firstSteps } from '../../controls/steps.editor';
+import { type Service, usualEvent, useService } from '../../service/service.context';
+import { startOfLast } from '../../text/days';
+import { leafObjection } from '../segment.objections';
+import { type Condition, DEFAULT_FUNNEL_DAYS, type Leaf } from '../segment.tree';
+import { FunnelEditor, type LeafProps, SavedEditor } from './leaf.editors';
+import { SelectionEditor } from './selection.editor';
+import { TraitEditor } from './trait.editor';
+
+/** For each kind of condition, its verb and the opposite. */
+const VERBS = {
+  event: ['did', 'did not do'],
+  trait: ['have the trait', 'do not have the trait'],
+  funnel: ['completed the funnel', 'did not complete the funnel'],
+  saved: ['are in the saved segment', 'are not in the saved segment'],
+} as const;
+
+type Kind = keyof typeof VERBS;
+
+const KINDS = Object.keys(VERBS) as Kind[];
+
+const kindOf = (leaf: Leaf): Kind => KINDS.find((kind) => kind !== 'event' && kind in leaf) ?? 'event';
+
+/** What each kind starts as. There is none where the data has nothing to ask about. */
+function freshLeaves(service: Service): Partial<Record<Kind, Leaf>> {
+  const [[trait], [saved], funnel] = [service.traits, service.savedSegments, firstSteps(service)];
+  const from = startOfLast(30);
+  return {
+    event: { event: usualEvent(service), from },
+    trait: trait === undefined ? undefined : { trait },
+    funnel: funnel.length < 2 ? undefined : { funnel, from, within: DEFAULT_FUNNEL_DAYS },
+    saved: saved && { saved: saved.name },
+  };
+}
+
+interface Props {
+  condition: Condition;
+  onChange: (condition: Condition) => void;
+}
+
+export function ConditionEditor({ condition: { leaf, isNegated }, onChange }: Props): JSX.Element {
+  const service = useService();
+  const objection = leafObjection(leaf, service);
+
+  // Choosing another kind, and then this one again, brings back what was entered.
+  const entered = useRef<Partial<Record<Kind, Leaf>>>({}).current;
+  entered[kindOf(leaf)] = leaf;
+  const leaves = { ...freshLeaves(service), ...entered };
+  const choices = KINDS.filter((kind) => leaves[kind]).flatMap((kind) =>
+    VERBS[kind].map((verb, index) => ({ verb, condition: { leaf: leaves[kind]!, isNegated: index === 1 } })),
+  );
+
+  return (
+    <div class="sentence" role="group" aria-label="Condition">
+      <Select
+        label="Kind of condition"
+        value={VERBS[kindOf(leaf)][isNegated ? 1 : 0]}
+        options={choices.map(({ verb }) => [verb, verb])}
+        onChange={(chosen) => onChange(choices.find(({ verb }) => verb === chosen)!.condition)}
+      />
+      <LeafEditor
+        leaf={leaf}
+        objection={objection}
+        onChange={(edited) => onChange({ isNegated, leaf: edited })}
+      />
+      <Complaint objection={objection} />
+    </div>
+  );
+}
+
+function LeafEditor({ leaf, ...props }: LeafProps<Leaf>): JSX.Element {
+  if ('trait' in leaf) return <TraitEditor leaf={leaf} {...props} />;
+  if ('funnel' in leaf) return <FunnelEditor leaf={leaf} {...props} />;
+  if ('saved' in leaf) return <SavedEditor leaf={leaf} {...props} />;
+  return <SelectionEditor leaf={leaf} {...props} />;
+}

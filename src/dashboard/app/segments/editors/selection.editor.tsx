@@ -1,0 +1,87 @@
+import type { JSX } from 'preact';
+import { useRef } from 'preact/hooks';
+import { Select } from '../../controls/choices';
+import { DaysField } from '../../controls/fields';
+import { EventPicker } from '../../controls/picker';
+import { useService } from '../../service/service.context';
+import { type Range, startOfLast } from '../../text/days';
+import type { Selection } from '../segment.tree';
+import { type LeafProps, LeafRange } from './leaf.editors';
+
+type Frequency = NonNullable<Selection['match']> | 'minDays' | 'minStreak' | 'within';
+
+const FREQUENCIES: [Frequency, string][] = [
+  ['any', 'on any day'],
+  ['all', 'on every day'],
+  ['minDays', 'on at least'],
+  ['minStreak', 'in a streak of'],
+  ['within', 'in a burst of'],
+  ['first', 'for the first time'],
+  ['ever', 'ever'],
+];
+
+/** What was last entered in each field, including those that the current frequency hides. */
+interface Entered {
+  range: Range;
+  days: number;
+  within: number;
+}
+
+export function SelectionEditor(props: LeafProps<Selection>): JSX.Element {
+  const { leaf, objection, onChange } = props;
+  const { defaultEvent } = useService();
+  const { event = defaultEvent, from, to, within } = leaf;
+  const [frequency, days] = [frequencyOf(leaf), leaf.minStreak ?? leaf.minDays];
+
+  const entered = useRef<Entered>({ range: { from: startOfLast(30) }, days: 2, within: 7 }).current;
+  if (frequency !== 'ever') entered.range = { from, to };
+  entered.days = days ?? entered.days;
+  entered.within = within ?? entered.within;
+  const change = (chosen: Frequency, changes?: Partial<Entered>): void =>
+    onChange({ event: leaf.event, ...ruleOf(chosen, { ...entered, ...changes }) });
+
+  return (
+    <>
+      <EventPicker label="Event" value={event} onChange={(name) => onChange({ ...leaf, event: name })} />
+      <Select label="How often" value={frequency} options={FREQUENCIES} onChange={change} />
+      {days !== undefined && (
+        <span class="term">
+          <DaysField
+            label="Days"
+            value={days}
+            objection={objection}
+            onChange={(count) => change(frequency, { days: count })}
+          />
+          days
+        </span>
+      )}
+      {within !== undefined && (
+        <span class="term">
+          out of
+          <DaysField
+            label="Within"
+            value={within}
+            objection={objection}
+            onChange={(count) => change(frequency, { within: count })}
+          />
+          in a row
+        </span>
+      )}
+      {frequency !== 'ever' && <LeafRange {...props} />}
+    </>
+  );
+}
+
+function frequencyOf(selection: Selection): Frequency {
+  const counted = (['minStreak', 'within', 'minDays'] as const).find(
+    (field) => selection[field] !== undefined,
+  );
+  return counted ?? selection.match ?? 'any';
+}
+
+function ruleOf(frequency: Frequency, { range, days, within }: Entered): Selection {
+  if (frequency === 'ever') return { match: 'ever' };
+  if (frequency === 'within') return { ...range, minDays: days, within };
+  if (frequency === 'minDays' || frequency === 'minStreak') return { ...range, [frequency]: days };
+  return { ...range, match: frequency };
+}

@@ -1,0 +1,69 @@
+import type { Schemas, Segment } from '../../../client';
+
+export type Operator = 'and' | 'or' | 'xor';
+
+export type Selection = Schemas['Selection'];
+export type TraitLeaf = Extract<Segment, { trait: string }>;
+export type FunnelLeaf = Extract<Segment, { funnel: string[] }>;
+export type SavedLeaf = Extract<Segment, { saved: string }>;
+export type Leaf = Selection | TraitLeaf | FunnelLeaf | SavedLeaf;
+
+/** A segment in the shape that the builder edits, where any node can be negated. */
+export type Condition = { isNegated: boolean; leaf: Leaf };
+export type Group = { isNegated: boolean; operator: Operator; parts: Node[] };
+export type Node = Condition | Group;
+
+export const DEFAULT_FUNNEL_DAYS = 7;
+
+const OPERATORS = ['and', 'or', 'xor'] as const;
+
+const isObject = (value: unknown): value is Record<string, unknown> =>
+  typeof value === 'object' && value !== null && !Array.isArray(value);
+
+/** Reads a segment from the address. Only its shape is checked here. */
+export function readSegment(text: string): Segment {
+  try {
+    return segmentOf(nodeOf(JSON.parse(text)));
+  } catch {
+    throw new Error('holds no valid segment; it may have been cut short');
+  }
+}
+
+export function nodeOf(segment: unknown): Node {
+  if (!isObject(segment)) throw new Error('Not a segment');
+  const [name, ...others] = Object.keys(segment);
+  if (name === 'not' && others.length === 0) {
+    const inner = nodeOf(segment.not);
+    return { ...inner, isNegated: !inner.isNegated };
+  }
+  const operator = OPERATORS.find((one) => one === name);
+  if (operator && others.length === 0) {
+    return { isNegated: false, operator, parts: (segment[operator] as unknown[]).map(nodeOf) };
+  }
+  if (!Object.entries(segment).every(isLeafField)) throw new Error('Not a condition');
+  return { isNegated: false, leaf: segment };
+}
+
+function isLeafField([field, value]: [string, unknown]): boolean {
+  if (value === undefined) return true;
+  if (field === 'in') return Array.isArray(value) && value.every((one) => typeof one !== 'object');
+  if (field === 'funnel') return Array.isArray(value) && value.every((one) => typeof one === 'string');
+  return typeof value === (['minDays', 'minStreak', 'within'].includes(field) ? 'number' : 'string');
+}
+
+export function segmentOf(node: Node): Segment {
+  const plain = 'parts' in node ? ({ [node.operator]: node.parts.map(segmentOf) } as Segment) : node.leaf;
+  return node.isNegated ? { not: plain } : plain;
+}
+
+export const groupOf = (node: Node): Group =>
+  'parts' in node ? node : { isNegated: false, operator: 'and', parts: [node] };
+
+export const leavesOf = (node: Node): Leaf[] =>
+  'parts' in node ? node.parts.flatMap(leavesOf) : [node.leaf];
+
+/** The users who are in each of the segments that are given. It nests no deeper than it must. */
+export function allOf(...segments: (Segment | undefined)[]): Segment {
+  const parts = segments.flatMap((segment) => (segment && 'and' in segment ? segment.and : (segment ?? [])));
+  return parts.length === 1 ? parts[0]! : { and: parts };
+}

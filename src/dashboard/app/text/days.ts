@@ -1,0 +1,53 @@
+/**
+ * A day is the service's text for it, `2020-05-17`. All arithmetic is in UTC, so the browser's own
+ * zone plays no part.
+ */
+export interface Span {
+  from: string;
+  to: string;
+}
+
+/** Days as an address or a segment spells them, such as `-29d`. The last one defaults to today. */
+export type Range = Partial<Span>;
+
+const MS_PER_DAY = 86_400_000;
+
+export const shift = (day: string, days: number): string =>
+  new Date(Date.parse(day) + days * MS_PER_DAY).toISOString().slice(0, 10);
+
+export const lengthOf = ({ from, to }: Span): number => (Date.parse(to) - Date.parse(from)) / MS_PER_DAY + 1;
+
+export const daysOf = (span: Span): string[] =>
+  Array.from({ length: lengthOf(span) }, (_, index) => shift(span.from, index));
+
+export const daysEndingOn = (to: string, days: number): Span => ({ from: shift(to, 1 - days), to });
+
+/** The first of the last `days` days, spelled so that a shared address moves on with today. */
+export const startOfLast = (days: number): string => `-${days - 1}d`;
+
+export const spanOf = ({ start, end }: { start: string; end: string }): Span => ({ from: start, to: end });
+
+export const earliestOf = (...days: string[]): string => days.toSorted()[0]!;
+
+export const latestOf = (...days: string[]): string => days.toSorted().at(-1)!;
+
+/** Reads a day as the API does. What the API would refuse gives the empty text. */
+export function readDay(text: string, today: string): string {
+  if (text === 'today') return today;
+  const daysAgo = text === 'yesterday' ? '1' : /^-(\d{1,5})d$/.exec(text)?.[1];
+  if (daysAgo) return shift(today, -Number(daysAgo));
+  const day = text.replace(/-(\d)\b/g, '-0$1');
+  // Date reads much that is no day, and makes March 1 of February 30.
+  return !Number.isNaN(Date.parse(day)) && shift(day, 0) === day ? day : '';
+}
+
+export const readRange = ({ from = '', to = 'today' }: Range, today: string): Span => ({
+  from: readDay(from, today),
+  to: readDay(to, today),
+});
+
+/** Where a range of so many days begins. It stays relative unless its end is named. */
+export function startOfDaysUpTo(to: string | undefined, days: number, today: string): string {
+  const lastDay = to && readDay(to, today);
+  return lastDay ? daysEndingOn(lastDay, days).from : startOfLast(days);
+}

@@ -1,0 +1,62 @@
+import type { JSX } from 'preact';
+import { Warnings } from '../../parts/notices';
+import { Table } from '../../parts/table';
+import { counted, formatBytes, formatCount, formatSpan } from '../../text/format';
+import type { Receipt } from './upload';
+
+const MAX_NAMED_EVENTS = 10;
+
+/** What an import did, or what it would do. */
+export function ImportReport({ receipt, verdict }: { receipt: Receipt; verdict: string }): JSX.Element {
+  const { rejected, errors } = receipt;
+  return (
+    <>
+      <h3 role="status">{verdict}</h3>
+      <Warnings of={receipt} />
+      <dl class="facts">
+        {Object.entries(factsOf(receipt))
+          .filter(([, fact]) => fact)
+          .map(([name, fact]) => (
+            <div key={name}>
+              <dt>{name}</dt>
+              <dd>{fact}</dd>
+            </div>
+          ))}
+      </dl>
+      {errors.length > 0 && (
+        <Table
+          label="Bad rows"
+          class="numbers prose"
+          headings={[
+            'Line',
+            rejected > errors.length ? `The first ${errors.length} bad rows` : 'What is wrong',
+          ]}
+        >
+          {errors.map(({ line, item, message }) => (
+            <tr>
+              <th scope="row">{item === undefined ? line : `${line}, item ${item}`}</th>
+              <td>{message}</td>
+            </tr>
+          ))}
+        </Table>
+      )}
+    </>
+  );
+}
+
+function factsOf(receipt: Receipt): Record<string, string | false | null> {
+  const rows = { 'Good rows': formatCount(receipt.recorded), 'Bad rows': formatCount(receipt.rejected) };
+  if ('traits' in receipt)
+    return { ...rows, 'User column': receipt.columns.user, Traits: receipt.traits.join(', ') };
+  const { skipped, source, columns, events, firstDay, lastDay, timeZone, estimatedBytes } = receipt;
+  return {
+    ...rows,
+    'Skipped rows': skipped > 0 && formatCount(skipped),
+    'Export of': source,
+    Columns: [columns.user, columns.time, columns.event].filter(Boolean).join(', '),
+    Events: events.length > MAX_NAMED_EVENTS ? counted(events.length, 'event') : events.join(', '),
+    Days: firstDay && lastDay && formatSpan({ from: firstDay, to: lastDay }),
+    'Times read in': timeZone,
+    Memory: `About ${formatBytes(estimatedBytes)}`,
+  };
+}

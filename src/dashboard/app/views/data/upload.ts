@@ -1,0 +1,92 @@
+import { ApiError, type CallOptions, type Input, type Reply } from '../../../../client';
+import { api } from '../../service/api';
+
+export type Receipt = Reply<'importFile'> | Reply<'importTraits'>;
+
+/** The form's fields, each named as the API's parameter. */
+export type Fields = Partial<
+  Record<
+    | 'event'
+    | 'userColumn'
+    | 'timeColumn'
+    | 'eventColumn'
+    | 'timeZone'
+    | 'header'
+    | 'encoding'
+    | 'columns'
+    | 'trait'
+    | 'value',
+    string
+  >
+> &
+  Pick<Input<'importFile'>, 'dateOrder'>;
+
+export interface Upload {
+  file: File;
+  holds: 'events' | 'traits' | 'members';
+  fields: Fields;
+}
+
+/** The text fields that apply to each kind of file, with their labels. */
+export const LABELS: Record<Upload['holds'], Partial<Record<keyof Fields, string>>> = {
+  events: {
+    event: 'Event of rows without one',
+    userColumn: 'User column',
+    timeColumn: 'Time column',
+    eventColumn: 'Event column',
+    timeZone: 'Time zone',
+    header: 'Header, if it has none',
+    encoding: 'Encoding',
+  },
+  traits: {
+    columns: 'Trait columns, with commas',
+    userColumn: 'User column',
+    header: 'Header, if it has none',
+    encoding: 'Encoding',
+  },
+  members: {
+    trait: 'Trait',
+    value: 'Value',
+    userColumn: 'User column',
+    header: 'Header, if it has none',
+    encoding: 'Encoding',
+  },
+};
+
+/** A file with some bad rows is still read, so its report is a reply and no failure. */
+export async function send(upload: Upload, dryRun: boolean, options?: CallOptions): Promise<Receipt> {
+  try {
+    return await post(upload, dryRun, options);
+  } catch (error) {
+    if (error instanceof ApiError && error.status === 422) return error.body as Receipt;
+    throw error;
+  }
+}
+
+function post({ file, holds, fields }: Upload, dryRun: boolean, options?: CallOptions): Promise<Receipt> {
+  const common = {
+    ...bodyOf(file),
+    userColumn: fields.userColumn,
+    header: fields.header,
+    encoding: fields.encoding,
+    dryRun,
+  };
+  const { event, timeColumn, eventColumn, timeZone, dateOrder, trait, value } = fields;
+  if (holds === 'events')
+    return api.importFile({ ...common, event, timeColumn, eventColumn, timeZone, dateOrder }, options);
+  if (holds === 'members') return api.importTraits({ ...common, trait, value }, options);
+  return api.importTraits(
+    { ...common, columns: fields.columns?.split(',').map((name) => name.trim()) },
+    options,
+  );
+}
+
+/** The name tells the format, as it does on the command line. */
+function bodyOf(file: File): Pick<Input<'importFile'>, 'file' | 'contentType' | 'contentEncoding'> {
+  const [, json, gzip] = /(\.(?:nd)?json|\.jsonl)?(\.gz)?$/i.exec(file.name)!;
+  return {
+    file,
+    contentType: json ? 'application/json' : 'text/csv',
+    contentEncoding: gzip ? 'gzip' : undefined,
+  };
+}

@@ -1,0 +1,122 @@
+import { useBrowser } from '../support/browser';
+import { Command } from '../support/command';
+import {
+  addressOf,
+  button,
+  card,
+  cardCount,
+  control,
+  DAU,
+  listedIds,
+  settled,
+  shows,
+} from '../support/dashboard';
+import { freePort } from '../support/redis';
+import { useRedis } from '../support/service';
+import { recordWorkedExample } from '../support/worked-example';
+
+const open = useBrowser();
+const fixture = useRedis();
+
+const alertsOf = (page) => page.getByRole('alert').allTextContents();
+
+/** Opens a page whose timers the test can move on, so that it need not wait for them. */
+async function openWithClock(url, options?) {
+  const page = await open('about:blank', options);
+  await page.clock.install();
+  await page.goto(url);
+  return settled(page);
+}
+
+/** Lets the page's time pass, a second at a time, until `read` gives the expected value. */
+const showsInTime = (page, read, expected) => shows(() => page.clock.fastForward(1000).then(read), expected);
+
+async function serve(PORT = 0) {
+  const command = new Command([], { REDIS_URL: fixture.redis.url, PORT });
+  return { command, service: await command.api() };
+}
+
+it("drops the old event's numbers while a frozen service is asked, times out, and recovers with it", async () => {
+  const { command, service } = await serve();
+  await service.record([1, 2, 3], '2020-05-19');
+  await service.record([1], '2020-05-19', 'purchase');
+  const page = await openWithClock(addressOf(service, { to: '2020-05-19' }));
+  expect(await cardCount(page, DAU)).toBe(3);
+
+  command.process.kill('SIGSTOP');
+  try {
+    await control(page, 'Event').selectOption('purchase');
+    expect(await card(page, DAU).or(page.locator('canvas')).count()).toBe(0);
+    expect(await page.getByText('Loading…').count()).toBe(2);
+    await page.clock.runFor(30_000);
+    expect(await page.locator('.outage').innerText()).toContain('The service did not answer in time.');
+    await page.clock.runFor(6000);
+    await shows(
+      () => page.locator('.failure p').allTextContents(),
+      Array(2).fill('The service did not answer in time.'),
+    );
+  } finally {
+    command.process.kill('SIGCONT');
+  }
+  await showsInTime(page, () => alertsOf(page), []);
+  expect(await cardCount(page, DAU)).toBe(1);
+});
+
+it('says that the service has stopped, on an empty page and a full one, and recovers when it is back', async () => {
+  const port = await freePort();
+  const first = await serve(port);
+  const url = addressOf(first.service, { to: '2020-05-19' });
+  const empty = await openWithClock(url, { expectedFailure: /ERR_/ });
+  await empty.clock.pauseAt(Date.now() + 60_000);
+  await recordWorkedExample(first.service);
+  const full = await openWithClock(url, { expectedFailure: /ERR_/ });
+
+  await first.command.stop();
+  for (const page of [empty, full]) {
+    await page.clock.runFor(30_000);
+    expect(await page.locator('.outage').innerText()).toContain('The service could not be reached.');
+  }
+  await empty.clock.resume();
+  await button(full, 'Refresh').click();
+  await shows(() => full.locator('.failure').count(), 3);
+  expect(await full.locator('.card, canvas').count()).toBe(0);
+
+  await serve(port);
+  for (const page of [empty, full]) {
+    await showsInTime(page, () => alertsOf(page), []);
+    expect(await cardCount(page, DAU)).toBe(6);
+  }
+});
+
+it('moves on to the next day by itself, in its cards and in the count and ids of an open list', async () => {
+  const service = await fixture.start();
+  await recordWorkedExample(service);
+  await service.record([7, 9], 'today');
+  const page = await openWithClock(addressOf(service, { list: { from: 'yesterday', to: 'yesterday' } }));
+  expect(await listedIds(page)).toHaveLength(6);
+
+  service.clock.set('2020-05-21T00:00:01Z');
+  await showsInTime(page, () => page.locator('.total, .ids a').allTextContents(), ['2', '7', '9']);
+  expect(await cardCount(page, DAU)).toBe(2);
+  await shows(
+    () => card(page, 'week_logined').locator('.state').innerText(),
+    'Key behind; counted from the days',
+  );
+});
+
+it('looks an id up anew each time, and tries again with the id on screen', async () => {
+  const service = await fixture.start();
+  await recordWorkedExample(service);
+  const page = await open(addressOf(service, { view: 'user', user: 8 }), { expectedFailure: /ERR_INTERNET/ });
+  await page.getByText(/Did “view” on 1 day/).waitFor();
+  await service.record([8]);
+  await button(page, 'Look up').click();
+  await page.getByText(/Did “view” on 2 days/).waitFor();
+
+  await page.route('**/v1/users/8/**', (route) => route.abort('internetdisconnected'));
+  await button(page, 'Look up').click();
+  await button(page, 'Try again').waitFor();
+  await control(page, 'User id').fill('23');
+  await button(page, 'Try again').click();
+  await page.getByRole('heading', { name: 'User 23' }).waitFor();
+});
