@@ -17,6 +17,8 @@ const USUAL = [
   'batches',
   'scale',
   'memory',
+  'packed-memory',
+  'packed-questions',
   'files',
   'imports',
   'traits',
