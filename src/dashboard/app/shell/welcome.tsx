@@ -22,9 +22,9 @@ export function Welcome(): JSX.Element {
       <pre tabIndex={0}>{login.join(' \\\n  ')}</pre>
       <p class="note">
         Have history in a file? <Link to={{ view: 'data' }}>Upload it</Link>. To look around with made-up
-        users, run this in the folder that has Rollcall. It takes a free port, and prints its address.
+        users, run this in the folder of Rollcall itself. It takes a free port, and prints its address.
       </p>
-      <pre tabIndex={0}>PORT=0 npx --no-install rollcall demo</pre>
+      <pre tabIndex={0}>PORT=0 node dist/main.js demo</pre>
     </section>
   );
 }
