@@ -17,7 +17,6 @@ export class Keys {
   readonly knownEvents: string;
   readonly knownShards: string;
   readonly traits: string;
-  readonly deletedTraits: string;
   readonly savedSegments: string;
   readonly rollupLock: string;
   readonly rollupRuns: string;
@@ -32,7 +31,6 @@ export class Keys {
     this.knownEvents = `${own}catalog:events`;
     this.knownShards = `${own}catalog:shards`;
     this.traits = `${own}catalog:traits`;
-    this.deletedTraits = `${own}catalog:deleted-traits`;
     this.savedSegments = `${own}saved-segments`;
     this.rollupLock = `${own}rollup-lock`;
     this.rollupRuns = `${own}rollup-runs`;

@@ -44,6 +44,7 @@ import { TraitCopier } from './traits/trait.copier';
 import { TraitKeys } from './traits/trait.keys';
 import { TraitReader } from './traits/trait.reader';
 import { TraitRecorder } from './traits/trait.recorder';
+import { TraitRemover } from './traits/trait.remover';
 import { TraitWriter } from './traits/trait.writer';
 
 const OFFERED = [
@@ -93,6 +94,7 @@ const INTERNAL = [
   Summaries,
   SummaryBuilder,
   TraitCopier,
+  TraitRemover,
   TraitWriter,
 ];
 

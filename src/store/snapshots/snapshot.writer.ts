@@ -17,6 +17,7 @@ const PUBLISH = loadScript<1 | null>(__dirname, 'publish-snapshot');
 const BUILD_TTL_MS = 60_000;
 const BYTES_PER_SCRIPT = 256 * 1024;
 const MAX_ATTEMPTS = 3;
+const EMPTY_BLOCK = Buffer.alloc(4096);
 
 export interface Snapshot {
   name: string;
@@ -75,10 +76,18 @@ export class SnapshotWriter {
 
 /** Ends with the last byte that holds a user. */
 function bitmapOf(stretches: readonly Stretch[]): Buffer {
-  const last = stretches.findLast(({ bytes }) => bytes.some(Boolean));
-  const bitmap = Buffer.alloc(last ? last.start + last.bytes.findLastIndex(Boolean) + 1 : 0);
+  const last = stretches.findLast(({ bytes }) => usedLength(bytes) > 0);
+  const bitmap = Buffer.alloc(last ? last.start + usedLength(last.bytes) : 0);
   for (const { start, bytes } of stretches) {
     if (start < bitmap.length) bitmap.set(bytes.subarray(0, bitmap.length - start), start);
   }
   return bitmap;
+}
+
+/** Skips the empty end in blocks, since going through megabytes byte by byte would hold up logins. */
+function usedLength(bytes: Uint8Array): number {
+  let end = bytes.length;
+  const { length } = EMPTY_BLOCK;
+  while (end >= length && EMPTY_BLOCK.equals(bytes.subarray(end - length, end))) end -= length;
+  return bytes.subarray(0, end).findLastIndex(Boolean) + 1;
 }

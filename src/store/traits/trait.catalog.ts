@@ -8,6 +8,7 @@ import { loadScript } from '../../redis/script';
 import type { Trait } from '../../sets/user-set';
 import { Shards } from '../catalog/shards';
 import { TraitKeys } from './trait.keys';
+import { TraitRemover } from './trait.remover';
 import { tooManyTraits, tooManyValues } from './trait.value';
 
 type Numbering = ['numbered', ...records: string[]] | [passedLimit: 'traits' | 'values', name: string];
@@ -26,6 +27,7 @@ export class TraitCatalog {
     private readonly keys: Keys,
     private readonly shards: Shards,
     private readonly traitKeys: TraitKeys,
+    private readonly remover: TraitRemover,
   ) {
     this.failover = new FailoverRepair(redis, () => this.repair());
   }
@@ -64,9 +66,10 @@ export class TraitCatalog {
     const dropFromShards = (isDoomed: (trait: Trait) => boolean): Promise<unknown> =>
       this.shards.map(async (shard) => {
         for (const own of (await this.traitKeys.allIn(shard)).filter(isDoomed))
-          await this.traitKeys.drop(shard, own);
+          await this.remover.drop(shard, own);
       });
     const trait = await this.find(name);
+    if (trait) await this.shards.map((shard) => this.traitKeys.restoreAll(shard, [trait]));
     await dropFromShards((own) => own.name === name);
     await this.redis.run((client) => client.hdel(this.keys.traits, name));
     // A write may have put it back into a shard meanwhile. A later one sees that it is gone.
@@ -79,7 +82,7 @@ export class TraitCatalog {
       for (const own of await this.traitKeys.allIn(shard)) {
         const stored = await this.redis.run((client) => client.hget(this.keys.traits, own.name));
         const known = stored === null ? undefined : parse(stored);
-        if (known && known.id !== own.id) await this.traitKeys.drop(shard, own);
+        if (known && known.id !== own.id) await this.remover.drop(shard, own);
         else if (!known || known.values.length < own.values.length) await this.restore(own);
       }
     });

@@ -5,11 +5,10 @@ import { loadScript } from '../../redis/script';
 import { widthOf } from '../../sets/trait';
 import type { Trait } from '../../sets/user-set';
 import { Shards } from '../catalog/shards';
-import { checkNumbering, damaged, digitKeys, recordOf, type ShardTrait, wasRenamed } from './shard.trait';
+import { checkNumbering, damaged, digitKeys, recordOf, type ShardTrait } from './shard.trait';
 
 const GROW = loadScript<'grown' | 'again' | 'damaged'>(__dirname, 'grow-trait');
-const DROP = loadScript<null>(__dirname, 'drop-trait');
-const ERASE = loadScript<1 | null>(__dirname, 'erase-numbers');
+const RESTORE = loadScript<null>(__dirname, 'restore-trait');
 
 /** Each shard's records of its traits, and the digits that they describe. */
 @Injectable()
@@ -67,20 +66,37 @@ export class TraitKeys {
     if ((await this.redis.script(GROW, keys, args)) === 'damaged') throw damaged(wanted);
   }
 
-  /** Takes the trait from those of up to 1,000 users who are being erased. */
-  async erase(shard: ShardKeys, held: ShardTrait, bits: readonly number[]): Promise<void> {
-    if (await this.redis.script(ERASE, [shard.erasing, ...digitKeys(shard, held)], bits)) return;
-    const now = await this.read(shard, held);
-    if (now && wasRenamed(held, now)) await this.erase(shard, now, bits);
+  /** Refuses a trait whose digits are missing, or shorter than the shard's record says. */
+  async checkWhole(shard: ShardKeys, trait: Trait): Promise<void> {
+    const own = await this.findIn(shard, trait);
+    if (own) await this.grow(shard, own, own);
   }
 
-  async drop(shard: ShardKeys, trait: Trait): Promise<void> {
-    for (let own; (own = await this.read(shard, trait));) {
-      await this.redis.script(DROP, [shard.traits, ...digitKeys(shard, own)], [own.id, recordOf(own)]);
+  /** Writes a lost record again, from the catalog's values and the digits. Undefined if the shard has no digits. */
+  async restore(shard: ShardKeys, trait: Trait): Promise<ShardTrait | undefined> {
+    const widths = Array.from({ length: widthOf(trait.values.length) }, (_, index) => index + 1);
+    const candidates = widths.map((width) => ({
+      ...trait,
+      values: trait.values.slice(0, 2 ** width - 1),
+      bytes: 0,
+    }));
+    const names = candidates.flatMap((own) => digitKeys(shard, own));
+    if (!(await this.redis.run((client) => client.exists(names)))) return undefined;
+    for (const own of candidates) {
+      await this.redis.script(RESTORE, [shard.traits, ...digitKeys(shard, own)], [own.id, recordOf(own)]);
     }
+    return this.findIn(shard, trait);
   }
 
-  private async read(shard: ShardKeys, trait: Trait): Promise<ShardTrait | undefined> {
+  /** As `restore`, for those of the traits of which the shard has no record. */
+  async restoreAll(shard: ShardKeys, traits: readonly Trait[]): Promise<void> {
+    if (traits.length === 0) return;
+    const ids = await this.redis.run((client) => client.hkeys(shard.traits));
+    for (const trait of traits) if (!ids.includes(trait.id)) await this.restore(shard, trait);
+  }
+
+  /** As `findIn`, whatever its numbers mean. */
+  async read(shard: ShardKeys, trait: Trait): Promise<ShardTrait | undefined> {
     return (await this.someIn(shard, [trait]))[0];
   }
 }

@@ -3,12 +3,14 @@ import type { Source, SourceReader, SourcesOf } from '../../evaluator/plan';
 import type { ShardKeys } from '../../layout/keys';
 import { SliceReader } from '../../redis/slices/slice.reader';
 import type { StoredSet, Trait } from '../../sets/user-set';
+import { Shards } from '../catalog/shards';
 import type { Erasure } from '../erasure/erasure';
 import type { StoredKind } from '../stored.kind';
 import { checkNumbering, digitKeys } from './shard.trait';
 import { TraitCatalog } from './trait.catalog';
 import { TraitCopier } from './trait.copier';
 import { TraitKeys } from './trait.keys';
+import { TraitRemover } from './trait.remover';
 
 /** The digits of traits. A user with any trait is somebody, with or without an event. */
 @Injectable()
@@ -20,6 +22,8 @@ export class TraitKind implements StoredKind {
     readonly copier: TraitCopier,
     private readonly catalog: TraitCatalog,
     private readonly traitKeys: TraitKeys,
+    private readonly remover: TraitRemover,
+    private readonly shards: Shards,
     slices: SliceReader,
   ) {
     this.reader = { read: (requests) => slices.readTogether(requests) };
@@ -43,15 +47,20 @@ export class TraitKind implements StoredKind {
   }
 
   async erase(erasure: Erasure): Promise<void> {
+    const traits = await this.catalog.all();
     for (const shard of erasure.shards) {
+      await this.traitKeys.restoreAll(shard, traits);
       for (const own of await this.traitKeys.allIn(shard)) {
         erasure.signal.throwIfAborted();
-        await this.traitKeys.erase(shard, own, erasure.bitsIn(shard));
+        await this.remover.erase(shard, own, erasure.bitsIn(shard));
       }
     }
   }
 
-  repair(): Promise<void> {
-    return this.catalog.repair();
+  /** The catalog and the shards' records are each rebuilt from the other. */
+  async repair(): Promise<void> {
+    await this.catalog.repair();
+    const traits = await this.catalog.all();
+    await this.shards.map((shard) => this.traitKeys.restoreAll(shard, traits));
   }
 }

@@ -6,12 +6,13 @@ import { loadScript } from '../../redis/script';
 import type { Trait } from '../../sets/user-set';
 import { Shards } from '../catalog/shards';
 import { ShardWriter } from '../format/shard.writer';
-import { damaged, digitKeys, type ShardTrait, wasRenamed } from './shard.trait';
+import { digitKeys, type ShardTrait } from './shard.trait';
 import { TraitCatalog } from './trait.catalog';
 import { TraitKeys } from './trait.keys';
+import { TraitRemover } from './trait.remover';
 import { bytesOf, jsonOf, type Numbered, type Write, writesOf } from './trait.writes';
 
-/** The ids that were refused, or 0 if the digits were not under their names. */
+/** The ids that were refused, or 0 if the digits were not as the shard's record had said. */
 type Reply = string[] | 0;
 
 const SET = loadScript<Reply | null>(__dirname, 'set-numbers');
@@ -33,6 +34,7 @@ export class TraitWriter {
     private readonly shards: Shards,
     private readonly catalog: TraitCatalog,
     private readonly traitKeys: TraitKeys,
+    private readonly remover: TraitRemover,
   ) {}
 
   /** The users must be distinct. Returns the ids that were not written, because their offsets are no longer theirs. */
@@ -45,17 +47,20 @@ export class TraitWriter {
     const replies = await pMap(writes, (write) => this.run(shard, held, write), WRITES_AT_ONCE);
     const refused = replies.flatMap((reply) => reply || []);
     const missed = writes.flatMap((write, index) => (replies[index] ? [] : write.users));
-    if (missed.length === 0) return refused;
+    if (missed.length === 0) {
+      const cleared = users.filter(({ number }) => number === 0).map(({ bit }) => bit);
+      await this.remover.shrink(shard, held, cleared);
+      return refused;
+    }
 
-    // The digits were not under their names: the trait has gained one, was deleted, or has lost a key.
-    const now = await this.traitKeys.findIn(shard, trait);
-    if (now && !wasRenamed(held, now)) throw damaged(trait);
-    return now ? [...refused, ...(await this.write(shard, trait, missed))] : refused;
+    // The trait has gained a digit, was shrunk or deleted, or has lost a key.
+    await this.traitKeys.checkWhole(shard, trait);
+    return [...refused, ...(await this.write(shard, trait, missed))];
   }
 
   /** What the shard then holds; undefined if there is nothing to write to. */
   async makeRoom(shard: ShardKeys, trait: Trait, highestBit: number): Promise<ShardTrait | undefined> {
-    let held = await this.traitKeys.findIn(shard, trait);
+    let held = (await this.traitKeys.findIn(shard, trait)) ?? (await this.traitKeys.restore(shard, trait));
     if (highestBit < 0) return held;
     let isNew = false;
     while (!held || held.values.length < trait.values.length || held.bytes * 8 <= highestBit) {
@@ -68,7 +73,7 @@ export class TraitWriter {
     }
     if (!isNew || (await this.catalog.find(trait.name))?.id === trait.id) return held;
     // The trait was deleted meanwhile, and this write with it.
-    await this.traitKeys.drop(shard, trait);
+    await this.remover.drop(shard, trait);
     return undefined;
   }
 
@@ -85,6 +90,6 @@ export class TraitWriter {
           keys: [...digits, ...users.flatMap(({ claim }) => claim?.entry.key ?? [])],
           args: [digits.length, jsonOf(users)],
         };
-    return this.writer.write({ shard, version: TRAITS_VERSION, ...call });
+    return this.writer.write({ shard, version: TRAITS_VERSION, ...call, args: [held.bytes, ...call.args] });
   }
 }

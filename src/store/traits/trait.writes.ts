@@ -4,7 +4,7 @@ import type { Entry } from '../../users/hash-entries';
 import type { UserId } from '../../users/user-ids';
 
 // Each of these keeps a script to a few milliseconds, with all ten digits.
-const USERS_PER_SCRIPT = 250;
+export const USERS_PER_SCRIPT = 250;
 const BITS_PER_STRETCH = 200_000;
 
 // Setting one user's digit costs Redis about as much as merging this many bytes.

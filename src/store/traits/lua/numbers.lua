@@ -1,3 +1,11 @@
+-- False if the digits have been renamed, shrunk or deleted since the caller read their length.
+local function are_whole(digits, bytes)
+  for _, digit in ipairs(digits) do
+    if redis.call('STRLEN', digit) < bytes then return false end
+  end
+  return true
+end
+
 -- Gives each of up to 1,000 distinct bits its number, in the digits from the lowest up. A bit with no
 -- number gets 0. Only digits that change are written, so setting a value again costs no write.
 local function set_numbers(digits, bits, numbers)

@@ -1,15 +1,15 @@
 #!lua
 -- Gives scattered users their numbers.
 -- KEYS[3...]: the digits; with string ids, then the hash that holds each offset's id.
--- ARGV[3]: how many digits there are. ARGV[4]: JSON, {bits, numbers}; with string ids also {fields, ids}.
--- Returns the ids whose offsets were erased or are another's; 0 if the digits have other names by now.
+-- ARGV[3...]: the digits' length; how many they are; JSON of {bits, numbers}, with string ids also {fields, ids}.
+-- Returns the ids whose offsets were erased or are another's; 0 if the digits are not whole.
 --include ../../format/lua/may-write.lua
 --include ../../erasure/lua/fence.lua
 --include numbers.lua
 if not may_write(KEYS[1], ARGV[1], ARGV[2] == '1') then return nil end
-local width, users = tonumber(ARGV[3]), cjson.decode(ARGV[4])
+local width, users = tonumber(ARGV[4]), cjson.decode(ARGV[5])
 local digits = { unpack(KEYS, 3, 2 + width) }
-if redis.call('EXISTS', unpack(digits)) < width then return 0 end
+if not are_whole(digits, tonumber(ARGV[3])) then return 0 end
 
 local function claim(hash, field, id)
   local owner = redis.call('HGET', hash, field)
