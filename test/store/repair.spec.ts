@@ -1,22 +1,24 @@
 import { bodyOf } from '../support/api';
 import { runCommand } from '../support/command';
 import { recordLongHistory } from '../support/long-history';
+import { daysBetween } from '../support/model';
 import { callsDuring } from '../support/redis-calls';
 import { useRedis } from '../support/service';
+import { Tap } from '../support/tap';
 
 const fixture = useRedis();
 
 const start = (settings?) => fixture.start({ CACHE_MB: '0', ...settings });
 const run = async (service) => bodyOf(await service.post('/v1/rollups/run'));
 const everyone = (service, event?) => service.list({ match: 'ever', event });
+const keysRead = async (service) =>
+  (await callsDuring(fixture.redis, () => service.countSegment({ not: { from: 'today', to: 'today' } })))
+    .strlen;
 
 describe('what changes nothing', () => {
   it('withdraws no summary, so that `not` reads as few keys as before', async () => {
     const service = await recordLongHistory(await start());
-    const keysRead = async () =>
-      (await callsDuring(fixture.redis, () => service.countSegment({ not: { from: 'today', to: 'today' } })))
-        .strlen;
-    const before = await keysRead();
+    const before = await keysRead(service);
     expect(before).toBeLessThan(100);
 
     for (const [name, work] of Object.entries({
@@ -28,7 +30,7 @@ describe('what changes nothing', () => {
       'a repeated dense batch': () => service.record(Array(500).fill(1), '2019-11-01'),
     })) {
       await work();
-      expect([name, await keysRead()]).toEqual([name, before]);
+      expect([name, await keysRead(service)]).toEqual([name, before]);
     }
     expect(await everyone(service)).toEqual([1, 3]);
   });
@@ -56,7 +58,74 @@ describe("another program's change to a summarised day", () => {
     expect(await service.list({ to: 'yesterday', match: 'first' })).toEqual([2, 3]);
     expect(await client.keys('*scratch*')).toEqual([]);
   });
+
+  it('withdraws no summary, though it makes one day and deletes another', async () => {
+    const { client } = fixture.redis;
+    const service = await recordLongHistory(await start());
+    const before = await keysRead(service);
+    await client.setbit('user:view:2019-10-1', 9, 1);
+    await client.del('user:view:2019-12-1');
+
+    await run(service);
+
+    expect(await keysRead(service)).toBe(before);
+    expect(await everyone(service)).toEqual([1, 2, 3, 9]);
+    expect(await service.list({ to: 'yesterday', match: 'first' })).toEqual([2, 3]);
+  });
+
+  it('gets summaries of its own when it adds months', async () => {
+    const { client } = fixture.redis;
+    const service = await recordLongHistory(await start());
+    for (const day of daysBetween('2019-08-03', '2019-10-31'))
+      await client.setbit(`user:view:${day.replaceAll('-0', '-')}`, 9, 1);
+
+    await run(service);
+    await service.tick();
+
+    expect(await client.keys('rollcall:summary:*')).toHaveLength(9);
+    expect(await everyone(service)).toEqual([1, 2, 3, 9]);
+  });
 });
+
+it('builds no long summary from one that an erasure has yet to shrink', async () => {
+  const { client } = fixture.redis;
+  const [builds, erases] = [await Tap.before(fixture.redis), await Tap.before(fixture.redis)];
+  const builder = await recordLongHistory(await start({ REDIS_URL: builds.url }));
+  const eraser = await start({ REDIS_URL: erases.url });
+  await eraser.tick();
+  await builder.record([2_000_000], '2019-11-02');
+
+  const building = builds.hold(/ rollcall:summary:view:2019-12-30 rollcall:summary:view:2019-11-30 /);
+  const tick = builder.tick();
+  const buildOn = await building;
+  await erases.strike({
+    before: /^eval.* rollcall:summary:view:2019-11-30/,
+    work: () => eraser.post('/v1/users/erase', { userIds: [2_000_000] }),
+    fault: () => (buildOn(), tick),
+  });
+
+  const summaries = await client.keys('rollcall:summary:*');
+  expect(await Promise.all(summaries.map((key) => client.strlen(key)))).toEqual([1, 1, 1, 1, 1, 1]);
+}, 15_000);
+
+it.each(['flat', 'sharded'])(
+  "keeps a %s event in the catalog, wherever a run meets the event's first login",
+  async (LAYOUT) => {
+    const tap = await Tap.before(fixture.redis);
+    const [slow, other] = [await start({ LAYOUT, REDIS_URL: tap.url }), await start({ LAYOUT })];
+
+    for (let nth = 1, hasRaced = true; hasRaced; nth++) {
+      const event = `new${nth}`;
+      hasRaced = await tap.interleave({
+        nth,
+        work: () => slow.record([1], 'today', event),
+        other: () => run(other),
+      });
+      expect(await fixture.redis.client.smembers('rollcall:catalog:events')).toContain(event);
+      expect(await everyone(other, event)).toEqual([1]);
+    }
+  },
+);
 
 describe.each([
   ['flat', ''],
@@ -126,7 +195,7 @@ describe('a first login to an event, with string ids', () => {
 
     const calls = await callsDuring(fixture.redis, () => service.record(['ann'], 'today', 'buy'));
 
-    expect(calls).toMatchObject({ setbit: 1 });
+    expect(calls).toHaveProperty('evalsha');
     expect(calls).not.toHaveProperty('scan');
   });
 });

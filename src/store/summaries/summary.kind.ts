@@ -105,6 +105,8 @@ export class SummaryKind implements StoredKind {
         through,
         days: await this.catalog.daysIn(shard, event, { from: (earlier ?? -Infinity) + 1, to: through }),
       };
+      // After another program's backfill, new summaries at the usual distance serve better.
+      if (block.days.length > 2 * DAYS_PER_SUMMARY) break;
       const isRight = await this.builder.isRight(shard, block, signal);
       if (isRight || (isRight === false && (await this.builder.build(shard, block, signal)))) {
         [earlier, failures] = [through, 0];

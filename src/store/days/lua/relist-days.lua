@@ -1,14 +1,13 @@
 #!lua flags=allow-oom
 -- Takes note of days that have appeared or vanished without Rollcall, or whose bookkeeping was lost.
+-- Summaries stay in use, until a repair has compared them with the days and replaced them.
 -- KEYS and ARGV[1]: see named-days.lua.
 --include named-days.lua
 local shard, days = named_days(1, ARGV[1])
 for _, target in ipairs(days) do
   local exists = redis.call('STRLEN', target.key) > 0
-  if exists ~= (redis.call('ZSCORE', target.days, target.day) ~= false) then
-    note_change(shard, target)
-  elseif exists then
-    list_day(shard, target)
-    if not redis.call('ZSCORE', shard.changes, target.event .. ':' .. target.day) then count_change(shard, target) end
-  end
+  local was_listed = redis.call('ZSCORE', target.days, target.day) ~= false
+  local has_counter = redis.call('ZSCORE', shard.changes, target.event .. ':' .. target.day)
+  list_day(shard, target)
+  if exists ~= was_listed or (exists and not has_counter) then count_change(shard, target) end
 end

@@ -11,6 +11,7 @@
 -- Returns the counter; after the last step "built", or for a trial "same" or "differs"; nil if the history has changed.
 --include ../../../evaluator/lua/fold.lua
 --include ../../erasure/lua/fence.lua
+--include ../../erasure/lua/shrink.lua
 local fence, events, changes, days, summaries, summary, earlier_summary, draft, previous = unpack(KEYS, 1, 9)
 local step = cjson.decode(ARGV[1])
 local DRAFT_TTL_MS = 60000
@@ -59,6 +60,8 @@ if step.isTrial then
   return is_same and 'same' or 'differs'
 end
 clear_fenced(fence, draft, 0)
+-- Otherwise every later summary would inherit the length that an erased id caused.
+shrink({ draft }, redis.call('STRLEN', draft))
 redis.call('RENAME', draft, summary)
 redis.call('PERSIST', summary)
 redis.call('ZADD', summaries, step.through, step.through)
