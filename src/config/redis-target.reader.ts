@@ -29,7 +29,8 @@ export function readRedisTarget(env: Environment): RedisTarget {
   };
   if (master) return { kind: 'sentinel', sentinels: addresses, sentinelAccess: urlAccess, master, access };
   if (chosen === 'REDIS_CLUSTER') return { kind: 'cluster', seeds: addresses, access };
-  return { kind: 'single', address: addresses[0]!, access, database: urls[0]!.database };
+  const { database, isDatabaseByParameter } = urls[0]!;
+  return { kind: 'single', address: addresses[0]!, access, database, isDatabaseByParameter };
 }
 
 function privateTarget(env: Environment): RedisTarget {

@@ -5,6 +5,7 @@ import type { RedisAccess, RedisAddress } from './settings';
 /** The parts of one address in a Redis setting. */
 export interface RedisUrl extends RedisAddress, RedisAccess {
   database: number;
+  isDatabaseByParameter: boolean;
 }
 
 const DEFAULT_PORTS = { REDIS_URL: 6379, REDIS_CLUSTER: 6379, REDIS_SENTINELS: 26379 };
@@ -40,6 +41,7 @@ export function parseRedisUrl(setting: RedisSetting, text: string): RedisUrl {
     password: parts.password,
     tls: parts.tls === 'true',
     database,
+    isDatabaseByParameter: database !== 0 && url.pathname.length <= 1,
   };
 }
 

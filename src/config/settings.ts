@@ -18,7 +18,14 @@ export interface RedisAccess {
 
 export type RedisTarget =
   | { kind: 'private'; directory: string; maxMemoryMb?: number }
-  | { kind: 'single'; address: RedisAddress; access: RedisAccess; database: number }
+  | {
+      kind: 'single';
+      address: RedisAddress;
+      access: RedisAccess;
+      database: number;
+      /** Whether `?db=` alone names the database, and not the URL's path. */
+      isDatabaseByParameter: boolean;
+    }
   | { kind: 'cluster'; seeds: RedisAddress[]; access: RedisAccess }
   | {
       kind: 'sentinel';

@@ -2,6 +2,7 @@ import { Module } from '@nestjs/common';
 import { EvaluatorModule } from '../evaluator/evaluator.module';
 import { LayoutModule } from '../layout/layout.module';
 import { UsersModule } from '../users/users.module';
+import { DatabaseCheck } from './adoption/database.check';
 import { ExistingKeys } from './adoption/existing.keys';
 import { KeySurvey } from './adoption/key.survey';
 import { BitmapPieces } from './bitmap.pieces';
@@ -78,6 +79,7 @@ const OFFERED = [
 ];
 
 const INTERNAL = [
+  DatabaseCheck,
   BitmapPieces,
   DayCopier,
   DayScanner,

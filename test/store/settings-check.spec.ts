@@ -1,9 +1,10 @@
 import { existsSync, mkdtempSync, readdirSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { refusal } from '../support/api';
+import { bodyOf, refusal } from '../support/api';
 import { runCommand } from '../support/command';
 import { useRedis } from '../support/service';
+import { save } from '../support/traits';
 
 const fixture = useRedis();
 
@@ -27,6 +28,15 @@ describe('a store with no data', () => {
 
     expect(await second.list()).toEqual([1007]);
     expect(await first.post('/v1/logins', { userId: 8 })).toMatchObject(refusal(503, 'ID_BASE=1000, not 0'));
+  });
+
+  it('takes other settings though it has saved segments', async () => {
+    bodyOf(await save(await fixture.start(), 'today', { segment: { from: 'today' }, rollup: true }));
+
+    const service = await fixture.start({ USER_IDS: 'string' });
+    await service.record(['ann']);
+
+    expect(await service.listSegment({ saved: 'today' })).toEqual(['ann']);
   });
 
   it('imports with the settings that a dry run advised', async () => {
@@ -67,6 +77,26 @@ describe.each(['flat', 'sharded'])('a %s replica whose settings no longer fit th
     await fixture.redis.client.del('rollcall:format');
 
     await expect(fixture.start({ LAYOUT, ID_BASE: '1000' })).rejects.toThrow('ID_BASE=0, not 1000');
+  });
+});
+
+describe('a URL with ?db=3, which release 0.1.0 took for database 0', () => {
+  const startAt = (ending, settings?) =>
+    fixture.start({ REDIS_URL: fixture.redis.url + ending, ...settings });
+  afterEach(() => fixture.redis.client.flushall());
+
+  it.each(['flat', 'sharded'])('is refused while only database 0 has %s data', async (LAYOUT) => {
+    await (await startAt('', { LAYOUT })).record([7]);
+
+    await expect(startAt('?db=3', { LAYOUT })).rejects.toThrow(/in database 0.*Remove the parameter.*\/3/);
+  });
+
+  it('is taken once database 3 has data of its own, or under another prefix', async () => {
+    await (await startAt('')).record([7]);
+    await (await startAt('/3')).record([8]);
+
+    expect(await (await startAt('?db=3')).list({ to: 'today' })).toEqual([8]);
+    expect(await (await startAt('?db=3', { KEY_PREFIX: 'shop:' })).list({ to: 'today' })).toEqual([]);
   });
 });
 

@@ -9,7 +9,7 @@ export async function whyUnreachable(target: RedisTarget): Promise<Error | undef
     target.kind === 'cluster'
       ? [target.seeds[0]!, target.access]
       : [target.sentinels[0]!, target.sentinelAccess];
-  const options = singleOptions({ kind: 'single', address, access, database: 0 });
+  const options = singleOptions({ address, access, database: 0 });
   const probe = new Redis({ ...options, lazyConnect: true, retryStrategy: null });
   let failure: Error | undefined;
   probe.on('error', (error: Error) => (failure ??= error));

@@ -24,7 +24,9 @@ export const ONE_MASTER = {
   reconnectOnError: (error) => error.message.startsWith('READONLY'),
 } satisfies RedisOptions;
 
-export function singleOptions({ address, access, database }: RedisTarget & { kind: 'single' }): RedisOptions {
+type Server = Pick<RedisTarget & { kind: 'single' }, 'address' | 'access' | 'database'>;
+
+export function singleOptions({ address, access, database }: Server): RedisOptions {
   const { tls, ...credentials } = accessOptions(access, [address]);
   return { ...ONE_MASTER, ...address, ...credentials, tls: withServerName(tls, address.host), db: database };
 }

@@ -7,6 +7,7 @@ import { Keys } from '../../layout/keys';
 import { RedisConnection } from '../../redis/redis.connection';
 import { DayScanner } from '../catalog/day.scanner';
 import { FormatRecord } from '../format/format.record';
+import { DatabaseCheck } from './database.check';
 import { KeySurvey } from './key.survey';
 
 /** Day keys that another program wrote. Their names do not say what their bits mean, so that is checked or logged. */
@@ -22,6 +23,7 @@ export class ExistingKeys {
     private readonly scanner: DayScanner,
     private readonly keySurvey: KeySurvey,
     private readonly format: FormatRecord,
+    private readonly database: DatabaseCheck,
     private readonly settings: Settings,
   ) {}
 
@@ -29,6 +31,7 @@ export class ExistingKeys {
   async checkAtStart(): Promise<void> {
     const { layout, userIds, adoptedEvents } = this.settings;
     const hasRecord = await this.format.checkAtStart();
+    if (!hasRecord) await this.database.check();
     if (layout === 'flat' && userIds === 'string') {
       await this.findForeign();
       const day = adoptedEvents.map((event) => this.foreign.get(event)).find(Boolean);

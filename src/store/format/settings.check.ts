@@ -7,8 +7,9 @@ import { RedisConnection } from '../../redis/redis.connection';
 import { differenceInNames, differencesInMeaning, type Format } from './format';
 
 const OWN_KEY = /^(?:\{\w+\})?rollcall:(.*)$/s;
-/** What a service leaves behind though nothing was recorded, or all was removed. */
-const NOT_DATA = /^(format|rollup-|stamp:|scratch:|changes$|moves$|unsummarised$|catalog:shards$|erasing$)/;
+/** Keys that hold no users' bits: they stay though nothing was recorded, or all was removed. */
+const NOT_DATA =
+  /^(format|rollup-|stamp:|scratch:|changes$|moves$|unsummarised$|catalog:shards$|erasing$|saved-segments$|snapshots$)/;
 
 /** Decides whether this process's settings may replace those in the format record. */
 @Injectable()
@@ -34,11 +35,20 @@ export class SettingsCheck {
   }
 
   private async hasData(): Promise<boolean> {
-    if (await this.redis.run((client) => client.exists(this.keys.knownEvents))) return true;
+    if (await this.hasRegistered()) return true;
     const { keyPrefix } = this.settings;
     for await (const key of this.redis.scan(`${keyPrefix}*${OWN}*`)) {
       const name = OWN_KEY.exec(key.slice(keyPrefix.length))?.[1];
       if (name !== undefined && !NOT_DATA.test(name)) return true;
+    }
+    // A scan can take seconds, and miss what another replica wrote first in that time.
+    return this.hasRegistered();
+  }
+
+  /** Events and traits are registered before their first bit. */
+  private async hasRegistered(): Promise<boolean> {
+    for (const key of [this.keys.knownEvents, this.keys.traits]) {
+      if (await this.redis.run((client) => client.exists(key))) return true;
     }
     return false;
   }
