@@ -15,6 +15,7 @@ describe('a Cluster failover under load', () => {
     const load = await Load.start(await startService(cluster.settings));
 
     for (let round = 0; round < rounds(1, 6); round++) {
+      load.faults++;
       await cluster.settled();
       const { master, replica } = await eventually(async () => {
         const holders = await cluster.holdersOf(`{${round % 4}}`);
@@ -40,6 +41,7 @@ describe('a Cluster failover under load', () => {
     const load = await Load.start(await startService({ ...cluster.settings, USER_IDS: 'string' }));
 
     for (const replica of cluster.replicas) {
+      load.faults++;
       await replica.client.cluster('FAILOVER');
       await promoted(replica);
       await load.served();
@@ -76,6 +78,7 @@ describe('a cluster whose durable masters crash', () => {
     const load = await Load.start(await startService({ ...cluster.settings, USER_IDS: 'string' }));
 
     for (let round = 0; round < rounds(1, 8); round++) {
+      load.faults++;
       const victims = round % 2 ? [cluster.masters[round % 3]] : cluster.masters;
       await Promise.all([load.meets(503), ...victims.map((master) => master.restart())]);
       await load.served();

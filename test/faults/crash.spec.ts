@@ -21,6 +21,7 @@ describe.each([
     const load = await Load.start(await command.api());
 
     for (let round = 0; round < rounds(2, 20); round++) {
+      load.faults++;
       await Promise.all([load.meets('broken'), command.stop('SIGKILL')]);
       command = serve();
       load.api = await command.api();
@@ -34,6 +35,7 @@ describe.each([
     const load = await Load.start(await startService({ ...settings, REDIS_URL: redis.url }));
 
     for (let round = 0; round < rounds(3, 50); round++) {
+      load.faults++;
       await Promise.all([load.meets(503), redis.restart()]);
       await load.served();
     }

@@ -57,6 +57,7 @@ describe.each([
     const flood = { event: 'flood', userIds: Array.from({ length: 10_000 }, (_, n) => n) };
 
     for (let round = 0; round < rounds(1, 4); round++) {
+      load.faults++;
       victim.process.kill('SIGSTOP');
       // The first wave finds a connection that seems well, and the second a known outage.
       for (let wave = 0; wave < 2; wave++) {

@@ -23,6 +23,7 @@ describe.each([
     const load = await Load.start(service);
 
     for (let round = 0; round < rounds(1, 20); round++) {
+      load.faults++;
       await Promise.all([load.meets(503), fill(), redis.client.script('FLUSH')]);
       const reply = await service.post('/v1/logins', { userId: user });
       expect(reply).toMatchObject(refusal(503, 'Redis is full', 'maxmemory'));

@@ -1,7 +1,8 @@
 import { activeIn } from '../../src/sets/user-set';
 import { dayOfDate } from '../../src/calendar/day';
 import { SetReader } from '../../src/store/query/set.reader';
-import { bodyOf } from '../support/api';
+import { UserIds } from '../../src/users/user-ids';
+import { bodyOf, refusal } from '../support/api';
 import { broken, DURABLE, forThisTest, rounds, startService, untilReady } from '../support/faults';
 import { MONTH } from '../support/history';
 import { Load } from '../support/load';
@@ -36,6 +37,7 @@ describe.each([
     const { ask, right } = load.history.questions.retention;
 
     for (const before of REPORT_STEPS.slice(0, rounds(2, Infinity))) {
+      load.faults++;
       const reply = await tap.strike({ before, work: () => ask(service), fault });
 
       expect(reply).toMatchObject(status === 200 ? { status, body: right } : { status });
@@ -52,6 +54,7 @@ describe.each([
     const segment = { event: 'bulk', ...MONTH };
     const work = () => service.post('/v1/segments/export', { segment }).catch(broken);
 
+    load.faults++;
     // By then the users of shards 0 and 1 are on their way.
     const reply = await tap.strike({ before: /\{2\}user:bulk/, work, fault });
 
@@ -69,6 +72,7 @@ describe.each([
     const month = () => service.ask('/v1/rollups/month_loginOnce');
 
     for (let round = 0; round < rounds(1, 10); round++) {
+      load.faults++;
       const late = [0, 1, 2, 3].map((shard) => shard * 1_000_000 + round);
       await service.record(late, MONTH.to);
       const count = (round + 1) * late.length;
@@ -98,4 +102,20 @@ it('an export fails if Redis restarts while its last users are being looked up',
   await untilReady(service);
 
   await expect(batches.next()).rejects.toThrow('Redis is unavailable');
+});
+
+it('a page fails if the connection is replaced while its ids are being looked up', async () => {
+  service = await startService({ REDIS_URL: redis.url, USER_IDS: 'string', KEY_PREFIX: 'other:' });
+  await service.record(['ann']);
+  // A held command would fail with its connection, so the fault must fall between two commands.
+  const userIds = service.app.get(UserIds);
+  const idsAt = userIds.idsAt.bind(userIds);
+  jest.spyOn(userIds, 'idsAt').mockImplementationOnce(async (offsets) => {
+    await restart();
+    await untilReady(service);
+    return idsAt(offsets);
+  });
+
+  expect(await service.get('/v1/active/users')).toMatchObject(refusal(503, 'Redis is unavailable'));
+  expect(await service.list()).toEqual(['ann']);
 });

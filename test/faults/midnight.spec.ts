@@ -49,6 +49,7 @@ describe('at midnight', () => {
     const holds = taps.map((tap, index) => tap.hold(LAST_STEP).then(() => index));
     setClocks('2020-05-20T00:00:00Z');
     const runner = await Promise.race(holds);
+    load.faults++;
     await replicas[runner].stop('SIGKILL');
     taps.forEach((tap) => tap.disarm());
 

@@ -14,6 +14,7 @@ describe('slots that migrate under load', () => {
     await cluster.grow();
 
     for (let round = 0; round < rounds(1, 10); round++) {
+      load.faults++;
       await cluster.migrate(shard, () => load.meets(503));
       for (const key of others) await cluster.migrate(key, () => undefined);
       await load.served();
@@ -29,6 +30,7 @@ describe('slots that migrate under load', () => {
     // Every login needs this key, and is sent after it to the other master.
     await cluster.migrate('rollcall:catalog:events', async (target) => {
       await load.served();
+      load.faults++;
       await Promise.all([load.meets(503), target.kill()]);
       await load.meets(503);
       await target.restart();

@@ -10,6 +10,7 @@ describe('a Sentinel failover under load', () => {
     const load = await Load.start(await startService({ ...group.settings, USER_IDS: 'string' }));
 
     for (let round = 0; round < rounds(1, 6); round++) {
+      load.faults++;
       await group.settled();
       const { master, replica } = await group.roles();
       await load.mayLose(async () => {
@@ -37,6 +38,7 @@ describe('a Sentinel failover under load', () => {
         ),
       );
 
+    load.faults++;
     await lookups('-');
     await Promise.all([load.meets(503), master.client.client('KILL', 'TYPE', 'normal')]);
     await caughtUp(replica, master);

@@ -26,6 +26,7 @@ describe('SIGTERM under load', () => {
     ];
 
     for (let round = 0; round < rounds(2, 20); round++) {
+      load.faults++;
       const { body, ...request } = requests[round % requests.length];
       const fault = async () => {
         command.process.kill('SIGTERM');

@@ -67,11 +67,12 @@ describe('the service without a Redis setting', () => {
 
   it('shares its Redis with a command that starts at the same moment, and outlives it', async () => {
     const data = new DataDir();
-    const [{ service, api }, rollup] = await Promise.all([
+    const [{ service, api }, imported] = await Promise.all([
       serveFrom(data),
-      runCommand(['rollup'], data.settings),
+      runCommand(['import', '-'], data.settings, { input: `user_id,date\n7,${DAY}\n` }),
     ]);
-    expect(rollup).toMatchObject({ code: 0, stdout: expect.stringContaining('week_logined: 0') });
+    expect(imported).toMatchObject({ code: 0 });
+    expect(await api.list(ON_DAY)).toEqual([7]);
     await api.record([1, 2], 'yesterday');
     await service.stop();
     expect(await data.hasRedis()).toBe(false);

@@ -1,3 +1,4 @@
+import { appendFileSync } from 'node:fs';
 import { bodyOf } from './api';
 import { eventually } from './eventually';
 import { Service } from './service';
@@ -6,6 +7,12 @@ import { Service } from './service';
 export const rounds = (quick, long) => (process.env.LONG_FAULTS ? long : quick);
 
 jest.setTimeout(rounds(120_000, 900_000));
+
+/** Hands a test's counts to fault-reporter.cjs, which `npm run test:faults` uses. */
+export function tally(counts) {
+  const file = process.env.FAULT_TALLY_FILE;
+  if (file) appendFileSync(file, `${JSON.stringify(counts)}\n`);
+}
 
 /** A Redis that has each write on disk before it answers. */
 export const DURABLE = { appendonly: 'yes', appendfsync: 'always' };

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { eventually } from './eventually';
-import { broken, forThisTest } from './faults';
+import { broken, forThisTest, tally } from './faults';
 import { History, userOf } from './history';
 
 const DAY = '2020-05-20';
@@ -13,8 +13,12 @@ const PAUSE_MS = 5;
 export class Load {
   /** How requests have ended: statuses, and `broken`. */
   readonly endings = new Set();
+  /** How many faults the test has injected under this load. */
+  faults = 0;
   private readonly sent = new Set();
   private readonly acknowledged = new Set();
+  /** Acknowledged during a failover, which may lose them. */
+  private readonly atRisk = new Set();
   private readonly wrongAnswers = [];
   private readonly clients;
   private successes = { logins: 0, questions: 0 };
@@ -76,10 +80,18 @@ export class Load {
   async verify(...allowedFailures) {
     await this.stop();
     const stored = new Set(await eventually(() => this.api.list({ to: DAY, limit: 10_000 })));
+    const missing = (ids) => [...ids].filter((id) => !stored.has(id));
+    tally({
+      'Faults injected': this.faults,
+      'Logins acknowledged': this.acknowledged.size,
+      'Logins lost': missing(this.acknowledged).length,
+      'Logins acknowledged during a failover': this.atRisk.size,
+      'Logins lost during a failover': missing(this.atRisk).length,
+    });
     expect({
       wrongAnswers: this.wrongAnswers,
       failures: [...this.endings].filter((ending) => ending !== 200 && !allowedFailures.includes(ending)),
-      lost: [...this.acknowledged].filter((id) => !stored.has(id)),
+      lost: missing(this.acknowledged),
       madeUp: [...stored].filter((id) => !this.sent.has(id)),
     }).toEqual({ wrongAnswers: [], failures: [], lost: [], madeUp: [] });
     expect(await this.api.count({ to: DAY })).toBe(stored.size);
@@ -93,7 +105,8 @@ export class Load {
     const [path, body] = count > 1 ? ['/batch', { userIds }] : ['', { userId: userIds[0] }];
     const wasLossy = this.isLossy;
     const reply = await this.send('logins', this.api.post(`/v1/logins${path}`, { ...body, at: DAY }));
-    if (reply && !wasLossy && !this.isLossy) userIds.forEach((id) => this.acknowledged.add(id));
+    const logins = wasLossy || this.isLossy ? this.atRisk : this.acknowledged;
+    if (reply) userIds.forEach((id) => logins.add(id));
   }
 
   private async ask({ ask, answerIn, right }) {
