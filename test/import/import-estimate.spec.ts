@@ -7,7 +7,7 @@ const fixture = useRedis();
 const DAYS = Array.from({ length: 10 }, (_, index) => `2020-05-${10 + index}`);
 const rowsOf = (ids, days = DAYS) => days.flatMap((day) => ids.map((id) => `${id},${day}\n`)).join('');
 const dryRun = async (service, rows) =>
-  (await upload(service, `user_id,date\n${rows}`, { dryRun: true })).body;
+  (await upload(service, `user_id,date\n${rows}`, { dryRun: true, event: 'view' })).body;
 const idsOf = (length, idOf = (index) => index) => Array.from({ length }, (_, index) => idOf(index));
 
 async function storedBytes() {
@@ -18,6 +18,13 @@ async function storedBytes() {
 
 it.each([
   [{}, 500, (index) => index * 5_000, DAYS],
+  [{ PACK_AFTER_DAYS: '2', DEFAULT_EVENT: 'open' }, 3_000, (index) => index * 800, DAYS.slice(0, 7)],
+  [
+    { PACK_AFTER_DAYS: '2', DEFAULT_EVENT: 'open', LAYOUT: 'sharded' },
+    3_000,
+    (index) => index * 800,
+    DAYS.slice(0, 7),
+  ],
   [{ LAYOUT: 'sharded', ID_BASE: '7000000' }, 500, (index) => 7_000_000 + index * 5_000, DAYS],
   [
     { USER_IDS: 'string' },
@@ -30,7 +37,7 @@ it.each([
   const rows = rowsOf(idsOf(users, idOf), days);
 
   const { estimatedBytes, warnings } = await dryRun(service, rows);
-  await upload(service, `user_id,date\n${rows}`);
+  await upload(service, `user_id,date\n${rows}`, { event: 'view' });
 
   expect(Math.abs(estimatedBytes / (await storedBytes()) - 1)).toBeLessThan(0.2);
   expect(warnings).toBeUndefined();

@@ -42,7 +42,7 @@ export class VisitWriter {
       settings.userIds === 'string'
         ? new StringNumbering(settings, recorder, redis)
         : integerNumbering(settings.idBase, recorder);
-    this.estimate = new MemoryEstimate(layout);
+    this.estimate = new MemoryEstimate(layout, (event, day) => recorder.mayPack(event, day));
   }
 
   add({ event, day, id }: Visit): void {

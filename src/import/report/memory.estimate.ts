@@ -1,12 +1,15 @@
 import type { Day } from '../../calendar/day';
 import type { Layout } from '../../layout/layout';
 import { sumOf } from '../../lists';
+import { PIECE_BITS, PIECE_OVERHEAD_BYTES } from '../../store/packed/piece';
 
 /** A key's name, and its entries in the lists of days and of changes. */
 const KEY_OVERHEAD_BYTES = 200;
 const STRING_HEADER_BYTES = 10;
-/** There is a summary for every 30 days. */
-const WITH_SUMMARIES = 31 / 30;
+const DAYS_PER_SUMMARY = 30;
+const PACKED_BYTES_PER_USER = 2;
+/** A packed day has an index entry for each stretch of so many offsets in which it has a user. */
+const PACKED_INDEX = { offsets: 65_536, bytes: 8 };
 const MAX_TRACKED_DAYS = 50_000;
 
 /** How many ids count as a few: a twentieth of the rows, within these bounds. */
@@ -29,26 +32,39 @@ interface Band {
   bytes: number;
 }
 
+/** A day's users in one band. */
+interface Part {
+  highest: number;
+  users: number;
+}
+
 /** Adds up the memory that a file's days take in an empty Redis, and finds the ids that cause it. */
 export class MemoryEstimate {
   private readonly bands: Band[] = [];
-  /** For each event and day, the highest offset in each band. */
-  private readonly days = new Map<string, Map<number, number>>();
+  /** For each event and day, its parts by band. */
+  private readonly days = new Map<string, { isPackable: boolean; parts: Map<number, Part> }>();
 
-  constructor(private readonly layout: Layout) {}
+  constructor(
+    private readonly layout: Layout,
+    private readonly isPackable: (event: string, day: Day) => boolean,
+  ) {}
 
   add(event: string, day: Day, offsets: Uint32Array): void {
     // Forgetting bounds this process's memory. A day that comes again is then counted twice.
     if (this.days.size >= MAX_TRACKED_DAYS) this.settle();
     const name = `${day} ${event}`;
-    const highest = this.days.get(name) ?? new Map<number, number>();
-    this.days.set(name, highest);
-    for (const offset of offsets) {
+    if (!this.days.has(name))
+      this.days.set(name, { isPackable: this.isPackable(event, day), parts: new Map() });
+    const { isPackable, parts } = this.days.get(name)!;
+    // Only a packed day's size depends on how many users it has.
+    for (const offset of isPackable ? Uint32Array.from(new Set(offsets)) : offsets) {
       const index = this.layout.isSharded ? this.layout.shardOf(offset) : 32 - Math.clz32(offset);
       const band = (this.bands[index] ??= { rows: 0, offsets: new Set(), bytes: 0 });
       band.rows++;
       if (band.offsets.size <= FEW_IDS.most) band.offsets.add(offset);
-      if (offset > (highest.get(index) ?? -1)) highest.set(index, offset);
+      const part = parts.get(index) ?? parts.set(index, { highest: 0, users: 0 }).get(index)!;
+      part.users++;
+      if (offset > part.highest) part.highest = offset;
     }
   }
 
@@ -79,19 +95,34 @@ export class MemoryEstimate {
 
   /** Charges the tracked days to their bands, and forgets them. */
   private settle(): void {
-    for (const highest of this.days.values()) {
-      let below = 0;
-      for (const [index, offset] of [...highest].sort(([a], [b]) => a - b)) {
-        const bytes = this.bytesOfKey(offset) * WITH_SUMMARIES;
-        this.bands[index]!.bytes += bytes - below;
-        if (!this.layout.isSharded) below = bytes;
+    for (const { isPackable, parts } of this.days.values()) {
+      let below = { bytes: 0, users: 0, rows: 0 };
+      for (const [index, part] of [...parts].sort(([a], [b]) => a - b)) {
+        const band = this.bands[index]!;
+        const [users, rows] = [below.users + part.users, below.rows + band.rows];
+        const bytesOf = (count: number): number => this.bytesOfSet(part.highest, count, isPackable);
+        // At most, a summary holds the users of all the file's rows.
+        const bytes = bytesOf(users) + bytesOf(rows) / DAYS_PER_SUMMARY;
+        band.bytes += bytes - below.bytes;
+        if (!this.layout.isSharded) below = { bytes, users, rows };
       }
     }
     this.days.clear();
   }
 
-  private bytesOfKey(highestOffset: number): number {
+  /** A set is packed only where that halves its size. */
+  private bytesOfSet(highestOffset: number, users: number, isPackable: boolean): number {
     const bit = this.layout.bitOf(highestOffset);
+    const stretchesOf = (offsets: number): number => Math.min(users, Math.floor(bit / offsets) + 1);
+    const plain = this.bytesOfKey(bit);
+    const packed =
+      users * PACKED_BYTES_PER_USER +
+      stretchesOf(PACKED_INDEX.offsets) * PACKED_INDEX.bytes +
+      stretchesOf(PIECE_BITS) * PIECE_OVERHEAD_BYTES;
+    return isPackable && packed <= plain / 2 ? packed : plain;
+  }
+
+  private bytesOfKey(bit: number): number {
     const length = (this.layout.bytesToAllocate(bit) || (bit >>> 3) + 1) + STRING_HEADER_BYTES;
     // Redis's allocator has four sizes between two powers of two.
     const step = 2 ** (Math.floor(Math.log2(length)) - 2);

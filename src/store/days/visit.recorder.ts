@@ -65,7 +65,7 @@ export class VisitRecorder {
     const recordDay = ({ event, day, ids, offsets }: Visits): Promise<void> => {
       signal?.throwIfAborted();
       const target = { event, day, isDropped: day < firstKept };
-      const isPacked = !target.isDropped && this.policy.isPackable(event, day);
+      const isPacked = !target.isDropped && this.mayPack(event, day);
       return isPacked ? this.writePacked(target, ids(), offsets?.()) : this.write(target, ids(), offsets?.());
     };
     for (const [kind, days] of groupBy(all, ({ size = Infinity }) =>
@@ -73,6 +73,11 @@ export class VisitRecorder {
     )) {
       await pMap(days, recordDay, { concurrency: DAYS_AT_ONCE[kind] });
     }
+  }
+
+  /** Whether `recordAll` writes that day packed, where it is sparse enough. */
+  mayPack(event: string, day: Day): boolean {
+    return this.policy.isPackable(event, day);
   }
 
   private async targetOf(event: string, day: Day): Promise<WrittenDay> {
