@@ -10,6 +10,7 @@ const warningsOf = (service) => service.logs.filter((line) => /^warn: .*DAY_KEY/
 const BITMAPIST = { DAY_KEY: 'trackist_{event}_{YYYY}-{M}-{D}', DEFAULT_EVENT: 'active' };
 const NOT_DAYS = ['W2020-20', '2020-5', '2020-5-17-10'].map((end) => `trackist_active_${end}`);
 NOT_DAYS.push('trackist_bitop_AND_trackist_active_2020-5-17-trackist_active_2020-5-7');
+NOT_DAYS.push('trackist_bitop_NOT_trackist_active_2020-5-17');
 
 describe('DAY_KEY', () => {
   it.each([
@@ -34,7 +35,7 @@ describe('DAY_KEY', () => {
 
     await service.post('/v1/users/erase', { userIds: [8] });
     expect(await client.exists(earlier)).toBe(0);
-    expect(await Promise.all(NOT_DAYS.map((key) => client.getbit(key, 8)))).toEqual([1, 1, 1, 1]);
+    expect(await Promise.all(NOT_DAYS.map((key) => client.getbit(key, 8)))).toEqual([1, 1, 1, 1, 1]);
   });
 
   it.each([

@@ -8,6 +8,8 @@ import { type Family, KeyFamilies } from './key.families';
 
 const MAX_SUGGESTIONS = 3;
 const MAX_NAMED_EVENTS = 10;
+/** bitmapist names the results of its operations after their operands, so they end in a date too. */
+const BITOP_RESULT = /_bitop_(AND|OR|XOR|NOT)_/;
 
 export interface Survey {
   /** How many keys are adopted, and on what assumptions. */
@@ -31,6 +33,7 @@ export class KeySurvey {
     const days = new Map<string, Set<number>>();
     for await (const key of this.redis.scan(`${keyPrefix}*[12][0-9][0-9][0-9]*`, 'string')) {
       const name = key.slice(keyPrefix.length);
+      if (BITOP_RESULT.test(name)) continue;
       const found = names.parse(name);
       if (found) days.set(found.event, (days.get(found.event) ?? new Set<number>()).add(found.day));
       if (!name.includes(OWN)) families.add(name, found !== undefined);
