@@ -166,3 +166,40 @@ describe('a column that looks like an event', () => {
     expect([status, body.warnings]).toEqual([200, undefined]);
   });
 });
+
+it.each([
+  [['Signed Up', 'signed_up'], 1],
+  [['caf\u00e9', 'cafe\u0301'], 1],
+  [['👍', '👎', 'open'], 0],
+])('keeps the events %j apart, with %i warning', async (events, count) => {
+  const { body } = await send(
+    await fixture.start(),
+    events.map((event) => ({ user_id: 1, time: ISO, event })),
+  );
+
+  expect(body.events).toEqual(events.toSorted());
+  expect(body.warnings ?? []).toEqual(Array(count).fill(expect.stringContaining('count separately')));
+});
+
+it("rejects only the row or message whose event would get one of Rollcall's own keys", async () => {
+  const service = await fixture.start({ DAY_KEY: '{event}:{YYYY}{MM}{DD}' });
+  const batch = [segment('track', '1', 'rollcall'), segment('track', '2', 'open')];
+
+  const replies = [
+    await send(service, batch),
+    await service.send('POST', '/v1/batch', { body: JSON.stringify({ batch }) }),
+  ];
+
+  for (const { body } of replies) expect(body).toMatchObject({ recorded: 1, rejected: 1 });
+  expect(await recordsOf(service)).toEqual({ 'open 2020-05-17': [2] });
+});
+
+it('says why a line is not JSON, also when no line is', async () => {
+  const service = await fixture.start();
+  const [good, bad] = ['1', 'NaN'].map((price) => `{"user_id":1,"time":"${ISO}","price":${price}}\n`);
+
+  for (const file of [good + bad, bad + bad]) {
+    const { body } = await upload(service, file, {}, 'application/x-ndjson');
+    expect(body.message).toMatch(/Line \d: .*NaN/);
+  }
+});

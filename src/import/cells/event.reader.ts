@@ -12,6 +12,8 @@ export interface EventRules {
   defaultEvent: string;
   /** The events that already count toward the limit. */
   admitted: readonly string[];
+  /** Refuses an event that `DAY_KEY` can give no key. */
+  checkKey: (event: string) => void;
 }
 
 /** Reads events' names, and refuses new ones past the limit. */
@@ -36,6 +38,7 @@ export class EventReader {
 
     const event = structuredClone(parseEventName(given, this.field));
     checkDecoded(event, this.field);
+    this.rules.checkKey(event);
     if (this.events.size >= LIMITS.events && !settings.adoptedEvents.includes(event)) {
       throw tooManyEvents(event);
     }

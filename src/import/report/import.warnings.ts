@@ -1,5 +1,6 @@
 import { isSameZone } from '../../calendar/zone';
 import { grouped, quoted } from '../../errors';
+import { groupBy } from '../../lists';
 import type { ImportQuery } from '../import.dto';
 import type { Vendor } from '../rows/vendors';
 import { plainName } from '../tables/columns';
@@ -21,7 +22,7 @@ export interface Findings {
 
 /** What was imported, but perhaps not as the caller meant it. */
 export function warningsOf(findings: Findings): string[] {
-  return [ignoredEvents, anonymousRows, mixedIds, bareTimes, costlyIds].flatMap(
+  return [ignoredEvents, similarEvents, anonymousRows, mixedIds, bareTimes, costlyIds].flatMap(
     (warn) => warn(findings) ?? [],
   );
 }
@@ -34,6 +35,16 @@ function ignoredEvents({ query, table }: Findings): string | undefined {
     name &&
     `The column ${quoted(name)} looks like an event, but was ignored, so all rows have one event; ` +
       `to use it, set eventColumn=${name}`
+  );
+}
+
+function similarEvents({ tally }: Findings): string | undefined {
+  const [, names] =
+    [...groupBy(tally.contents.events, plainName)].find(([plain, own]) => plain && own.length > 1) ?? [];
+  return (
+    names &&
+    `The events ${names.map(quoted).join(' and ')} differ only in case, punctuation or Unicode form, ` +
+      'but count separately; if they are one, spell them alike'
   );
 }
 

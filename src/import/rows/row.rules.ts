@@ -4,6 +4,7 @@ import { isSameZone, Zone } from '../../calendar/zone';
 import { Settings } from '../../config/settings';
 import { isZoneName, ZONE_NAME_RULE } from '../../config/zone-name';
 import { InputError, quoted } from '../../errors';
+import { Keys } from '../../layout/keys';
 import { Catalog } from '../../store/catalog/catalog';
 import { UserIds } from '../../users/user-ids';
 import type { EventRules } from '../cells/event.reader';
@@ -18,6 +19,7 @@ export type RowRules = Omit<TimeRules & IdRules & EventRules, 'format'>;
 export class RowRulesReader {
   constructor(
     private readonly catalog: Catalog,
+    private readonly keys: Keys,
     private readonly userIds: UserIds,
     private readonly calendar: Calendar,
     private readonly settings: Settings,
@@ -37,6 +39,7 @@ export class RowRulesReader {
       fileZone: timeZone && !isSameZone(timeZone, settings.timeZone) ? new Zone(timeZone) : undefined,
       defaultEvent: event ?? settings.defaultEvent,
       admitted: await this.catalog.admitted(),
+      checkKey: (name) => void this.keys.dayNames.nameOf(name, calendar.today()),
     };
   }
 }

@@ -18,8 +18,7 @@ export async function* blocksOf(pieces: AsyncIterable<string>): AsyncGenerator<B
   let [pending, line] = ['', 1];
   for await (const piece of pieces) {
     pending += piece;
-    // A carriage return at the very end may be half of a line break.
-    const end = Math.max(pending.lastIndexOf('\n'), pending.slice(0, -1).lastIndexOf('\r')) + 1;
+    const end = endOfLines(pending);
     const [text, rest] = [pending.slice(0, end), pending.slice(end)];
     const lines = lineBreaksIn(text);
     checkRowSize(rest, line + lines);
@@ -29,6 +28,12 @@ export async function* blocksOf(pieces: AsyncIterable<string>): AsyncGenerator<B
     }
   }
   yield { text: `${pending}\n`, line };
+}
+
+function endOfLines(text: string): number {
+  const afterLineFeed = text.lastIndexOf('\n') + 1;
+  // A carriage return at the very end may be half of a line break.
+  return afterLineFeed + text.slice(afterLineFeed, -1).lastIndexOf('\r') + 1;
 }
 
 export function lineBreaksIn(text: string): number {

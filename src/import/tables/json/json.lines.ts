@@ -1,4 +1,4 @@
-import { InputError } from '../../../errors';
+import { InputError, messageOf, quoted } from '../../../errors';
 import type { Fields } from '../table';
 import { type Block, blocksOf, checkRowSize, LINE_BREAK, openHead } from '../text.blocks';
 import { type Entry, sampleOf } from './fields';
@@ -7,16 +7,21 @@ import { type Entry, sampleOf } from './fields';
 export async function* entriesOfLines(pieces: AsyncIterable<string>): AsyncGenerator<Entry[]> {
   for await (const block of blocksOf(pieces)) {
     const entries = entriesOf(block);
-    if (block.line === 1) openHead(block.text, () => checkHead(entries));
+    if (block.line === 1) openHead(block.text, () => checkHead(block.text, entries));
     yield entries;
   }
 }
 
-function checkHead(entries: Entry[]): void {
+function checkHead(head: string, entries: Entry[]): void {
   if (sampleOf(entries).length > 0) return;
-  throw new InputError(
-    'The file must hold one JSON object on each line; if it is one list of objects, send it as application/json',
-  );
+  const advice = 'if it is one list of objects, send it as application/json';
+  const [first] = entries;
+  // Python writes NaN for an empty cell, which can spoil every line.
+  const cause =
+    first && 'message' in first && head.trimStart().startsWith('{"')
+      ? `. Line ${first.line}: ${first.message}`
+      : `; ${advice}`;
+  throw new InputError(`The file must hold one JSON object on each line${cause}`);
 }
 
 function entriesOf({ text, line: firstLine }: Block): Entry[] {
@@ -25,16 +30,17 @@ function entriesOf({ text, line: firstLine }: Block): Entry[] {
     const [json, line] = [untrimmed.trim(), firstLine + index];
     if (json === '') return;
     checkRowSize(json, line);
-    const fields = objectOf(json);
-    entries.push(fields ? { line, fields } : { line, message: 'The line must be one JSON object' });
+    entries.push(entryOf(json, line));
   });
   return entries;
 }
 
-function objectOf(json: string): Fields | undefined {
+function entryOf(json: string, line: number): Entry {
+  const rule = 'The line must be one JSON object';
+  if (!json.startsWith('{')) return { line, message: `${rule}, not ${quoted(json)}` };
   try {
-    return json.startsWith('{') ? (JSON.parse(json) as Fields) : undefined;
-  } catch {
-    return undefined;
+    return { line, fields: JSON.parse(json) as Fields };
+  } catch (error) {
+    return { line, message: `${rule}: ${messageOf(error)}` };
   }
 }
