@@ -3,6 +3,18 @@ export default {
   testRegex: '\\.spec\\.ts$',
   testTimeout: 60_000,
   maxWorkers: 2,
+  // Jest's sandbox makes each use of a global slow, unless it is listed here.
+  sandboxInjectedGlobals: [
+    'Array',
+    'Function',
+    'JSON',
+    'Math',
+    'Number',
+    'Object',
+    'Reflect',
+    'String',
+    'Uint8Array',
+  ],
   transform: {
     '\\.[jt]s$': [
       'ts-jest',

@@ -75,7 +75,8 @@ export function describeApi(app: INestApplication, { idBase, basePath }: Setting
 }
 
 export function serveSwaggerUi(app: INestApplication, settings: Settings): void {
-  SwaggerModule.setup('docs', app, describeApi(app, settings), {
+  // Described at the first visit, since that would take a third of every start.
+  SwaggerModule.setup('docs', app, () => describeApi(app, settings), {
     customSiteTitle: 'Rollcall API',
     raw: ['json'],
     swaggerOptions: {
