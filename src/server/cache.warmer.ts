@@ -28,7 +28,8 @@ const CARDS = [
 @Injectable()
 export class CacheWarmer implements OnApplicationBootstrap, BeforeApplicationShutdown {
   private readonly chore = new Chore('Warming the cache', (signal) => this.warm(signal));
-  private warmedOn?: Day;
+  private day?: Day;
+  private checksOnDay = 0;
 
   constructor(
     private readonly kept: KeptAnswers,
@@ -43,9 +44,16 @@ export class CacheWarmer implements OnApplicationBootstrap, BeforeApplicationShu
     void this.check();
   }
 
+  /**
+   * Any replica's repairs, summaries and packing outdate answers for a while after a start or midnight. So this asks
+   * again at doubling intervals, which costs little where nothing has changed.
+   */
   @Interval(CHECK_EVERY_MS)
   async check(): Promise<void> {
-    if (this.kept.isOn && this.warmedOn !== this.calendar.today()) await this.chore.run();
+    const today = this.calendar.today();
+    this.checksOnDay = today === this.day ? this.checksOnDay + 1 : 1;
+    this.day = today;
+    if (this.kept.isOn && Number.isInteger(Math.log2(this.checksOnDay))) await this.chore.run();
   }
 
   beforeApplicationShutdown(): Promise<void> {
@@ -54,14 +62,11 @@ export class CacheWarmer implements OnApplicationBootstrap, BeforeApplicationShu
 
   /** One question at a time, which leaves visitors a place among the running queries. */
   private async warm(signal: AbortSignal): Promise<void> {
-    const today = this.calendar.today();
     const event = await this.usualEvent();
-    if (event !== undefined) {
-      await this.kept.eagerly(async () => {
-        for (const ask of this.questions(event, signal)) await ask().catch(skipRefusal);
-      });
-    }
-    this.warmedOn = today;
+    if (event === undefined) return;
+    await this.kept.eagerly(async () => {
+      for (const ask of this.questions(event, signal)) await ask().catch(skipRefusal);
+    });
   }
 
   /** The event that the dashboard opens on: the default one or, if that has no data, the one last recorded. */

@@ -1,4 +1,5 @@
 import { CacheWarmer } from '../../src/server/cache.warmer';
+import { bodyOf } from '../support/api';
 import { eventually } from '../support/eventually';
 import { daysBetween, shift } from '../support/model';
 import { callsDuring } from '../support/redis-calls';
@@ -87,6 +88,37 @@ it('stays within CACHE_MB, and keeps no bitmaps that would take more than half o
   expect(Math.max(...sizes)).toBeLessThanOrEqual(1_000_000);
 });
 
+describe('in a cache that holds the bitmaps of seven questions', () => {
+  let service, nextId;
+  beforeEach(async () => {
+    service = await startWithMonth({ CACHE_MB: '1' });
+    nextId = 2;
+  });
+
+  const askInTurn = (firstDays) =>
+    cacheUseDuring(service, async () => {
+      await service.record([nextId++]);
+      for (const days of firstDays) expect(await service.count({ from: `-${days}d` })).toBe(nextId);
+    });
+
+  it('seven of ten questions that take turns stay hits, and so do all finished ones', async () => {
+    const ten = [1, 2, 3, 4, 5, 6, 7, 8, 9, 10];
+    const askFinished = () => cacheUseDuring(service, () => service.count({ to: YESTERDAY }));
+    await askFinished();
+    for (let round = 0; round < 3; round++) await askInTurn(ten);
+
+    expect(await askInTurn(ten)).toEqual({ hits: 7, misses: 3 });
+    expect(await askFinished()).toEqual({ hits: 1, misses: 0 });
+  });
+
+  it('new questions take the place of those that are no longer asked', async () => {
+    for (let round = 0; round < 2; round++) await askInTurn([1, 2, 3, 4, 5, 6, 7]);
+    for (let round = 0; round < 2; round++) await askInTurn([11, 12, 13]);
+
+    expect(await askInTurn([11, 12, 13])).toEqual({ hits: 3, misses: 0 });
+  });
+});
+
 describe('equal questions in flight', () => {
   it('are computed once', async () => {
     const service = await startWithMonth();
@@ -121,13 +153,13 @@ describe('equal questions in flight', () => {
   });
 });
 
-it("warms the dashboard's default questions after a start and after midnight", async () => {
-  await startWithMonth();
+it("warms the dashboard's default questions after a start, after midnight, and again after packing", async () => {
+  await (await startWithMonth()).record([5], '2020-03-15');
   await fixture.stopServices();
   const service = await fixture.start();
   const askDefaults = () =>
     cacheUseDuring(service, async () => {
-      await service.count({ from: '-30d', to: '-1d' });
+      await service.countSegment({ from: '-30d', to: '-1d' });
       await service.report('active', { window: 30 });
       await service.report('lifecycle');
       await service.report('stickiness');
@@ -141,5 +173,11 @@ it("warms the dashboard's default questions after a start and after midnight", a
   service.clock.set(`${shift(TODAY, 1)}T00:00:01Z`);
   await service.app.get(CacheWarmer).check();
   await service.record([3]);
+  expect(await askDefaults()).toEqual({ hits: 5, misses: 0 });
+
+  const packer = await fixture.start({ PACK_AFTER_DAYS: '2' }, service.clock);
+  bodyOf(await packer.post('/v1/rollups/run'));
+  expect((await packer.ask('/v1/storage')).events[0].packedDays).toBeGreaterThan(0);
+  await service.app.get(CacheWarmer).check();
   expect(await askDefaults()).toEqual({ hits: 5, misses: 0 });
 });

@@ -58,6 +58,15 @@ describe('repeated questions', () => {
     }
   });
 
+  it("take in another program's days that are swapped into an empty database", async () => {
+    const service = await startService({ REDIS_URL: redis.url });
+    await client.pipeline().select(2).setbit(dayKeyOf(YESTERDAY), 7, 1).select(0).exec();
+    const before = await service.count({ to: YESTERDAY });
+    await client.swapdb(0, 2);
+
+    expect([before, await service.count({ to: YESTERDAY })]).toEqual([0, 1]);
+  });
+
   it('take in a write that was made while the tracking connection was lost, and are then kept again', async () => {
     const repeater = await repeat();
     const [, id] = /^id=(\d+) .* flags=\w*t/m.exec(await client.client('LIST'));

@@ -1,4 +1,4 @@
-import { bodyOf } from '../support/api';
+import { bodyOf, refusal } from '../support/api';
 import { Model, shift } from '../support/model';
 import { compareWithModel, POPULATIONS } from '../support/model-comparison';
 import {
@@ -12,6 +12,7 @@ import {
   YESTERDAY,
 } from '../support/repeated.questions';
 import { useRedis } from '../support/service';
+import { save } from '../support/traits';
 
 const fixture = useRedis();
 
@@ -84,6 +85,7 @@ describe.each([
 
 it('counts each of 200 foreign SETBITs in the very next answer', async () => {
   const service = await fixture.start();
+  await service.record([1], TODAY, 'buy');
   const counts = [];
   for (let id = 0; id < 200; id++) {
     await fixture.redis.client.setbit(dayKeyOf(id % 2 ? YESTERDAY : TODAY), 199 - id, 1);
@@ -153,10 +155,80 @@ it('follows a trait that changes, gains a digit, and is deleted', async () => {
   expect(counts).toEqual([2, 3, 2, 1, 0, 2]);
 });
 
+it('follows a saved segment that another replica redefines, in counts and in filters', async () => {
+  const [service, other] = [await fixture.start(), await fixture.start()];
+  await service.record([1, 2, 3], YESTERDAY);
+  await service.record([1], LAST_WEEK);
+  await save(other, 'inner', { segment: { to: YESTERDAY } });
+  await save(other, 'outer', { segment: { not: { saved: 'inner' } } });
+  const filter = JSON.stringify({ saved: 'outer' });
+  const ask = async () => [
+    await service.countSegment({ saved: 'outer' }),
+    (await service.report('active', { from: YESTERDAY, filter })).points[0].count,
+  ];
+  expect(await ask()).toEqual([0, 0]);
+  expect(await cacheUseDuring(service, ask)).toEqual({ hits: 2, misses: 0 });
+
+  await save(other, 'inner', { segment: { to: LAST_WEEK } });
+  expect(await ask()).toEqual([2, 2]);
+});
+
+it('follows days that another replica packs, edits and drops', async () => {
+  const repeater = await Repeater.withHistory(await fixture.start());
+  const { service, model } = repeater;
+  const other = await fixture.start({ PACK_AFTER_DAYS: '2', KEEP_DAYS: '40' });
+  const [dropped, packed] = [shift(TODAY, -42), shift(TODAY, -35)];
+  const countOn = (to) => service.get('/v1/active/count', { to });
+  await countOn(dropped);
+
+  bodyOf(await other.post('/v1/rollups/run'));
+  expect((await other.ask('/v1/storage')).events[0].packedDays).toBeGreaterThan(0);
+  expect(await countOn(dropped)).toMatchObject(refusal(400, 'KEEP_DAYS'));
+
+  const changes = [
+    () => repeater.record([NEWCOMER], packed, 'view', other),
+    () => repeater.record([78], dropped, 'view', other),
+    async () => {
+      bodyOf(await other.post('/v1/users/erase', { userIds: [USERS[0], 78] }));
+      model.remove(({ id }) => id === USERS[0] || id === 78);
+    },
+  ];
+  await repeater.compare();
+  for (const change of changes) {
+    await countOn(packed);
+    await change();
+    expect(await service.count({ to: packed })).toBe(model.select({ to: packed }).size);
+    await repeater.compare();
+  }
+});
+
+it('counts a packed day that is today by the clock of a replica far behind', async () => {
+  const service = await fixture.start({ PACK_AFTER_DAYS: '2' });
+  await service.record([999_999], '2020-03-01');
+  bodyOf(await service.post('/v1/rollups/run'));
+  expect((await service.ask('/v1/storage')).events[0].packedDays).toBe(1);
+  service.clock.set('2020-03-01T12:00:00Z');
+
+  expect([await service.count(), await service.count()]).toEqual([1, 1]);
+});
+
+it("follows another program's key for today as it appears, grows and goes", async () => {
+  const service = await fixture.start();
+  const { client } = fixture.redis;
+  await service.record([1], YESTERDAY);
+  const [key, counts] = [dayKeyOf(TODAY), []];
+  for (const bit of [2, undefined, 3, 900_000, undefined, 4]) {
+    await (bit ? client.setbit(key, bit, 1) : client.del(key));
+    counts.push(await service.count({ from: YESTERDAY }));
+  }
+
+  expect(counts).toEqual([2, 1, 2, 3, 1, 2]);
+});
+
 it('counts foreign SETBITs on keys of a DAY_KEY that has no fixed start', async () => {
   const service = await fixture.start({ DAY_KEY: '{YYYY}{MM}{DD}:dau' });
   const ask = () => service.count({ to: YESTERDAY });
-  await fixture.redis.client.setbit('20200519:dau', 7, 1);
+  await service.record([7], YESTERDAY);
   expect(await cacheUseDuring(service, () => ask().then(ask))).toEqual({ hits: 1, misses: 1 });
 
   await fixture.redis.client.setbit('20200519:dau', 6, 1);

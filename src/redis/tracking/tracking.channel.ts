@@ -6,7 +6,7 @@ import { TrackingSocket } from './tracking.socket';
 export interface Subscriber {
   /** No prefix may begin with another. */
   readonly prefixes: readonly string[];
-  /** A key that exists and hardly ever changes. Redis reports no SWAPDB, but marks a client that WATCHes a key. */
+  /** A key that hardly ever changes. Redis reports no SWAPDB, but marks a client that WATCHes an existing key. */
   readonly steadyKey: string;
   /** A key was written, deleted, evicted or has expired. */
   onChange(key: string): void;
@@ -21,12 +21,15 @@ export class TrackingChannel {
   /** Resolves once changes are reported, and rejects if the server refuses. */
   readonly opened: Promise<void>;
   private readonly socket: TrackingSocket;
+  /** Undefined on a Cluster, which has only one database. */
+  private readonly watched?: string;
 
   constructor(
     redis: RedisConnection,
     master: Redis,
     private readonly subscriber: Subscriber,
   ) {
+    this.watched = redis.isCluster ? undefined : subscriber.steadyKey;
     this.socket = new TrackingSocket(master, (push) => this.report(push));
     this.opened = this.open(redis, master).catch((error: unknown) => {
       this.close();
@@ -40,15 +43,17 @@ export class TrackingChannel {
 
   /**
    * Resolves to true once every write that was acknowledged before the call has been reported: Redis queues a
-   * report before it acknowledges the write, so these replies come after it. At false, the channel has closed.
+   * report before it acknowledges the write, so these replies come after it.
    */
   async catchUp(): Promise<boolean> {
-    const [hello, client] = await this.socket.send(['hello', '3'], ['client', 'info']).catch(() => []);
+    const [hello, client, exists] = await this.socket
+      .send(['hello', '3'], ['client', 'info'], ...this.aboutWatched('exists'))
+      .catch(() => []);
     // A master that has become a replica hears of writes late.
     const isMaster = Array.isArray(hello) && hello[hello.indexOf('role') + 1] === 'master';
     const isSwapped = typeof client !== 'string' || / flags=\w*d/.test(client);
     if (!isMaster || isSwapped) this.close();
-    return isMaster && !isSwapped;
+    return isMaster && !isSwapped && exists !== '0';
   }
 
   close(): void {
@@ -56,15 +61,14 @@ export class TrackingChannel {
   }
 
   private async open(redis: RedisConnection, master: Redis): Promise<void> {
-    const { prefixes, steadyKey } = this.subscriber;
+    const { prefixes } = this.subscriber;
     const [[ownInfo], mastersInfo] = await Promise.all([
       this.socket.send(
         ['info', 'server'],
         ['client', 'tracking', 'on', 'bcast', ...prefixes.flatMap((prefix) => ['prefix', prefix])],
         // Sent here too, so that a user who lacks the right is told so.
         ['client', 'info'],
-        // A Cluster has only one database.
-        ...(redis.isCluster ? [] : [['watch', steadyKey]]),
+        ...this.aboutWatched('watch'),
       ),
       redis.run(() => master.info('server')),
     ]);
@@ -72,6 +76,10 @@ export class TrackingChannel {
     if (runIdOf(ownInfo) !== runIdOf(mastersInfo))
       throw new Error('a second connection reached another server');
     this.subscriber.onReset();
+  }
+
+  private aboutWatched(command: string): string[][] {
+    return this.watched === undefined ? [] : [[command, this.watched]];
   }
 
   private report([kind, keys]: Reply[]): void {

@@ -2,80 +2,97 @@ import { Injectable } from '@nestjs/common';
 import { LRUCache } from 'lru-cache';
 import { Settings } from '../../config/settings';
 import type { ShardKeys } from '../../layout/keys';
-import { sumOf } from '../../lists';
 import { Metrics } from '../../observability/metrics';
+import { bytesOf, type KeptAnswer } from './answer';
 
-// What the objects around the counts and bitmaps take, rounded up.
-const ANSWER_OVERHEAD_BYTES = 1_000;
-const BITMAP_OVERHEAD_BYTES = 200;
+/** What the objects around the counts take, with the room that the garbage collector leaves beside them. */
+const ANSWER_OVERHEAD_BYTES = 1_500;
+const SHARE_OF_COUNTS = 0.25;
 
-/** What part of an answer was read from. */
-export interface Stamp {
-  /** A hash of the sources of each stored set. */
-  sources: string;
-  /** The change log's moment just before they were looked up. */
-  readAt: number;
+interface Bitmaps extends Pick<KeptAnswer, 'bitmaps'> {
+  askedAt: number;
+  bytes: number;
 }
 
-/** The answer to one question in one shard. */
-export interface KeptAnswer {
-  counts: Float64Array;
-  /** The bitmaps of the question's `meetings`, once they have been kept. */
-  bitmaps?: readonly Uint8Array[];
-  /** Whether the question reads days from today on. */
-  isOpen: boolean;
-  finished: Stamp;
-  open: Stamp;
-  /** When the first of the finished days' keys expires, by `performance.now()`. */
-  expiresAt: number;
-}
-
-export function bytesOf(bitmaps: readonly Uint8Array[] = []): number {
-  return sumOf([...new Set(bitmaps)].map(({ length }) => length + BITMAP_OVERHEAD_BYTES));
-}
-
-/** Holds answers within `CACHE_MB`, and drops those that were not used for the longest time. */
+/**
+ * Holds answers within `CACHE_MB`, and drops those that were unused for longest. Bitmaps get the room that the
+ * counts leave, since a count saves far more work for its size.
+ */
 @Injectable()
 export class AnswerCache {
   readonly maxBytes: number;
-  private readonly entries: LRUCache<string | symbol, { answer?: KeptAnswer }>;
+  private readonly counts: LRUCache<string, KeptAnswer>;
+  private readonly bitmaps: LRUCache<string | symbol, Bitmaps>;
 
   constructor(
     settings: Settings,
     private readonly metrics: Metrics,
   ) {
     this.maxBytes = settings.cacheMb * 1_000_000;
-    this.entries = new LRUCache({ maxSize: Math.max(1, this.maxBytes) });
+    this.counts = new LRUCache({
+      maxSize: this.maxBytes * SHARE_OF_COUNTS || 1,
+      sizeCalculation: ({ counts }) => ANSWER_OVERHEAD_BYTES + counts.byteLength,
+    });
+    this.bitmaps = new LRUCache({ maxSize: this.maxBytes || 1, sizeCalculation: ({ bytes }) => bytes + 1 });
   }
 
   get(hash: string, { index }: ShardKeys): KeptAnswer | undefined {
-    return this.entries.get(`${index} ${hash}`)?.answer;
+    const key = `${index} ${hash}`;
+    const answer = this.counts.get(key);
+    return answer && { ...answer, bitmaps: answer.bitmaps ?? this.bitmaps.peek(key)?.bitmaps };
   }
 
   set(hash: string, { index }: ShardKeys, answer: KeptAnswer): void {
-    const size = ANSWER_OVERHEAD_BYTES + answer.counts.byteLength + bytesOf(answer.bitmaps);
-    this.entries.set(`${index} ${hash}`, { answer }, { size });
-    this.publish();
+    const key = `${index} ${hash}`;
+    const { bitmaps, askedAt } = answer;
+    if (bitmaps?.length) {
+      this.counts.set(key, { ...answer, bitmaps: undefined });
+      this.bitmaps.set(key, { bitmaps, askedAt, bytes: bytesOf(bitmaps) });
+    } else {
+      this.counts.set(key, answer);
+      this.bitmaps.delete(key);
+    }
+    this.trim();
+  }
+
+  /**
+   * Whether bitmaps would fit in place of those that were not used after their own question's last asking. If they
+   * displaced any others, questions that take turns in a small cache would all be dropped just before their turn.
+   */
+  hasRoom(bytes: number, lastAskedAt = -Infinity): boolean {
+    let room = this.maxBytes - this.usedBytes;
+    for (const { askedAt, bytes: freed } of this.bitmaps.rvalues()) {
+      if (room >= bytes || askedAt > lastAskedAt) break;
+      room += freed;
+    }
+    return room >= bytes;
   }
 
   /** Makes room before some work builds bitmaps, so that they never come on top of a full cache. */
   async reserve<Result>(bytes: number, work: () => Promise<Result>): Promise<Result> {
     const placeholder = Symbol();
-    this.entries.set(placeholder, {}, { size: bytes + 1 });
+    this.bitmaps.set(placeholder, { askedAt: Infinity, bytes });
+    this.trim();
     try {
       return await work();
     } finally {
-      this.entries.delete(placeholder);
-      this.publish();
+      this.bitmaps.delete(placeholder);
+      this.trim();
     }
   }
 
   clear(): void {
-    this.entries.clear();
-    this.publish();
+    this.counts.clear();
+    this.bitmaps.clear();
+    this.trim();
   }
 
-  private publish(): void {
-    this.metrics.cacheBytes.set(this.entries.calculatedSize);
+  private get usedBytes(): number {
+    return this.counts.calculatedSize + this.bitmaps.calculatedSize;
+  }
+
+  private trim(): void {
+    while (this.usedBytes > this.maxBytes) this.bitmaps.pop();
+    this.metrics.cacheBytes.set(this.usedBytes);
   }
 }

@@ -1,6 +1,7 @@
 import type { Evaluator, Scope } from '../../evaluator/evaluator';
 import type { UserSet } from '../../sets/user-set';
-import { type AnswerCache, bytesOf, type KeptAnswer } from './answer.cache';
+import { bytesOf, type KeptAnswer } from './answer';
+import type { AnswerCache } from './answer.cache';
 import type { Question } from './question';
 import type { Reading } from './reading';
 
@@ -18,6 +19,7 @@ export interface Situation {
   /** An answer whose finished days have not changed. */
   valid?: KeptAnswer;
   wantsBitmaps: boolean;
+  lastAskedAt?: number;
 }
 
 /** One asking of a question: in each shard, it computes what cannot be reused. */
@@ -41,10 +43,11 @@ export class Asking {
   }
 
   async compute(situation: Situation): Promise<Computed> {
-    const { valid, finished, wantsBitmaps } = situation;
+    const { valid, finished, wantsBitmaps, lastAskedAt } = situation;
     if (valid?.bitmaps) return this.fromBitmaps(valid, valid.bitmaps, situation);
     const bytes = this.meetings.length * finished!.longestBytes;
-    if (wantsBitmaps && bytes > 0 && bytes <= this.room) return this.withBitmaps(bytes, situation);
+    const fits = (): boolean => bytes <= this.room && this.cache.hasRoom(bytes, lastAskedAt);
+    if (wantsBitmaps && this.meetings.length > 0 && fits()) return this.withBitmaps(bytes, situation);
 
     const counts = await this.evaluator.count(this.wanted(this.question.asked, valid), situation.scope);
     const bitmaps = this.meetings.length === 0 ? [] : undefined;

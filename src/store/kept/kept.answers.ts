@@ -81,8 +81,9 @@ export class KeptAnswers {
     return totals;
   }
 
-  /** During the work, a question's bitmaps are kept the first time that it is asked. */
+  /** During the work, a question's bitmaps are kept at its first asking. It is left out if nothing can be kept. */
   async eagerly(work: () => Promise<void>): Promise<void> {
+    if ((await this.log.catchUp()) === undefined) return;
     this.counter.isEager = true;
     await work().finally(() => (this.counter.isEager = false));
   }

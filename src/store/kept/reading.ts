@@ -1,8 +1,8 @@
 import { hash } from 'node:crypto';
 import type { Day } from '../../calendar/day';
 import type { Source, SourcesOf } from '../../evaluator/plan';
-import type { StoredSet } from '../../sets/user-set';
-import type { Stamp } from './answer.cache';
+import { ANY_EVENT, type StoredSet } from '../../sets/user-set';
+import type { Stamp } from './answer';
 import type { Moment } from './change.log';
 import type { Part } from './question';
 import type { TrackedKeys } from './tracked.keys';
@@ -14,6 +14,8 @@ export interface Reading {
   /** The Redis keys behind the sources; undefined if a change to one of the sources could go unnoticed. */
   keys?: string[];
   longestBytes: number;
+  /** Whether each part is one event's day, and has no other source than its plain key. */
+  isPlain: boolean;
 }
 
 export interface ReadingContext {
@@ -33,11 +35,12 @@ export function readingOf(parts: ReadonlyMap<StoredSet, Part>, context: ReadingC
 
   const sources = new Map<StoredSet, readonly Source[]>();
   const keys = new Set<string>();
-  let [names, longestBytes, isTracked] = ['', 0, true];
+  let [names, longestBytes, isTracked, isPlain] = ['', 0, true, true];
   for (const [set, { whole, takes }] of parts) {
     const all = sourcesOf(whole);
     const own = takes === 'all' ? all : all.filter((source) => isOpen(source) === (takes === 'open'));
     sources.set(set, own);
+    isPlain &&= whole.kind === 'day' && whole.event !== ANY_EVENT && own.every(({ reader }) => !reader);
     for (const source of own) {
       // No key holds a control character.
       names += `${source.key}\t${source.keys?.join('\t') ?? ''}\t${source.bytes}\r`;
@@ -49,5 +52,5 @@ export function readingOf(parts: ReadonlyMap<StoredSet, Part>, context: ReadingC
     names += '\n';
   }
   const stamp = { sources: hash('sha256', names, 'base64'), readAt };
-  return { sources, stamp, keys: isTracked ? [...keys] : undefined, longestBytes };
+  return { sources, stamp, keys: isTracked ? [...keys] : undefined, longestBytes, isPlain };
 }

@@ -1,9 +1,12 @@
 import { Injectable } from '@nestjs/common';
 import type { Scope } from '../../evaluator/evaluator';
+import { SourceLostError } from '../../evaluator/plan';
 import type { ShardKeys } from '../../layout/keys';
 import { Metrics } from '../../observability/metrics';
+import { DayKind } from '../days/day.kind';
 import { QueryRunner } from '../query/query.runner';
-import { AnswerCache, type KeptAnswer, type Stamp } from './answer.cache';
+import type { KeptAnswer, Stamp } from './answer';
+import { AnswerCache } from './answer.cache';
 import type { Asking } from './asking';
 import { ChangeLog, type Moment } from './change.log';
 import { type Reading, readingOf } from './reading';
@@ -19,7 +22,7 @@ interface Outset {
 }
 
 /** `expiresAt` is undefined if a change to the answer's sources could go unnoticed. */
-type Outcome = Omit<KeptAnswer, 'expiresAt'> & { expiresAt?: number; isHit: boolean };
+type Outcome = Omit<KeptAnswer, 'askedAt' | 'expiresAt'> & { expiresAt?: number; isHit: boolean };
 
 /** Counts a question in one shard. It finds out what still holds of the kept answer, and keeps the new one. */
 @Injectable()
@@ -29,6 +32,7 @@ export class ShardCounter {
 
   constructor(
     private readonly queries: QueryRunner,
+    private readonly days: DayKind,
     private readonly cache: AnswerCache,
     private readonly log: ChangeLog,
     private readonly tracked: TrackedKeys,
@@ -43,6 +47,7 @@ export class ShardCounter {
   }
 
   async count(hash: string, shard: ShardKeys, asking: Asking, signal: AbortSignal): Promise<Float64Array> {
+    signal.throwIfAborted();
     const undisturbed = this.undisturbed(hash, shard);
     const outset = {
       earlier: undisturbed ?? this.cache.get(hash, shard),
@@ -50,14 +55,34 @@ export class ShardCounter {
       skipsFinished: !!undisturbed?.bitmaps,
       readAt: this.log.now,
     };
-    const stored = outset.skipsFinished ? asking.question.openStored : asking.question.stored;
-    // The runner may discard an outcome and start again, so only the one that it returns is kept.
-    const { isHit, expiresAt, ...answer } = await this.queries.inShard(shard, stored, signal, (scope) =>
-      this.answer(asking, outset, scope),
-    );
-    if (expiresAt !== undefined) this.cache.set(hash, shard, { ...answer, expiresAt });
+    const { isHit, expiresAt, ...answer } = await this.bindAndAnswer(asking, outset, shard, signal);
+    if (expiresAt !== undefined)
+      this.cache.set(hash, shard, { ...answer, expiresAt, askedAt: performance.now() });
     this.metrics[isHit ? 'cacheHits' : 'cacheMisses'].inc();
     return answer.counts;
+  }
+
+  /** It may discard an outcome and start again, so only the one that it returns can be kept. */
+  private async bindAndAnswer(
+    asking: Asking,
+    outset: Outset,
+    shard: ShardKeys,
+    signal: AbortSignal,
+  ): Promise<Outcome> {
+    const stored = outset.skipsFinished ? asking.question.openStored : asking.question.stored;
+    // Only the lengths of the plain keys can have changed, and asking for the rest takes longer than reading a day.
+    if (outset.skipsFinished && outset.earlier!.isPlain) {
+      try {
+        return await this.answer(asking, outset, {
+          shard,
+          signal,
+          sourcesOf: await this.days.bind(shard, stored),
+        });
+      } catch (error) {
+        if (!(error instanceof SourceLostError)) throw error;
+      }
+    }
+    return this.queries.inShard(shard, stored, signal, (scope) => this.answer(asking, outset, scope));
   }
 
   private async answer(asking: Asking, outset: Outset, scope: Scope): Promise<Outcome> {
@@ -70,9 +95,10 @@ export class ShardCounter {
     const isReused = !!valid && this.holds(valid.open, open) && (!!valid.bitmaps || !this.isEager);
     // Most questions are asked only once, and bitmaps would slow them down and crowd the cache.
     const wantsBitmaps = !!earlier || this.isEager;
+    const situation = { scope, open, finished, valid, wantsBitmaps, lastAskedAt: earlier?.askedAt };
 
     const [{ counts, bitmaps }, expiresAt] = await Promise.all([
-      isReused ? asking.reuse(valid) : asking.compute({ scope, open, finished, valid, wantsBitmaps }),
+      isReused ? asking.reuse(valid) : asking.compute(situation),
       valid && isUndisturbed
         ? valid.expiresAt
         : finished?.keys && this.log.reliableUntil(scope.shard, finished.keys),
@@ -81,6 +107,7 @@ export class ShardCounter {
       counts,
       bitmaps,
       isOpen: openParts.size > 0,
+      isPlain: open.isPlain,
       finished: finished?.stamp ?? valid!.finished,
       open: open.stamp,
       expiresAt,
