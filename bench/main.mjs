@@ -14,6 +14,7 @@ const USUAL = [
   'logins',
   'track',
   'neighbours',
+  'upkeep',
   'batches',
   'scale',
   'memory',

@@ -2,13 +2,13 @@ import assert from 'node:assert/strict';
 import { createReadStream } from 'node:fs';
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { dateOf, DAYS, keyOf, numbersBelow, USUAL_IDS } from '../support/days.mjs';
-import { loadBitmaps, settle } from '../support/loading.mjs';
+import { dateOf, DAYS, numbersBelow, USUAL_IDS } from '../support/days.mjs';
+import { importCsv, loadBitmaps, loadHistory, settle } from '../support/loading.mjs';
 import { anyId, latenciesBeside, pacedLatencies } from '../support/paced-logins.mjs';
 import { ms, printRow } from '../support/table.mjs';
-import { percentile } from '../support/timing.mjs';
+import { median, percentile } from '../support/timing.mjs';
 
-const ROUNDS = 2;
+const ROUNDS = 5;
 const IMPORT_ROWS = 1_000_000;
 const ERASED_IDS = 1_000;
 /** An erasure's work grows with the number of day keys, so there are also three years of small ones. */
@@ -16,30 +16,20 @@ const HISTORY = { events: 6, days: 1_095, ids: 200_000 };
 
 export const title = 'Logins beside other work';
 
-const importCsv = async (api, body) =>
-  (
-    await api.send({ method: 'POST', path: '/v1/imports', headers: { 'content-type': 'text/csv' }, body })
-  ).json();
-
-async function loadHistory({ redis, api }) {
-  const keys = numbersBelow(HISTORY.events).flatMap((event) =>
-    numbersBelow(HISTORY.days).map((age) => ({ event: `event${event}`, day: DAYS - 1 - age })),
-  );
-  const rows = keys.map(({ event, day }) => `${HISTORY.ids - 1},${dateOf(day)},${event}\n`);
-  await importCsv(api, `user_id,date,event\n${rows.join('')}`);
-  const everyone = Buffer.alloc(HISTORY.ids / 8, 0xff);
-  for (const { event, day } of keys) await redis.setrange(keyOf(day, event), 0, everyone);
+/** The 99th percentile of each of several rounds. Their median ignores a stall that the machine caused in one. */
+async function percentilesOfRounds(api) {
+  const rounds = [];
+  while (rounds.length < ROUNDS) rounds.push(percentile(await pacedLatencies(api), 0.99));
+  return rounds;
 }
+
+const withRange = (rounds) =>
+  `${ms(median(rounds))} (${ms(Math.min(...rounds))} to ${ms(Math.max(...rounds))})`;
 
 /** For each kind of work, the clients that repeat it. Any reply but a success fails the benchmark. */
 function worksOf(api, file) {
   let erased = 0;
-  const erase = (count) => async () => {
-    const body = JSON.stringify({ userIds: numbersBelow(count).map(() => erased++ % HISTORY.ids) });
-    const headers = { 'content-type': 'application/json' };
-    const { statusCode } = await api.pool.request({ method: 'POST', path: '/v1/users/erase', headers, body });
-    assert.equal(statusCode, 204);
-  };
+  const erase = (count) => () => api.erase(numbersBelow(count).map(() => erased++ % HISTORY.ids));
   const exportAll = async () => {
     let bytes = 0;
     for await (const chunk of await api.sendJson('/v1/segments/export', { segment: { match: 'ever' } })) {
@@ -49,11 +39,12 @@ function worksOf(api, file) {
   };
   return {
     'an export': [exportAll],
+    'erasures of 1,000 ids and of one': [erase(ERASED_IDS), erase(1)],
+    'the nightly run': [() => api.post('/v1/rollups/run')],
+    // Last, since summaries and rollups are built again after it.
     'an import': [
       async () => assert.equal((await importCsv(api, createReadStream(file))).recorded, IMPORT_ROWS),
     ],
-    'erasures of 1,000 ids and of one': [erase(ERASED_IDS), erase(1)],
-    'the nightly run': [() => api.post('/v1/rollups/run')],
   };
 }
 
@@ -63,7 +54,7 @@ export async function run(stage) {
     { redis: stage.redis, api },
     { ids: USUAL_IDS, days: numbersBelow(DAYS), layout: 'flat' },
   );
-  await loadHistory({ redis: stage.redis, api });
+  await loadHistory({ redis: stage.redis, api }, HISTORY);
   const file = join(stage.directory, 'log.csv');
   const rows = numbersBelow(IMPORT_ROWS).map((row) => `${anyId()},${dateOf(row % DAYS)},imported\n`);
   await writeFile(file, `user_id,date,event\n${rows.splice(0).join('')}`);
@@ -71,17 +62,15 @@ export async function run(stage) {
   await stage.persist('everysec');
   await pacedLatencies(api);
 
+  // Before any work, whose aftermath would count as idle time.
+  const idle = await percentilesOfRounds(api);
   for (const [name, clients] of Object.entries(worksOf(api, file))) {
-    const [idle, busy] = [[], []];
-    for (let round = 0; round < ROUNDS; round++) {
-      idle.push(...(await pacedLatencies(api)));
-      busy.push(...(await latenciesBeside(api, clients)));
-    }
+    const busy = await latenciesBeside(api, clients, percentilesOfRounds);
     printRow({
       work: `99th percentile beside ${name}`,
-      rollcall: ms(percentile(busy, 0.99)),
-      beside: `Idle: ${ms(percentile(idle, 0.99))}`,
-      result: percentile(busy, 0.99) / percentile(idle, 0.99),
+      rollcall: withRange(busy),
+      beside: `Idle: ${withRange(idle)}`,
+      result: median(busy) / median(idle),
     });
   }
 }

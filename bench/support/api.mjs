@@ -41,6 +41,15 @@ export class Api {
     }
   }
 
+  async erase(userIds) {
+    const request = { method: 'POST', path: '/v1/users/erase', body: JSON.stringify({ userIds }) };
+    const { statusCode } = await this.pool.request({
+      ...request,
+      headers: { 'content-type': 'application/json' },
+    });
+    if (statusCode !== 204) throw new Error(`${request.path} answered ${statusCode}`);
+  }
+
   close() {
     return this.pool.close();
   }

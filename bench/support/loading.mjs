@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { dateOf, keyOf } from './days.mjs';
+import { dateOf, DAYS, keyOf, numbersBelow } from './days.mjs';
 import { activityOf, BLOCK_IDS, blocksOf, idsIn } from './population.mjs';
 
 /** A little more than the time between two of the service's checks. */
@@ -21,6 +21,22 @@ export async function loadBitmaps({ redis, api }, { ids, days, layout }) {
       await redis.setrange(key, start, Buffer.from(bitmaps[block].buffer));
     }
   }
+}
+
+export const importCsv = async (api, body) =>
+  (
+    await api.send({ method: 'POST', path: '/v1/imports', headers: { 'content-type': 'text/csv' }, body })
+  ).json();
+
+/** Many small flat days through yesterday, on each of which all the ids did each event. */
+export async function loadHistory({ redis, api }, { events, days, ids }) {
+  const keys = numbersBelow(events).flatMap((event) =>
+    numbersBelow(days).map((age) => ({ event: `event${event}`, day: DAYS - 1 - age })),
+  );
+  const rows = keys.map(({ event, day }) => `${ids - 1},${dateOf(day)},${event}\n`);
+  await importCsv(api, `user_id,date,event\n${rows.join('')}`);
+  const everyone = Buffer.alloc(ids / 8, 0xff);
+  for (const { event, day } of keys) await redis.setrange(keyOf(day, event), 0, everyone);
 }
 
 /** Builds the rollups and waits for the summaries, so that neither is built beside a timing. */

@@ -20,13 +20,13 @@ export async function pacedLatencies(api) {
 }
 
 /** The same, while each of some clients repeats its work without a pause. */
-export async function latenciesBeside(api, clients) {
+export async function latenciesBeside(api, clients, measure = pacedLatencies) {
   let isDone = false;
   const repeat = async (work) => {
     for (let round = 0; !isDone; round++) await work(round);
   };
   const [latencies] = await Promise.all([
-    pacedLatencies(api).finally(() => (isDone = true)),
+    measure(api).finally(() => (isDone = true)),
     ...clients.map(repeat),
   ]);
   return latencies;
