@@ -6,6 +6,7 @@ import type { Copier, Piece } from '../store/stored.kind';
 import { DictionaryEntries } from '../users/dictionary.entries';
 import { HashEntries } from '../users/hash-entries';
 
+/** Divides a shard's million, so that they lie in one Cluster slot. */
 const OFFSETS_AT_ONCE = 10_000;
 
 /** An offset and its string id, which is empty if the user was erased. */
@@ -30,6 +31,7 @@ export class DictionaryCopier implements Copier {
     const reserved = Number(await this.redis.run((client) => client.get(this.keys.nextOffset)));
     const end = Math.min(reserved, this.layout.capacity);
     for (let first = 0; first < end; first += OFFSETS_AT_ONCE) {
+      if (!(await this.hasAnyFrom(first))) continue;
       const offsets = Array.from({ length: Math.min(OFFSETS_AT_ONCE, end - first) }, (_, i) => first + i);
       const ids = await this.hashes.get(offsets.map((offset) => this.entries.ofOffset(offset)));
       const owners = ids.flatMap((id, index): Owner[] => (id === null ? [] : [[first + index, id]]));
@@ -55,6 +57,16 @@ export class DictionaryCopier implements Copier {
       live.map(([offset]) => offset),
     );
     await this.redis.run((client) => client.set(this.keys.nextOffset, owners.at(-1)![0] + 1));
+  }
+
+  /** Looks at the hashes alone, so that a stretch of unused offsets costs little. */
+  private async hasAnyFrom(first: number): Promise<boolean> {
+    const { idsPerHash } = this.entries.shape;
+    const keys = Array.from(
+      { length: OFFSETS_AT_ONCE / idsPerHash },
+      (_, index) => this.entries.ofOffset(first + index * idsPerHash).key,
+    );
+    return (await this.redis.run((client) => client.exists(keys))) > 0;
   }
 
   /** Those of the owners whose id leads back to their offset, and the erased ones. */
