@@ -10,8 +10,8 @@ const HISTORY = daysBetween('2020-04-10', '2020-05-19');
 /** An erasure sweeps the first before the second. */
 const [EARLY, LATE] = [HISTORY[0], HISTORY.at(-1)];
 const POOL = 400;
-/** So many ids make an erasure take the days a few at a time. */
-const CROWD = 999;
+/** So many ids make an erasure take them in two parts, and the days a few at a time. */
+const CROWD = 260;
 
 const login = (api, userId, at) =>
   eventually(async () => bodyOf(await api.post('/v1/logins', { userId, at })));

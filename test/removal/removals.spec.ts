@@ -132,6 +132,32 @@ describe('erasure', () => {
     expect(await service.list({ match: 'ever' })).toEqual([1, 2, 3]);
   });
 
+  it('reaches user 100000000, whose number Redis 7.2.4 would pass on as 1e+8', async () => {
+    const service = await fixture.start();
+    await service.record([7, 100_000_000]);
+    expect(await service.list({ limit: 1 })).toEqual([7, 100_000_000]);
+
+    expect((await service.post('/v1/users/erase', { userIds: [100_000_000] })).status).toBe(204);
+
+    expect(await service.list()).toEqual([7]);
+  });
+
+  it('lets logins through while it scans', async () => {
+    const { client } = fixture.redis;
+    const service = await fixture.start({ USER_IDS: 'string' });
+    await service.record(['ann']);
+    await client.eval("for n = 1, 200000 do redis.call('SET', 'other:' .. n, '') end", 0);
+    await client.config('RESETSTAT');
+    const ended = [];
+
+    const erasure = service.post('/v1/users/erase', { userIds: ['ann'] }).then(() => ended.push('erasure'));
+    await eventually(async () => expect(await fixture.redis.info('cmdstat_scan')).toBeDefined());
+    await service.record(['bob'], 'today', 'purchase').then(() => ended.push('login'));
+    await erasure;
+
+    expect(ended).toEqual(['login', 'erasure']);
+  });
+
   it('succeeds for many ids while others are erased one by one, and no login fails', async () => {
     const [service, other] = [await startWithHistory(), await fixture.start()];
     const crowd = Array.from({ length: 1_000 }, (_, n) => 100 + n);

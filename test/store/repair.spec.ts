@@ -188,6 +188,18 @@ describe.each([
   });
 });
 
+it('erases from a shard of which only the days are left', async () => {
+  const { client } = fixture.redis;
+  const service = await start({ LAYOUT: 'sharded' });
+  await service.record([5_000_001, 5_000_002]);
+  await client.del('rollcall:catalog:shards', ...(await client.keys('{5}rollcall:*')));
+
+  expect((await service.post('/v1/users/erase', { userIds: [5_000_001, 6_000_000] })).status).toBe(204);
+
+  expect(await client.keys('{6}*')).toEqual([]);
+  expect(await service.list()).toEqual([5_000_002]);
+});
+
 describe('a first login to an event, with string ids', () => {
   it('scans no keys', async () => {
     const service = await start({ USER_IDS: 'string' });

@@ -54,12 +54,12 @@ export class Shards {
   /** Those of the shards that have data. Any that had lost its registration gets it back. */
   async existing(shards: ShardKeys[]): Promise<ShardKeys[]> {
     const known = new Set((await this.list()).map(({ index }) => index));
-    const isFound = async ({ index, events, changes, format }: ShardKeys): Promise<boolean> =>
-      known.has(index) || (await this.redis.run((client) => client.exists(events, changes, format))) > 0;
-    const found = await this.map(isFound, shards);
-    const existing = shards.filter((_, position) => found[position]);
-    await this.register(existing.map(({ index }) => index).filter((index) => !known.has(index)));
-    return existing;
+    const unknown = new Set(shards.map(({ index }) => index).filter((index) => !known.has(index)));
+    const found = new Set<number>();
+    // By any key, since the days may be all that is left of a shard.
+    if (unknown.size > 0) for await (const { index } of this.scan('*')) if (unknown.has(index)) found.add(index);
+    await this.register([...found]);
+    return shards.filter(({ index }) => known.has(index) || found.has(index));
   }
 
   /** The keys of one type whose names within their shard match a pattern. A key may come twice. */

@@ -1,4 +1,5 @@
 import type { ShardKeys } from '../../layout/keys';
+import { chunksOf } from '../../lists';
 import type { Argument, RedisConnection } from '../../redis/redis.connection';
 import { loadScript, type Script } from '../../redis/script';
 
@@ -6,6 +7,8 @@ const ERASE_BITMAPS = loadScript<number>(__dirname, 'erase-bitmaps');
 
 /** At most this many keys are named to a script, which works on as many as it has time for. */
 const MAX_KEYS_PER_SCRIPT = 100;
+/** Clearing more from even one key would keep logins waiting for milliseconds. */
+const BITS_PER_SCRIPT = 250;
 
 /** The keys and arguments that follow the fence and the bits. */
 type Call = { keys: readonly string[]; args?: readonly Argument[] };
@@ -49,11 +52,13 @@ export class Erasure {
     items: readonly Item[],
     callFor: (some: Item[]) => Call,
   ): Promise<void> {
-    const bits = JSON.stringify(this.bitsIn(shard).map(String));
-    for (let done = 0, count = MAX_KEYS_PER_SCRIPT; done < items.length; done += count) {
-      this.signal.throwIfAborted();
-      const { keys, args = [] } = callFor(items.slice(done, done + Math.min(2 * count, MAX_KEYS_PER_SCRIPT)));
-      count = await this.redis.script(script, [shard.erasing, ...keys], [bits, ...args]);
+    for (const someBits of chunksOf(this.bitsIn(shard), BITS_PER_SCRIPT)) {
+      const bits = JSON.stringify(someBits.map(String));
+      for (let done = 0, count = MAX_KEYS_PER_SCRIPT; done < items.length; done += count) {
+        this.signal.throwIfAborted();
+        const { keys, args = [] } = callFor(items.slice(done, done + Math.min(2 * count, MAX_KEYS_PER_SCRIPT)));
+        count = await this.redis.script(script, [shard.erasing, ...keys], [bits, ...args]);
+      }
     }
   }
 }

@@ -5,16 +5,18 @@ local function bit_clearer(bits)
   local reads = {}
   for index, bit in ipairs(bits) do reads[3 * index - 2], reads[3 * index - 1], reads[3 * index] = 'GET', 'u1', bit end
   return function(key)
-    local has_changed = false
-    -- Only bits that are set are cleared, since SETBIT would allocate up to the others.
+    local writes, count = {}, 0
+    -- Only bits that are set are cleared, since a write would allocate up to the others.
     for index, value in ipairs(redis.call('BITFIELD_RO', key, unpack(reads))) do
       if value == 1 then
-        redis.call('SETBIT', key, bits[index], 0)
-        has_changed = true
+        writes[count + 1], writes[count + 2], writes[count + 3], writes[count + 4] = 'SET', 'u1', bits[index], '0'
+        count = count + 4
       end
     end
-    if has_changed then shrink({ key }, redis.call('STRLEN', key)) end
-    return has_changed
+    if count == 0 then return false end
+    redis.call('BITFIELD', key, unpack(writes))
+    shrink({ key }, redis.call('STRLEN', key))
+    return true
   end
 end
 

@@ -1,7 +1,9 @@
 --include fence.lua
 --include clear-bits.lua
--- Redis gets through about this much in a millisecond or two.
-local BUDGET_BYTES, BYTES_PER_BIT, BYTES_PER_KEY = 6000000, 3000, 40000
+-- Rough times in microseconds. They are estimated, since Redis 7.2 stops its clock during a script.
+local BUDGET = 600
+local READ = { per_key = 8, per_bit = 0.7 }
+local CHANGE = { per_key = 25, per_bit = 1, per_byte = 0.0001 }
 
 -- Clears those of the bits, given as JSON, that are still fenced from the keys, and calls
 -- `on_change(index)` for each key that held one. Returns how many keys it got through in time.
@@ -12,12 +14,12 @@ local function sweep(fence_key, bits_json, keys, on_change)
   local clear, spent = bit_clearer(bits), 0
   for index, key in ipairs(keys) do
     local length = redis.call('STRLEN', key)
-    spent = spent + BYTES_PER_KEY + #bits * BYTES_PER_BIT
+    spent = spent + READ.per_key + #bits * READ.per_bit
     if clear(key) then
       on_change(index)
-      spent = spent + length
+      spent = spent + CHANGE.per_key + #bits * CHANGE.per_bit + length * CHANGE.per_byte
     end
-    if spent >= BUDGET_BYTES then return index end
+    if spent >= BUDGET then return index end
   end
   return #keys
 end
