@@ -7,6 +7,8 @@ export type Kernel = (target: number, first: number, second: number, bytes: numb
 
 interface Kernels extends Record<Operator, Kernel> {
   countBoth: (first: number, second: number, bytes: number) => number;
+  listWords: (list: number, source: number, bytes: number) => number;
+  countListed: (list: number, second: number, listBytes: number) => number;
   memory: { buffer: ArrayBuffer; grow: (pages: number) => void };
 }
 

@@ -120,4 +120,46 @@
     (i64.add (i64.mul (call $bitsIn (local.get $fours)) (i64.const 4)))
     (i64.add (i64.mul (call $bitsIn (local.get $twos)) (i64.const 2)))
     (i64.add (call $bitsIn (local.get $ones)))
-    (i32.wrap_i64)))
+    (i32.wrap_i64))
+
+  ;; Lists the 64-bit words of a that are not zero, in entries of 16 bytes: the word's offset, and the word.
+  ;; Empty entries fill the list up to a multiple of four. Returns its length in bytes.
+  (func (export "listWords") (param $list i32) (param $a i32) (param $bytes i32) (result i32)
+    (local $end i32) (local $offset i32) (local $word i64)
+    (local.set $end (local.get $list))
+    (loop $block
+      ;; Each word is written, and a zero is then overwritten, since a branch here would often be mispredicted.
+      (i32.store (local.get $end) (i32.add (local.get $offset) (i32.const 0)))
+      (i64.store offset=8 (local.get $end) (local.tee $word (i64.load offset=0 (local.get $a))))
+      (local.set $end (i32.add (local.get $end) (i32.shl (i64.ne (local.get $word) (i64.const 0)) (i32.const 4))))
+      (i32.store (local.get $end) (i32.add (local.get $offset) (i32.const 8)))
+      (i64.store offset=8 (local.get $end) (local.tee $word (i64.load offset=8 (local.get $a))))
+      (local.set $end (i32.add (local.get $end) (i32.shl (i64.ne (local.get $word) (i64.const 0)) (i32.const 4))))
+      (i32.store (local.get $end) (i32.add (local.get $offset) (i32.const 16)))
+      (i64.store offset=8 (local.get $end) (local.tee $word (i64.load offset=16 (local.get $a))))
+      (local.set $end (i32.add (local.get $end) (i32.shl (i64.ne (local.get $word) (i64.const 0)) (i32.const 4))))
+      (i32.store (local.get $end) (i32.add (local.get $offset) (i32.const 24)))
+      (i64.store offset=8 (local.get $end) (local.tee $word (i64.load offset=24 (local.get $a))))
+      (local.set $end (i32.add (local.get $end) (i32.shl (i64.ne (local.get $word) (i64.const 0)) (i32.const 4))))
+      (local.set $a (i32.add (local.get $a) (i32.const 32)))
+      (br_if $block (i32.ne (local.tee $offset (i32.add (local.get $offset) (i32.const 32))) (local.get $bytes))))
+    (memory.fill (local.get $end) (i32.const 0) (i32.const 48))
+    (i32.and (i32.add (i32.sub (local.get $end) (local.get $list)) (i32.const 48)) (i32.const -64)))
+
+  ;; The number of bits set in both b and the bitmap whose words are listed. The list must not be empty.
+  (func (export "countListed") (param $list i32) (param $b i32) (param $listBytes i32) (result i32)
+    (local $count i64)
+    (loop $block
+      (local.get $count)
+      (i64.add (i64.popcnt (i64.and (i64.load offset=8 (local.get $list))
+        (i64.load (i32.add (local.get $b) (i32.load offset=0 (local.get $list)))))))
+      (i64.add (i64.popcnt (i64.and (i64.load offset=24 (local.get $list))
+        (i64.load (i32.add (local.get $b) (i32.load offset=16 (local.get $list)))))))
+      (i64.add (i64.popcnt (i64.and (i64.load offset=40 (local.get $list))
+        (i64.load (i32.add (local.get $b) (i32.load offset=32 (local.get $list)))))))
+      (i64.add (i64.popcnt (i64.and (i64.load offset=56 (local.get $list))
+        (i64.load (i32.add (local.get $b) (i32.load offset=48 (local.get $list)))))))
+      (local.set $count)
+      (local.set $list (i32.add (local.get $list) (i32.const 64)))
+      (br_if $block (local.tee $listBytes (i32.sub (local.get $listBytes) (i32.const 64)))))
+    (i32.wrap_i64 (local.get $count))))

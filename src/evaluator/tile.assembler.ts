@@ -1,14 +1,17 @@
 import type { Operator } from '../sets/user-set';
+import type { Intersections } from './intersections';
 import { inputsOf, type Plan, type Step } from './plan';
 
 /** `first` and `second` are slots of the workspace. `target` is a slot too, or the number of an output. */
-export interface Instruction {
-  action: Operator | 'load' | 'count' | 'copy';
+interface Move {
+  action: Operator | 'load' | 'copy';
   target: number;
   /** For `load`, the number of a read. */
   first: number;
   second: number;
 }
+
+export type Instruction = Move | ({ action: 'count' } & Intersections);
 
 /**
  * Turns a plan's steps, taken in order, into instructions. A slot is used again once its step is no longer
@@ -41,10 +44,10 @@ export class TileAssembler {
     const usesLeft = this.plan.usesOf(step) - Number(count !== undefined) - Number(copy !== undefined);
     if (step.operator === 'and' && inputs.length === 2 && usesLeft === 0 && copy === undefined) {
       // An intersection that is only counted is never written out.
-      this.emit('count', count!, inputs[0]!, inputs[1]);
+      this.count(count!, inputs[0]!, inputs[1]!);
     } else {
       const slot = this.compute(step, inputs);
-      if (count !== undefined) this.emit('count', count, slot);
+      if (count !== undefined) this.count(count, slot, slot);
       if (copy !== undefined) this.emit('copy', copy, slot);
       if (usesLeft > 0) this.live.set(step, { slot, usesLeft });
       else this.freeSlots.push(slot);
@@ -72,7 +75,13 @@ export class TileAssembler {
     this.freeSlots.push(place.slot);
   }
 
-  private emit(action: Instruction['action'], target: number, first: number, second = first): void {
+  private count(output: number, first: number, second: number): void {
+    const last = this.instructions.at(-1);
+    if (last?.action === 'count' && last.first === first) last.cells.push({ output, second });
+    else this.instructions.push({ action: 'count', first, cells: [{ output, second }] });
+  }
+
+  private emit(action: Move['action'], target: number, first: number, second = first): void {
     this.instructions.push({ action, target, first, second });
   }
 }

@@ -1,3 +1,5 @@
+import { sumOf } from '../lists';
+import { countIntersections, roomForList } from './intersections';
 import { BLOCK_BYTES, kernels, workspace } from './kernels';
 import type { Plan } from './plan';
 import { type Instruction, TileAssembler } from './tile.assembler';
@@ -6,7 +8,7 @@ import { visitInTurns } from './walk';
 // A tile is small enough that its working set stays in the processor's cache, and that the event
 // loop soon gets its turn again.
 const WORKING_SET_BYTES = 512 * 1024;
-const WORK_BYTES_PER_TILE = 8 * 1024 * 1024;
+const WORK_BYTES_PER_TILE = 16 * 1024 * 1024;
 /** With shorter tiles, calling a kernel takes longer than its work. */
 const MIN_TILE_BYTES = 8 * BLOCK_BYTES;
 
@@ -18,7 +20,8 @@ export class TileProgram {
     private readonly instructions: readonly Instruction[],
     private readonly slotCount: number,
   ) {
-    const fitting = Math.min(WORKING_SET_BYTES / slotCount, WORK_BYTES_PER_TILE / instructions.length);
+    const calls = sumOf(instructions.map((step) => (step.action === 'count' ? step.cells.length : 1)));
+    const fitting = Math.min(WORKING_SET_BYTES / slotCount, WORK_BYTES_PER_TILE / calls);
     this.tileBytes = Math.max(MIN_TILE_BYTES, Math.floor(fitting / BLOCK_BYTES) * BLOCK_BYTES);
   }
 
@@ -40,11 +43,15 @@ export class TileProgram {
     copies: readonly Uint8Array[],
   ): void {
     const length = Math.ceil(bytes / BLOCK_BYTES) * BLOCK_BYTES;
-    const memory = workspace(this.slotCount * length);
-    for (const { action, target, first, second } of this.instructions) {
-      if (action === 'count') {
-        counts[target]! += kernels.countBoth(first * length, second * length, length);
-      } else if (action === 'load') {
+    const list = this.slotCount * length;
+    const memory = workspace(list + roomForList(length));
+    for (const instruction of this.instructions) {
+      if (instruction.action === 'count') {
+        countIntersections(instruction, length, list, counts);
+        continue;
+      }
+      const { action, target, first, second } = instruction;
+      if (action === 'load') {
         const part = slices[first]!.subarray(start, start + bytes);
         memory.set(part, target * length);
         if (part.length < length) memory.fill(0, target * length + part.length, (target + 1) * length);
