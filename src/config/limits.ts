@@ -34,6 +34,7 @@ export const LIMITS = {
   segmentDepth: 10,
   segmentDays: 10_000,
   segmentValues: 10_000,
+  segmentReferences: 200,
   events: 1_000,
   /** For the event `*`: a question's days, times the number of events. */
   anyEventDays: 400_000,

@@ -5,6 +5,7 @@ import { Clock } from '../calendar/clock';
 import { messageOf, quoted } from '../errors';
 import { Keys } from '../layout/keys';
 import { Shards } from '../store/catalog/shards';
+import { type BitmapIn, SetReader } from '../store/query/set.reader';
 import { RollupJournal, savedRun } from '../store/rollups/rollup.journal';
 import { RollupLock } from '../store/rollups/rollup.lock';
 import { type SavedRollup, SavedSegments } from '../store/saved/saved.segments';
@@ -19,6 +20,7 @@ export class SnapshotService {
   constructor(
     private readonly saved: SavedSegments,
     private readonly resolver: SegmentResolver,
+    private readonly reader: SetReader,
     private readonly snapshots: Snapshots,
     private readonly writer: SnapshotWriter,
     private readonly journal: RollupJournal,
@@ -97,9 +99,11 @@ export class SnapshotService {
     );
     if (due.length === 0 && !isRedone && day !== undefined) return;
 
-    const { users } = await this.resolver.resolve({ saved: name }, { today: stamp.day });
+    const resolved = await this.resolver.resolve({ saved: name }, { today: stamp.day });
+    const bitmapIn: BitmapIn = (shard) =>
+      resolved.ask(({ users }) => this.reader.fetch(users, shard, signal));
     // One shard at a time, which leaves room for other questions.
-    for (const { shard } of due) await this.writer.write(shard, { name, users, stamp }, signal);
+    for (const { shard } of due) await this.writer.write(shard, { name, bitmapIn, stamp }, signal);
     const durationMs = Math.round(performance.now() - startedAt);
     await this.journal.noteSuccess(savedRun(name), {
       day: stamp.day,

@@ -3,11 +3,12 @@ import { SegmentResolver } from '../analytics/segments/segment.resolver';
 import { suggestionFor } from '../analytics/warnings/suggestion';
 import { type Subject, Warnings } from '../analytics/warnings/warnings';
 import { LIMITS } from '../config/limits';
-import { ConflictError, grouped, InputError, NotFoundError, quoted } from '../errors';
+import { grouped, InputError, NotFoundError, quoted } from '../errors';
 import { Operation } from '../operations/operation.decorator';
 import { SnapshotReporter } from '../rollup/snapshot.reporter';
 import { SnapshotService } from '../rollup/snapshot.service';
 import { type Definition, SavedSegments } from '../store/saved/saved.segments';
+import { Dependents } from './dependents';
 import {
   SavedDefinition,
   type SavedList,
@@ -16,13 +17,12 @@ import {
   type SavedSegment,
 } from './saved.dto';
 
-const MAX_LISTED_NAMES = 10;
-
 @Injectable()
 export class SavedService {
   constructor(
     private readonly saved: SavedSegments,
     private readonly resolver: SegmentResolver,
+    private readonly dependents: Dependents,
     private readonly warnings: Warnings,
     private readonly snapshots: SnapshotService,
     private readonly reporter: SnapshotReporter,
@@ -36,6 +36,7 @@ export class SavedService {
     await this.saved.change(name, definition, async () => {
       ({ subjects } = await this.resolver.resolve(segment, { savedAs: name }));
       await this.checkRoomFor(definition);
+      await this.dependents.checkChange(definition);
     });
     await this.snapshots.rebuild(name);
     return this.warnings.attach(subjects, this.replyOf(definition));
@@ -59,7 +60,8 @@ export class SavedService {
 
   @Operation(SavedPath)
   async deleteSavedSegment({ name }: SavedPath): Promise<void> {
-    if (await this.saved.get(name)) await this.saved.change(name, undefined, () => this.checkUnused(name));
+    if (await this.saved.get(name))
+      await this.saved.change(name, undefined, () => this.dependents.checkDeletion(name));
     await this.snapshots.rebuild(name);
   }
 
@@ -82,23 +84,7 @@ export class SavedService {
     }
   }
 
-  private async checkUnused(name: string): Promise<void> {
-    const users = (await this.saved.all()).filter(({ segment }) => refersTo(segment, name));
-    if (users.length === 0) return;
-    const listed = users.slice(0, MAX_LISTED_NAMES).map((user) => quoted(user.name));
-    throw new ConflictError(
-      `The saved segment ${quoted(name)} is used by ${listed.join(', ')}; change or delete those first`,
-    );
-  }
-
   private async replyOf({ name, segment, description, rollup }: Definition): Promise<SavedSegment> {
     return { name, segment, description, rollup: rollup ? await this.reporter.stateOf(name) : null };
   }
-}
-
-function refersTo(part: unknown, name: string): boolean {
-  if (typeof part !== 'object' || part === null) return false;
-  return (
-    ('saved' in part && part.saved === name) || Object.values(part).some((inner) => refersTo(inner, name))
-  );
 }

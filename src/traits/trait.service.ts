@@ -3,10 +3,11 @@ import { Warnings } from '../analytics/warnings/warnings';
 import { parseEventName } from '../config/event-name';
 import { checkIdCount, LIMITS } from '../config/limits';
 import { InputError } from '../errors';
-import { chunksOf } from '../lists';
+import { chunksOf, sumOf } from '../lists';
 import { Operation } from '../operations/operation.decorator';
-import { byValue } from '../sets/trait';
+import { byValue, withAnyValue } from '../sets/trait';
 import { SetReader } from '../store/query/set.reader';
+import { againIfOutdated, OUTDATED } from '../store/traits/outdated';
 import { TraitCatalog } from '../store/traits/trait.catalog';
 import { TraitRecorder, VALUES_PER_RECORD } from '../store/traits/trait.recorder';
 import { parseTraitValue } from '../store/traits/trait.value';
@@ -52,19 +53,19 @@ export class TraitService {
   }
 
   @Operation(TraitPath)
-  async getTrait({ name }: TraitPath, signal?: AbortSignal): Promise<TraitValues> {
-    const trait = await this.catalog.find(name);
-    if (!trait)
-      return { name, values: [], warnings: await this.warnings.about([{ trait: name, stored: trait }]) };
-    const counts = await this.reader.count(byValue(trait), signal);
-    // A user who got a value that is newer than the list would be missing from all of them.
-    if ((await this.catalog.find(name))?.values.length !== trait.values.length)
-      return this.getTrait({ name }, signal);
-    const values = trait.values
-      .map((value, index) => ({ value, count: counts[index]! }))
-      .filter(({ count }) => count > 0)
-      .sort((a, b) => b.count - a.count || (a.value < b.value ? -1 : 1));
-    return { name, values };
+  getTrait({ name }: TraitPath, signal?: AbortSignal): Promise<TraitValues> {
+    return againIfOutdated(async () => {
+      const trait = await this.catalog.find(name);
+      if (!trait)
+        return { name, values: [], warnings: await this.warnings.about([{ trait: name, stored: trait }]) };
+      const [holders, ...counts] = await this.reader.count([withAnyValue(trait), ...byValue(trait)], signal);
+      if (sumOf(counts) !== holders) return OUTDATED;
+      const values = trait.values
+        .map((value, index) => ({ value, count: counts[index]! }))
+        .filter(({ count }) => count > 0)
+        .sort((a, b) => b.count - a.count || (a.value < b.value ? -1 : 1));
+      return { name, values };
+    });
   }
 
   @Operation(TraitPath)

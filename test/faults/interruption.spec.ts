@@ -95,7 +95,8 @@ describe.each([
 it('an export fails if Redis restarts while its last users are being looked up', async () => {
   await service.record([1, 2], '2020-05-19');
   const day = dayOfDate(2020, 5, 19);
-  const batches = service.app.get(SetReader).stream(activeIn('view', { from: day, to: day }));
+  const reader = service.app.get(SetReader);
+  const batches = reader.stream((shard) => reader.fetch(activeIn('view', { from: day, to: day }), shard));
   expect(await batches.next()).toMatchObject({ value: [1, 2] });
 
   await restart();

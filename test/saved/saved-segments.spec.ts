@@ -13,7 +13,9 @@ describe('a saved segment', () => {
     await service.record([1, 2]);
     const stored = { name: 'a/b 今日', segment: TODAY, description: 'Here today', rollup: null };
 
-    expect((await save(service, stored.name, { segment: TODAY, description: 'Here today' })).body).toEqual(stored);
+    expect((await save(service, stored.name, { segment: TODAY, description: 'Here today' })).body).toEqual(
+      stored,
+    );
 
     expect(await service.ask(`/v1/saved-segments/${encodeURIComponent(stored.name)}`)).toEqual(stored);
     expect(await service.ask('/v1/saved-segments')).toEqual({ segments: [stored] });
@@ -53,12 +55,56 @@ describe('a saved segment', () => {
     await save(service, 'first', { segment: TODAY });
     await save(service, 'second', { segment: { saved: 'first' } });
 
-    expect(await save(service, 'first', { segment: { saved: 'second' } })).toMatchObject(refusal(400, 'circle'));
+    expect(await save(service, 'first', { segment: { saved: 'second' } })).toMatchObject(
+      refusal(400, 'circle'),
+    );
     expect(await save(service, 'self', { segment: { saved: 'self' } })).toMatchObject(refusal(400, 'circle'));
-    expect(await save(service, 'x', { segment: { saved: 'frist' } })).toMatchObject(refusal(400, 'frist', 'first'));
-    expect(await save(service, 'x', { segment: { from: 'soon' } })).toMatchObject(refusal(400, 'segment.from'));
+    expect(await save(service, 'x', { segment: { saved: 'frist' } })).toMatchObject(
+      refusal(400, 'frist', 'first'),
+    );
+    expect(await save(service, 'x', { segment: { from: 'soon' } })).toMatchObject(
+      refusal(400, 'segment.from'),
+    );
     expect(await save(service, '*', { segment: TODAY })).toMatchObject(refusal(400, 'name'));
     expect(await namesOf(service)).toEqual(['first', 'second']);
+  });
+
+  it('cannot be changed so that another, which uses it through a third, passes a limit', async () => {
+    const service = await fixture.start();
+    const times = (count, segment) => ({ segment: { or: Array(count).fill(segment) } });
+    await service.record([1]);
+    await save(service, 'inner', { segment: TODAY });
+    await save(service, 'middle', times(5, { saved: 'inner' }));
+    await save(service, 'outer', times(5, { saved: 'middle' }));
+
+    expect(await save(service, 'inner', times(5, TODAY))).toMatchObject(
+      refusal(400, '"outer"', '100 selections'),
+    );
+
+    expect((await save(service, 'inner', times(4, TODAY))).status).toBe(200);
+    expect(await service.countSegment({ saved: 'outer' })).toBe(1);
+  });
+
+  it('can be changed though another that uses it has outgrown a limit with time', async () => {
+    const service = await fixture.start();
+    await save(service, 'inner', { segment: TODAY });
+    await save(service, 'outer', {
+      segment: { and: [{ saved: 'inner' }, { from: '2020-01-01', minDays: 2 }] },
+    });
+    service.clock.set('2021-05-21T12:00:00Z');
+
+    expect((await save(service, 'inner', { segment: { from: '-1d' } })).status).toBe(200);
+  });
+
+  it('counts toward a limit even if it only names another', async () => {
+    const service = await fixture.start();
+    await save(service, 'first', { segment: TODAY });
+    await save(service, 'second', { segment: { saved: 'first' } });
+    await save(service, 'third', { segment: { saved: 'second' } });
+    const hundredTimes = (saved) => ({ segment: { or: Array(100).fill({ saved }) } });
+
+    expect((await save(service, 'x', hundredTimes('second'))).status).toBe(200);
+    expect(await save(service, 'x', hundredTimes('third'))).toMatchObject(refusal(400, '200 references'));
   });
 
   it('warns of an event that has no data when it is saved', async () => {
@@ -79,7 +125,10 @@ describe('a saved segment', () => {
       save(one, 'a', { segment: { saved: 'b' } }),
       save(other, 'b', { segment: { saved: 'a' } }),
     );
-    const dangling = await statusesOf(save(one, 'd', { segment: { saved: 'c' } }), other.delete('/v1/saved-segments/c'));
+    const dangling = await statusesOf(
+      save(one, 'd', { segment: { saved: 'c' } }),
+      other.delete('/v1/saved-segments/c'),
+    );
 
     expect(circle.sort()).toEqual([200, 400]);
     expect([
@@ -91,7 +140,12 @@ describe('a saved segment', () => {
   it('is refused past each limit, while those that exist can still change', async () => {
     const service = await fixture.start();
     for (const index of range(50)) await save(service, `r${index}`, { segment: TODAY, rollup: true });
-    const fillers = range(949).map((index) => ({ name: `s${index}`, segment: TODAY, description: null, rollup: false }));
+    const fillers = range(949).map((index) => ({
+      name: `s${index}`,
+      segment: TODAY,
+      description: null,
+      rollup: false,
+    }));
     await fixture.redis.client.hset(
       'rollcall:saved-segments',
       Object.fromEntries(fillers.map((filler) => [filler.name, JSON.stringify(filler)])),

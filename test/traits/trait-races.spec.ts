@@ -4,7 +4,7 @@ import { pipeline } from 'node:stream';
 import { bodyOf } from '../support/api';
 import { useRedis } from '../support/service';
 import { Tap } from '../support/tap';
-import { holdersOf, range, setTraits, uploadTraits } from '../support/traits';
+import { holdersOf, range, save, setTraits, uploadTraits } from '../support/traits';
 
 const fixture = useRedis();
 
@@ -63,10 +63,49 @@ describe('a user whose trait changes during a report', () => {
         other: () => setTraits(other, [1], { plan: 'd' }),
       });
 
-      // A value that is newer than the report's ranking is among the others.
-      expect([{ c: 1 }, { d: 1 }, { other: 1 }]).toContainEqual(groupsOf(report));
+      expect([{ c: 1 }, { d: 1 }]).toContainEqual(groupsOf(report));
     }
   });
+
+  const segment = { trait: 'plan', in: ['old', 'new'] };
+  const filter = JSON.stringify(segment);
+  it.each([
+    ['a count', (api) => api.countSegment(segment), 1],
+    ['a list', (api) => api.listSegment(segment), [1]],
+    [
+      'contains',
+      async (api) => bodyOf(await api.post('/v1/segments/contains', { segment, userIds: [1] })).contains,
+      [true],
+    ],
+    ['an export', async (api) => bodyOf(await api.post('/v1/segments/export', { segment })), 'user_id\n1\n'],
+    ['a filter', async (api) => (await api.report('active', { from: 'today', filter })).points[0].count, 1],
+    [
+      'a snapshot',
+      async (api) => bodyOf(await save(api, 'either', { segment, rollup: true })).rollup.count,
+      1,
+    ],
+    [
+      "the trait's values",
+      async (api) => (await api.ask('/v1/traits/plan')).values.map(({ count }) => count),
+      [1],
+    ],
+  ])(
+    'is in %s of the old value and the new, though nobody had the new one before',
+    async (_, ask, expected) => {
+      const { tap, slow, other } = await startTwo();
+      await other.record([1]);
+
+      for (let nth = 1, hasRaced = true; hasRaced; nth++) {
+        await other.delete('/v1/traits/plan');
+        await setTraits(other, [1], { plan: 'old' });
+        hasRaced = await tap.interleave({
+          nth,
+          work: async () => expect(await ask(slow)).toEqual(expected),
+          other: () => setTraits(other, [1], { plan: 'new' }),
+        });
+      }
+    },
+  );
 
   it('is never counted under a third value, both or neither, though it changes after each digit is read', async () => {
     const writer = await fixture.start();

@@ -9,7 +9,8 @@ import { restrict } from '../../sets/restrict';
 import type { UserSet } from '../../sets/user-set';
 import { SetReader } from '../../store/query/set.reader';
 import { TraitCatalog } from '../../store/traits/trait.catalog';
-import { type ResolvedSegment, SegmentResolver } from '../segments/segment.resolver';
+import type { ResolvedSegment, Selected } from '../segments/resolved.segment';
+import { SegmentResolver } from '../segments/segment.resolver';
 import { Warnings } from '../warnings/warnings';
 import type { Warned } from '../warnings/warnings.dto';
 import { type Breakdown, GroupCounter } from './groups/group.counter';
@@ -38,8 +39,7 @@ export class ReportRunner {
     input: Input,
     signal?: AbortSignal,
   ): Promise<(Reply<Head, Lists> & Warned) | Download> {
-    const { by, groups = DEFAULT_GROUPS } = input;
-    if (by === undefined && input.groups !== undefined)
+    if (input.by === undefined && input.groups !== undefined)
       throw new InputError('groups needs by, the name of a trait');
     const today = this.calendar.today();
     const report = define(input, {
@@ -48,18 +48,9 @@ export class ReportRunner {
       weekStart: this.settings.weekStart,
     });
     const filter = await this.resolveFilter(input.filter, today);
-    const trait = by === undefined ? undefined : await this.traits.find(by);
-
-    const filtered = (sets: UserSet[]): UserSet[] => (filter ? restrict(sets, filter.users) : sets);
-    const breakdown =
-      by === undefined ? undefined : { trait, groups, audience: filtered([report.audience])[0]! };
-    const reply = this.answer(report, filtered(report.sets), breakdown, signal);
-    if (input.format === 'csv') return csvOf(report, await reply);
-    const subjects = [...report.subjects, ...(filter?.subjects ?? [])];
-    return this.warnings.attach(
-      by === undefined ? subjects : [...subjects, { trait: by, stored: trait }],
-      reply,
-    );
+    const reply = await (filter?.ask((selected) => this.answer(report, input, selected, signal)) ??
+      this.answer(report, input, undefined, signal));
+    return input.format === 'csv' ? csvOf(report, reply) : reply;
   }
 
   private async resolveFilter(filter: unknown, today: Day): Promise<ResolvedSegment | undefined> {
@@ -68,8 +59,24 @@ export class ReportRunner {
     return this.resolver.resolve(segment, { today, field: 'filter' });
   }
 
-  /** `sets` stand in the places of the report's own. */
   private async answer<Head, Lists>(
+    report: Report<Head, Lists>,
+    { by, groups = DEFAULT_GROUPS }: ReportQuery,
+    filter: Selected | undefined,
+    signal?: AbortSignal,
+  ): Promise<Reply<Head, Lists> & Warned> {
+    const filtered = (sets: UserSet[]): UserSet[] => (filter ? restrict(sets, filter.users) : sets);
+    const subjects = [...report.subjects, ...(filter?.subjects ?? [])];
+    let breakdown: Breakdown | undefined;
+    if (by !== undefined) {
+      breakdown = { trait: await this.traits.find(by), groups, audience: filtered([report.audience])[0]! };
+      subjects.push({ trait: by, stored: breakdown.trait });
+    }
+    return this.warnings.attach(subjects, this.count(report, filtered(report.sets), breakdown, signal));
+  }
+
+  /** `sets` stand in the places of the report's own. */
+  private async count<Head, Lists>(
     report: Report<Head, Lists>,
     sets: UserSet[],
     breakdown: Breakdown | undefined,

@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { Calendar } from '../../calendar/calendar';
-import { type Day, formatRange } from '../../calendar/day';
+import { formatRange } from '../../calendar/day';
 import { Settings } from '../../config/settings';
 import { Operation } from '../../operations/operation.decorator';
 import { SetReader } from '../../store/query/set.reader';
@@ -30,17 +30,17 @@ export class RollupAnswerService {
   }
 
   @Operation(RollupPath, PageQuery)
-  listRollup(input: RollupPath & PageQuery, signal?: AbortSignal): Promise<Page> {
-    const listingOn = (today: Day): Listing => {
-      const rollup = rollupOn(today, input.name, this.settings.defaultEvent);
-      return {
-        question: rollup,
-        users: usersOfRollup(rollup),
-        subjects: [{ event: rollup.event, range: rollup }],
-        shortcut: (shard, fromBit, limit) => this.store.scan(rollup, shard, fromBit, limit),
-      };
+  async listRollup(input: RollupPath & PageQuery, signal?: AbortSignal): Promise<Page> {
+    const today = this.pager.dayOf(input);
+    const rollup = rollupOn(today, input.name, this.settings.defaultEvent);
+    const listing: Listing = {
+      today,
+      question: rollup,
+      users: usersOfRollup(rollup),
+      subjects: [{ event: rollup.event, range: rollup }],
+      shortcut: (shard, fromBit, limit) => this.store.scan(rollup, shard, fromBit, limit),
     };
-    return this.pager.page(input, listingOn, signal);
+    return this.pager.page(input, listing, signal);
   }
 
   private async count(rollup: Rollup, signal?: AbortSignal): Promise<RollupAnswer> {

@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { Transfers } from '../../admission/transfers';
 import { Download } from '../../operations/download';
 import { Operation } from '../../operations/operation.decorator';
-import { SetReader } from '../../store/query/set.reader';
+import { type BitmapIn, SetReader } from '../../store/query/set.reader';
 import { UserIds } from '../../users/user-ids';
 import { EXPORT_FORMATS, type ExportFormat } from './export.formats';
 import { SegmentExportRequest } from './segment.dto';
@@ -35,9 +35,11 @@ export class ExportService {
     format: ExportFormat,
     signal?: AbortSignal,
   ): AsyncGenerator<string, void> {
-    const { users } = await this.resolver.resolve(segment);
+    const resolved = await this.resolver.resolve(segment);
+    const bitmapIn: BitmapIn = (shard) =>
+      resolved.ask(({ users }) => this.reader.fetch(users, shard, signal));
     let { header }: { header: string } = EXPORT_FORMATS[format];
-    for await (const offsets of this.reader.stream(users, signal)) {
+    for await (const offsets of this.reader.stream(bitmapIn)) {
       yield header + EXPORT_FORMATS[format].rows(await this.userIds.idsAt(offsets));
       header = '';
     }

@@ -4,19 +4,18 @@ import type { Day } from '../../calendar/day';
 import { DEFAULT_PAGE_IDS, LIMITS } from '../../config/limits';
 import { InputError } from '../../errors';
 import { RedisConnection } from '../../redis/redis.connection';
-import type { UserSet } from '../../sets/user-set';
 import { type ListOptions, SetReader } from '../../store/query/set.reader';
 import { UserIds } from '../../users/user-ids';
-import { type Subject, Warnings } from '../warnings/warnings';
+import { Warnings } from '../warnings/warnings';
 import { type Cursor, fingerprintOf, formatCursor, parseCursor } from './cursor';
+import type { Selected } from './resolved.segment';
 import type { Page, PageQuery } from './selection.dto';
 
-/** What to list, as it reads on a given day. */
-export interface Listing extends Pick<ListOptions, 'shortcut'> {
+export interface Listing extends Selected, Pick<ListOptions, 'shortcut'> {
+  /** The day by which its relative days were resolved, from `dayOf`. */
+  today: Day;
   /** Plain data that differs between questions. */
   question: object;
-  users: UserSet;
-  subjects: Subject[];
 }
 
 @Injectable()
@@ -29,20 +28,19 @@ export class Pager {
     private readonly redis: RedisConnection,
   ) {}
 
-  async page(
-    input: PageQuery,
-    listingOn: (today: Day) => Listing | Promise<Listing>,
-    signal?: AbortSignal,
-  ): Promise<Page> {
+  /** Every page reads relative days as the first one did. */
+  dayOf({ cursor }: PageQuery): Day {
+    return cursor === undefined ? this.calendar.today() : parseCursor(cursor).today;
+  }
+
+  async page(input: PageQuery, listing: Listing, signal?: AbortSignal): Promise<Page> {
     const { limit = DEFAULT_PAGE_IDS } = input;
     const cursor = input.cursor === undefined ? undefined : parseCursor(input.cursor);
-    const today = cursor?.today ?? this.calendar.today();
-    const listing = await listingOn(today);
     const fingerprint = fingerprintOf(listing.question);
     if (cursor && (cursor.fingerprint !== fingerprint || cursor.offset >= LIMITS.offsets)) {
       throw new InputError("cursor belongs to another question; repeat the first page's parameters with it");
     }
-    const start = cursor ?? { today, offset: 0, fingerprint };
+    const start = cursor ?? { today: listing.today, offset: 0, fingerprint };
     return this.warnings.attach(listing.subjects, this.read(listing, start, limit, signal));
   }
 

@@ -20,7 +20,7 @@ export interface ParserContext {
 /** Checks one segment as a caller wrote it. Messages give the path, such as `segment.and[1].from`. */
 export class SegmentParser {
   readonly leaves: Leaf[] = [];
-  private readonly size = { days: 0, values: 0 };
+  private readonly size = { days: 0, values: 0, references: 0 };
   /** The saved segments that are being written out, outermost first. */
   private readonly trail: string[];
 
@@ -71,6 +71,7 @@ export class SegmentParser {
       const circle = [...this.trail.slice(this.trail.indexOf(name)), name].map(quoted).join(' > ');
       throw new InputError(`${this.context.field} makes a circle of saved segments: ${circle}`);
     }
+    this.check(++this.size.references, LIMITS.segmentReferences, 'references to saved segments');
     const definition = await this.context.definitionOf(name, `${path}.saved`);
     this.trail.push(name);
     const segment = await this.parse(definition, `${this.context.field}'s saved ${quoted(name)}`, depth);

@@ -3,13 +3,11 @@ import { Calendar } from '../../calendar/calendar';
 import type { Day } from '../../calendar/day';
 import { Settings } from '../../config/settings';
 import { InputError, quoted } from '../../errors';
-import type { UserSet } from '../../sets/user-set';
 import { SavedSegments } from '../../store/saved/saved.segments';
 import { TraitCatalog } from '../../store/traits/trait.catalog';
 import { suggestionFor } from '../warnings/suggestion';
-import type { Subject } from '../warnings/warnings';
-import { type Leaf, subjectsOfLeaf, type Traits, usersOfLeaf } from './leaves/leaf';
-import { type Segment, usersOfSegment } from './segment';
+import type { Leaf, Traits } from './leaves/leaf';
+import { ResolvedSegment } from './resolved.segment';
 import { SegmentParser } from './segment.parser';
 
 export interface ResolveOptions {
@@ -19,18 +17,11 @@ export interface ResolveOptions {
   field?: string;
   /** The name under which it is about to be saved, so that a circle through that name is refused. */
   savedAs?: string;
+  /** Saved segments by name, in place of the stored ones. */
+  definitions?: ReadonlyMap<string, unknown>;
 }
 
-export interface ResolvedSegment {
-  segment: Segment;
-  users: UserSet;
-  /** The events and traits that it names. */
-  subjects: Subject[];
-  /** The saved segments that it refers to, directly or through others. */
-  savedNames: string[];
-}
-
-/** Checks a segment as a caller wrote it, writes out the saved ones in it, and gives its users. */
+/** Checks a segment as a caller wrote it, writes out the saved ones in it, and looks up its traits. */
 @Injectable()
 export class SegmentResolver {
   constructor(
@@ -42,7 +33,7 @@ export class SegmentResolver {
 
   async resolve(value: unknown, options: ResolveOptions = {}): Promise<ResolvedSegment> {
     const { today = this.calendar.today(), field = 'segment', savedAs } = options;
-    const definitions = new Map<string, unknown>();
+    const definitions = new Map(options.definitions);
     const definitionOf = async (name: string, path: string): Promise<unknown> => {
       if (!definitions.has(name)) definitions.set(name, await this.definitionOf(name, path));
       return definitions.get(name);
@@ -50,13 +41,8 @@ export class SegmentResolver {
     const defaults = { today, event: this.settings.defaultEvent };
     const parser = new SegmentParser({ field, defaults, definitionOf, savedAs });
     const segment = await parser.parse(value);
-    const traits = await this.traitsOf(parser.leaves);
-    return {
-      segment,
-      users: usersOfSegment(segment, (leaf) => usersOfLeaf(leaf, traits)),
-      subjects: parser.leaves.flatMap((leaf) => subjectsOfLeaf(leaf, traits)),
-      savedNames: [...definitions.keys()],
-    };
+    const readTraits = (): Promise<Traits> => this.traitsOf(parser.leaves);
+    return new ResolvedSegment(segment, parser.leaves, await readTraits(), readTraits);
   }
 
   private async definitionOf(name: string, path: string): Promise<unknown> {

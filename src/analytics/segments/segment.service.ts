@@ -9,7 +9,7 @@ import type { UserSet } from '../../sets/user-set';
 import { SetReader } from '../../store/query/set.reader';
 import { type UserId, UserIds } from '../../users/user-ids';
 import { Warnings } from '../warnings/warnings';
-import { type Listing, Pager } from './pager';
+import { Pager } from './pager';
 import { type Containment, ContainsRequest, SegmentPageRequest, SegmentRequest } from './segment.dto';
 import { SegmentResolver } from './segment.resolver';
 import { type Defaults, resolveSelection, usersOfSelection } from './selection';
@@ -39,35 +39,36 @@ export class SegmentService {
   }
 
   @Operation(SelectionPageQuery)
-  listActive(input: SelectionPageQuery, signal?: AbortSignal): Promise<Page> {
-    const listingOn = (today: Day): Listing => {
-      const selection = resolveSelection(input, this.defaults(today));
-      return { question: selection, users: usersOfSelection(selection), subjects: [selection] };
-    };
-    return this.pager.page(input, listingOn, signal);
+  async listActive(input: SelectionPageQuery, signal?: AbortSignal): Promise<Page> {
+    const today = this.pager.dayOf(input);
+    const selection = resolveSelection(input, this.defaults(today));
+    const listing = { today, question: selection, users: usersOfSelection(selection), subjects: [selection] };
+    return this.pager.page(input, listing, signal);
   }
 
   @Operation(SegmentRequest)
   async countSegment({ segment }: SegmentRequest, signal?: AbortSignal): Promise<Count> {
-    const { users, subjects } = await this.resolver.resolve(segment);
-    return this.warnings.attach(subjects, this.count(users, signal));
+    const resolved = await this.resolver.resolve(segment);
+    return resolved.ask(({ users, subjects }) => this.warnings.attach(subjects, this.count(users, signal)));
   }
 
   @Operation(SegmentPageRequest)
-  listSegment(input: SegmentPageRequest, signal?: AbortSignal): Promise<Page> {
-    const listingOn = async (today: Day): Promise<Listing> => {
-      const { segment, users, subjects } = await this.resolver.resolve(input.segment, { today });
-      return { question: segment, users, subjects };
-    };
-    return this.pager.page(input, listingOn, signal);
+  async listSegment(input: SegmentPageRequest, signal?: AbortSignal): Promise<Page> {
+    const today = this.pager.dayOf(input);
+    const resolved = await this.resolver.resolve(input.segment, { today });
+    return resolved.ask((selected) =>
+      this.pager.page(input, { today, question: resolved.segment, ...selected }, signal),
+    );
   }
 
   @Operation(ContainsRequest)
   async segmentContains({ segment, userIds }: ContainsRequest, signal?: AbortSignal): Promise<Containment> {
     checkIdCount(userIds, LIMITS.containsIds);
     const ids = this.userIds.parseAll(userIds, 'userIds');
-    const { users, subjects } = await this.resolver.resolve(segment);
-    return this.warnings.attach(subjects, this.contains(users, ids, signal));
+    const resolved = await this.resolver.resolve(segment);
+    return resolved.ask(({ users, subjects }) =>
+      this.warnings.attach(subjects, this.contains(users, ids, signal)),
+    );
   }
 
   private async count(users: UserSet, signal?: AbortSignal): Promise<Count> {

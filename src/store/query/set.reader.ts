@@ -20,6 +20,9 @@ export interface ListOptions {
   shortcut?: (shard: ShardKeys, fromBit: number, limit: number) => Promise<number[] | undefined>;
 }
 
+/** Fetches one set's bitmap in any shard. */
+export type BitmapIn = (shard: ShardKeys) => Promise<Stretch[]>;
+
 /** Answers questions about sets over all shards. */
 @Injectable()
 export class SetReader {
@@ -95,11 +98,11 @@ export class SetReader {
   }
 
   /** Every offset of a set, in batches. A slow reader holds one shard's bitmap, and no place in the queue. */
-  async *stream(set: UserSet, signal?: AbortSignal): AsyncGenerator<number[]> {
+  async *stream(bitmapIn: BitmapIn): AsyncGenerator<number[]> {
     const interruptions = this.redis.interruptions;
     let batch: number[] = [];
     for (const shard of await this.shards.list()) {
-      const stretches = await this.fetch(set, shard, signal);
+      const stretches = await bitmapIn(shard);
       this.redis.checkUninterrupted(interruptions);
       for (const stretch of stretches) {
         for (let fromBit = 0; ; batch = []) {

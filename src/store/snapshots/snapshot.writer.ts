@@ -5,8 +5,7 @@ import type { Stretch } from '../../layout/bits';
 import type { ShardKeys } from '../../layout/keys';
 import { RedisConnection } from '../../redis/redis.connection';
 import { loadScript } from '../../redis/script';
-import type { UserSet } from '../../sets/user-set';
-import { SetReader } from '../query/set.reader';
+import type { BitmapIn } from '../query/set.reader';
 import type { Stamp } from './snapshots';
 
 const BEGIN = loadScript<null>(__dirname, 'begin-snapshot');
@@ -21,17 +20,14 @@ const EMPTY_BLOCK = Buffer.alloc(4096);
 
 export interface Snapshot {
   name: string;
-  users: UserSet;
+  bitmapIn: BitmapIn;
   stamp: Stamp;
 }
 
 /** Writes a set into a draft, which takes the snapshot's place in one step once it is whole. */
 @Injectable()
 export class SnapshotWriter {
-  constructor(
-    private readonly redis: RedisConnection,
-    private readonly reader: SetReader,
-  ) {}
+  constructor(private readonly redis: RedisConnection) {}
 
   async write(shard: ShardKeys, snapshot: Snapshot, signal: AbortSignal): Promise<void> {
     try {
@@ -48,13 +44,13 @@ export class SnapshotWriter {
 
   private async attempt(
     shard: ShardKeys,
-    { name, users, stamp }: Snapshot,
+    { name, bitmapIn, stamp }: Snapshot,
     signal: AbortSignal,
   ): Promise<boolean> {
     const [draft, token] = [shard.draft(name), randomUUID()];
     signal.throwIfAborted();
     await this.redis.script(BEGIN, [shard.snapshots, ...draft], [name, token, BUILD_TTL_MS]);
-    const bitmap = bitmapOf(await this.reader.fetch(users, shard, signal));
+    const bitmap = bitmapOf(await bitmapIn(shard));
     for (let start = 0; start < bitmap.length; start += BYTES_PER_SCRIPT) {
       signal.throwIfAborted();
       const args = [

@@ -2,6 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { chunksOf, sumOf } from '../../lists';
 import { digitsOf, MAX_WIDTH } from '../../sets/trait';
 import { SetReader } from '../query/set.reader';
+import { againIfOutdated, OUTDATED } from './outdated';
 import { TraitCatalog } from './trait.catalog';
 
 /** Reads one user's traits. */
@@ -14,15 +15,20 @@ export class TraitReader {
 
   /** The value of each trait that the user has, by name. A user with no offset has none. */
   async ofUser(offset: number | undefined, signal?: AbortSignal): Promise<Record<string, string>> {
-    const traits = offset === undefined ? [] : await this.catalog.all();
+    return offset === undefined ? {} : againIfOutdated(() => this.read(offset, signal));
+  }
+
+  private async read(
+    offset: number,
+    signal?: AbortSignal,
+  ): Promise<Record<string, string> | typeof OUTDATED> {
+    const traits = await this.catalog.all();
     if (traits.length === 0) return {};
     const digits = await this.sets.contains(traits.flatMap(digitsOf), [offset], signal);
     const numbers = chunksOf(digits, MAX_WIDTH).map((own) =>
       sumOf(own.map(([isSet], place) => Number(isSet) << place)),
     );
-    // The user has just been given a value that is newer than the list.
-    if (traits.some(({ values }, index) => numbers[index]! > values.length))
-      return this.ofUser(offset, signal);
+    if (traits.some(({ values }, index) => numbers[index]! > values.length)) return OUTDATED;
     return Object.fromEntries(
       traits.flatMap(({ name, values }, index) =>
         numbers[index] ? [[name, values[numbers[index] - 1]!]] : [],

@@ -6,8 +6,10 @@ import { restrict } from '../../../sets/restrict';
 import { byValue } from '../../../sets/trait';
 import { and, type Trait, type UserSet } from '../../../sets/user-set';
 import { SetReader } from '../../../store/query/set.reader';
+import { againIfOutdated, OUTDATED } from '../../../store/traits/outdated';
+import { TraitCatalog } from '../../../store/traits/trait.catalog';
 import type { Group } from './group.dto';
-import { byRank, groupsOf } from './groups';
+import { byRank, type GroupOfUsers, groupsOf } from './groups';
 
 export interface Breakdown {
   /** Undefined if there is no such trait, so that nobody has a value. */
@@ -26,20 +28,41 @@ export interface Counts {
 /** Counts a report's sets for each group of a trait's values. */
 @Injectable()
 export class GroupCounter {
-  constructor(private readonly reader: SetReader) {}
+  constructor(
+    private readonly reader: SetReader,
+    private readonly traits: TraitCatalog,
+  ) {}
+
+  count(sets: readonly UserSet[], breakdown: Breakdown, signal?: AbortSignal): Promise<Counts> {
+    let { trait } = breakdown;
+    return againIfOutdated(async () => {
+      const current = { ...breakdown, trait };
+      checkSize(sets.length, current);
+      const shown = await this.shownValues(current, signal);
+      const counts = await this.countGroups(sets, groupsOf(trait, shown), breakdown.audience, signal);
+      // While there is room for more values, `other` can only hold those that nobody had when they were chosen.
+      const hasOthers = counts.groups.some(({ kind }) => kind === 'other');
+      if (!trait || !hasOthers || shown.length === breakdown.groups) return counts;
+      trait = await this.traits.find(trait.name);
+      return OUTDATED;
+    });
+  }
 
   /** All groups are counted in one pass, so a user whose trait changes meanwhile is in exactly one. */
-  async count(sets: readonly UserSet[], breakdown: Breakdown, signal?: AbortSignal): Promise<Counts> {
-    checkSize(sets.length, breakdown);
-    const groups = groupsOf(breakdown.trait, await this.shownValues(breakdown, signal));
-    const perGroup = [breakdown.audience, ...sets];
+  private async countGroups(
+    sets: readonly UserSet[],
+    groups: readonly GroupOfUsers[],
+    audience: UserSet,
+    signal?: AbortSignal,
+  ): Promise<Counts> {
+    const perGroup = [audience, ...sets];
     const all = await this.reader.count(
       groups.flatMap(({ users }) => restrict(perGroup, users)),
       signal,
     );
-    const counted = chunksOf(all, perGroup.length).map(([audience, ...counts], index) => ({
+    const counted = chunksOf(all, perGroup.length).map(([inAudience, ...counts], index) => ({
       ...groups[index]!,
-      audience: audience!,
+      audience: inAudience!,
       counts,
     }));
     return {

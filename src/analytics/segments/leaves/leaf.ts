@@ -30,6 +30,14 @@ export function subjectsOfLeaf(leaf: Leaf, traits: Traits): Subject[] {
   return ['event' in leaf ? leaf : { ...leaf, stored: traits.get(leaf.trait) }];
 }
 
+/** How many of the trait and the values that a leaf names have never been set. */
+export function unknownsOfLeaf(leaf: Leaf, traits: Traits): number {
+  if (!('trait' in leaf)) return 0;
+  const trait = traits.get(leaf.trait);
+  const known = new Set(trait?.values);
+  return (trait ? 0 : 1) + (leaf.values ?? []).filter((value) => !known.has(value)).length;
+}
+
 /** What a leaf adds toward the limits of a segment. */
 export function sizeOfLeaf(leaf: Leaf): { days: number; values: number } {
   if ('steps' in leaf) return { days: daysReadBy(leaf), values: 0 };
