@@ -16,10 +16,10 @@ execFileSync('nest', ['build'], { stdio: 'inherit' });
 chmodSync('dist/main.js', 0o755);
 
 // Only what the package exports gets declarations. Each file's are read off its own annotations.
-const exported = ['options', 'rollcall', 'rollcall.module', 'track-event.decorator'];
+const exported = ['options', 'rollcall', 'rollcall.module', 'tracking/track-event.decorator'];
 const files = ['src/index.ts', ...exported.map((name) => `src/embed/${name}.ts`)];
 const flags =
-  '--declaration --emitDeclarationOnly --isolatedDeclarations --noCheck --noResolve --outDir dist';
+  '--declaration --emitDeclarationOnly --isolatedDeclarations --noCheck --noResolve --stripInternal --outDir dist';
 execFileSync('tsc', [...files, ...flags.split(' ')], { stdio: 'inherit' });
 
 await buildClient();

@@ -3,4 +3,4 @@ export type { CallOptions, Input, OperationId, Reply, Schemas, Segment, UserId }
 export type { LocalOptions, RemoteOptions, RollcallOptions, TrackOptions } from './embed/options';
 export { Rollcall } from './embed/rollcall';
 export { type RollcallAsyncOptions, RollcallModule } from './embed/rollcall.module';
-export { TrackEvent } from './embed/track-event.decorator';
+export { TrackEvent } from './embed/tracking/track-event.decorator';

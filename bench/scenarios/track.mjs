@@ -11,6 +11,8 @@ import { median, timed } from '../support/timing.mjs';
 
 const HOST = fileURLToPath(new URL('../support/host.mjs', import.meta.url));
 const ROUNDS = 3;
+/** Two hosts' rates differ by less than one host's do from round to round. */
+const HOST_ROUNDS = 7;
 const REPEATS = 5_000_000;
 const DISTINCT_USERS = 500_000;
 const USERS_PER_FLUSH = 50_000;
@@ -68,7 +70,7 @@ async function compareHosts(platform, redisUrl) {
   const rates = [[], []];
   try {
     const urls = await Promise.all(hosts.map(async ({ stdout }) => `${await once(stdout, 'data')}`.trim()));
-    for (let round = 0; round <= ROUNDS; round++) {
+    for (let round = 0; round <= HOST_ROUNDS; round++) {
       for (const [index, url] of urls.entries()) rates[index].push(await requestRate(url));
     }
   } finally {

@@ -2,13 +2,14 @@ import {
   type ConfigurableModuleAsyncOptions,
   ConfigurableModuleBuilder,
   type DynamicModule,
+  type MiddlewareConsumer,
   Module,
+  type NestModule,
 } from '@nestjs/common';
-import { APP_INTERCEPTOR } from '@nestjs/core';
 import type { RollcallOptions } from './options';
 import { Rollcall } from './rollcall';
 import { RollcallRuntime } from './rollcall.runtime';
-import { TrackingInterceptor } from './tracking.interceptor';
+import { afterGuards } from './tracking/after-guards';
 
 interface Scope {
   /** Whether every module of the application can inject `Rollcall`. Default: true. */
@@ -20,8 +21,6 @@ export type RollcallAsyncOptions = ConfigurableModuleAsyncOptions<RollcallOption
 
 const { ConfigurableModuleClass: OptionsModule, MODULE_OPTIONS_TOKEN } =
   new ConfigurableModuleBuilder<RollcallOptions>().setFactoryMethodName('createRollcallOptions').build();
-
-const TRACKING = { provide: APP_INTERCEPTOR, useClass: TrackingInterceptor };
 
 /** Provides `Rollcall`, in process or against a running service. It adds no route to its host. */
 @Module({
@@ -35,16 +34,21 @@ const TRACKING = { provide: APP_INTERCEPTOR, useClass: TrackingInterceptor };
   ],
   exports: [Rollcall],
 })
-export class RollcallModule {
+export class RollcallModule implements NestModule {
   static forRoot({ isGlobal = true, ...options }: RollcallOptions & Scope = {}): DynamicModule {
-    const { providers = [] } = OptionsModule.register(options);
-    // Any interceptor slows each of the host's routes a little, so there is none unless it is needed.
-    const tracking = options.track ? [TRACKING] : [];
-    return { module: RollcallModule, global: isGlobal, providers: [...providers, ...tracking] };
+    return { ...OptionsModule.register(options), module: RollcallModule, global: isGlobal };
   }
 
   static forRootAsync({ isGlobal = true, ...options }: RollcallAsyncOptions): DynamicModule {
-    const { imports, providers = [] } = OptionsModule.registerAsync(options);
-    return { module: RollcallModule, global: isGlobal, imports, providers: [...providers, TRACKING] };
+    return { ...OptionsModule.registerAsync(options), module: RollcallModule, global: isGlobal };
+  }
+
+  /** @internal */
+  constructor(private readonly runtime: RollcallRuntime) {}
+
+  /** Nest calls this only in a host that serves HTTP. */
+  configure(consumer: MiddlewareConsumer): void {
+    const { tracker } = this.runtime;
+    if (tracker) afterGuards(consumer, (request, response) => tracker.recordRequest(request, response));
   }
 }

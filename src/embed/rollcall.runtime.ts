@@ -6,23 +6,22 @@ import {
   createRecorder,
   guarded,
   type Recorder,
-  type RecordError,
   throttled,
 } from '../client';
 import { SetupError } from '../errors';
 import { CoreStarter } from './local/core.starter';
 import { localTransport } from './local/local.transport';
 import { inOptionNames, settingsOf } from './local/settings';
-import type { RollcallOptions, TrackOptions } from './options';
+import type { RollcallOptions } from './options';
 import { checkOptions } from './options.checker';
 import { removalsOf } from './removals';
 import type { Rollcall } from './rollcall';
+import { RequestTracker } from './tracking/request.tracker';
 
 /** Builds one `Rollcall` from its options, and starts and stops it with the host. */
 export class RollcallRuntime implements OnModuleInit, OnApplicationShutdown {
   readonly rollcall: Rollcall;
-  readonly track?: TrackOptions;
-  readonly report: (error: RecordError) => void;
+  readonly tracker?: RequestTracker;
   private readonly recorder: Recorder;
   private readonly starter?: CoreStarter;
 
@@ -45,10 +44,10 @@ export class RollcallRuntime implements OnModuleInit, OnApplicationShutdown {
       client = createClient({ baseUrl: url, key, timeoutMs });
     }
     const logger = new Logger('Rollcall');
-    this.report = guarded(options.onError ?? throttled((line) => logger.error(line)));
-    this.track = options.track;
-    this.recorder = createRecorder(client, { maxQueued, onError: this.report });
+    const report = guarded(options.onError ?? throttled((line) => logger.error(line)));
+    this.recorder = createRecorder(client, { maxQueued, onError: report });
     const { track, flush } = this.recorder;
+    this.tracker = options.track && new RequestTracker(options.track, track, report);
     this.rollcall = { ...client, ...removalsOf(client, this.recorder), track, flush };
   }
 

@@ -1,7 +1,23 @@
-import { ConflictException, Controller, Get, Req, Res, UseGuards } from '@nestjs/common';
+import { once } from 'node:events';
+import {
+  Catch,
+  ConflictException,
+  Controller,
+  Get,
+  HttpException,
+  Req,
+  Res,
+  Scope,
+  UseFilters,
+  UseGuards,
+  UseInterceptors,
+} from '@nestjs/common';
+import { HttpAdapterHost } from '@nestjs/core';
 import { ExpressAdapter } from '@nestjs/platform-express';
 import { FastifyAdapter } from '@nestjs/platform-fastify';
-import { RollcallModule, TrackEvent } from '../../src';
+import { map } from 'rxjs';
+import { Rollcall, RollcallModule, TrackEvent } from '../../src';
+import { eventually } from '../support/eventually';
 import { useHosts } from '../support/host';
 import { useRedis } from '../support/service';
 
@@ -12,6 +28,7 @@ class SignIn {
   canActivate(context) {
     const request = context.switchToHttp().getRequest();
     if (request.query.user) request.user = { id: request.query.user };
+    if (request.query.throttled) throw new HttpException('Slow down', 429);
     return !request.query.banned;
   }
 }
@@ -19,6 +36,8 @@ class SignIn {
 @Controller()
 @UseGuards(SignIn)
 class Shop {
+  constructor(private readonly rollcall: Rollcall) {}
+
   @Get('home')
   home() {
     return 'home';
@@ -45,6 +64,17 @@ class Shop {
   join(@Req() request) {
     request.user = { id: 50 };
   }
+
+  @Get('leave')
+  async leave(@Req() request) {
+    await this.rollcall.eraseUsers({ userIds: [request.user.id] });
+  }
+
+  @Get('slow')
+  @TrackEvent('purchase')
+  async slow(@Req() { socket }) {
+    await once(socket.destroy(), 'close');
+  }
 }
 
 @Controller('help')
@@ -59,6 +89,35 @@ class Help {
   ask() {}
 }
 
+@Controller('faq')
+@TrackEvent('faq')
+class Faq extends Help {}
+
+@Catch()
+class OwnReply {
+  constructor(private readonly host: HttpAdapterHost) {}
+
+  catch(error, context) {
+    const [{ httpAdapter }, response] = [this.host, context.switchToHttp().getResponse()];
+    httpAdapter.status(response, error.getStatus());
+    httpAdapter.reply(response, 'sorry');
+  }
+}
+
+const failToCommit = () => {
+  throw new ConflictException();
+};
+
+@Controller({ path: 'bank', scope: Scope.REQUEST })
+@UseGuards(SignIn)
+@UseFilters(OwnReply)
+@UseInterceptors({ intercept: (_, next) => next.handle().pipe(map(failToCommit)) })
+class Bank {
+  @Get()
+  @TrackEvent('purchase')
+  pay() {}
+}
+
 describe.each([
   ['Express', ExpressAdapter],
   ['Fastify', FastifyAdapter],
@@ -70,7 +129,7 @@ describe.each([
       track: { userId },
       onError: (error) => errors.push(error),
     };
-    const metadata = { imports: [RollcallModule.forRoot(options)], controllers: [Shop, Help] };
+    const metadata = { imports: [RollcallModule.forRoot(options)], controllers: [Shop, Help, Faq, Bank] };
     const { url, rollcall } = await hosts.startApp(metadata, new Adapter());
     const statusesOf = (...paths) => Promise.all(paths.map(async (path) => (await fetch(url + path)).status));
     const usersOf = async (event?) => {
@@ -90,6 +149,35 @@ describe.each([
     expect(errors).toEqual([]);
   });
 
+  it("tells a guard's refusal from a later failure, whatever the status, filter or scope", async () => {
+    const { statusesOf, usersOf } = await start();
+
+    expect(await statusesOf('/home?user=1&throttled=1', '/bank?user=2&throttled=1', '/bank?user=3')).toEqual([
+      429, 429, 409,
+    ]);
+    expect(await usersOf()).toEqual([3]);
+    expect(await usersOf('purchase')).toEqual([]);
+  });
+
+  it('records a request in each of two modules, given by a factory', async () => {
+    const moduleOf = (keyPrefix, userId) =>
+      RollcallModule.forRootAsync({
+        useFactory: () => ({ redisUrl: fixture.redis.url, keyPrefix, track: { userId } }),
+      });
+    const imports = [
+      moduleOf('users:', ({ user }) => user.id),
+      moduleOf('teams:', ({ query }) => query.team),
+    ];
+    const { app, url } = await hosts.startApp({ imports, controllers: [Shop] }, new Adapter());
+    await fetch(`${url}/buy?user=1&team=2`);
+
+    const buyers = app.get(Rollcall, { each: true }).map(async (rollcall) => {
+      await rollcall.flush();
+      return (await rollcall.listActive({ event: 'purchase', from: '-1d' })).userIds;
+    });
+    expect((await Promise.all(buyers)).sort()).toEqual([[1], [2]]);
+  });
+
   it("records a handler's event only when it succeeds", async () => {
     const { statusesOf, usersOf } = await start();
     const paths = [
@@ -100,16 +188,32 @@ describe.each([
       '/join',
       '/help?user=4',
       '/help/ask?user=5',
+      '/faq?user=6',
     ];
 
-    expect(await statusesOf(...paths)).toEqual([200, 409, 402, 200, 200, 200, 200]);
-    expect(await usersOf()).toEqual([1, 2, 3, 4, 5, 50]);
-    expect(await Promise.all(['purchase', 'signup', 'help', 'ticket'].map(usersOf))).toEqual([
+    expect(await statusesOf(...paths)).toEqual([200, 409, 402, 200, 200, 200, 200, 200]);
+    expect(await usersOf()).toEqual([1, 2, 3, 4, 5, 6, 50]);
+    expect(await Promise.all(['purchase', 'signup', 'help', 'ticket', 'faq'].map(usersOf))).toEqual([
       [1],
       [50],
       [4],
       [5],
+      [6],
     ]);
+  });
+
+  it('records the event of a handler that outlives its connection', async () => {
+    const { statusesOf, usersOf } = await start();
+
+    await expect(statusesOf('/slow?user=1')).rejects.toThrow('fetch failed');
+    await eventually(async () => expect(await usersOf('purchase')).toEqual([1]));
+  });
+
+  it('does not record again a user whom the handler erases', async () => {
+    const { statusesOf, usersOf } = await start();
+
+    expect(await statusesOf('/home?user=1', '/leave?user=2')).toEqual([200, 200]);
+    expect(await usersOf()).toEqual([1]);
   });
 
   it('serves a request whose id is bad, or makes the function throw', async () => {
