@@ -7,10 +7,12 @@ const npm = (...args) => execFileSync('npm', [...args, '--global=false'], { stdi
 // A global install from git prepares the clone without its dependencies.
 if (!existsSync('node_modules/typescript')) npm('ci', '--include=dev', '--ignore-scripts');
 
+// Nest's add-ons are bundled so that they use Rollcall's Nest, and npm cannot move them beside a host's.
 // A global install takes the peers of a bundled package to be bundled too, and leaves their folders empty.
-const bundled = 'node_modules/@liaoliaots/nestjs-redis/package.json';
-const manifest = JSON.parse(readFileSync(bundled, 'utf8'));
-delete manifest.peerDependencies;
-writeFileSync(bundled, JSON.stringify(manifest, null, 2));
+const read = (path) => JSON.parse(readFileSync(path, 'utf8'));
+for (const name of read('package.json').bundleDependencies) {
+  const path = `node_modules/${name}/package.json`;
+  writeFileSync(path, JSON.stringify({ ...read(path), peerDependencies: undefined }, null, 2));
+}
 
 npm('run', 'build');
