@@ -67,6 +67,43 @@ describe.each(['in process', 'against a service'])('Rollcall %s', (mode) => {
     }
   });
 
+  it('writes and asks about traits, saved segments, funnels and messages', async () => {
+    const { rollcall } = await start();
+    const track = (userId, event) => ({ type: 'track', userId, event, timestamp: '2020-05-17T10:00:00Z' });
+    const batch = [track('1', 'signup'), track('2', 'signup'), track('1', 'buy'), { type: 'group' }];
+    const [day, file] = [{ from: '2020-05-17', to: '2020-05-17' }, 'user_id,plan,city\n2,free,Rome\n'];
+    const buyers = {
+      and: [
+        { funnel: ['signup', 'buy'], ...day },
+        { trait: 'plan', in: ['pro'] },
+      ],
+    };
+
+    expect(await rollcall.recordMessages({ batch })).toMatchObject({ recorded: 3, skipped: 1 });
+    expect(await rollcall.setTraits({ userIds: [1], traits: { plan: 'pro' } })).toEqual({ received: 1 });
+    await rollcall.importTraits({ file, contentType: 'text/csv', columns: ['plan', 'city'] });
+    await rollcall.deleteTrait({ name: 'city' });
+    await rollcall.saveSegment({ name: 'pro buyers', segment: buyers, rollup: true });
+
+    expect(await rollcall.listTraits()).toEqual({ traits: [{ name: 'plan' }] });
+    expect((await rollcall.getTrait({ name: 'plan' })).values).toHaveLength(2);
+    expect(await rollcall.getSavedSegment({ name: 'pro buyers' })).toMatchObject({ rollup: { count: 1 } });
+    expect(await rollcall.segmentContains({ segment: { saved: 'pro buyers' }, userIds: [2, 1] })).toEqual({
+      contains: [false, true],
+    });
+    expect(await rollcall.getUserEvents({ userId: 2 })).toMatchObject({
+      events: [{ name: 'signup', days: ['2020-05-17'] }],
+      traits: { plan: 'free' },
+    });
+    const funnel = { steps: ['signup', 'buy'], ...day, by: 'plan' };
+    expect(await rollcall.reportFunnel(funnel)).toMatchObject({ steps: [{ count: 2 }, { count: 1 }] });
+    expect(await (await rollcall.reportFunnel({ ...funnel, format: 'csv' })).text()).toMatch(/pro,.*buy,1/);
+    expect((await rollcall.getStorage()).events.map(({ name }) => name).sort()).toEqual(['buy', 'signup']);
+
+    await rollcall.deleteSavedSegment({ name: 'pro buyers' });
+    expect(await rollcall.listSavedSegments()).toEqual({ segments: [] });
+  });
+
   it('has an operation behind each method of the client', async () => {
     const { client, rollcall } = await start();
     const pathFields = { id: 1, day: 'today', event: 'view', name: 'week_logined' };

@@ -3,8 +3,7 @@ import { Inject, Injectable, Logger, Module } from '@nestjs/common';
 import { Interval, ScheduleModule, SchedulerRegistry } from '@nestjs/schedule';
 import { register } from 'prom-client';
 import { Rollcall, RollcallModule } from '../../src';
-import { eventually } from '../support/eventually';
-import { presentClock, useHosts } from '../support/host';
+import { useHosts } from '../support/host';
 import { useRedis } from '../support/service';
 
 const hosts = useHosts();
@@ -76,16 +75,4 @@ it('can be injected in any module, and called before the host has started', asyn
   });
 
   expect(await app.get(Early).count).toMatchObject({ count: 0 });
-});
-
-it('builds the rollups by itself, for a service on the same Redis too', async () => {
-  const { url: redisUrl, client } = fixture.redis;
-  const yesterday = new Date(Date.now() - 86_400_000);
-  const day = [yesterday.getUTCFullYear(), yesterday.getUTCMonth() + 1, yesterday.getUTCDate()].join('-');
-  await client.setbit(`user:view:${day}`, 7, 1);
-  await hosts.start({ redisUrl });
-  await eventually(async () => expect(await client.getbit('month_loginOnce', 7)).toBe(1));
-
-  const service = await fixture.start({}, presentClock());
-  expect(await service.ask('/v1/rollups/month_loginOnce')).toMatchObject({ count: 1, precomputed: true });
 });

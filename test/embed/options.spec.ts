@@ -1,3 +1,5 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { Module } from '@nestjs/common';
 import { RollcallModule } from '../../src';
 import { DataDir } from '../support/data-dir';
@@ -35,6 +37,39 @@ it('refuses options that do not suit the stored data or the server, and leaves n
   await expect(hosts.start({ redisUrl })).rejects.toThrow('timeZone=Europe/Berlin');
   await expect(hosts.start({ redisUrl: `${redisUrl}/99` })).rejects.toThrow('Redis of redisUrl');
   await eventually(async () => expect((await client.client('LIST')).trim().split('\n')).toHaveLength(1));
+});
+
+it('has an option for each setting of the manual, but for those of the server', async () => {
+  const manual = readFileSync(join(__dirname, '../../docs/settings.md'), 'utf8');
+  const settings = manual.match(/^\| `[^|]+/gm).flatMap((cell) => cell.match(/[A-Z_]+/g));
+  const { message } = await hosts.start({ unheardOf: 1 }).catch((error) => error);
+  const options = message.match(/\w+/g).map((name) => name.replace(/[A-Z]/g, '_$&').toUpperCase());
+
+  expect(
+    settings
+      .filter((name) => !options.includes(name))
+      .sort()
+      .join(' '),
+  ).toBe('ADMIN_KEYS BASE_PATH CORS_ORIGINS HOST LOG_LEVEL PORT READ_KEYS WRITE_KEYS');
+});
+
+it('follows the options for keys, weeks, traits and old days', async () => {
+  const { url: redisUrl, client } = fixture.redis;
+  const options = { dayKey: 'dau:{YYYY}{MM}{DD}', weekStart: 'sunday', identifyTraits: ['plan'] };
+  const { rollcall } = await hosts.start({ redisUrl, ...options, packAfterDays: 2, keepDays: 90 });
+  for (const at of ['-100d', '-50d']) await rollcall.recordLogin({ userId: 900_000, at });
+  const { day } = await rollcall.recordLogin({ userId: 1 });
+  await rollcall.recordMessages({ batch: [{ type: 'identify', userId: '1', traits: { plan: 'pro' } }] });
+  await rollcall.runRollups();
+
+  expect(await client.keys('dau:*')).toEqual([`dau:${day.replaceAll('-', '')}`]);
+  expect(await rollcall.getStorage()).toMatchObject({
+    events: [{ packedDays: 1 }],
+    traits: [{ name: 'plan' }],
+  });
+  await expect(rollcall.countActive({ from: '-100d' })).rejects.toThrow('KEEP_DAYS');
+  const { points } = await rollcall.reportActive({ period: 'week', from: '-14d' });
+  expect(new Date(points[1].start).getUTCDay()).toBe(0);
 });
 
 it('reads no environment', async () => {
