@@ -1,18 +1,20 @@
-import { once } from 'node:events';
-import { Evaluator } from '../../src/evaluator/evaluator';
 import { LIMITS } from '../../src/config/limits';
 import { Metrics } from '../../src/observability/metrics';
 import { QueryGate } from '../../src/store/query/query.gate';
 import { refusal } from '../support/api';
 import { eventually } from '../support/eventually';
 import { useRedis } from '../support/service';
+import { Tap } from '../support/tap';
 
 describe('a rush of heavy queries', () => {
   const fixture = useRedis();
-  let service, release, started;
+  let service, speedUp;
 
-  const askReport = (signal?) => service.send('GET', '/v1/reports/active?from=-1d', { signal });
-  const askReports = (count) => Array.from({ length: count }, () => askReport());
+  const askLong = (signal?) => service.send('GET', '/v1/reports/stickiness?event=far&from=-6d', { signal });
+  const askShort = (signal?) => service.send('GET', '/v1/reports/active?from=-1d', { signal });
+  const statusesOf = async (replies) => (await Promise.all(replies)).map(({ status }) => status);
+  const reportsRun = async () =>
+    (await service.metrics())['rollcall_query_duration_seconds_count{kind="heavy"}'];
   const untilQueue = (running, waiting) =>
     eventually(async () =>
       expect(await service.metrics()).toMatchObject({
@@ -21,72 +23,69 @@ describe('a rush of heavy queries', () => {
       }),
     );
 
-  // Each report stays at its first step until the test releases it, or its signal fires.
+  // A long report fetches some hundred slices of the far user's days, and each is late until `speedUp`.
   beforeEach(async () => {
-    service = await fixture.start({ CACHE_MB: '0' });
+    const tap = await Tap.before(fixture.redis);
+    service = await fixture.start({ REDIS_URL: tap.url, CACHE_MB: '0' });
     await service.record([3, 8]);
-    const released = new Promise((resolve) => (release = resolve));
-    const evaluator = service.app.get(Evaluator);
-    const count = evaluator.count.bind(evaluator);
-    started = [];
-    jest.spyOn(evaluator, 'count').mockImplementation(async (sets, scope) => {
-      if (sets.length === 1) return count(sets, scope);
-      const held = scope.signal.aborted || Promise.race([released, once(scope.signal, 'abort')]);
-      started.push(Promise.resolve(held).then(() => count(sets, scope)));
-      return started.at(-1);
-    });
+    for (const at of ['-2d', '-1d']) {
+      await service.post('/v1/logins', { userId: 130_000_000, event: 'far', at });
+    }
+    speedUp = tap.slowDown(/^getrange/);
   });
   afterEach(() => {
-    release();
+    speedUp();
     jest.restoreAllMocks();
   });
 
-  it('runs 2, queues 64 and refuses the next, while logins and light queries go on', async () => {
-    const admitted = askReports(66);
+  it('runs 2 reports, queues 64 and refuses the next, while logins and light queries go on', async () => {
+    const running = [askLong(), askLong()];
+    await untilQueue(2, 0);
+    const waiting = Array.from({ length: 64 }, () => askShort());
     await untilQueue(2, 64);
 
-    const refused = await askReport();
+    const refused = await askShort();
     expect(refused).toMatchObject(refusal(503, '2 running', '64 waiting'));
     expect(refused.headers.get('retry-after')).toBe('1');
     expect((await service.post('/v1/logins', { userId: 23 })).status).toBe(200);
     expect(await service.count()).toBe(3);
 
-    release();
-    expect((await Promise.all(admitted)).map(({ status }) => status)).toEqual(Array(66).fill(200));
+    speedUp();
+    expect(await statusesOf([...running, ...waiting])).toEqual(Array(66).fill(200));
     await untilQueue(0, 0);
   });
 
-  it('stops a running query whose client has left', async () => {
+  it('stops a running report whose client has left', async () => {
     const client = new AbortController();
-    const asked = askReport(client.signal);
-    await eventually(() => expect(started).toHaveLength(1));
+    const asked = askLong(client.signal);
+    await untilQueue(1, 0);
     client.abort();
 
     await expect(asked).rejects.toThrow('aborted');
-    await expect(started[0]).rejects.toThrow('The client went away');
     await untilQueue(0, 0);
-    expect(service.logLines.at(-1)).toMatchObject({ msg: 'GET /v1/reports/active 499' });
+    expect(service.logLines.map(({ msg }) => msg)).toContain('GET /v1/reports/stickiness 499');
   });
 
-  it('frees the place of a waiting query whose client has left, and never runs it', async () => {
-    const running = askReports(2);
+  it('frees the place of a waiting report whose client has left, and never runs it', async () => {
+    const running = [askLong(), askLong()];
     await untilQueue(2, 0);
     const client = new AbortController();
-    const asked = askReport(client.signal);
+    const asked = askShort(client.signal);
     await untilQueue(2, 1);
     client.abort();
 
     await expect(asked).rejects.toThrow('aborted');
     await untilQueue(2, 0);
-    release();
-    await Promise.all(running);
-    expect(started).toHaveLength(2);
+    speedUp();
+    expect(await statusesOf(running)).toEqual([200, 200]);
+    expect(await reportsRun()).toBe(2);
   });
 
   it('answers 503 at the deadline', async () => {
+    // No setting shortens the deadline, and the real one is half a minute.
     jest.replaceProperty(LIMITS.heavyQueries, 'deadlineMs', 50);
 
-    expect(await askReport()).toMatchObject(refusal(503, 'limit of 0.05 seconds', 'fewer days'));
+    expect(await askLong()).toMatchObject(refusal(503, 'limit of 0.05 seconds', 'fewer days'));
     await untilQueue(0, 0);
   });
 });

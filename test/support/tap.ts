@@ -3,6 +3,8 @@ import { connect, createServer } from 'node:net';
 import { commandReader } from './command-reader';
 
 const open = new Set();
+/** Far less than the service waits for a reply. */
+const SLOW_PACKET_MS = 400;
 
 afterEach(() => [...open].forEach((tap) => tap.close()));
 
@@ -14,6 +16,7 @@ afterEach(() => [...open].forEach((tap) => tap.close()));
 export class Tap {
   private readonly server;
   private trap;
+  private slowed;
 
   constructor(redis) {
     this.server = createServer({ noDelay: true }, (service) => {
@@ -44,6 +47,12 @@ export class Tap {
   /** Resolves when the `nth` packet with a matching command is held back, to a function that lets it through. */
   hold(pattern, nth = 1) {
     return new Promise((spring) => (this.trap = { pattern, left: nth, spring }));
+  }
+
+  /** Delays each packet with a matching command, until the function that it returns is called. */
+  slowDown(pattern) {
+    this.slowed = pattern;
+    return () => (this.slowed = undefined);
   }
 
   disarm() {
@@ -80,13 +89,16 @@ export class Tap {
 
   private forward(bytes, commands, service, upstream) {
     const { trap } = this;
-    const isMatch = trap && commands.some((words) => trap.pattern.test(words.join(' ')));
-    if (!isMatch || --trap.left > 0) return upstream.write(bytes);
-    this.disarm();
+    const matches = (pattern) => pattern && commands.some((words) => pattern.test(words.join(' ')));
+    const isTrapped = matches(trap?.pattern) && --trap.left <= 0;
+    if (!isTrapped && !matches(this.slowed)) return upstream.write(bytes);
     service.pause();
-    trap.spring(() => {
+    const release = () => {
       upstream.write(bytes);
       service.resume();
-    });
+    };
+    if (!isTrapped) return setTimeout(release, SLOW_PACKET_MS);
+    this.disarm();
+    trap.spring(release);
   }
 }
