@@ -29,7 +29,7 @@ const SAVED_SEGMENT = {
 
 export interface DemoOptions {
   users: number;
-  /** Ended days; today comes on top. */
+  /** How many days before today have visits; today has some too. */
   days: number;
   seed: number;
 }

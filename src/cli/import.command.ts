@@ -1,11 +1,10 @@
 import type { Settings } from '../config/settings';
-import { grouped, RejectedRowsError } from '../errors';
+import { grouped } from '../errors';
 import type { ImportQuery, ImportReceipt } from '../import/import.dto';
 import { ImportService } from '../import/import.service';
 import { describeFault } from '../import/report/import.tally';
 import type { ImportFormat } from '../import/tables/formats';
-import { withFlags, withUpload } from './import.input';
-import { withServices } from './lifetime';
+import { importPath, withFlags } from './import.input';
 
 export interface ImportFlags extends ImportQuery {
   format?: ImportFormat;
@@ -18,17 +17,11 @@ export async function runImport(
   { json, format, ...query }: ImportFlags,
   stop: AbortSignal,
 ): Promise<void> {
-  const receipt = await withServices(
+  const receipt = await importPath(
     settings,
-    (services) =>
-      withUpload(path, format, stop, (upload) =>
-        services.get(ImportService).importFile({ ...query, ...upload }, stop),
-      ),
-    query.dryRun ? 'pretend' : 'create',
-  ).catch((error: unknown) => {
-    if (error instanceof RejectedRowsError) return error.report as ImportReceipt;
-    throw error;
-  });
+    { path, format, dryRun: query.dryRun, stop },
+    (services, upload) => services.get(ImportService).importFile({ ...query, ...upload }, stop),
+  );
 
   console.log(json ? JSON.stringify(receipt) : summaryOf(receipt, query.dryRun));
   for (const warning of receipt.warnings ?? []) console.error(`Warning: ${withFlags(warning)}`);

@@ -1,8 +1,11 @@
 import { open } from 'node:fs/promises';
 import { addAbortSignal, type Readable } from 'node:stream';
-import { InputError, messageOf } from '../errors';
+import type { INestApplicationContext } from '@nestjs/common';
+import type { Settings } from '../config/settings';
+import { InputError, messageOf, RejectedRowsError } from '../errors';
 import { type ImportFormat, MEDIA_TYPES } from '../import/tables/formats';
 import type { Upload } from '../operations/upload.dto';
+import { withServices } from './lifetime';
 import { formatOf, isGzip } from './options';
 import { withProgress } from './progress';
 
@@ -10,11 +13,33 @@ import { withProgress } from './progress';
 const PARAMETER =
   /(?<!")\b(?:(?:user|time|event)Column|dateOrder|timeZone|(?<=^|set )(?:encoding|header))\b/g;
 
-/** Gives `work` a file, or standard input for `-`, and shows how much of it was read. */
-export async function withUpload<Result>(
-  path: string,
-  format: ImportFormat = /\.json(\.gz)?$/i.test(path) ? 'json' : formatOf(path),
-  stop: AbortSignal,
+interface ImportSource {
+  /** A file, or `-` for standard input. */
+  path: string;
+  format?: ImportFormat;
+  dryRun?: boolean;
+  stop: AbortSignal;
+}
+
+/** Runs an import on the store of the settings. It gives the receipt even if rows were rejected. */
+export function importPath<Receipt>(
+  settings: Settings,
+  source: ImportSource,
+  work: (services: INestApplicationContext, upload: Upload) => Promise<Receipt>,
+): Promise<Receipt> {
+  return withServices(
+    settings,
+    (services) => withUpload(source, (upload) => work(services, upload)),
+    source.dryRun ? 'pretend' : 'create',
+  ).catch((error: unknown) => {
+    if (error instanceof RejectedRowsError) return error.report as Receipt;
+    throw error;
+  });
+}
+
+/** Gives `work` the file, and shows how much of it was read. */
+async function withUpload<Result>(
+  { path, format = /\.json(\.gz)?$/i.test(path) ? 'json' : formatOf(path), stop }: ImportSource,
   work: (upload: Upload) => Promise<Result>,
 ): Promise<Result> {
   const { stream, size } = await openInput(path);
@@ -30,7 +55,7 @@ export async function withUpload<Result>(
   }
 }
 
-/** Words a message of the route for the command line. */
+/** Rewrites one of the route's messages, so that it names the command's flags. */
 export function withFlags(message: string): string {
   return message
     .replace(/send it as application\/(?:x-)?(\w+)$/, 'set --format to $1')

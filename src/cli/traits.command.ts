@@ -1,13 +1,13 @@
 import { type Command, Option } from 'commander';
 import type { Settings } from '../config/settings';
 import { readSettings } from '../config/settings.reader';
-import { grouped, RejectedRowsError } from '../errors';
+import { grouped } from '../errors';
 import { IMPORT_FORMATS, type ImportFormat } from '../import/tables/formats';
 import type { TraitImportQuery, TraitImportReceipt } from '../traits/trait-import.dto';
 import { TraitImportService } from '../traits/trait-import.service';
 import { reportRejections } from './import.command';
-import { withUpload } from './import.input';
-import { interruption, withServices } from './lifetime';
+import { importPath } from './import.input';
+import { interruption } from './lifetime';
 
 interface TraitFlags extends TraitImportQuery {
   format?: ImportFormat;
@@ -43,17 +43,11 @@ async function runTraitImport(
   { json, format, ...query }: TraitFlags,
   stop: AbortSignal,
 ): Promise<void> {
-  const receipt = await withServices(
+  const receipt = await importPath(
     settings,
-    (services) =>
-      withUpload(path, format, stop, (upload) =>
-        services.get(TraitImportService).importTraits({ ...query, ...upload }, stop),
-      ),
-    query.dryRun ? 'pretend' : 'create',
-  ).catch((error: unknown) => {
-    if (error instanceof RejectedRowsError) return error.report as TraitImportReceipt;
-    throw error;
-  });
+    { path, format, dryRun: query.dryRun, stop },
+    (services, upload) => services.get(TraitImportService).importTraits({ ...query, ...upload }, stop),
+  );
   console.log(json ? JSON.stringify(receipt) : summaryOf(receipt, query.dryRun));
   reportRejections(receipt);
 }
