@@ -9,14 +9,16 @@ export interface Script<Reply> {
   readonly reply?: Reply;
 }
 
-/** Loads `lua/<name>.lua` below a folder. A line `--include path` stands for the file at that path. */
+/** Loads `lua/<name>.lua` below a folder. A line `--include path` stands for that file, the first time. */
 export function loadScript<Reply>(folder: string, name: string): Script<Reply> {
   const source = readLua(join(folder, 'lua', `${name}.lua`));
   return { source, sha: createHash('sha1').update(source).digest('hex') };
 }
 
-function readLua(path: string): string {
+function readLua(path: string, seen = new Set<string>()): string {
+  if (seen.has(path)) return '';
+  seen.add(path);
   return readFileSync(path, 'utf8').replace(/^--include (\S+)$/gm, (_, included: string) =>
-    readLua(join(dirname(path), included)),
+    readLua(join(dirname(path), included), seen),
   );
 }

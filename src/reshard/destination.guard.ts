@@ -11,7 +11,7 @@ import { FormatRecord } from '../store/format/format.record';
 import { ROLLUP_NAMES } from '../store/rollups/rollup.definition';
 
 const IN_A_SHARD = String.raw`\{(ids)?\d+\}(${OWN}|(user:.+:\d{4}-\d\d?-\d\d?|${ROLLUP_NAMES.join('|')})$)`;
-/** The record and the lock guard the copy, and a service that only started has left its runs. */
+/** Keys that are no data: the format record, the copy's lock, and the rollup runs of a service that only started. */
 const COPIED_KEY = new RegExp(`^(${IN_A_SHARD}|${OWN}(?!format$|rollup-(lock|runs)$))`, 's');
 
 /** Keeps a copy from mixing with other data, and from being served until it is whole. */

@@ -16,7 +16,7 @@ import { ReportRunner } from './report.runner';
 import { retentionReport } from './definitions/retention';
 import { stickinessReport } from './definitions/stickiness';
 
-/** Each report is a pure function, which the runner has counted. With `format=csv` the reply is a file. */
+/** Each report is a pure function that names sets, and the runner counts them. With `format=csv` the reply is a file. */
 @Injectable()
 export class ReportService {
   constructor(private readonly runner: ReportRunner) {}

@@ -8,7 +8,7 @@ import { EXPORT_FORMATS, type ExportFormat } from './export.formats';
 import { CursorInput, LimitInput } from './selection.dto';
 
 /** What makes a segment valid depends on the day and on what is saved, so `SegmentResolver` reads it. */
-export const SegmentInput = (): PropertyDecorator =>
+const SegmentInput = (): PropertyDecorator =>
   Input(
     {
       rule: 'a selection, or one of and, or, xor and not',

@@ -2,7 +2,7 @@ import type { UserId } from '../types';
 
 const QUIET_MS = 10_000;
 
-/** Tells of visits that will not be stored, or of a failure that lasts while visits wait. */
+/** Reports visits that will not be stored, or of a failure that lasts while visits wait. */
 export class RecordError extends Error {
   override readonly name = 'RecordError';
 

@@ -45,7 +45,7 @@ export function createRecorder(client: Pick<Client, 'recordBatch'>, options: Rec
   const schedule = new SendSchedule(queue, sender, report);
   let isClosed = false;
 
-  /** Says why not, if it cannot. */
+  /** Returns the reason if the visit cannot be queued. */
   function enqueue(userId: UserId, event: string | undefined): string | undefined {
     if (typeof userId !== 'number' && !isShortText(userId)) {
       return `userId must be a number, or text of up to ${LONGEST_TEXT} bytes`;

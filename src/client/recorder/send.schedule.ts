@@ -54,7 +54,7 @@ export class SendSchedule {
     this.wake();
   }
 
-  /** Tells once of an outage that lasts, and at once of a refusal such as a wrong key. */
+  /** Reports a lasting outage once, and a refusal such as a wrong key at once. */
   private noteFailure(cause: unknown): void {
     const isLasting = ++this.failures >= FAILURES_WORTH_TELLING || needsMending(cause);
     if (!isLasting || this.hasTold) return;

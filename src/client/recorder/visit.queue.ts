@@ -2,7 +2,7 @@ import type { UserId } from '../types';
 
 /** Midnight falls on a quarter-hour in every time zone, so the visits of one quarter share a day. */
 const QUARTER_HOUR_MS = 15 * 60_000;
-/** Forgetting costs no more than a visit that is sent twice. */
+/** Bounds the memory of repeats. A visit that is forgotten is just sent again. */
 const MAX_REMEMBERED = 250_000;
 
 /** The waiting visits of one event and quarter-hour. */

@@ -8,7 +8,8 @@ import { RequestTracker } from './request.tracker';
 
 const TRACKED_EVENT = 'rollcall:tracked-event';
 
-const eventOf = (target: object): string | undefined => Reflect.getMetadata(TRACKED_EVENT, target) as string | undefined;
+const eventOf = (target: object): string | undefined =>
+  Reflect.getMetadata(TRACKED_EVENT, target) as string | undefined;
 
 const recordOnSuccess: NestInterceptor = {
   intercept(context, next) {

@@ -31,7 +31,7 @@ export const SEGMENT_TYPES: Record<string, boolean> = {
   alias: false,
 };
 
-export const VENDORS: readonly Vendor[] = [
+const VENDORS: readonly Vendor[] = [
   {
     name: 'Segment',
     signs: [['userId'], ['anonymousId']],

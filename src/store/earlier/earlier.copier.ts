@@ -43,7 +43,7 @@ export class EarlierCopier implements Copier {
   async write({ name, shard, bytes }: Piece): Promise<void> {
     if (name === FIRST_KEPT_DAY) return this.firstKeptDay.raiseTo(Number(bytes.toString()));
     const [event, ...days] = JSON.parse(name) as Item;
-    // Writing it for both days lists them both.
+    // It is written once for its first day and once for its last, which puts both in the list.
     for (const day of days) {
       await this.writer.mergeBytes(
         { event, day, isDropped: true, shard: shard!, highestBit: SHARD_BITS - 1 },

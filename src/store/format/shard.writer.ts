@@ -41,7 +41,7 @@ export class ShardWriter {
     await this.format.admit(write);
     await this.shards.register([shard.index]);
     const admitted = (await attempt(1))!;
-    // A recount may have unlisted it before the first bit was there.
+    // `Catalog.recount` may have taken it off the list before its first bit was written.
     await write.register?.();
     return admitted;
   }

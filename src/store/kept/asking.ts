@@ -78,7 +78,7 @@ export class Asking {
     return { counts: this.merged(counts, valid), bitmaps };
   }
 
-  /** Beside a valid answer, only the open sets need counting. */
+  /** If the kept answer still holds, only the sets that include today need counting. */
   private wanted(sets: readonly UserSet[], valid?: KeptAnswer): readonly UserSet[] {
     return valid ? this.question.openPositions.map((position) => sets[position]!) : sets;
   }

@@ -17,7 +17,7 @@ export type Moment = number;
 @Injectable()
 export class ChangeLog implements OnApplicationShutdown {
   now: Moment = 0;
-  /** Nothing is known about the time before this. */
+  /** The log does not know of changes before this moment. */
   private start: Moment = 0;
   private today?: Day;
   private readonly byKey = new Map<string, Moment>();

@@ -10,7 +10,7 @@ import { encodeRoaring, expandRoaring } from './roaring';
 const STORE = loadScript<0 | 1>(__dirname, 'store-summary');
 
 const MIN_DAYS_PER_SUMMARY = 30;
-/** The days that a summary spares a reader must weigh this many times as much as it does. */
+/** A summary is kept only if the days that it replaces take this many times its bytes. */
 const MIN_SAVING = 2;
 
 /**

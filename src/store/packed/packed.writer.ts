@@ -78,7 +78,7 @@ export class PackedWriter {
     }
     if (typeof users[0]!.id === 'number') return this.save(day);
 
-    // A string id's bit is set by the script that checks whose its offset is.
+    // A string id's bit is set by the same script that checks who owns its offset.
     day.discardEdits();
     for (const claims of chunksOf(
       users.toSorted((a, b) => a.offset - b.offset),

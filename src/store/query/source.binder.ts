@@ -9,7 +9,7 @@ import { Catalog } from '../catalog/catalog';
 import { FormatRecord } from '../format/format.record';
 import { STORED_KINDS, type StoredKind } from '../stored.kind';
 
-export const coversAllEvents = (set: StoredSet): boolean =>
+const coversAllEvents = (set: StoredSet): boolean =>
   set.kind === 'anyone' || ('event' in set && set.event === ANY_EVENT);
 
 /** Finds the sources that hold a query's stored sets in one shard, of whatever kind they are. */

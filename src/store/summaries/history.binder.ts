@@ -56,7 +56,7 @@ export class HistoryBinder {
     for (const keys of keysByName.values()) for (const key of keys) distinct.set(key.key, key);
     const keys = [...distinct.values()];
     const lengths = await this.dayKeys.lengths(shard, keys);
-    // A missing day is nobody, but a missing summary has been dropped or evicted.
+    // A day without a key just has no users, but a summary without one was deleted or evicted.
     if (keys.some(({ isSummary }, index) => isSummary && lengths[index] === 0))
       return this.bind(shard, sets, false);
 

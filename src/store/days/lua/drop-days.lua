@@ -1,7 +1,7 @@
 #!lua flags=allow-oom
 -- Deletes days. KEYS and ARGV[1]: see named-days.lua.
 --include named-days.lua
-local shard, days = named_days(1, ARGV[1])
+local shard, days = named_days(KEYS, 1, ARGV[1])
 for _, target in ipairs(days) do
   if target.isOwn and (redis.call('STRLEN', target.key) > 0 or redis.call('ZSCORE', target.days, target.day)) then
     redis.call('UNLINK', target.key)

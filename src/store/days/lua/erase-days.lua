@@ -4,7 +4,7 @@
 -- Returns how many of the days are done.
 --include named-days.lua
 --include ../../erasure/lua/sweep.lua
-local shard, days = named_days(2, ARGV[2])
+local shard, days = named_days(KEYS, 2, ARGV[2])
 local keys = {}
 for index, target in ipairs(days) do keys[index] = target.key end
 

@@ -3,7 +3,7 @@
 -- Summaries stay in use, until a repair has compared them with the days and replaced them.
 -- KEYS and ARGV[1]: see named-days.lua.
 --include named-days.lua
-local shard, days = named_days(1, ARGV[1])
+local shard, days = named_days(KEYS, 1, ARGV[1])
 for _, target in ipairs(days) do
   local exists = redis.call('STRLEN', target.key) > 0
   local was_listed = redis.call('ZSCORE', target.days, target.day) ~= false

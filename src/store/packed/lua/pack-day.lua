@@ -15,7 +15,7 @@ local function equals_copy(key, copy)
   return is_equal
 end
 
-local shard, day = packed_day(1)
+local shard, day = packed_day(KEYS, ARGV, 1)
 day.days, day.key = KEYS[1], KEYS[2]
 if not equals_copy(day.key, KEYS[3]) or not is_as_read(day) then return 0 end
 store_edits(shard, day)

@@ -1,15 +1,14 @@
--- Needs count_change of ../../days/lua/note-change.lua.
-
+--include ../../days/lua/note-change.lua
 -- Reads a packed day and its edits from the end of a script's input. The last seven keys are the
 -- shard's events, changes, moves and unsummarised, and the event's pieces, their index and its summaries.
 -- The arguments from `first_arg` on are the event, the day and the number of edits, then for each edit
 -- the piece's number, the SHA-1 that it was read with and its new value; an empty one means no piece.
-local function packed_day(first_arg)
-  local shard, day = {}, { event = ARGV[first_arg], day = ARGV[first_arg + 1], edits = {} }
+local function packed_day(keys, args, first_arg)
+  local shard, day = {}, { event = args[first_arg], day = args[first_arg + 1], edits = {} }
   shard.events, shard.changes, shard.moves, shard.unsummarised, day.pieces, day.index, day.summaries =
-    unpack(KEYS, #KEYS - 6)
-  for index = 1, ARGV[first_arg + 2] do
-    local number, sha, value = unpack(ARGV, first_arg + 3 * index, first_arg + 3 * index + 2)
+    unpack(keys, #keys - 6)
+  for index = 1, args[first_arg + 2] do
+    local number, sha, value = unpack(args, first_arg + 3 * index, first_arg + 3 * index + 2)
     day.edits[index] = { number = number, field = day.day .. ':' .. number, sha = sha, value = value }
   end
   return shard, day
