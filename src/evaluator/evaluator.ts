@@ -7,6 +7,7 @@ import { Plan, type Step } from './plan';
 import { ProbeRunner } from './probe.runner';
 import { ScriptRunner } from './script.runner';
 import { StreamingRunner } from './streaming.runner';
+import { countVirtual, uniteVirtual } from './virtual.sources';
 
 /** One shard, as one query sees it. */
 export interface Scope extends Bindings {
@@ -96,8 +97,14 @@ export class Evaluator {
   private async countSteps(outputs: Step[], scope: Scope): Promise<number[]> {
     scope.signal.throwIfAborted();
     if (outputs.length === 0) return [];
-    const plan = await Plan.of(outputs, scope.signal);
+    const plan = await uniteVirtual(await Plan.of(outputs, scope.signal), scope.signal);
     if (this.scripts.isShort(plan)) return this.scripts.count(plan, scope.shard);
+    const counts = await countVirtual(plan, scope.signal);
+    if (counts.size > 0) {
+      const others = outputs.filter((output) => !counts.has(output));
+      (await this.countSteps(others, scope)).forEach((count, index) => counts.set(others[index]!, count));
+      return outputs.map((output) => counts.get(output)!);
+    }
     if (outputs.length === 1 || plan.sharesWork) return this.streaming.count(plan, scope.shard, scope.signal);
 
     // Outputs with nothing in common can be counted apart, with no bitmap leaving Redis.

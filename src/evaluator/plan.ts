@@ -8,7 +8,7 @@ export interface Source {
   readonly bytes: number;
   /** Fetches its slices in place of GETRANGE, in one call with those of all other sources that share it. */
   readonly reader?: SourceReader;
-  /** Set if `key` only names the bitmap, so that no script can read it and its reader must. */
+  /** Set if `key` only names the bitmap, so that no script can read it. Its reader is a `VirtualReader`. */
   readonly isVirtual?: boolean;
   /** With a reader: every Redis key that the bits come from. Without this list, no answer that reads them is kept. */
   readonly keys?: readonly string[];

@@ -4,7 +4,7 @@ import { RedisConnection } from '../redis/redis.connection';
 import { loadScript } from '../redis/script';
 import type { Operator } from '../sets/user-set';
 import { type Plan, type Read, SourceLostError, type Step } from './plan';
-import { fill } from './slice.feed';
+import { isVirtualRead } from './virtual.sources';
 import { visitInTurns } from './walk';
 
 const PROBE = loadScript<string[] | null>(__dirname, 'probe');
@@ -31,8 +31,8 @@ export class ProbeRunner {
   /** For each output, whether each of the bits is set in it. */
   async run(plan: Plan, bits: readonly number[], signal: AbortSignal): Promise<boolean[][]> {
     const digits: Digits = new Map();
-    const [keys, virtual] = [false, true].map((is) => plan.reads.filter((read) => !!read.isVirtual === is));
-    await Promise.all([this.probeKeys(keys!, bits, digits, signal), probeVirtual(virtual!, bits, digits)]);
+    const keys = plan.reads.filter(({ isVirtual }) => !isVirtual);
+    await Promise.all([this.probeKeys(keys, bits, digits, signal), probeVirtual(plan, bits, digits, signal)]);
 
     const values = new Map<Step, bigint>([...digits].map(([read, text]) => [read, BigInt(`0b${text}`)]));
     await visitInTurns(plan.operations, signal, (operation) => {
@@ -65,19 +65,13 @@ export class ProbeRunner {
   }
 }
 
-async function probeVirtual(reads: readonly Read[], bits: readonly number[], digits: Digits): Promise<void> {
-  for (const [reader, own] of groupBy(reads, (read) => read.reader!)) {
-    for (const chunk of chunksOf(own, Math.ceil(PROBES_PER_SCRIPT / bits.length))) {
-      const bytes = chunk.map(() => new Uint8Array(bits.length));
-      const requests = chunk.flatMap(({ key, bytes: length }, row) =>
-        bits.flatMap((bit, column) =>
-          bit >>> 3 < length ? { key, start: bit >>> 3, into: bytes[row]!.subarray(column, column + 1) } : [],
-        ),
-      );
-      if (requests.length > 0) await fill(reader, requests);
-      chunk.forEach((read, row) => {
-        digits.set(read, bits.map((bit, column) => (bytes[row]![column]! >> (7 - (bit & 7))) & 1).join(''));
-      });
-    }
+async function probeVirtual(
+  plan: Plan,
+  bits: readonly number[],
+  digits: Digits,
+  signal: AbortSignal,
+): Promise<void> {
+  for (const [reader, reads] of groupBy(plan.reads.filter(isVirtualRead), (read) => read.reader)) {
+    (await reader.probe(reads, bits, signal)).forEach((text, index) => digits.set(reads[index]!, text));
   }
 }

@@ -8,6 +8,7 @@ import { longestOf, type Plan } from './plan';
 import { ScriptRunner } from './script.runner';
 import { type Round, SliceFeed } from './slice.feed';
 import { TileProgram } from './tile.program';
+import { uniteVirtual } from './virtual.sources';
 
 interface Tile {
   program: TileProgram;
@@ -63,7 +64,7 @@ export class StreamingRunner {
   ): AsyncGenerator<Tile> {
     const reducer = new FoldReducer(this.redis, this.scripts, shard, signal);
     try {
-      const plan = await reducer.reduce(whole);
+      const plan = await reducer.reduce(await uniteVirtual(whole, signal));
       const program = await TileProgram.of(plan, copiedOutputs, signal);
       for await (const round of this.feed.rounds(plan.reads, fromByte, longestOf(plan.outputs))) {
         for (let start = 0; start < round.bytes; start += program.tileBytes) {

@@ -15,15 +15,24 @@ export interface SliceRequest {
   into: Uint8Array;
 }
 
-interface Batch {
-  requests: readonly SliceRequest[];
+/** Gets the value of the field at `index`, in memory that the next value overwrites. It must not throw. */
+export type FieldVisitor = (index: number, value: Uint8Array) => void;
+
+/** Some values that are awaited. */
+interface Values {
+  count: number;
+  placeOf: (index: number, length: number) => Uint8Array;
+  visit?: FieldVisitor;
+}
+
+interface Batch extends Values {
   lengths: number[];
   resolve: (lengths: number[] | undefined) => void;
   reject: (error: Error) => void;
 }
 
 /**
- * Runs GETRANGE on a socket of its own, into memory that the caller reuses. ioredis allocates each
+ * Runs GETRANGE and HMGET on a socket of its own, into memory that the caller reuses. ioredis allocates each
  * byte of a reply twice, and collecting that slows reports (docs/performance.md) and stalls logins.
  * At an error or a redirection it closes, and the caller repeats the reads through ioredis.
  */
@@ -33,6 +42,8 @@ export class SliceChannel {
   private line = '';
   /** Where the rest of the reply under way belongs. */
   private unfilled?: Uint8Array;
+  private place: Uint8Array = new Uint8Array();
+  private fieldBuffer = new Uint8Array();
 
   constructor(node: Redis) {
     const buffer = Buffer.alloc(READ_BUFFER_BYTES);
@@ -60,14 +71,28 @@ export class SliceChannel {
 
   /** How many bytes each of one or more requests got; undefined if the channel closed first. */
   read(requests: readonly SliceRequest[], { isTransaction = false } = {}): Promise<number[] | undefined> {
+    const commands = requests.map(({ key, start, into }) =>
+      encodeCommand('getrange', key, start, start + into.length - 1),
+    );
+    const all = isTransaction ? [encodeCommand('multi'), ...commands, encodeCommand('exec')] : commands;
+    const placeOf = (index: number, length: number): Uint8Array => requests[index]!.into.subarray(0, length);
+    return this.send(all.join(''), { count: requests.length, placeOf });
+  }
+
+  /** Visits those of one or more fields that exist, as they arrive. Resolves as `read` does. */
+  readFields(key: string, fields: readonly string[], visit: FieldVisitor): Promise<number[] | undefined> {
+    const placeOf = (_: number, length: number): Uint8Array => {
+      if (length > this.fieldBuffer.length) this.fieldBuffer = new Uint8Array(2 * length);
+      return this.fieldBuffer.subarray(0, length);
+    };
+    return this.send(encodeCommand('hmget', key, ...fields), { count: fields.length, placeOf, visit });
+  }
+
+  private send(commands: string, values: Values): Promise<number[] | undefined> {
     return new Promise((resolve, reject) => {
-      this.batches.push({ requests, lengths: [], resolve, reject });
-      const commands = requests.map(({ key, start, into }) =>
-        encodeCommand('getrange', key, start, start + into.length - 1),
-      );
-      const all = isTransaction ? [encodeCommand('multi'), ...commands, encodeCommand('exec')] : commands;
+      this.batches.push({ ...values, lengths: [], resolve, reject });
       batchWrites(this.socket);
-      this.socket.write(all.join(''));
+      this.socket.write(commands);
     });
   }
 
@@ -98,19 +123,19 @@ export class SliceChannel {
     }
   }
 
-  /** A slice comes as a line `$<length>`, its bytes, and an empty line. */
+  /** A value comes as a line `$<length>`, its bytes, and an empty line. A missing one is the line `$-1`. */
   private endLine(): void {
     const line = this.line.trimEnd();
     this.line = '';
-    // A transaction adds these lines around its slices.
+    // A transaction or a list adds these lines around its values.
     if (line === '+OK' || line === '+QUEUED' || /^\*\d+$/.test(line)) return;
     const [batch] = this.batches;
     if (batch && /^\$\d+$/.test(line)) {
-      const length = Number(line.slice(1));
-      this.unfilled = batch.requests[batch.lengths.length]!.into.subarray(0, length);
-      batch.lengths.push(length);
-    } else if (batch && line === '') {
-      if (batch.lengths.length === batch.requests.length) this.batches.shift()!.resolve(batch.lengths);
+      this.unfilled = this.place = batch.placeOf(batch.lengths.length, Number(line.slice(1)));
+    } else if (batch && (line === '' || line === '$-1')) {
+      if (line === '') batch.visit?.(batch.lengths.length, this.place);
+      batch.lengths.push(line === '' ? this.place.length : 0);
+      if (batch.lengths.length === batch.count) this.batches.shift()!.resolve(batch.lengths);
     } else {
       this.close();
     }

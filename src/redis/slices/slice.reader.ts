@@ -3,7 +3,7 @@ import type { Redis } from 'ioredis';
 import pMap from 'p-map';
 import { RedisConnection } from '../redis.connection';
 import { loadScript } from '../script';
-import { SliceChannel, type SliceRequest } from './slice.channel';
+import { type FieldVisitor, SliceChannel, type SliceRequest } from './slice.channel';
 import { hasPeer } from './twin.socket';
 
 const READ_SLICES = loadScript<Buffer[]>(__dirname, 'read-slices');
@@ -11,7 +11,7 @@ const READ_SLICES = loadScript<Buffer[]>(__dirname, 'read-slices');
 /** Few, because a login's reply queues behind these reads on the shared connection. */
 const SHARED_READS_AT_ONCE = { concurrency: 8 };
 
-/** Fetches slices of bitmaps from their masters. */
+/** Fetches slices of bitmaps, and large fields of hashes, from their masters. */
 @Injectable()
 export class SliceReader {
   private readonly channels = new WeakMap<Redis, SliceChannel>();
@@ -34,7 +34,14 @@ export class SliceReader {
     return slices.map((slice, index) => slice.copy(requests[index]!.into));
   }
 
-  private channelFor([first]: readonly SliceRequest[]): SliceChannel | undefined {
+  /** Visits those of one or more fields that exist. After a redirection, some may come twice. */
+  async readFields(key: string, fields: readonly string[], visit: FieldVisitor): Promise<void> {
+    if (await this.channelFor([{ key }])?.readFields(key, fields, visit)) return;
+    const values = await this.redis.run((client) => client.hmgetBuffer(key, ...fields));
+    values.forEach((value, index) => value && visit(index, value));
+  }
+
+  private channelFor([first]: readonly { key: string }[]): SliceChannel | undefined {
     const master = first && this.redis.masterOf(first.key);
     if (!master || !hasPeer(master)) return undefined;
     if (!this.channels.get(master)?.isOpen) this.channels.set(master, new SliceChannel(master));

@@ -10,7 +10,7 @@ import { DayUnpacker } from './day.unpacker';
 import type { PackedDay } from './packed.day';
 import { PackedPieces } from './packed.pieces';
 import { extentOf, PIECE_BYTES } from './piece';
-import { encodeRoaring } from './roaring';
+import { encodeRoaring } from './roaring.encoder';
 
 type Snapshot = [length: number, numbers: number[]];
 

@@ -3,9 +3,11 @@ import pMap from 'p-map';
 import type { Source, SourcesOf } from '../../evaluator/plan';
 import type { ShardKeys } from '../../layout/keys';
 import { groupBy } from '../../lists';
+import { SliceReader } from '../../redis/slices/slice.reader';
 import type { StoredSet } from '../../sets/user-set';
 import { ALL_DAYS, PackedPieces } from './packed.pieces';
 import { PackedReader } from './packed.reader';
+import { PieceFetcher } from './piece.fetcher';
 
 const EVENTS_AT_ONCE = { concurrency: 16 };
 
@@ -14,10 +16,13 @@ type EventSet = Extract<StoredSet, { kind: 'day' | 'history' }>;
 /** Finds the packed parts of days and histories. Each becomes one source, however many pieces it has. */
 @Injectable()
 export class PackedBinder {
-  constructor(private readonly store: PackedPieces) {}
+  constructor(
+    private readonly store: PackedPieces,
+    private readonly slices: SliceReader,
+  ) {}
 
   async bind(shard: ShardKeys, sets: readonly StoredSet[]): Promise<SourcesOf> {
-    const reader = new PackedReader(this.store, shard);
+    const reader = new PackedReader(new PieceFetcher(this.slices, shard), shard);
     const sources = new Map<StoredSet, Source[]>();
     const eventSets = sets.filter((set) => set.kind === 'day' || set.kind === 'history');
     const bindEvent = async ([event, own]: [string, EventSet[]]): Promise<void> => {

@@ -4,7 +4,8 @@ import type { ShardKeys } from '../../layout/keys';
 import { sumOf } from '../../lists';
 import type { Argument } from '../../redis/redis.connection';
 import { extentOf, PIECE_BITS, PIECE_BYTES, PIECE_OVERHEAD_BYTES } from './piece';
-import { encodeRoaring, expandRoaring } from './roaring';
+import { expandRoaring } from './roaring';
+import { encodeRoaring } from './roaring.encoder';
 
 const workspace = new Uint8Array(PIECE_BYTES);
 

@@ -4,7 +4,7 @@ import { RedisConnection } from '../../redis/redis.connection';
 import { loadScript } from '../../redis/script';
 import { PackedDay } from './packed.day';
 import { PackedPieces } from './packed.pieces';
-import { fieldOf, numbersByDay } from './piece';
+import { fieldOf, numbersByDay, parseField } from './piece';
 
 const RELIST = loadScript<null>(__dirname, 'relist-day');
 
@@ -24,7 +24,8 @@ export class PackedIndex {
       this.redis.run((client) => client.zscore(shard.events, event)),
     ]);
     if (stored === listed && (stored === 0 || score !== null)) return;
-    const names = [await this.pieces.namesIn(shard.packed(event)), await this.pieces.list(shard, event)];
+    const index = await this.redis.run((client) => client.zrange(shard.packedDays(event), 0, -1));
+    const names = [await this.pieces.namesIn(shard.packed(event)), index.map(parseField)];
     const [inHash, inIndex] = names.map((some) => new Set(some.map(fieldOf)));
     const wrong = names.flat().filter((name) => !inHash!.has(fieldOf(name)) || !inIndex!.has(fieldOf(name)));
     // Relisting any one piece lists its event again.

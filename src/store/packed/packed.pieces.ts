@@ -10,6 +10,7 @@ import { PackedDay } from './packed.day';
 import { fieldOf, parseField, PIECE_OVERHEAD_BYTES, type PieceName } from './piece';
 
 const EDIT = loadScript<0 | 1>(__dirname, 'edit-day');
+const LIST = loadScript<string>(__dirname, 'list-pieces');
 const MEASURE = loadScript<number>(__dirname, 'measure-pieces');
 
 /** A login's reply may queue behind these, so they stay within a few megabytes. */
@@ -18,6 +19,9 @@ const MEASURED_PER_SCRIPT = 1_000;
 
 export const ALL_DAYS: DayRange = { from: -END_OF_TIME, to: END_OF_TIME };
 
+const namesOf = (fields: readonly string[]): PieceName[] =>
+  fields.map(parseField).sort((a, b) => a.day - b.day);
+
 /** Reads and edits the pieces of packed days. */
 @Injectable()
 export class PackedPieces {
@@ -25,8 +29,8 @@ export class PackedPieces {
 
   /** In the order of their days. */
   async list(shard: ShardKeys, event: string, { from, to } = ALL_DAYS): Promise<PieceName[]> {
-    const index = shard.packedDays(event);
-    return (await this.redis.run((client) => client.zrangebyscore(index, from, to))).map(parseField);
+    const fields = await this.redis.script(LIST, [shard.packed(event), shard.packedDays(event)], [from, to]);
+    return fields ? namesOf(fields.split(' ')) : [];
   }
 
   async daysIn(shard: ShardKeys, event: string, range: DayRange): Promise<Day[]> {
@@ -35,8 +39,7 @@ export class PackedPieces {
 
   /** The names in a hash of pieces, in the order of their days. */
   async namesIn(key: string): Promise<PieceName[]> {
-    const fields = await this.redis.run((client) => client.hkeys(key));
-    return fields.map(parseField).sort((a, b) => a.day - b.day);
+    return namesOf(await this.redis.run((client) => client.hkeys(key)));
   }
 
   /** Reads from a hash of pieces a few at a time, and leaves out those that are gone. */

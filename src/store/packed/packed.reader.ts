@@ -1,84 +1,98 @@
-import type { Source, SourceReader } from '../../evaluator/plan';
+import { longestOf, type Source } from '../../evaluator/plan';
+import type { VirtualReader } from '../../evaluator/virtual.sources';
 import type { ShardKeys } from '../../layout/keys';
-import { groupBy } from '../../lists';
+import { chunksOf, groupBy } from '../../lists';
 import type { SliceRequest } from '../../redis/slices/slice.channel';
-import type { PackedPieces } from './packed.pieces';
-import { extentOf, PIECE_BYTES, type PieceName } from './piece';
-import { expandRoaring } from './roaring';
+import { PackedSource } from './packed.source';
+import { extentOf, PIECE_BITS, PIECE_BYTES, pieceNumberOf } from './piece';
+import type { Part, PieceFetcher } from './piece.fetcher';
+import type { PieceUnion } from './piece.union';
+import { roaringHas } from './roaring';
 
-/** Some pieces of an event, in the order of their days, and summaries that may stand for the first of them. */
-export interface Union {
-  event: string;
-  pieces: readonly PieceName[];
-  summaries?: readonly PieceName[];
-}
+/** Each may need a bitmap of a piece. */
+const COUNTED_AT_ONCE = 128;
 
-/** Writes a source's bits from byte `start` of a piece on into a zeroed slice. `start` may be negative. */
-type Expander = (start: number, into: Uint8Array) => void;
-
-/** Gives one query its packed days as slices of bitmaps. It holds one piece of each source at a time. */
-export class PackedReader implements SourceReader {
-  private readonly unions = new Map<string, Union & { byNumber: Map<number, PieceName[]> }>();
-  private held = { number: -1, expanders: new Map<string, Expander | undefined>() };
+/** Reads one query's packed days in one shard. It holds one million users of each source at a time. */
+export class PackedReader implements VirtualReader {
+  private readonly sources = new Map<string, PackedSource>();
+  private held = { number: -1, unions: new Map<string, PieceUnion>() };
 
   constructor(
-    private readonly store: PackedPieces,
+    private readonly fetcher: PieceFetcher,
     private readonly shard: ShardKeys,
   ) {}
 
-  /** Equal names must mean equal unions. */
-  sourceOf(name: string, union: Union): Source {
-    const key = this.shard.packed(union.event);
-    const byNumber = groupBy(union.pieces, ({ number }) => number);
-    const source = { key: `${key} ${name}`, keys: [key], bytes: extentOf([...byNumber.keys()]) };
-    this.unions.set(source.key, { ...union, byNumber });
-    return { ...source, reader: this, isVirtual: true };
+  /** Equal names must mean equal parts. */
+  sourceOf(name: string, part: Part): Source {
+    const key = this.shard.packed(part.event);
+    const bytes = extentOf(part.pieces.map(({ number }) => number));
+    return this.add({ key: `${key} ${name}`, keys: [key], bytes }, [part]);
+  }
+
+  union(sources: readonly Source[]): Source {
+    const parts = sources.flatMap(({ key }) => this.sources.get(key)!.parts);
+    return this.add({ key: `packed union ${this.sources.size}`, bytes: longestOf(sources) }, parts);
   }
 
   async read(requests: readonly SliceRequest[]): Promise<number[]> {
     for (const { into } of requests) into.fill(0);
     const parts = requests.flatMap((request) => numbersIn(request).map((number) => ({ number, request })));
     for (const [number, own] of [...groupBy(parts, (part) => part.number)].sort(([a], [b]) => a - b)) {
-      const expanders = await this.hold(number, new Set(own.map(({ request }) => request.key)));
+      const unions = await this.hold(number, new Set(own.map(({ request }) => request.key)));
       for (const { request } of own) {
-        expanders.get(request.key)?.(request.start - number * PIECE_BYTES, request.into);
+        unions.get(request.key)!.writeTo(request.start - number * PIECE_BYTES, request.into);
       }
     }
     return requests.map(({ into }) => into.length);
   }
 
-  private async hold(number: number, keys: Set<string>): Promise<Map<string, Expander | undefined>> {
-    const earlier = this.held.number === number ? this.held.expanders : undefined;
-    const expanders = new Map([...keys].map((key) => [key, earlier?.get(key)]));
-    const singles: (PieceName & { key: string; event: string })[] = [];
-    for (const key of keys) {
-      const { event, byNumber, summaries } = this.unions.get(key)!;
-      const pieces = byNumber.get(number);
-      if (!pieces || earlier?.has(key)) continue;
-      if (pieces.length === 1) singles.push({ ...pieces[0]!, key, event });
-      else expanders.set(key, await this.unite({ event, pieces, summaries }, number));
+  async count(sources: readonly Source[], signal: AbortSignal): Promise<number[]> {
+    const counts = sources.map(() => 0);
+    const parts = sources.flatMap(({ key }, index) => {
+      const source = this.sources.get(key)!;
+      return source.numbers.map((number) => ({ source, number, index }));
+    });
+    for (const chunk of chunksOf(parts, COUNTED_AT_ONCE)) {
+      const counters = chunk.map(({ source, number }) => source.counterOf(number));
+      await this.fetcher.fetch(
+        counters.flatMap(({ orders }) => orders),
+        signal,
+      );
+      counters.forEach(({ count }, position) => (counts[chunk[position]!.index]! += count()));
     }
-    for (const [event, names] of groupBy(singles, (single) => single.event)) {
-      for await (const pieces of this.store.read(this.shard.packed(event), names)) {
-        for (const [{ key }, piece] of pieces)
-          expanders.set(key, (start, into) => expandRoaring(piece, start, into));
-      }
-    }
-    this.held = { number, expanders };
-    return expanders;
+    return counts;
   }
 
-  private async unite({ event, pieces, summaries = [] }: Union, number: number): Promise<Expander> {
-    const bitmap = new Uint8Array(PIECE_BYTES);
-    const last = summaries.findLast((name) => name.number === number);
-    const summary = last && (await this.store.readOne(this.shard.packedSummaries(event), last));
-    if (summary) expandRoaring(summary, 0, bitmap);
-    const rest = summary ? pieces.filter(({ day }) => day > last.day) : pieces;
-    for await (const some of this.store.read(this.shard.packed(event), rest)) {
-      for (const [, piece] of some) expandRoaring(piece, 0, bitmap);
+  async probe(sources: readonly Source[], bits: readonly number[], signal: AbortSignal): Promise<string[]> {
+    const rows = sources.map(() => new Uint8Array(bits.length));
+    for (const [number, columns] of groupBy(bits.keys(), (column) => pieceNumberOf(bits[column]!))) {
+      const orders = sources.flatMap(({ key }, row) =>
+        this.sources.get(key)!.ordersFor(number, (piece) => {
+          for (const column of columns)
+            rows[row]![column] ||= Number(roaringHas(piece, bits[column]! % PIECE_BITS));
+        }),
+      );
+      await this.fetcher.fetch(orders, signal);
     }
-    return (start, into) =>
-      into.set(bitmap.subarray(Math.max(0, start), start + into.length), Math.max(0, -start));
+    return rows.map((row) => row.join(''));
+  }
+
+  private add(source: Source, parts: readonly Part[]): Source {
+    this.sources.set(source.key, new PackedSource(parts));
+    return { ...source, reader: this, isVirtual: true };
+  }
+
+  private async hold(number: number, keys: Set<string>): Promise<Map<string, PieceUnion>> {
+    const unions = new Map(this.held.number === number ? this.held.unions : []);
+    const orders = [...keys].flatMap((key) => {
+      if (unions.has(key)) return [];
+      const { union, orders: own } = this.sources.get(key)!.unionOf(number);
+      unions.set(key, union);
+      return own;
+    });
+    if (orders.length > 0) await this.fetcher.fetch(orders);
+    this.held = { number, unions };
+    return unions;
   }
 }
 

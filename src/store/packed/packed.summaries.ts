@@ -5,7 +5,8 @@ import { RedisConnection } from '../../redis/redis.connection';
 import { loadScript } from '../../redis/script';
 import { PackedPieces } from './packed.pieces';
 import { fieldOf, PIECE_BYTES, PIECE_OVERHEAD_BYTES, type PieceName } from './piece';
-import { encodeRoaring, expandRoaring } from './roaring';
+import { expandRoaring } from './roaring';
+import { encodeRoaring } from './roaring.encoder';
 
 const STORE = loadScript<0 | 1>(__dirname, 'store-summary');
 
