@@ -26,7 +26,7 @@ const USUAL = [
   'kept',
   'roaring',
 ];
-const ALL = [...USUAL, 'largest', 'billion'];
+const ALL = [...USUAL, 'largest', 'packed-largest', 'billion'];
 
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : USUAL;
 if (!chosen.every((name) => ALL.includes(name))) {

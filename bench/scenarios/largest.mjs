@@ -6,11 +6,11 @@ import { timed } from '../support/timing.mjs';
 
 const MIN_DAYS = 40;
 const lastDays = (length) => windowFrom(DAYS - length, length);
-const YEAR = lastDays(366);
+export const YEAR = lastDays(366);
 
 export const title = 'The largest questions, over a year of 100 million ids';
 
-const QUESTIONS = {
+export const QUESTIONS = {
   'Users in 3,660 days': ['active/count', lastDays(3_660).range],
   '`minDays` of 366 days': ['active/count', { ...YEAR.range, minDays: MIN_DAYS }],
   'Stickiness of 366 days': ['reports/stickiness', YEAR.range],
@@ -33,18 +33,24 @@ function checkAgreement([users, regulars, { buckets }, active, lifecycle, { coho
   );
 }
 
+/** Each question's time, in the order of `QUESTIONS`. */
+export async function askLargest(api, event) {
+  const replies = [];
+  for (const [path, query] of Object.values(QUESTIONS)) {
+    replies.push(await timed(() => api.get(`/v1/${path}`, { ...query, ...(event && { event }) })));
+  }
+  checkAgreement(replies.map(({ answer }) => answer));
+  return replies.map((reply) => reply.ms);
+}
+
 async function measure(stage, ids) {
   const { api, stop } = await stage.serve({ LAYOUT: 'sharded' });
   await loadBitmaps({ redis: stage.redis, api }, { ids, days: YEAR.days, layout: 'sharded' });
   await settle(api);
-  const replies = [];
-  for (const [path, query] of Object.values(QUESTIONS)) {
-    replies.push(await timed(() => api.get(`/v1/${path}`, query)));
-  }
-  checkAgreement(replies.map(({ answer }) => answer));
+  const times = await askLargest(api);
   const peak = await stop();
   await stage.redis.flushall('SYNC');
-  return [...replies.map((reply) => reply.ms), peak];
+  return [...times, peak];
 }
 
 export async function run(stage) {
