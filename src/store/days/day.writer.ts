@@ -9,6 +9,7 @@ import type { UserId } from '../../users/user-ids';
 import { ExistingKeys } from '../adoption/existing.keys';
 import { Catalog } from '../catalog/catalog';
 import { ShardWriter } from '../format/shard.writer';
+import { FORMAT_WITH_MOVES } from '../moves/moves';
 
 /** A letter for each bit: `ADDED`, `REFUSED`, or another for a repeat. */
 export type Outcomes = string;
@@ -93,6 +94,7 @@ export class DayWriter {
       script,
       keys: [shard.events, shard.changes, ...target, ...shard.temporary, ...moreKeys, shard.packed(event)],
       args: [event, day, this.layout.bytesToAllocate(highestBit), ...payload],
+      ...(isDropped && { version: FORMAT_WITH_MOVES }),
       register: () => this.register({ event, day }),
     });
   }

@@ -4,6 +4,8 @@ import type { ShardKeys } from '../../layout/keys';
 import { RedisConnection } from '../../redis/redis.connection';
 import { loadScript } from '../../redis/script';
 import { Catalog } from '../catalog/catalog';
+import { FormatRecord } from '../format/format.record';
+import { FORMAT_WITH_MOVES } from '../moves/moves';
 import { DayUnpacker } from '../packed/day.unpacker';
 import { ALL_DAYS, PackedPieces } from '../packed/packed.pieces';
 
@@ -18,12 +20,15 @@ export class DayDropper {
     private readonly catalog: Catalog,
     private readonly pieces: PackedPieces,
     private readonly unpacker: DayUnpacker,
+    private readonly format: FormatRecord,
   ) {}
 
   async dropBefore(firstKept: Day, shard: ShardKeys, event: string, signal: AbortSignal): Promise<void> {
     const range = { from: ALL_DAYS.from, to: firstKept - 1 };
     const earlier = { key: shard.seenEarlier(event), days: shard.droppedDays(event), script: DROP_PIECE };
-    for (const day of await this.catalog.daysIn(shard, event, range)) {
+    const plainDays = await this.catalog.daysIn(shard, event, range);
+    if (plainDays.length > 0) await this.format.admit({ version: FORMAT_WITH_MOVES });
+    for (const day of plainDays) {
       signal.throwIfAborted();
       const lists = [shard.events, shard.changes, shard.moves, shard.days(event), earlier.days];
       await this.redis.script(DROP_DAY, [...lists, shard.day(event, day), earlier.key], [event, day]);

@@ -3,10 +3,11 @@ import type { Day } from '../../calendar/day';
 import { SHARD_BITS } from '../../layout/layout';
 import { BitmapPieces } from '../bitmap.pieces';
 import { DayWriter } from '../days/day.writer';
-import { EARLIER_KEYS, MovedEvents } from '../moves/moved.events';
+import { EARLIER_KEYS, eventsAmong, MovedEvents } from '../moves/moved.events';
 import type { Copier, Piece } from '../stored.kind';
 import { DroppedDays } from './dropped.days';
 import { FirstKeptDay } from './first.kept.day';
+import { FirstKeptFinder } from './first.kept.finder';
 
 const FIRST_KEPT_DAY = 'first kept day';
 
@@ -17,6 +18,7 @@ type Item = [event: string, from: Day, to: Day];
 export class EarlierCopier implements Copier {
   constructor(
     private readonly firstKeptDay: FirstKeptDay,
+    private readonly finder: FirstKeptFinder,
     private readonly droppedDays: DroppedDays,
     private readonly movedEvents: MovedEvents,
     private readonly pieces: BitmapPieces,
@@ -24,11 +26,11 @@ export class EarlierCopier implements Copier {
   ) {}
 
   async list(): Promise<string[]> {
-    const firstKept = await this.firstKeptDay.read();
+    const found = await this.movedEvents.find(EARLIER_KEYS);
+    const firstKept = await this.finder.find(found);
     if (firstKept === undefined) return [];
     const names = [FIRST_KEPT_DAY];
-    const events = [...(await this.movedEvents.find(EARLIER_KEYS)).values()].flatMap((own) => [...own]);
-    for (const event of [...new Set(events)].sort()) {
+    for (const event of eventsAmong(found)) {
       const { from = firstKept - 1, to = from } = (await this.droppedDays.spanOf(event)) ?? {};
       names.push(JSON.stringify([event, from, to] satisfies Item));
     }
@@ -36,8 +38,12 @@ export class EarlierCopier implements Copier {
   }
 
   async *read(name: string): AsyncGenerator<Piece> {
-    if (name === FIRST_KEPT_DAY) yield { name, bytes: Buffer.from(String(await this.firstKeptDay.read())) };
-    else yield* this.pieces.read(name, (shard) => shard.seenEarlier((JSON.parse(name) as Item)[0]));
+    if (name === FIRST_KEPT_DAY) {
+      const firstKept = await this.finder.find(await this.movedEvents.find(EARLIER_KEYS));
+      yield { name, bytes: Buffer.from(String(firstKept)) };
+    } else {
+      yield* this.pieces.read(name, (shard) => shard.seenEarlier((JSON.parse(name) as Item)[0]));
+    }
   }
 
   async write({ name, shard, bytes }: Piece): Promise<void> {

@@ -14,6 +14,7 @@ import type { StoredKind, Usage } from '../stored.kind';
 import { DroppedDays } from './dropped.days';
 import { EarlierCopier } from './earlier.copier';
 import { checkKept, FirstKeptDay } from './first.kept.day';
+import { FirstKeptFinder } from './first.kept.finder';
 
 const ERASE = loadScript<number>(__dirname, 'erase-earlier');
 
@@ -24,6 +25,7 @@ export class EarlierKind implements StoredKind {
     readonly copier: EarlierCopier,
     private readonly redis: RedisConnection,
     private readonly firstKeptDay: FirstKeptDay,
+    private readonly finder: FirstKeptFinder,
     private readonly droppedDays: DroppedDays,
     private readonly movedEvents: MovedEvents,
     private readonly shards: Shards,
@@ -74,7 +76,7 @@ export class EarlierKind implements StoredKind {
   }
 
   async erase(erasure: Erasure): Promise<void> {
-    const found = await this.movedEvents.find(EARLIER_KEYS, erasure.signal);
+    const found = await this.movedEvents.findFor(erasure, EARLIER_KEYS);
     await this.shards.map((shard) => {
       const events = [...(found.get(shard.index) ?? [])];
       return erasure.sweep(ERASE, shard, events, (some) => ({
@@ -84,11 +86,13 @@ export class EarlierKind implements StoredKind {
   }
 
   async repair(signal: AbortSignal): Promise<void> {
-    const firstKept = await this.firstKeptDay.read();
+    const found = await this.movedEvents.find(EARLIER_KEYS, signal);
+    const firstKept = await this.finder.find(found);
     if (firstKept === undefined) return;
-    await this.movedEvents.forEach(EARLIER_KEYS, signal, (shard, event) =>
+    await this.movedEvents.forEach(found, signal, (shard, event) =>
       this.droppedDays.relist(shard, event, firstKept),
     );
+    if ((await this.firstKeptDay.read()) === undefined) await this.firstKeptDay.raiseTo(firstKept);
   }
 
   async measure(shard: ShardKeys, event: string): Promise<Usage> {

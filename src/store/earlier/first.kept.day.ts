@@ -8,7 +8,6 @@ import { RedisConnection } from '../../redis/redis.connection';
 import { untilReplicated } from '../../redis/replication';
 import { loadScript } from '../../redis/script';
 import { FormatRecord } from '../format/format.record';
-import { FORMAT_WITH_MOVES } from '../moves/moves';
 
 const RAISE = loadScript<null>(__dirname, 'raise');
 
@@ -42,7 +41,7 @@ export class FirstKeptDay {
 
   /** Comes before any day is dropped. It never moves back, since dropped days do not return. */
   async raiseTo(day: Day): Promise<void> {
-    await this.format.admit({ version: FORMAT_WITH_MOVES });
+    await this.format.admit();
     await this.redis.script(RAISE, [this.keys.firstKeptDay], [day]);
     // If a failover lost this and kept another master's dropping, a dropped day would count as nobody.
     if (this.redis.isCluster) await untilReplicated(this.redis);

@@ -52,7 +52,7 @@ export class PackedKind implements StoredKind {
   }
 
   async erase(erasure: Erasure): Promise<void> {
-    const found = await this.movedEvents.find(PACKED_KEYS, erasure.signal);
+    const found = await this.movedEvents.findFor(erasure, PACKED_KEYS);
     await this.shards.map(async (shard) => {
       for (const event of found.get(shard.index) ?? []) {
         await this.index.repair(shard, event);
@@ -62,7 +62,8 @@ export class PackedKind implements StoredKind {
   }
 
   async repair(signal: AbortSignal): Promise<void> {
-    await this.movedEvents.forEach(PACKED_KEYS, signal, async (shard, event) => {
+    const found = await this.movedEvents.find(PACKED_KEYS, signal);
+    await this.movedEvents.forEach(found, signal, async (shard, event) => {
       await this.index.repair(shard, event);
       if (event !== this.settings.defaultEvent) return;
       // The rollups read plain keys, and their days may have been packed under another `DEFAULT_EVENT`.

@@ -3,9 +3,10 @@ import type { Rollup } from './rollup.definition';
 
 // Each script on a rollup begins with these keys and arguments; see lua/stamp.lua.
 
-export const keysOf = (shard: ShardKeys, { name }: Rollup): string[] => [
+export const keysOf = (shard: ShardKeys, { name, event }: Rollup): string[] => [
   shard.rollup(name),
   shard.stamp(name),
   shard.changes,
+  shard.packedDays(event),
 ];
 export const windowOf = ({ event, from, to }: Rollup): (string | number)[] => [event, from, to];

@@ -9,6 +9,7 @@ const DROPPED = refusal(400, 'KEEP_DAYS', FIRST_KEPT);
 const FAR = 1_200_000;
 
 const runRollups = async (service) => bodyOf(await service.post('/v1/rollups/run'));
+const version = async () => JSON.parse(await fixture.redis.client.get('rollcall:format')).version;
 const everyone = (service, event = 'view') => service.list({ event, match: 'ever' });
 
 /** Users 1 and FAR came only on dropped days, 2 came back, and 3 and 4 are new. */
@@ -104,6 +105,21 @@ describe.each([
       expect((await service.ask('/v1/events')).events).toMatchObject([{ name: 'view' }]);
     });
 
+    it.each([
+      ['the first kept day', /:first-kept-day$/],
+      ['all bookkeeping', /rollcall:(?!packed:|seen-earlier:|catalog:events)/],
+    ])('answers as before after %s was lost', async (_, lost) => {
+      await fixture.redis.client.del((await fixture.redis.client.keys('*')).filter((key) => lost.test(key)));
+
+      await fixture.stopServices();
+      const api = await fixture.start(settings);
+
+      expect(await everyone(api)).toEqual([1, 2, 3, 4, FAR]);
+      expect(await api.list({ from: FIRST_KEPT, match: 'first' })).toEqual([3, 4]);
+      expect(await api.get('/v1/active/count', { from: '2020-04-18' })).toMatchObject(DROPPED);
+      expect(await version()).toBe(2);
+    });
+
     it('deletes the dropped days of an event all at once, or nothing', async () => {
       expect(await service.delete('/v1/events/view', { from: '2020-04-01', to: 'today' })).toMatchObject(
         DROPPED,
@@ -115,4 +131,15 @@ describe.each([
       expect(await everyone(service)).toEqual([2, 4]);
     });
   });
+});
+
+it('keeps the first format until there is a "seen earlier"', async () => {
+  const service = await fixture.start({ KEEP_DAYS: '31' });
+  await service.record([1], FIRST_KEPT);
+  await runRollups(service);
+  expect([(await service.ask('/v1/info')).firstKeptDay, await version()]).toEqual([FIRST_KEPT, 1]);
+
+  await service.record([2], '2020-04-18');
+
+  expect([await everyone(service), await version()]).toEqual([[1, 2], 2]);
 });

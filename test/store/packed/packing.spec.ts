@@ -145,6 +145,58 @@ describe('PACK_AFTER_DAYS', () => {
     expect((await second.ask('/v1/rollups/month_loginOnce')).count).toBe(BUYERS.length);
   });
 
+  it('counts a rollup right on a replica whose clock is behind the one that packs', async () => {
+    const behind = await fixture.start();
+    await behind.record(BUYERS, '2020-04-20');
+    await behind.tick();
+    const ahead = await fixture.start(PACKING);
+    ahead.clock.set('2020-05-21T00:00:01Z');
+    // The lock is another's, so the new day's rollups are not built yet.
+    await fixture.redis.client.set('rollcall:rollup-lock', 'another');
+    await ahead.tick();
+    await fixture.redis.client.del('rollcall:rollup-lock');
+    expect(await plainKeys()).toEqual([]);
+
+    await behind.tick();
+
+    expect((await behind.ask('/v1/rollups/month_loginOnce')).count).toBe(BUYERS.length);
+  });
+
+  it('counts and deletes packed days whose list is lost', async () => {
+    const service = await startPacked();
+    await fixture.redis.client.del('rollcall:packed-days:buy');
+    expect(await buyersOn(service)).toEqual(BUYERS);
+
+    bodyOf(await service.delete('/v1/events/buy', { from: OLD, to: OLD }));
+    await runRollups(service);
+
+    expect(await buyersOn(service)).toEqual([]);
+  });
+
+  it('erases from packed days after the format record was lost, and raises it again', async () => {
+    const service = await startPacked();
+    await fixture.redis.client.del('rollcall:format', 'rollcall:format-copy');
+
+    bodyOf(await service.post('/v1/users/erase', { userIds: [7] }));
+    expect(await buyersOn(service)).toEqual(BUYERS.slice(1));
+
+    await runRollups(await fixture.start());
+    expect(await version()).toBe(2);
+  });
+
+  it('gives an error, and no number, for a piece that is cut short', async () => {
+    const service = await startPacked();
+    const [key, field] = ['rollcall:packed:buy', `${Date.parse(OLD) / 86_400_000}:0`];
+    await fixture.redis.client.hset(
+      key,
+      field,
+      (await fixture.redis.client.hgetBuffer(key, field)).subarray(0, -2),
+    );
+
+    expect((await service.get('/v1/active/count', { event: 'buy', to: OLD })).status).toBe(500);
+    expect(await service.count({ event: 'buy' })).toBe(0);
+  });
+
   it('frees memory in a Redis that is full', async () => {
     const service = await fixture.start(PACKING);
     await service.record(BUYERS, OLD, 'buy');

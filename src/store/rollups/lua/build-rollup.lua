@@ -1,6 +1,6 @@
 #!lua
 -- Builds a rollup and stamps it, in one step.
--- KEYS and ARGV: a rollup. KEYS[4...]: its days; or a draft that holds the first of them, then the others.
+-- KEYS and ARGV: a rollup. KEYS[5...]: its days; or a draft that holds the first of them, then the others.
 -- ARGV[4]: JSON:
 --   operator, computedAt
 --   isForced  to build a rollup that is current too
@@ -10,7 +10,7 @@
 -- draft is of no use, or the length of the longest day if there is too much to read.
 --include stamp.lua
 --include ../../../evaluator/lua/fold.lua
-local rollup, build, sources = rollup_of(KEYS, ARGV), cjson.decode(ARGV[4]), { unpack(KEYS, 4) }
+local rollup, build, sources = rollup_of(KEYS, ARGV), cjson.decode(ARGV[4]), { unpack(KEYS, 5) }
 
 local function is_outdated(draft, key)
   return latest_change(rollup, draft.through) > draft.since or redis.call('STRLEN', key) ~= draft.bytes

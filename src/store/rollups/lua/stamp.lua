@@ -1,8 +1,8 @@
--- A rollup is given as {key, stamp, changes, event, from, to}: three keys, its event, and its first and last day.
+-- A rollup is given as {key, stamp, changes, packed, event, from, to}: four keys, its event, and its first and last day.
 
--- The rollup that a script's first three keys and arguments name.
+-- The rollup that a script's first four keys and three arguments name.
 local function rollup_of(keys, args)
-  return { key = keys[1], stamp = keys[2], changes = keys[3], event = args[1], from = args[2], to = args[3] }
+  return { key = keys[1], stamp = keys[2], changes = keys[3], packed = keys[4], event = args[1], from = args[2], to = args[3] }
 end
 
 -- The highest counter of the rollup's days up to `last_day`. It rises whenever one of them changes.
@@ -23,4 +23,6 @@ local function read_stamp(rollup)
   return stamp, stamp.event == rollup.event and stamp.from == rollup.from and stamp.to == rollup.to
     and tonumber(stamp.changes) == latest_change(rollup, rollup.to)
     and tonumber(stamp.count) == redis.call('BITCOUNT', rollup.key)
+    -- The key is built from plain days, and a replica whose clock is ahead may have packed the first.
+    and redis.call('ZCOUNT', rollup.packed, rollup.from, rollup.to) == 0
 end
