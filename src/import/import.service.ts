@@ -8,6 +8,7 @@ import { Metrics } from '../observability/metrics';
 import { Operation } from '../operations/operation.decorator';
 import { Upload } from '../operations/upload.dto';
 import { RedisConnection } from '../redis/redis.connection';
+import { Leases } from '../store/days/leases';
 import { VisitRecorder } from '../store/days/visit.recorder';
 import { VisitWriter } from './buffer/visit.writer';
 import { ImportQuery, type ImportReceipt } from './import.dto';
@@ -25,6 +26,7 @@ import { readTable } from './tables/table.reader';
 export class ImportService {
   constructor(
     private readonly recorder: VisitRecorder,
+    private readonly leases: Leases,
     private readonly rules: RowRulesReader,
     private readonly redis: RedisConnection,
     private readonly layout: Layout,
@@ -43,11 +45,11 @@ export class ImportService {
   }
 
   private async record(upload: Upload, query: ImportQuery, signal?: AbortSignal): Promise<ImportReceipt> {
-    const { settings, layout, recorder, redis, metrics } = this;
+    const { settings, layout, recorder, leases, redis, metrics } = this;
     const batches = readTable(upload, query, (sample) => visitColumns(query, vendorOf(sample)));
     const rules = await this.rules.read(query);
     const writer = new VisitWriter(
-      { settings, layout, recorder, redis, metrics },
+      { settings, layout, recorder, leases, redis, metrics },
       query.dryRun ?? false,
       signal,
     );

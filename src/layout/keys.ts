@@ -78,6 +78,7 @@ export class ShardKeys {
   /** A copy of the format record, which a script can read in the shard's own Cluster slot. */
   readonly format: string;
   readonly erasing: string;
+  readonly leases: string;
   readonly moves: string;
   readonly unsummarised: string;
   readonly traits: string;
@@ -98,6 +99,7 @@ export class ShardKeys {
     this.snapshots = `${prefix}rollcall:snapshots`;
     this.format = `${prefix}rollcall:format-copy`;
     this.erasing = `${prefix}rollcall:erasing`;
+    this.leases = `${prefix}rollcall:leases`;
     this.temporary = [`${prefix}rollcall:scratch:a`, `${prefix}rollcall:scratch:b`];
   }
 

@@ -16,6 +16,7 @@ import { DayKeys } from './days/day.keys';
 import { DayWriter } from './days/day.writer';
 import { IntegerRecorder } from './days/integer.recorder';
 import { StringRecorder } from './days/string.recorder';
+import { Leases } from './days/leases';
 import { VisitRecorder } from './days/visit.recorder';
 import { FirstKeptDay } from './earlier/first.kept.day';
 import { Eraser } from './erasure/eraser';
@@ -76,6 +77,7 @@ const OFFERED = [
   TraitRecorder,
   UserReader,
   VisitRecorder,
+  Leases,
 ];
 
 const INTERNAL = [

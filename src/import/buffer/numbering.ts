@@ -3,7 +3,7 @@ import type { UserId } from '../../users/user-ids';
 import type { NumberedVisits } from './visit.buffer';
 
 /** Logins wait while one write is prepared. */
-const IDS_PER_WRITE = 60_000;
+export const IDS_PER_WRITE = 60_000;
 
 /** Gives a file's users small numbers, so that their rows can wait in four bytes each. */
 export interface Numbering {
@@ -11,7 +11,8 @@ export interface Numbering {
   readonly isFull: boolean;
   numberOf(id: UserId): number;
   record(all: readonly NumberedVisits[], signal: AbortSignal): Promise<void>;
-  forget(): void;
+  /** Also ends the numbering's hold on anything in Redis. */
+  forget(): Promise<void>;
   /** The offsets that these users get in an empty Redis. */
   likelyOffsetsOf(numbers: Uint32Array): Uint32Array;
   dictionaryBytes(): number;
@@ -25,12 +26,13 @@ export function integerNumbering(idBase: number, recorder: VisitRecorder): Numbe
       day,
       size: piece.length,
       ids: () => listOf(piece, (offset) => offset + idBase),
+      offsets: () => piece,
     }));
   return {
     isFull: false,
     numberOf: (id) => (id as number) - idBase,
     record: (all, signal) => recorder.recordAll(all.flatMap(visitsOf), signal),
-    forget: () => undefined,
+    forget: () => Promise.resolve(),
     likelyOffsetsOf: (numbers) => numbers,
     dictionaryBytes: () => 0,
   };

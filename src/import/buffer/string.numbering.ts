@@ -1,18 +1,19 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Settings } from '../../config/settings';
 import type { RedisConnection } from '../../redis/redis.connection';
+import { Lease, type Leases } from '../../store/days/leases';
 import type { VisitRecorder, Visits } from '../../store/days/visit.recorder';
 import type { UserId } from '../../users/user-ids';
 import { DictionaryEstimate } from '../report/dictionary.estimate';
 import { IdTable } from './id.table';
-import { listOf, type Numbering, piecesOf } from './numbering';
+import { IDS_PER_WRITE, listOf, type Numbering, piecesOf } from './numbering';
 import type { NumberedVisits } from './visit.buffer';
 
 // Together, these keep the remembered ids to about 110 MB.
 const MAX_IDS = 2_000_000;
 const MAX_ID_BYTES = 62 * 2 ** 20;
 /** Few enough that their strings die young, which keeps the heap small. */
-const IDS_PER_WRITE = 2_000;
+const STRINGS_PER_WRITE = 2_000;
 const IDS_PER_ENROLMENT = 4_000;
 
 /** Numbers string ids in order of arrival, and asks the dictionary for each one's offset only once. */
@@ -21,12 +22,14 @@ export class StringNumbering implements Numbering {
   private table = new IdTable();
   /** The offset of each id that has been enrolled, by number. */
   private offsets: number[] = [];
+  private lease = new Lease();
   private interruptions: number;
   private forgotten = 0;
 
   constructor(
     settings: Settings,
     private readonly recorder: VisitRecorder,
+    private readonly leases: Leases,
     private readonly redis: RedisConnection,
   ) {
     this.estimate = new DictionaryEstimate(settings.layout);
@@ -46,27 +49,29 @@ export class StringNumbering implements Numbering {
 
   async record(all: readonly NumberedVisits[], signal: AbortSignal): Promise<void> {
     // A Redis that came back may have lost the latest offsets.
-    if (this.interruptions !== this.redis.interruptions) this.offsets = [];
+    if (this.interruptions !== this.redis.interruptions) await this.forgetOffsets();
     this.interruptions = this.redis.interruptions;
-    const { table, offsets } = this;
-    const { size } = table;
-    const events = [...new Map(all.map((visits) => [visits.event, visits])).values()];
-    while (offsets.length < size) {
-      signal.throwIfAborted();
-      const length = Math.min(IDS_PER_ENROLMENT, size - offsets.length);
-      const ids = Array.from({ length }, (_, index) => table.idAt(offsets.length + index));
-      offsets.push(...(await this.recorder.enrol(events, ids)));
+    const { recorder, lease } = this;
+    const packable = new Set(all.filter(({ event, day }) => recorder.mayPack(event, day)));
+    const plain = all.filter((visits) => !packable.has(visits));
+    await this.enrol(all, signal);
+    await recorder.recordAll(
+      plain.flatMap((visits) => this.visitsOf(visits, IDS_PER_WRITE, lease)),
+      signal,
+    );
+
+    const checked: Visits[][] = [];
+    for (const visits of lease.hasLapsed ? all : packable) {
+      // In order, neighbours share a hash of the dictionary, and are checked together.
+      checked.push(this.visitsOf({ ...visits, numbers: sortDistinct(visits.numbers) }, STRINGS_PER_WRITE));
+      if (visits.numbers.length > STRINGS_PER_WRITE) await nextTurn();
     }
-    const days: Visits[][] = [];
-    for (const visits of all) {
-      days.push(this.visitsOf(visits));
-      if (visits.numbers.length > IDS_PER_WRITE) await nextTurn();
-    }
-    await this.recorder.recordAll(days.flat(), signal);
+    await recorder.recordAll(checked.flat(), signal);
   }
 
-  forget(): void {
-    [this.table, this.offsets, this.forgotten] = [new IdTable(), [], this.estimate.users];
+  async forget(): Promise<void> {
+    [this.table, this.forgotten] = [new IdTable(), this.estimate.users];
+    await this.forgetOffsets();
   }
 
   likelyOffsetsOf(numbers: Uint32Array): Uint32Array {
@@ -79,17 +84,38 @@ export class StringNumbering implements Numbering {
     return this.estimate.bytes();
   }
 
-  private visitsOf({ event, day, numbers }: NumberedVisits): Visits[] {
-    // In order, neighbours share a hash of the dictionary, and are checked together.
-    const pieces = piecesOf(sortDistinct(numbers), IDS_PER_WRITE);
-    // The highest go first, so that the day's key grows once.
-    return pieces.reverse().map((piece) => ({
-      event,
-      day,
-      size: piece.length,
-      ids: () => listOf(piece, (number) => this.table.idAt(number)),
-      offsets: () => listOf(piece, (number) => this.offsets[number]!),
-    }));
+  private async forgetOffsets(): Promise<void> {
+    await this.leases.release(this.lease);
+    [this.offsets, this.lease] = [[], new Lease()];
+  }
+
+  /** Gives every numbered user an offset, and a place in the lease. */
+  private async enrol(all: readonly NumberedVisits[], signal: AbortSignal): Promise<void> {
+    const { table, offsets, lease } = this;
+    const { size } = table;
+    const events = [...new Map(all.map((visits) => [visits.event, visits])).values()];
+    while (offsets.length < size) {
+      signal.throwIfAborted();
+      const length = Math.min(IDS_PER_ENROLMENT, size - offsets.length);
+      const ids = Array.from({ length }, (_, index) => table.idAt(offsets.length + index));
+      const given = await this.recorder.enrol(events, ids);
+      offsets.push(...given);
+      await this.leases.extend(lease, ids, given);
+    }
+  }
+
+  private visitsOf({ event, day, numbers }: NumberedVisits, size: number, lease?: Lease): Visits[] {
+    // The last go first: they have the highest offsets, so the day's key grows once.
+    return piecesOf(numbers, size)
+      .reverse()
+      .map((piece) => ({
+        event,
+        day,
+        lease,
+        size: piece.length,
+        ids: () => listOf(piece, (number) => this.table.idAt(number)),
+        offsets: () => piece.map((number) => this.offsets[number]!),
+      }));
   }
 }
 

@@ -4,11 +4,13 @@ import type { EventDay } from '../../layout/day.pattern';
 
 // The more rows are gathered, the fewer scripts write them, and the more of them can be sent as bytes.
 const MAX_ROWS = 4_000_000;
+/** With so many, keeping Redis busy gains more than waiting. */
+const ENOUGH_ROWS = 1_000_000;
 const MAX_DAYS = 50_000;
 /** A day with so many rows gains little by waiting for more. */
 const FULL_DAY = 50_000;
 /** Logins wait while so many rows are moved. */
-const ROWS_PER_TURN = 200_000;
+const ROWS_PER_TURN = 25_000;
 
 /** The users who did an event on a day, each as a number. */
 export interface NumberedVisits extends EventDay {
@@ -29,6 +31,10 @@ export class VisitBuffer {
 
   get isFull(): boolean {
     return this.hasFullDay || this.days.length >= MAX_DAYS || this.rows >= MAX_ROWS;
+  }
+
+  get isWorthWriting(): boolean {
+    return this.rows >= ENOUGH_ROWS;
   }
 
   add(event: string, day: Day, user: number): void {

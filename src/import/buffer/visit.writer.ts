@@ -4,6 +4,7 @@ import type { Layout } from '../../layout/layout';
 import { sumOf } from '../../lists';
 import type { Metrics } from '../../observability/metrics';
 import type { RedisConnection } from '../../redis/redis.connection';
+import type { Leases } from '../../store/days/leases';
 import type { VisitRecorder } from '../../store/days/visit.recorder';
 import { type FarIds, MemoryEstimate } from '../report/memory.estimate';
 import type { Visit } from '../rows/row.reader';
@@ -11,12 +12,13 @@ import { integerNumbering, type Numbering } from './numbering';
 import { StringNumbering } from './string.numbering';
 import { type NumberedVisits, VisitBuffer } from './visit.buffer';
 
-const ROWS_PER_TURN = 50_000;
+const ROWS_PER_TURN = 20_000;
 
 interface Destination {
   settings: Settings;
   layout: Layout;
   recorder: VisitRecorder;
+  leases: Leases;
   redis: RedisConnection;
   metrics: Metrics;
 }
@@ -30,6 +32,7 @@ export class VisitWriter {
   private readonly buffer = new VisitBuffer();
   /** Never rejects: a failure goes to `stopper`. */
   private writing = Promise.resolve();
+  private isWriting = false;
 
   constructor(
     private readonly destination: Destination,
@@ -37,10 +40,10 @@ export class VisitWriter {
     caller?: AbortSignal,
   ) {
     this.signal = AbortSignal.any([this.stopper.signal, ...(caller ? [caller] : [])]);
-    const { settings, layout, recorder, redis } = destination;
+    const { settings, layout, recorder, leases, redis } = destination;
     this.numbering =
       settings.userIds === 'string'
-        ? new StringNumbering(settings, recorder, redis)
+        ? new StringNumbering(settings, recorder, leases, redis)
         : integerNumbering(settings.idBase, recorder);
     this.estimate = new MemoryEstimate(layout, (event, day) => recorder.mayPack(event, day));
   }
@@ -54,8 +57,8 @@ export class VisitWriter {
     this.signal.throwIfAborted();
     if (this.numbering.isFull) {
       await this.writeAll();
-      this.numbering.forget();
-    } else if (this.buffer.isFull) await this.beginWrite();
+      await this.numbering.forget();
+    } else if (this.buffer.isFull || (this.buffer.isWorthWriting && !this.isWriting)) await this.beginWrite();
   }
 
   async writeAll(): Promise<void> {
@@ -64,9 +67,10 @@ export class VisitWriter {
   }
 
   /** Ends any write that is under way. */
-  stop(): Promise<void> {
+  async stop(): Promise<void> {
     this.stopper.abort();
-    return this.writing;
+    await this.writing;
+    await this.numbering.forget();
   }
 
   estimatedBytes(): number {
@@ -86,7 +90,10 @@ export class VisitWriter {
 
   private async beginWrite(): Promise<void> {
     await this.written();
-    this.writing = this.write(await this.buffer.take()).catch((error: unknown) => this.stopper.abort(error));
+    this.isWriting = true;
+    this.writing = this.write(await this.buffer.take())
+      .catch((error: unknown) => this.stopper.abort(error))
+      .finally(() => (this.isWriting = false));
   }
 
   private async write(all: NumberedVisits[]): Promise<void> {

@@ -5,7 +5,7 @@ import { InputError, MediaTypeError, messageOf, quoted, RollcallError } from '..
 import type { Upload } from '../../operations/upload.dto';
 
 /** Other requests wait while a piece is parsed, so a file that arrives whole is cut up too. */
-const PIECE_BYTES = 16 * 1024;
+const PIECE_BYTES = 4 * 1024;
 
 /** An upload's text, unpacked and decoded, in pieces. */
 export async function* textOf(upload: Upload, encoding = 'utf-8'): AsyncGenerator<string> {
@@ -27,7 +27,7 @@ function bytesOf({ file, contentEncoding = 'identity' }: Upload): AsyncIterable<
 async function* gunzipped(file: AsyncIterable<Uint8Array>): AsyncGenerator<Uint8Array> {
   try {
     // A failure reaches the reader of the last stream, so the callback has nothing to do.
-    yield* pipeline(file, createGunzip({ chunkSize: PIECE_BYTES }), () => undefined);
+    yield* pipeline(file, createGunzip(), () => undefined);
   } catch (error) {
     if (error instanceof RollcallError) throw error;
     throw new InputError(`The file is not gzip, or is cut short: ${messageOf(error)}`);

@@ -4,12 +4,12 @@ import { Keys } from '../../layout/keys';
 import { Layout } from '../../layout/layout';
 import type { Argument } from '../../redis/redis.connection';
 import { loadScript, type Script } from '../../redis/script';
-import type { Entry } from '../../users/hash-entries';
-import type { UserId } from '../../users/user-ids';
 import { ExistingKeys } from '../adoption/existing.keys';
 import { Catalog } from '../catalog/catalog';
 import { ShardWriter } from '../format/shard.writer';
 import { FORMAT_WITH_MOVES } from '../moves/moves';
+import { type Claim, encodeClaims } from './claims';
+import type { Lease } from './leases';
 
 /** A letter for each bit: `ADDED`, `REFUSED`, or another for a repeat. */
 export type Outcomes = string;
@@ -25,19 +25,14 @@ const RECORD_CLAIMS: RecordScript = loadScript(__dirname, 'record-claims');
 export interface WrittenDay extends EventDay {
   /** The users of a dropped day go to its event's "seen earlier". */
   isDropped?: boolean;
+  /** Lets string ids be written by their offsets alone. A write that finds it lapsed marks it so, and sets nothing. */
+  lease?: Lease;
 }
 
 export interface DayTarget extends WrittenDay {
   shard: number;
   /** The highest bit of the whole batch, so that the key grows once. */
   highestBit: number;
-}
-
-/** A user with a string id, and the bit and dictionary entry that should be theirs. */
-export interface Claim {
-  id: UserId;
-  bit: number;
-  entry: Entry;
 }
 
 /** Sets bits in one day of one shard. Each call is one script. */
@@ -53,30 +48,37 @@ export class DayWriter {
 
   /** The bits go as one argument, which costs both sides far less than one for each. */
   setBits(target: DayTarget, bits: readonly number[]): Promise<Outcomes> {
-    return this.write(RECORD_BITS, target, [], [JSON.stringify(bits.map(String))]);
+    return this.writeUnclaimed(RECORD_BITS, target, [JSON.stringify(bits.map(String))]);
   }
 
   /** Adds the bits of a stretch that begins at the byte `start`. */
   async mergeBytes(target: DayTarget, start: number, bytes: Buffer): Promise<void> {
-    await this.write(RECORD_BYTES, target, [], [start, bytes]);
+    await this.writeUnclaimed(RECORD_BYTES, target, [start, bytes]);
   }
 
   /** Refuses the users whose offsets are no longer theirs. */
-  claimBits(target: DayTarget, claims: readonly Claim[]): Promise<Outcomes> {
-    const [hashes, counts]: [string[], number[]] = [[], []];
-    for (const { entry } of claims) {
-      if (entry.key === hashes.at(-1)) counts[counts.length - 1]!++;
-      else counts[hashes.push(entry.key) - 1] = 1;
-    }
-    const bits = claims.map(({ bit }) => String(bit));
-    const [fields, ids] = [claims.map(({ entry }) => entry.field), claims.map(({ id }) => id)];
-    return this.write(RECORD_CLAIMS, target, hashes, [JSON.stringify({ bits, fields, ids, counts })]);
+  claimBits(target: DayTarget, claims: readonly Claim[], bits: readonly number[]): Promise<Outcomes> {
+    const { hashes, json } = encodeClaims(claims, bits.map(String));
+    return this.write(RECORD_CLAIMS, target, hashes, [json]);
   }
 
   /** Makes room for a day's event before its first bit, or refuses it. */
   async register(eventDay: EventDay): Promise<void> {
     await this.existing.checkBeforeOwning(eventDay);
     await this.catalog.admit(eventDay.event);
+  }
+
+  private async writeUnclaimed(
+    script: RecordScript,
+    target: DayTarget,
+    payload: Argument[],
+  ): Promise<Outcomes> {
+    const { lease, shard } = target;
+    if (!lease) return this.write(script, target, [], payload);
+    const args = [...payload, ...lease.proofIn(shard)];
+    const outcomes = await this.write(script, target, [this.keys.shard(shard).leases], args);
+    if (outcomes === REFUSED) lease.hasLapsed = true;
+    return outcomes;
   }
 
   private write(

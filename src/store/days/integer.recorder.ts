@@ -5,7 +5,7 @@ import { Layout, SHARD_BITS } from '../../layout/layout';
 import { chunksOf, groupBy } from '../../lists';
 import { IntegerIds } from '../../users/integer-ids';
 import type { UserId } from '../../users/user-ids';
-import { ADDED, type DayTarget, DayWriter, type WrittenDay } from './day.writer';
+import { ADDED, DayWriter, type WrittenDay } from './day.writer';
 
 /** Keeps a script to about two milliseconds. */
 const BITS_PER_SCRIPT = 1_000;
@@ -27,12 +27,27 @@ export class IntegerRecorder {
     private readonly integers: IntegerIds,
   ) {}
 
-  async record(eventDay: WrittenDay, ids: readonly UserId[]): Promise<void> {
-    const offsets = this.integers.offsetsOf(ids);
-    const highestBit = this.layout.highestBitOf(offsets);
-    const writes = this.bitsByShard(offsets).flatMap(([shard, bits]) =>
-      this.writesOf({ ...eventDay, shard, highestBit }, bits),
-    );
+  record(eventDay: WrittenDay, ids: readonly UserId[]): Promise<void> {
+    return this.recordOffsets(eventDay, new Uint32Array(this.integers.offsetsOf(ids)));
+  }
+
+  /** Sorts the offsets in place. Dense stretches go as bytes, and the rest bit by bit. */
+  async recordOffsets(eventDay: WrittenDay, offsets: Uint32Array): Promise<void> {
+    const { layout, writer } = this;
+    const blocks = blocksOf(offsets.sort());
+    const highestBit = layout.highestBitOf([offsets.at(-1)!]);
+    const writes: Write[] = [];
+    for (const [shard, own] of groupBy(blocks, (block) => layout.shardOf(block[0]!))) {
+      const [target, base] = [{ ...eventDay, shard, highestBit }, layout.offsetOf(shard, 0)];
+      const scattered: number[] = [];
+      for (const block of own) {
+        const [start, end] = [block[0]! >>> 3, (block.at(-1)! >>> 3) + 1];
+        if (block.length >= Math.max(MIN_MERGED_BITS, (end - start) / BYTES_PER_SETBIT)) {
+          writes.push(() => writer.mergeBytes(target, start - base / 8, bytesOfBits(block, start, end)));
+        } else for (const offset of block) scattered.push(offset - base);
+      }
+      for (const bits of chunksOf(scattered, BITS_PER_SCRIPT)) writes.push(() => writer.setBits(target, bits));
+    }
     await pMap(writes, (write) => write(), WRITES_AT_ONCE);
   }
 
@@ -52,28 +67,15 @@ export class IntegerRecorder {
     await pMap(writes, (write) => write(), WRITES_AT_ONCE);
     return added;
   }
+}
 
-  private bitsByShard(offsets: readonly number[]): [shard: number, bits: readonly number[]][] {
-    const { layout } = this;
-    if (!layout.isSharded) return [[0, offsets]];
-    const shards = [...groupBy(offsets, (offset) => layout.shardOf(offset))];
-    return shards.map(([shard, own]) => [shard, own.map((offset) => layout.bitOf(offset))]);
+/** Cuts sorted offsets into the stretches that shards would hold. */
+function blocksOf(offsets: Uint32Array): Uint32Array[] {
+  const blocks: Uint32Array[] = [];
+  for (let [start, end] = [0, 0]; start < offsets.length; start = end) {
+    const limit = (Math.floor(offsets[start]! / SHARD_BITS) + 1) * SHARD_BITS;
+    while (end < offsets.length && offsets[end]! < limit) end++;
+    blocks.push(offsets.subarray(start, end));
   }
-
-  /** Dense stretches go as bytes, and the rest bit by bit. */
-  private writesOf(target: DayTarget, bits: readonly number[]): Write[] {
-    if (bits.length < MIN_MERGED_BITS) return [() => this.writer.setBits(target, bits)];
-    const writes: Write[] = [];
-    const scattered: number[][] = [];
-    for (const block of groupBy(bits, (bit) => Math.floor(bit / SHARD_BITS)).values()) {
-      const start = block.reduce((a, b) => Math.min(a, b)) >>> 3;
-      const end = (block.reduce((a, b) => Math.max(a, b)) >>> 3) + 1;
-      if (block.length < Math.max(MIN_MERGED_BITS, (end - start) / BYTES_PER_SETBIT)) scattered.push(block);
-      else writes.push(() => this.writer.mergeBytes(target, start, bytesOfBits(block, start, end)));
-    }
-    for (const chunk of chunksOf(scattered.flat(), BITS_PER_SCRIPT)) {
-      writes.push(() => this.writer.setBits(target, chunk));
-    }
-    return writes;
-  }
+  return blocks;
 }

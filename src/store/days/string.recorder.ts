@@ -7,11 +7,10 @@ import { chunksOf, groupBy } from '../../lists';
 import { Dictionary } from '../../users/dictionary';
 import type { UserId } from '../../users/user-ids';
 import { FormatRecord } from '../format/format.record';
-import { ADDED, type Claim, DayWriter, REFUSED, type WrittenDay } from './day.writer';
+import { type Claim, CLAIMS_PER_SCRIPT } from './claims';
+import { ADDED, DayWriter, REFUSED, type WrittenDay } from './day.writer';
 import { WRITES_AT_ONCE } from './integer.recorder';
 
-/** Keeps a script to about two milliseconds. */
-const CLAIMS_PER_SCRIPT = 1_000;
 const MAX_ENROLMENTS = 5;
 
 /** Records users whose offsets come from the dictionary. */
@@ -69,16 +68,17 @@ export class StringRecorder {
     const { layout } = this;
     const highestBit = layout.highestBitOf(offsets);
     const refused: UserId[] = [];
-    const claimOf = (index: number): Claim => {
-      const offset = offsets[index]!;
-      return { id: ids[index]!, bit: layout.bitOf(offset), entry: this.dictionary.entryOfOffset(offset) };
-    };
+    const claimOf = (index: number): Claim => ({
+      id: ids[index]!,
+      entry: this.dictionary.entryOfOffset(offsets[index]!),
+    });
     const writes = [...groupBy(ids.keys(), (index) => layout.shardOf(offsets[index]!))].flatMap(
       ([shard, own]) =>
         chunksOf(own, CLAIMS_PER_SCRIPT).map((chunk) => async () => {
           const outcomes = await this.writer.claimBits(
             { ...eventDay, shard, highestBit },
             chunk.map(claimOf),
+            chunk.map((index) => layout.bitOf(offsets[index]!)),
           );
           chunk.forEach((index, position) => {
             if (outcomes[position] === ADDED) added?.add(ids[index]!);

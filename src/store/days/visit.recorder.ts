@@ -11,20 +11,22 @@ import { PackedWriter } from '../packed/packed.writer';
 import { PackingPolicy } from '../packed/packing.policy';
 import type { WrittenDay } from './day.writer';
 import { IntegerRecorder } from './integer.recorder';
+import type { Lease } from './leases';
 import { StringRecorder } from './string.recorder';
 
-// A login waits behind all that is under way, so fewer large days than small ones are written at once.
-const SMALL_DAY_USERS = 500;
-const DAYS_AT_ONCE = { large: 2, small: 16 };
+/** A login waits behind all that is under way, so fewer large days than small ones are written at once. */
+const daysAtOnce = (users: number): number => (users > 4_000 ? 1 : users > 500 ? 2 : 16);
 
 /** The users who did an event on a day. */
 export interface Visits extends EventDay {
+  /** About how many they are. */
+  size: number;
   /** Asked for only when the day's turn comes, so that the others can wait in a compact form. */
   ids: () => readonly UserId[];
-  /** About how many they are, if that is known. */
-  size?: number;
-  /** For distinct string ids, what `enrol` gave for each. */
-  offsets?: () => readonly number[];
+  /** Their offsets, if those are known. Without a lease, string ids must then be distinct. */
+  offsets?: () => Uint32Array;
+  /** Covers the offsets of string ids. If it lapses, the visits must be recorded again without it. */
+  lease?: Lease;
 }
 
 /** Records that users were active on a day, in the fastest way that their ids allow. */
@@ -62,16 +64,18 @@ export class VisitRecorder {
   /** As `record`, for many days. Those that are old enough are written packed. */
   async recordAll(all: readonly Visits[], signal?: AbortSignal): Promise<void> {
     const firstKept = (await this.firstKeptDay.read()) ?? -Infinity;
-    const recordDay = ({ event, day, ids, offsets }: Visits): Promise<void> => {
+    const recordDay = async ({ event, day, ids, offsets, lease }: Visits): Promise<void> => {
       signal?.throwIfAborted();
-      const target = { event, day, isDropped: day < firstKept };
-      const isPacked = !target.isDropped && this.mayPack(event, day);
-      return isPacked ? this.writePacked(target, ids(), offsets?.()) : this.write(target, ids(), offsets?.());
+      if (lease?.hasLapsed) return;
+      const target = { event, day, lease, isDropped: day < firstKept };
+      const isPacked = !target.isDropped && !lease && this.mayPack(event, day);
+      const needsIds = isPacked || (this.hasStringIds && !lease);
+      if (offsets && !needsIds) return this.integers.recordOffsets(target, offsets());
+      const known = offsets && [...offsets()];
+      return isPacked ? this.writePacked(target, ids(), known) : this.write(target, ids(), known);
     };
-    for (const [kind, days] of groupBy(all, ({ size = Infinity }) =>
-      size > SMALL_DAY_USERS ? 'large' : 'small',
-    )) {
-      await pMap(days, recordDay, { concurrency: DAYS_AT_ONCE[kind] });
+    for (const [concurrency, days] of groupBy(all, ({ size }) => daysAtOnce(size))) {
+      await pMap(days, recordDay, { concurrency });
     }
   }
 

@@ -91,6 +91,6 @@ export class Eraser {
       this.settings.userIds === 'string' ? bits.map((bit) => this.layout.offsetOf(shard.index, bit)) : [];
     const entries = offsets.map((offset) => this.dictionary.entryOfOffset(offset));
     const args = bits.flatMap((bit, index) => [bit, tokens[index]!, entries[index]?.field ?? '']);
-    await this.redis.script(LIFT, [shard.erasing, ...entries.map(({ key }) => key)], args);
+    await this.redis.script(LIFT, [shard.erasing, shard.leases, ...entries.map(({ key }) => key)], args);
   }
 }

@@ -9,7 +9,7 @@ import { differenceInNames, differencesInMeaning, type Format } from './format';
 const OWN_KEY = /^(?:\{\w+\})?rollcall:(.*)$/s;
 /** Keys that hold no users' bits: they stay though nothing was recorded, or all was removed. */
 const NOT_DATA =
-  /^(format|rollup-|stamp:|scratch:|changes$|moves$|unsummarised$|catalog:shards$|erasing$|saved-segments$|snapshots$)/;
+  /^(format|rollup-|stamp:|scratch:|changes$|moves$|unsummarised$|catalog:shards$|erasing$|leases$|saved-segments$|snapshots$)/;
 
 /** Decides whether this process's settings may replace those in the format record. */
 @Injectable()

@@ -11,7 +11,7 @@
 local function open_day()
   local shard = { fence = KEYS[2], events = KEYS[3], changes = KEYS[4], scratch = { KEYS[7], KEYS[8] } }
   local target = { event = ARGV[3], day = ARGV[4], days = KEYS[5], key = KEYS[6], bytes = tonumber(ARGV[5]) }
-  target.is_packed = packed_prober(KEYS[#KEYS], target.day)
+  target.pieces = KEYS[#KEYS]
   local is_admitted = ARGV[2] == '1'
   if not is_admitted and not redis.call('ZSCORE', shard.events, target.event) then return end
   if may_write(KEYS[1], ARGV[1], is_admitted) then return shard, target end
@@ -37,25 +37,32 @@ local function close_day(shard, target, has_changed)
   if has_changed or (not is_listed() and redis.call('EXISTS', target.key) == 1) then note_change(shard, target) end
 end
 
--- Sets up to 1,000 bits, but for those that are packed already, are being erased or that `is_allowed(index)`
--- refuses. Returns a letter for each: "a" if it was added, "r" if it was refused, and otherwise "-".
-local function set_bits(shard, target, bits, is_allowed)
+-- Sets up to 1,000 bits, but for those that are packed already, are being erased or whose index is in the set
+-- `is_refused`. Returns a letter for each: "a" if it was added, "r" if it was refused, and otherwise "-".
+local function set_bits(shard, target, bits, is_refused)
   local fenced, outcomes, has_changed = fenced_among(shard.fence, bits), {}, false
+  local is_packed = redis.call('EXISTS', target.pieces) == 1 and packed_prober(target.pieces, target.day)
   -- One BITFIELD costs Redis about a fifth less than a SETBIT for each.
   local operations, indexes, count = {}, {}, 0
-  for index, bit in ipairs(bits) do
-    outcomes[index] = is_allowed(index) and '-' or 'r'
-    if outcomes[index] == '-' and not fenced[bit] and not target.is_packed(bit) then
+  for index = 1, #bits do
+    local bit = bits[index]
+    outcomes[index] = is_refused[index] and 'r' or '-'
+    if not (is_refused[index] or fenced[bit] or is_packed and is_packed(bit)) then
       local at = 4 * count
-      operations[at + 1], operations[at + 2], operations[at + 3], operations[at + 4] = 'SET', 'u1', bit, '1'
+      -- One by one, since a table that is filled in order grows fastest.
+      operations[at + 1] = 'SET'
+      operations[at + 2] = 'u1'
+      operations[at + 3] = bit
+      operations[at + 4] = '1'
       count = count + 1
       indexes[count] = index
     end
   end
   if count > 0 then
     allocate(shard, target)
-    for position, earlier in ipairs(redis.call('BITFIELD', target.key, unpack(operations))) do
-      if earlier == 0 then outcomes[indexes[position]], has_changed = 'a', true end
+    local earlier = redis.call('BITFIELD', target.key, unpack(operations))
+    for position = 1, count do
+      if earlier[position] == 0 then outcomes[indexes[position]], has_changed = 'a', true end
     end
   end
   close_day(shard, target, has_changed)
