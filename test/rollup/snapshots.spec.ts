@@ -10,8 +10,10 @@ const RECENT = { segment: { from: '-2d' }, rollup: true };
 
 const bitsAt = (key, bits) => Promise.all(bits.map((bit) => fixture.redis.client.getbit(key, bit)));
 const bitcount = (key = KEY) => fixture.redis.client.bitcount(key);
-const buildsOf = async (name) => Number(await fixture.redis.client.hget('rollcall:rollup-runs', `saved:${name}:successes`));
-const leftovers = async () => (await fixture.redis.client.keys('*')).filter((key) => /:(draft|build):|lock/.test(key));
+const buildsOf = async (name) =>
+  Number(await fixture.redis.client.hget('rollcall:rollup-runs', `saved:${name}:successes`));
+const leftovers = async () =>
+  (await fixture.redis.client.keys('*')).filter((key) => /:(draft|build):|lock/.test(key));
 
 describe('a saved segment with rollup', () => {
   it('is written to its key when it is saved', async () => {
@@ -19,9 +21,17 @@ describe('a saved segment with rollup', () => {
     await service.record([1, 2, 9_000_003]);
     await setTraits(service, [2, 9_000_003, 4], { plan: 'pro' });
 
-    const { body } = await save(service, 'recent', { segment: { and: [RECENT.segment, { trait: 'plan' }] }, rollup: true });
+    const { body } = await save(service, 'recent', {
+      segment: { and: [RECENT.segment, { trait: 'plan' }] },
+      rollup: true,
+    });
 
-    expect(body.rollup).toEqual({ key: KEY, count: 2, computedAt: '2020-05-20T12:00:00.000Z', lastError: null });
+    expect(body.rollup).toEqual({
+      key: KEY,
+      count: 2,
+      computedAt: '2020-05-20T12:00:00.000Z',
+      lastError: null,
+    });
     expect(await bitsAt(KEY, [1, 2, 4, 9_000_003])).toEqual([0, 1, 0, 1]);
     expect([await fixture.redis.client.ttl(KEY), await leftovers()]).toEqual([-1, []]);
   });
@@ -46,7 +56,9 @@ describe('a saved segment with rollup', () => {
 
     const { body } = await service.post('/v1/rollups/run');
 
-    expect(body.snapshots).toMatchObject([{ name: 'recent', key: KEY, count: 2, current: true, lastError: null }]);
+    expect(body.snapshots).toMatchObject([
+      { name: 'recent', key: KEY, count: 2, current: true, lastError: null },
+    ]);
   });
 
   it('is built at midnight, once among three replicas', async () => {
@@ -128,12 +140,18 @@ describe('a saved segment with rollup', () => {
 
     expect((await service.ask('/v1/rollups')).snapshots).toMatchObject([
       { name: 'recent', current: true, lastError: null },
-      { name: 'until today', current: false, count: 1, lastError: expect.stringContaining('must not be after') },
+      {
+        name: 'until today',
+        current: false,
+        count: 1,
+        lastError: expect.stringContaining('must not be after'),
+      },
     ]);
     expect(await service.metrics()).toMatchObject({
       'rollcall_rollup_failures_total{rollup="saved:recent"}': 0,
       'rollcall_rollup_failures_total{rollup="saved:until today"}': 2,
-      'rollcall_rollup_last_success_timestamp_seconds{rollup="saved:recent"}': Date.parse('2020-05-21') / 1000,
+      'rollcall_rollup_last_success_timestamp_seconds{rollup="saved:recent"}':
+        Date.parse('2020-05-21') / 1000,
     });
     expect(service.logs.filter((line) => /^error.*until today/.test(line))).toHaveLength(1);
     expect((await save(service, 'until today', RECENT)).body.rollup.lastError).toBeNull();

@@ -78,7 +78,9 @@ export class TrackerService {
 
   private async recordActivities(activities: Activity[]): Promise<void> {
     const days = [...groupBy(activities, ({ event, day }) => `${day} ${event}`).values()];
-    await this.visits.recordAll(days.map((own) => ({ ...own[0]!, size: own.length, ids: () => own.map(({ id }) => id) })));
+    await this.visits.recordAll(
+      days.map((own) => ({ ...own[0]!, size: own.length, ids: () => own.map(({ id }) => id) })),
+    );
     this.metrics.logins.inc(activities.length);
   }
 

@@ -57,7 +57,8 @@ export class Shards {
     const unknown = new Set(shards.map(({ index }) => index).filter((index) => !known.has(index)));
     const found = new Set<number>();
     // By any key, since the days may be all that is left of a shard.
-    if (unknown.size > 0) for await (const { index } of this.scan('*')) if (unknown.has(index)) found.add(index);
+    if (unknown.size > 0)
+      for await (const { index } of this.scan('*')) if (unknown.has(index)) found.add(index);
     await this.register([...found]);
     return shards.filter(({ index }) => known.has(index) || found.has(index));
   }

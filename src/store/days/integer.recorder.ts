@@ -46,7 +46,8 @@ export class IntegerRecorder {
           writes.push(() => writer.mergeBytes(target, start - base / 8, bytesOfBits(block, start, end)));
         } else for (const offset of block) scattered.push(offset - base);
       }
-      for (const bits of chunksOf(scattered, BITS_PER_SCRIPT)) writes.push(() => writer.setBits(target, bits));
+      for (const bits of chunksOf(scattered, BITS_PER_SCRIPT))
+        writes.push(() => writer.setBits(target, bits));
     }
     await pMap(writes, (write) => write(), WRITES_AT_ONCE);
   }

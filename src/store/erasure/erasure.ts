@@ -56,7 +56,9 @@ export class Erasure {
       const bits = JSON.stringify(someBits.map(String));
       for (let done = 0, count = MAX_KEYS_PER_SCRIPT; done < items.length; done += count) {
         this.signal.throwIfAborted();
-        const { keys, args = [] } = callFor(items.slice(done, done + Math.min(2 * count, MAX_KEYS_PER_SCRIPT)));
+        const { keys, args = [] } = callFor(
+          items.slice(done, done + Math.min(2 * count, MAX_KEYS_PER_SCRIPT)),
+        );
         count = await this.redis.script(script, [shard.erasing, ...keys], [bits, ...args]);
       }
     }

@@ -61,9 +61,9 @@ export class AnswerCache {
    */
   hasRoom(bytes: number, lastAskedAt = -Infinity): boolean {
     let room = this.maxBytes - this.usedBytes;
-    for (const { askedAt, bytes: freed } of this.bitmaps.rvalues()) {
-      if (room >= bytes || askedAt > lastAskedAt) break;
-      room += freed;
+    for (const oldest of this.bitmaps.rvalues()) {
+      if (room >= bytes || oldest!.askedAt > lastAskedAt) break;
+      room += oldest!.bytes;
     }
     return room >= bytes;
   }
