@@ -65,7 +65,7 @@ it('shows a command that starts the demo in a clone, beside the running service'
   const service = await fixture.start();
   const command = await (await open(service.url)).locator('pre').last().innerText();
   const env = { ...process.env, PORT: new URL(service.url).port };
-  const demo = spawn('sh', ['-c', `${command} --users 50 --days 3`], { env, detached: true });
+  const demo = spawn('sh', ['-c', `${command} --users 50 --days 30`], { env, detached: true });
   let output = '';
   demo.stdout.on('data', (text) => (output += text));
   try {

@@ -154,7 +154,7 @@ describe('equal questions in flight', () => {
 });
 
 it("warms the dashboard's default questions after a start, after midnight, and again after packing", async () => {
-  await (await startWithMonth()).record([5], '2020-03-15');
+  await (await startWithMonth()).record([5, 999_999], '2020-03-15');
   await fixture.stopServices();
   const service = await fixture.start();
   const askDefaults = () =>

@@ -159,7 +159,7 @@ it('follows a saved segment that another replica redefines, in counts and in fil
   const [service, other] = [await fixture.start(), await fixture.start()];
   await service.record([1, 2, 3], YESTERDAY);
   await service.record([1], LAST_WEEK);
-  await save(other, 'inner', { segment: { to: YESTERDAY } });
+  await save(other, 'inner', { segment: { from: YESTERDAY, to: YESTERDAY } });
   await save(other, 'outer', { segment: { not: { saved: 'inner' } } });
   const filter = JSON.stringify({ saved: 'outer' });
   const ask = async () => [
@@ -169,7 +169,7 @@ it('follows a saved segment that another replica redefines, in counts and in fil
   expect(await ask()).toEqual([0, 0]);
   expect(await cacheUseDuring(service, ask)).toEqual({ hits: 2, misses: 0 });
 
-  await save(other, 'inner', { segment: { to: LAST_WEEK } });
+  await save(other, 'inner', { segment: { from: LAST_WEEK, to: LAST_WEEK } });
   expect(await ask()).toEqual([2, 2]);
 });
 
