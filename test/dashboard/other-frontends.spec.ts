@@ -63,10 +63,10 @@ it('Swagger UI takes a key, and executes its examples as they stand', async () =
     return JSON.parse(await operation.locator('.live-responses-table .highlight-code pre').innerText());
   }
 
-  expect(await execute('recordLogin')).toEqual({ day: '2020-05-20' });
+  expect(await execute('recordLogin')).toEqual({ day: '2020-05-20', added: true });
   expect(await execute('listActive')).toEqual({ userIds: [42], nextCursor: null });
   expect(await execute('getActivity')).toEqual({ active: true });
-  expect(await execute('countSegment')).toEqual({ count: 1 });
+  expect(await execute('countSegment')).toEqual({ count: 1, warnings: ['The event "purchase" has no data'] });
 
   const model = page.locator('#model-AndSegment');
   await model.getByRole('button').first().click();

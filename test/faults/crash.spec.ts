@@ -53,8 +53,11 @@ it('the connection that follows a crash in mid-command is kept', async () => {
     fault: () => redis.restart(),
   });
   await untilReady(service);
-  const connection = async () =>
-    /^id=(\d+) .* age=(\d+) .* cmd=ping/m.exec(await redis.client.client('LIST'));
+  // The one that readiness has just used, which ends with a read of the stored settings.
+  const connection = async () => {
+    await service.get('/health/ready');
+    return /^id=(\d+) .* age=(\d+) .* cmd=m?get /m.exec(await redis.client.client('LIST'));
+  };
   const [, id] = await connection();
 
   // Past the time limit of the command that was never answered.

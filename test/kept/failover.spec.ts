@@ -38,6 +38,13 @@ it('gives no stale answer on a Cluster, through a failover and while a slot move
   const keys = await replica.client.cluster('GETKEYSINSLOT', slot, 1_000);
   await replica.client.migrate('127.0.0.1', target.port, '', 0, 9_000, 'KEYS', ...keys);
   for (const id of [79, 80, 81]) {
-    await expectCounted(id, () => target.client.pipeline().asking().setbit(KEY, id, 1).exec());
+    await target.client.pipeline().asking().setbit(KEY, id, 1).exec();
+    model.record([id], YESTERDAY);
+    const { status, body } = await service.get('/v1/active/count', { to: YESTERDAY });
+    expect([503, model.select({ to: YESTERDAY }).size]).toContain(body.count ?? status);
   }
+
+  const targetId = await target.client.cluster('MYID');
+  for (const { client } of [target, replica]) await client.cluster('SETSLOT', slot, 'NODE', targetId);
+  for (const id of [82, 83]) await expectCounted(id, () => target.client.setbit(KEY, id, 1));
 });
