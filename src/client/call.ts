@@ -16,7 +16,7 @@ export interface Call {
   path: Record<string, string>;
   query: Record<string, string | string[]>;
   json?: Fields;
-  upload?: Upload;
+  upload?: Upload<string | undefined>;
 }
 
 /** Keeps every field, known or not, so that Rollcall refuses a misspelt one. */
@@ -61,7 +61,7 @@ function pathText(name: string, value: unknown): string {
 /** A list becomes a repeated parameter, and an object, such as a report's `filter`, its JSON. */
 function queryOf(fields: Fields): Call['query'] {
   const textOf = (value: unknown): string =>
-    typeof value === 'object' ? JSON.stringify(value) : String(value as string);
+    typeof value === 'object' ? JSON.stringify(value) : (value as string | number | boolean).toString();
   const entries = Object.entries(fields)
     .filter(([, value]) => value !== undefined && value !== null)
     .map(([name, value]) => [name, Array.isArray(value) ? value.map(textOf) : textOf(value)] as const)

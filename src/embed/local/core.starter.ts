@@ -69,10 +69,11 @@ export class CoreStarter {
     for (let attempt = first; ; attempt = this.open()) {
       const pause = sleep(LEAST_ATTEMPT_MS, undefined, { signal }).catch(() => undefined);
       await attempt.catch((error: unknown) => this.noteObstacle(inOptionNames(messageOf(error))));
-      if (this.core) return this.logger.log('Ready');
+      if (this.core) break;
       await pause;
       if (signal.aborted) return;
     }
+    this.logger.log('Ready');
   }
 
   private open(): Promise<void> {

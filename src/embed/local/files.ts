@@ -8,7 +8,7 @@ export function uploadOf({ file, contentType, contentEncoding }: NonNullable<Cal
   const { body, headers } = new Response(file);
   return {
     file: (body ?? Readable.from([])) as AsyncIterable<Uint8Array>,
-    contentType: (contentType as string | undefined) ?? headers.get('Content-Type') ?? undefined,
+    contentType: contentType ?? headers.get('Content-Type') ?? undefined,
     contentEncoding,
   };
 }

@@ -69,13 +69,16 @@ export class PieceFetcher {
     );
     const readChunk = async (chunk: Wanted[]): Promise<void> => {
       signal?.throwIfAborted();
-      let isWhole = true;
+      const found = { damage: false };
       await this.slices.readFields(
         chunk[0]!.key,
         chunk.map(({ field }) => field),
-        (index, piece) => (isWhole &&= isRoaring(piece)) && chunk[index]!.take(piece),
+        (index, piece) => {
+          found.damage ||= !isRoaring(piece);
+          if (!found.damage) chunk[index]!.take(piece);
+        },
       );
-      if (!isWhole) throw new Error(NOT_ROARING);
+      if (found.damage) throw new Error(NOT_ROARING);
     };
     await pMap(chunks, readChunk, { concurrency: READS_AT_ONCE });
   }

@@ -55,7 +55,7 @@ export class JsonTable implements Table {
   }
 
   private valueOf(fields: Fields, column: Column, index: number): unknown {
-    const name = this.columns[index]!;
+    const name = this.columns[index] ?? null;
     let value = name === null ? undefined : valueAt(fields, name);
     if (value === undefined && (!column.valuePattern || column.given))
       value = this.lateValueOf(fields, index);
