@@ -1,7 +1,9 @@
 import assert from 'node:assert/strict';
+import { execFile } from 'node:child_process';
 import { createReadStream } from 'node:fs';
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { promisify } from 'node:util';
 import { dateOf, DAYS, numbersBelow, USUAL_IDS } from '../support/days.mjs';
 import { importCsv, loadBitmaps, loadHistory, settle } from '../support/loading.mjs';
 import { anyId, latenciesBeside, pacedLatencies } from '../support/paced-logins.mjs';
@@ -26,6 +28,9 @@ async function percentilesOfRounds(api) {
 const withRange = (rounds) =>
   `${ms(median(rounds))} (${ms(Math.min(...rounds))} to ${ms(Math.max(...rounds))})`;
 
+/** Keeps a core busy outside Rollcall and Redis, which shows the delay that the machine's scheduler alone adds. */
+const spin = () => promisify(execFile)(process.execPath, ['-e', 'while (performance.now() < 3000);']);
+
 /** For each kind of work, the clients that repeat it. Any reply but a success fails the benchmark. */
 function worksOf(api, file) {
   let erased = 0;
@@ -38,6 +43,7 @@ function worksOf(api, file) {
     assert.ok(bytes > USUAL_IDS);
   };
   return {
+    'two other busy processes': [spin, spin],
     'an export': [exportAll],
     'erasures of 1,000 ids and of one': [erase(ERASED_IDS), erase(1)],
     'the nightly run': [() => api.post('/v1/rollups/run')],

@@ -11,7 +11,7 @@ const fixture = useRedis();
 const EVERYONE = { match: 'ever' };
 const STRINGS = { USER_IDS: 'string' };
 
-/** A bit that no id owns fails an export, after its first 10,000 ids are out. */
+/** A bit that no id owns fails an export, after its first ids are out. */
 async function startWithFaultyUser() {
   const service = await fixture.start(STRINGS);
   await service.record(Array.from({ length: 10_001 }, (_, user) => `user-${user}`));

@@ -1,5 +1,4 @@
 import { Injectable } from '@nestjs/common';
-import { LIMITS } from '../../config/limits';
 import { Evaluator } from '../../evaluator/evaluator';
 import { collectBits, type Stretch } from '../../layout/bits';
 import { Keys, type ShardKeys } from '../../layout/keys';
@@ -11,6 +10,9 @@ import { Shards } from '../catalog/shards';
 import { KeptAnswers } from '../kept/kept.answers';
 import type { QueryGate } from './query.gate';
 import { QueryRunner } from './query.runner';
+
+/** A login waits for one batch at each of its several steps, so a batch must take well under a millisecond. */
+const STREAMED_AT_ONCE = 2_000;
 
 export interface ListOptions {
   fromOffset: number;
@@ -107,9 +109,9 @@ export class SetReader {
       for (const stretch of stretches) {
         for (let fromBit = 0; ; batch = []) {
           const bits: number[] = [];
-          collectBits(stretch, fromBit, LIMITS.pageIds - batch.length, bits);
+          collectBits(stretch, fromBit, STREAMED_AT_ONCE - batch.length, bits);
           for (const bit of bits) batch.push(this.layout.offsetOf(shard.index, bit));
-          if (batch.length < LIMITS.pageIds) break;
+          if (batch.length < STREAMED_AT_ONCE) break;
           fromBit = bits.at(-1)! + 1;
           yield* this.handOver(batch, interruptions);
         }
