@@ -23,7 +23,7 @@ export async function run(stage) {
     printRow({ work: QUESTIONS[question].work, rollcall: ms(took) });
   }
   const run = await timed(() => api.post('/v1/rollups/run'));
-  printRow({ work: 'Building both rollups', rollcall: ms(run.ms) });
+  printRow({ work: '`POST /v1/rollups/run`', rollcall: ms(run.ms) });
   const read = await timed(() => api.get('/v1/rollups/month_loginOnce'));
   assert.equal(read.answer.count, expected.users);
   printRow({

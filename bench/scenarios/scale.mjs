@@ -52,6 +52,6 @@ export async function run(stage) {
     printRow({ work, rollcall: ms(time), beside, result: time / other });
   }
   const rollups = await watched(() => timed(() => large.api.post('/v1/rollups/run')));
-  printRow({ work: 'Building both rollups', rollcall: ms(rollups.ms) });
+  printRow({ work: '`POST /v1/rollups/run`', rollcall: ms(rollups.ms) });
   printRow({ work: 'Longest Redis command of all these', result: longestMs, unit: ' ms' });
 }
