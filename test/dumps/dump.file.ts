@@ -1,3 +1,4 @@
+import { isUtf8 } from 'node:buffer';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 
@@ -23,14 +24,21 @@ function decodeString({ text, length, bits }) {
   return bytes;
 }
 
+/** A hash holds text, or the pieces of packed days. */
+const encodeField = (bytes) => (isUtf8(bytes) ? bytes.toString() : { base64: bytes.toString('base64') });
+const decodeField = (value) => (typeof value === 'string' ? value : Buffer.from(value.base64, 'base64'));
+
+const mapValues = (object, change) =>
+  Object.fromEntries(Object.entries(object).map(([field, value]) => [field, change(value)]));
+
 const TYPES = {
   string: {
     read: async (client, key) => encodeString(await client.getBuffer(key)),
     write: (client, key, value) => client.set(key, decodeString(value)),
   },
   hash: {
-    read: (client, key) => client.hgetall(key),
-    write: (client, key, value) => client.hset(key, value),
+    read: async (client, key) => mapValues(await client.hgetallBuffer(key), encodeField),
+    write: (client, key, value) => client.hset(key, mapValues(value, decodeField)),
   },
   set: {
     read: async (client, key) => (await client.smembers(key)).sort(),

@@ -72,10 +72,11 @@ export function modelOfHistory(users) {
   return model;
 }
 
+export const expectUsers = (listed, expected) => expect(listed.toSorted()).toEqual([...expected].sort());
+
 /** Asks one question of each kind that reads stored keys in a way of its own. */
 export async function expectAnswers(service, model, users) {
   const range = { from: FIRST_DAY, to: model.today };
-  const expectUsers = (listed, expected) => expect(listed.toSorted()).toEqual([...expected].sort());
   for (const selection of [
     { match: 'ever' },
     { match: 'ever', event: 'app:buy' },

@@ -2,18 +2,28 @@ import { mkdirSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { FORMAT_VERSION } from '../../src/store/format/format';
 import { TestClock, useRedis } from '../support/service';
+import {
+  expectAddedAnswers,
+  FORMAT_2_KINDS,
+  modelWithAdditions,
+  recordWithAdditions,
+  SAVING_MEMORY,
+} from './additions';
 import { dumpPath, saveDump } from './dump.file';
-import { expectAnswers, KINDS, MADE_AT, modelOfHistory, recordHistory } from './history';
+import { MADE_AT } from './history';
 
 const fixture = useRedis();
 
-it.each(KINDS)(`makes the dump $name of format ${FORMAT_VERSION}`, async ({ name, settings, users }) => {
-  const service = await fixture.start(settings, new TestClock(MADE_AT));
-  await recordHistory(service, users);
-  await expectAnswers(service, modelOfHistory(users), users);
-  await fixture.stopServices();
+it.each(FORMAT_2_KINDS)(
+  `makes the dump $name of format ${FORMAT_VERSION}`,
+  async ({ name, settings, users }) => {
+    const service = await fixture.start({ ...settings, ...SAVING_MEMORY }, new TestClock(MADE_AT));
+    await recordWithAdditions(service, users);
+    await expectAddedAnswers(service, modelWithAdditions(users), users);
+    await fixture.stopServices();
 
-  const path = dumpPath(FORMAT_VERSION, name);
-  mkdirSync(dirname(path), { recursive: true });
-  await saveDump(fixture.redis.client, path);
-});
+    const path = dumpPath(FORMAT_VERSION, name);
+    mkdirSync(dirname(path), { recursive: true });
+    await saveDump(fixture.redis.client, path);
+  },
+);

@@ -1,18 +1,19 @@
+import { expectAddedAnswers, FORMAT_2_KINDS, modelWithAdditions, SAVING_MEMORY } from '../dumps/additions';
 import { dumpPath, loadDump, readKeys } from '../dumps/dump.file';
 import { ERASED, expectAnswers, KINDS, MADE_AT, modelOfHistory } from '../dumps/history';
 import { bodyOf } from '../support/api';
 import { TestClock, useRedis } from '../support/service';
+import { setTraits } from '../support/traits';
 
 const fixture = useRedis();
 
 const OPENED_AT = '2020-05-20T18:00:00.000Z';
-const DUMPS = KINDS.map((kind) => ({ version: 1, ...kind }));
 
-describe.each(DUMPS)('the dump $name of format $version', ({ version, name, settings, users, newcomer }) => {
+describe.each(KINDS)('the dump $name of format 1', ({ name, settings, users, newcomer }) => {
   const start = () => fixture.start(settings, new TestClock(OPENED_AT));
   const summaries = () => readKeys(fixture.redis.client, '*rollcall:summary:*');
 
-  beforeEach(() => loadDump(fixture.redis.client, dumpPath(version, name)));
+  beforeEach(() => loadDump(fixture.redis.client, dumpPath(1, name)));
 
   it('opens with the same answers', async () => {
     await expectAnswers(await start(), modelOfHistory(users), users);
@@ -50,5 +51,32 @@ describe.each(DUMPS)('the dump $name of format $version', ({ version, name, sett
     service.clock.set('2020-05-21T12:00:00Z');
     await service.tick();
     await expectAnswers(service, model, everyone);
+  });
+});
+
+describe.each(FORMAT_2_KINDS)('the dump $name of format 2', ({ name, settings, users, newcomer }) => {
+  const start = (more = {}) => fixture.start({ ...settings, ...more }, new TestClock(OPENED_AT));
+
+  beforeEach(() => loadDump(fixture.redis.client, dumpPath(2, name)));
+
+  it('opens with the same answers, without the settings that packed and dropped its days', async () => {
+    await expectAddedAnswers(await start(), modelWithAdditions(users), users);
+  });
+
+  it('takes logins on packed and dropped days, a new value of a trait, an erasure and a run', async () => {
+    const [service, model] = [await start(SAVING_MEMORY), modelWithAdditions(users)];
+    for (const day of ['2020-03-02', '2020-04-10']) {
+      await service.record([newcomer, users[7]], day, 'app:buy');
+      model.record([newcomer, users[7]], day, 'app:buy');
+    }
+    // A fourth value needs a third digit.
+    await setTraits(service, [newcomer], { plan: 'trial' });
+    model.setTraits([newcomer], { plan: 'trial' });
+    bodyOf(await service.post('/v1/users/erase', { userIds: [users[1]] }));
+    model.erase([users[1]]);
+    await expectAddedAnswers(service, model, [...users, newcomer]);
+
+    bodyOf(await service.post('/v1/rollups/run'));
+    await expectAddedAnswers(service, model, [...users, newcomer]);
   });
 });
