@@ -2,7 +2,8 @@ export default {
   roots: ['test'],
   testRegex: '\\.spec\\.ts$',
   testTimeout: 60_000,
-  maxWorkers: 2,
+  // The tests often wait for Redis or a process, so two cores keep three workers busy.
+  maxWorkers: 3,
   // Jest's sandbox makes each use of a global slow, unless it is listed here.
   sandboxInjectedGlobals: [
     'Array',

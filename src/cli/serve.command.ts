@@ -26,6 +26,8 @@ export async function serve(settings: Settings, stop: AbortSignal): Promise<void
       stop.throwIfAborted();
       console.log(welcome((await listen(app, settings)) + settings.basePath, settings.redis));
       await stopped;
+      // Nest would go on taking requests until the background work has stopped.
+      await app.getHttpAdapter().close();
     } finally {
       await app.close();
     }
