@@ -48,7 +48,7 @@ export class RollcallRuntime implements OnModuleInit, OnApplicationShutdown {
     this.recorder = createRecorder(client, { maxQueued, onError: report });
     const { track, flush } = this.recorder;
     this.tracker = options.track && new RequestTracker(options.track, track, report);
-    this.rollcall = { ...client, ...removalsOf(client, this.recorder), track, flush };
+    this.rollcall = { ...client, ...removalsOf(client, this.recorder, this.tracker), track, flush };
   }
 
   async onModuleInit(): Promise<void> {

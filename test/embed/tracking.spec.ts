@@ -70,6 +70,17 @@ class Shop {
     await this.rollcall.eraseUsers({ userIds: [request.user.id] });
   }
 
+  @Get('close-account')
+  @TrackEvent('account closed')
+  async closeAccount(@Req() request) {
+    await this.rollcall.eraseUsers({ userIds: [Number(request.user.id)] });
+  }
+
+  @Get('subscribe')
+  @TrackEvent('purchase')
+  @TrackEvent('subscription')
+  subscribe() {}
+
   @Get('slow')
   @TrackEvent('purchase')
   async slow(@Req() { socket }) {
@@ -214,6 +225,23 @@ describe.each([
 
     expect(await statusesOf('/home?user=1', '/leave?user=2')).toEqual([200, 200]);
     expect(await usersOf()).toEqual([1]);
+  });
+
+  it("does not bring an erased user back with the handler's event, but does with their next request", async () => {
+    const { statusesOf, usersOf } = await start();
+
+    expect(await statusesOf('/close-account?user=2', '/buy?user=1')).toEqual([200, 200]);
+    expect([await usersOf(), await usersOf('*')]).toEqual([[1], [1]]);
+
+    await statusesOf('/buy?user=2');
+    expect(await usersOf('purchase')).toEqual([1, 2]);
+  });
+
+  it("records each of a handler's events", async () => {
+    const { statusesOf, usersOf } = await start();
+
+    await statusesOf('/subscribe?user=1');
+    expect([await usersOf('purchase'), await usersOf('subscription')]).toEqual([[1], [1]]);
   });
 
   it('serves a request whose id is bad, or makes the function throw', async () => {

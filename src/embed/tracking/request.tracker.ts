@@ -5,38 +5,54 @@ import type { HostResponse } from './after-guards';
 
 const TRACKED = Symbol('rollcall:tracked');
 
+/** A link in the chain of erasures. A request holds the open end that it found, so finished ones leave nothing behind. */
+interface Erasures {
+  userIds?: ReadonlySet<string>;
+  next?: Erasures;
+}
+
 /** What one module's tracker knew of a request once the guards had let it in. */
 interface TrackedRequest {
   tracker: RequestTracker;
   request: unknown;
   userId: UserId | bigint | undefined;
+  erasuresSince: Erasures;
 }
 
 type TrackedResponse = HostResponse & { [TRACKED]?: TrackedRequest[] };
 
 /** Records the host's HTTP requests for one `RollcallModule`. */
 export class RequestTracker {
+  private nextErasure: Erasures = {};
+
   constructor(
     private readonly options: TrackOptions,
     private readonly track: Recorder['track'],
     private readonly report: (error: RecordError) => void,
   ) {}
 
-  /** Records an event of a request in each module that tracks it. */
-  static recordEvent(response: TrackedResponse, event: string): void {
-    for (const { tracker, request, userId: earlyId } of response[TRACKED] ?? []) {
+  /** Records the events of a request in each module that tracks it. */
+  static recordEvents(response: TrackedResponse, events: readonly string[]): void {
+    for (const { tracker, request, userId: earlyId, erasuresSince } of response[TRACKED] ?? []) {
       // A handler that signs up or signs in has a user only by now.
       const userId = earlyId ?? tracker.userOf(request);
-      if (userId === undefined) continue;
+      if (userId === undefined || isAmong(erasuresSince, String(userId))) continue;
       tracker.track(userId);
-      tracker.track(userId, event);
+      for (const event of events) tracker.track(userId, event);
     }
   }
 
   recordRequest(request: unknown, response: TrackedResponse): void {
     const userId = this.userOf(request);
     if (userId !== undefined) this.track(userId);
-    (response[TRACKED] ??= []).push({ tracker: this, request, userId });
+    (response[TRACKED] ??= []).push({ tracker: this, request, userId, erasuresSince: this.nextErasure });
+  }
+
+  /** Keeps the requests that are under way, such as the one that erases them, from recording these users again. */
+  noteErasure(userIds: readonly UserId[]): void {
+    const next = {};
+    Object.assign(this.nextErasure, { userIds: new Set(userIds.map(String)), next });
+    this.nextErasure = next;
   }
 
   private userOf(request: unknown): UserId | bigint | undefined {
@@ -47,4 +63,11 @@ export class RequestTracker {
       return undefined;
     }
   }
+}
+
+function isAmong(erasures: Erasures, userId: string): boolean {
+  for (let link: Erasures | undefined = erasures; link; link = link.next) {
+    if (link.userIds?.has(userId)) return true;
+  }
+  return false;
 }

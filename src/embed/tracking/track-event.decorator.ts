@@ -1,20 +1,29 @@
 import type { ServerResponse } from 'node:http';
 import { finished } from 'node:stream';
-import { applyDecorators, type NestInterceptor, SetMetadata, UseInterceptors } from '@nestjs/common';
+import { applyDecorators, type NestInterceptor, UseInterceptors } from '@nestjs/common';
 import { tap } from 'rxjs';
 import { parseEventName } from '../../config/event-name';
 import type { HostResponse } from './after-guards';
 import { RequestTracker } from './request.tracker';
 
-const TRACKED_EVENT = 'rollcall:tracked-event';
+const TRACKED_EVENTS = 'rollcall:tracked-events';
 
-const eventOf = (target: object): string | undefined =>
-  Reflect.getMetadata(TRACKED_EVENT, target) as string | undefined;
+const eventsOf = (target: object): string[] | undefined =>
+  Reflect.getMetadata(TRACKED_EVENTS, target) as string[] | undefined;
+
+/** Nest's `SetMetadata` would keep only the last of several. */
+const addEvent =
+  (event: string) =>
+  (target: object, _method?: unknown, descriptor?: PropertyDescriptor): void => {
+    const owner = (descriptor?.value ?? target) as object;
+    const others = (Reflect.getOwnMetadata(TRACKED_EVENTS, owner) ?? []) as string[];
+    Reflect.defineMetadata(TRACKED_EVENTS, [...others, event], owner);
+  };
 
 const recordOnSuccess: NestInterceptor = {
   intercept(context, next) {
     if (context.getType() !== 'http') return next.handle();
-    const event = eventOf(context.getHandler()) ?? eventOf(context.getClass())!;
+    const events = eventsOf(context.getHandler()) ?? eventsOf(context.getClass())!;
     const response = context.switchToHttp().getResponse<HostResponse & ServerResponse>();
     let hasReturned = false;
     const onValue = (): void => {
@@ -22,7 +31,7 @@ const recordOnSuccess: NestInterceptor = {
       hasReturned = true;
       // The status is final only when the reply ends: an outer interceptor's commit may yet fail.
       finished(response.raw ?? response, () => {
-        if (response.statusCode < 400) RequestTracker.recordEvent(response, event);
+        if (response.statusCode < 400) RequestTracker.recordEvents(response, events);
       });
     };
     return next.handle().pipe(tap(onValue));
@@ -31,9 +40,9 @@ const recordOnSuccess: NestInterceptor = {
 
 /**
  * Records this event for the request's user when the handler succeeds. On a controller, it applies to
- * each handler that has none of its own. It needs the module's `track` option.
+ * each handler that has none of its own. It can be repeated, and needs the module's `track` option.
  */
 export function TrackEvent(name: string): ClassDecorator & MethodDecorator {
   const event = parseEventName(name, "@TrackEvent's name");
-  return applyDecorators(SetMetadata(TRACKED_EVENT, event), UseInterceptors(recordOnSuccess));
+  return applyDecorators(addEvent(event), UseInterceptors(recordOnSuccess));
 }
