@@ -136,6 +136,7 @@ describe('a trait', () => {
     expect(await set([1], { a: 'x', plan: ['pro'] })).toMatchObject(refusal(400, 'traits.plan', 'a list'));
     expect(await set([1], { a: 'x', plan: '' })).toMatchObject(refusal(400, 'traits.plan'));
     expect(await set([1], { a: 'x', '*': 'x' })).toMatchObject(refusal(400, 'name', '*'));
+    expect(await set([1], { a: 'x', org: 2 ** 53 })).toMatchObject(refusal(400, 'traits.org', 'as a string'));
     expect(await set([1], ['plan'])).toMatchObject(refusal(400, 'traits', 'object'));
     expect(await set([1, 'u2'], { a: 'x' })).toMatchObject(refusal(400, 'userIds[1]'));
     expect(await service.ask('/v1/traits')).toEqual({ traits: [] });
