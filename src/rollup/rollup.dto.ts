@@ -46,7 +46,7 @@ export class SnapshotStatus extends SnapshotState {
   @TextOutput("The saved segment's name.")
   name!: string;
 
-  @FlagOutput('Whether it was built today, from the definition as it is now.')
+  @FlagOutput('Whether it was built today, from the definitions as they are now, and is not lost.')
   current!: boolean;
 
   @CountOutput('How long the last build took, in milliseconds.', { nullable: true })

@@ -23,18 +23,21 @@ export class Dependents {
     );
   }
 
-  async checkChange({ name, segment }: Definition): Promise<void> {
-    if (!(await this.saved.get(name))) return;
+  /** Returns the names of those that change with it. */
+  async checkChange({ name, segment }: Definition): Promise<string[]> {
+    if (!(await this.saved.get(name))) return [];
     const all = await this.saved.all();
     const before = new Map(all.map((definition) => [definition.name, definition.segment]));
     const after = new Map(before).set(name, segment);
-    for (const dependent of dependentsOf(name, all)) {
+    const dependents = [...dependentsOf(name, all)];
+    for (const dependent of dependents) {
       const refusal = await this.refusalOf(dependent, after);
       // One whose range has outgrown a limit with time must not hold up the change.
       if (refusal && !(await this.refusalOf(dependent, before))) {
         throw new InputError(`segment would break a saved segment that uses it: ${refusal.message}`);
       }
     }
+    return dependents;
   }
 
   private async refusalOf(name: string, definitions: Map<string, unknown>): Promise<InputError | undefined> {

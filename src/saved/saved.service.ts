@@ -36,7 +36,7 @@ export class SavedService {
     await this.saved.change(name, definition, async () => {
       ({ subjects } = await this.resolver.resolve(segment, { savedAs: name }));
       await this.checkRoomFor(definition);
-      await this.dependents.checkChange(definition);
+      return this.dependents.checkChange(definition);
     });
     await this.snapshots.rebuild(name);
     return this.warnings.attach(subjects, this.replyOf(definition));
@@ -60,8 +60,9 @@ export class SavedService {
 
   @Operation(SavedPath)
   async deleteSavedSegment({ name }: SavedPath): Promise<void> {
-    if (await this.saved.get(name))
-      await this.saved.change(name, undefined, () => this.dependents.checkDeletion(name));
+    if (await this.saved.get(name)) {
+      await this.saved.change(name, undefined, () => this.dependents.checkDeletion(name).then(() => []));
+    }
     await this.snapshots.rebuild(name);
   }
 

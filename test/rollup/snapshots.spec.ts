@@ -61,6 +61,30 @@ describe('a saved segment with rollup', () => {
     ]);
   });
 
+  it.each([
+    [
+      'a segment that it uses changes',
+      (service) => save(service, 'inner', { segment: { from: '-9d' } }),
+      [1, 1],
+    ],
+    ['its key is lost', () => fixture.redis.client.del(KEY), [1, 0]],
+  ])('is not current when %s, until it is built again', async (_, accident, bits) => {
+    const service = await fixture.start();
+    await service.record([1]);
+    await service.record([2], '-5d');
+    await save(service, 'inner', { segment: RECENT.segment });
+    await save(service, 'middle', { segment: { saved: 'inner' } });
+    await save(service, 'recent', { segment: { saved: 'middle' }, rollup: true });
+    await save(service, 'unrelated', { segment: { event: 'none', from: '-2d' }, rollup: true });
+    const currents = async () => (await service.ask('/v1/rollups')).snapshots.map(({ current }) => current);
+
+    await accident(service);
+    expect(await currents()).toEqual([false, true]);
+    await service.tick();
+
+    expect([await currents(), await bitsAt(KEY, [1, 2])]).toEqual([[true, true], bits]);
+  });
+
   it('is built at midnight, once among three replicas', async () => {
     const first = await fixture.start();
     const replicas = [first, await fixture.start({}, first.clock), await fixture.start({}, first.clock)];

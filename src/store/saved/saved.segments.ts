@@ -22,7 +22,7 @@ export interface Definition {
   rollup: boolean;
 }
 
-/** A definition that has `rollup`, and the revision that saved it. */
+/** A definition that has `rollup`, and the revision that last changed it or one that it uses. */
 export interface SavedRollup {
   name: string;
   revision: string;
@@ -69,16 +69,23 @@ export class SavedSegments {
 
   /**
    * Stores a definition, or with none deletes it, if `check` does not throw. No other definition
-   * changes in between, so two replicas cannot together make a circle or pass a limit.
+   * changes in between, so two replicas cannot together make a circle or pass a limit. `check` gives the
+   * names of those that use this one, whose snapshots are then out of date.
    */
-  async change(name: string, definition: Definition | undefined, check?: () => Promise<void>): Promise<void> {
+  async change(
+    name: string,
+    definition: Definition | undefined,
+    check?: () => Promise<string[]>,
+  ): Promise<void> {
     for (let attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
       const before = await this.field(INDEX);
-      await check?.();
+      const dependents = await check?.();
       // A release that knows only format 1 would leave an erased user in a snapshot.
       if (definition) await this.format.admit({ version: definition.rollup ? 2 : 1 });
       const revision = randomUUID();
-      const others = rollupsIn(before).filter((rollup) => rollup.name !== name);
+      const others = rollupsIn(before)
+        .filter((rollup) => rollup.name !== name)
+        .map((rollup) => (dependents?.includes(rollup.name) ? { ...rollup, revision } : rollup));
       const after: Index = {
         revision,
         rollups: definition?.rollup ? [...others, { name, revision }] : others,

@@ -6,7 +6,7 @@ import type { ShardKeys } from '../../layout/keys';
 import { RedisConnection } from '../../redis/redis.connection';
 import { loadScript } from '../../redis/script';
 import type { BitmapIn } from '../query/set.reader';
-import type { Stamp } from './snapshots';
+import type { Stamp, StoredStamp } from './snapshots';
 
 const BEGIN = loadScript<null>(__dirname, 'begin-snapshot');
 const WRITE = loadScript<1 | null>(__dirname, 'write-draft');
@@ -64,8 +64,9 @@ export class SnapshotWriter {
     }
     signal.throwIfAborted();
     const keys = [shard.snapshots, ...draft, shard.snapshot(name)];
+    const stored: StoredStamp = { ...stamp, hasKey: bitmap.length > 0 };
     return (
-      (await this.redis.script(PUBLISH, keys, [name, token, bitmap.length, JSON.stringify(stamp)])) === 1
+      (await this.redis.script(PUBLISH, keys, [name, token, bitmap.length, JSON.stringify(stored)])) === 1
     );
   }
 }

@@ -14,12 +14,15 @@ export interface Stamp {
   day: Day;
 }
 
+/** An empty set has no key, so the stamp says whether there must be one. */
+export type StoredStamp = Stamp & { hasKey: boolean };
+
 /** A later day's will do: it is the work of a replica whose clock passed midnight first. */
 export function isCurrent(stamp: Stamp | undefined, wanted: Stamp): boolean {
   return stamp?.revision === wanted.revision && stamp.day >= wanted.day;
 }
 
-/** One shard's snapshots, by name. One that was begun and never finished has no stamp. */
+/** One shard's snapshots, by name. One that was begun and never finished, or whose key is lost, has no stamp. */
 export interface ShardStamps {
   shard: ShardKeys;
   stamps: Map<string, Stamp | undefined>;
@@ -37,9 +40,9 @@ export class Snapshots {
     return this.shards.map(async (shard) => {
       const entries = Object.entries(await this.redis.run((client) => client.hgetall(shard.snapshots)));
       const stamps = entries.map(
-        ([name, text]) => [name, text ? (JSON.parse(text) as Stamp) : undefined] as const,
+        async ([name, text]) => [name, await this.stampOf(shard, name, text)] as const,
       );
-      return { shard, stamps: new Map(stamps) };
+      return { shard, stamps: new Map(await Promise.all(stamps)) };
     });
   }
 
@@ -51,5 +54,12 @@ export class Snapshots {
 
   async drop(shard: ShardKeys, name: string): Promise<void> {
     await this.redis.script(DROP, [shard.snapshots, shard.snapshot(name), ...shard.draft(name)], [name]);
+  }
+
+  private async stampOf(shard: ShardKeys, name: string, text: string): Promise<Stamp | undefined> {
+    if (!text) return undefined;
+    const stamp = JSON.parse(text) as StoredStamp;
+    const isLost = stamp.hasKey && !(await this.redis.run((client) => client.exists(shard.snapshot(name))));
+    return isLost ? undefined : stamp;
   }
 }
