@@ -2,13 +2,14 @@ import { Module } from '@nestjs/common';
 import type { Settings } from '../config/settings';
 import { FoundationModule } from '../core.module';
 import { counted, KeySurvey, type Survey } from '../store/adoption/key.survey';
+import { ValueCheck } from '../store/adoption/value.check';
 import { withModule, withRedis } from './lifetime';
 import { withStore } from './store.choice';
 
 const MAX_LISTED_EVENTS = 30;
 
 /** Without the store, so that any settings can be tried, whatever the data was stored with. */
-@Module({ providers: [KeySurvey] })
+@Module({ providers: [KeySurvey, ValueCheck] })
 class InspectModule {}
 
 export function runInspect(settings: Settings): Promise<void> {

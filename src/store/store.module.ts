@@ -5,6 +5,7 @@ import { UsersModule } from '../users/users.module';
 import { DatabaseCheck } from './adoption/database.check';
 import { ExistingKeys } from './adoption/existing.keys';
 import { KeySurvey } from './adoption/key.survey';
+import { ValueCheck } from './adoption/value.check';
 import { BitmapPieces } from './bitmap.pieces';
 import { Catalog } from './catalog/catalog';
 import { DayScanner } from './catalog/day.scanner';
@@ -53,6 +54,7 @@ const OFFERED = [
   Catalog,
   Compactor,
   DayKeys,
+  DayWriter,
   Eraser,
   EventDays,
   ExistingKeys,
@@ -85,7 +87,6 @@ const INTERNAL = [
   BitmapPieces,
   DayCopier,
   DayScanner,
-  DayWriter,
   HistoryBinder,
   IntegerRecorder,
   ...KEPT_PARTS,
@@ -100,6 +101,7 @@ const INTERNAL = [
   TraitCopier,
   TraitRemover,
   TraitWriter,
+  ValueCheck,
 ];
 
 @Module({

@@ -96,6 +96,37 @@ describe('keys that look like days but do not match', () => {
     ]);
   });
 
+  it.each([
+    [['act:26-04-2020', 'act:03-05-2020'], ['act:{DD}-{MM}-{YYYY}']],
+    [['act:04262020', 'act:05032020'], ['act:{MM}{DD}{YYYY}']],
+    [['act:3.5.2020'], ['act:{D}.{M}.{YYYY}', 'act:{M}.{D}.{YYYY}']],
+  ])('are named when the year comes last: %j', async (keys, patterns) => {
+    await setbits(1, ...keys);
+
+    const warnings = warningsOf(await fixture.start());
+
+    expect(warnings.map((warning) => /DAY_KEY=(\S+)/.exec(warning)[1])).toEqual(patterns);
+  });
+
+  it('are neither suggested nor adopted if they are HyperLogLogs', async () => {
+    await fixture.redis.client.pfadd('dau:2020-05-17', 'a', 'b');
+
+    expect(warningsOf(await fixture.start())).toEqual([]);
+    await expect(fixture.start({ DAY_KEY: 'dau:{YYYY}-{MM}-{DD}' })).rejects.toThrow(
+      'dau:2020-05-17 is a HyperLogLog',
+    );
+  });
+
+  it('come with a warning if they may be counters', async () => {
+    await fixture.redis.client.set('dau:2020-05-17', 1523);
+
+    expect(warningsOf(await fixture.start())).toEqual([expect.stringContaining('if it is a counter')]);
+    await fixture.stopServices();
+    expect(warningsOf(await fixture.start({ DAY_KEY: 'dau:{YYYY}-{MM}-{DD}' }))).toEqual([
+      expect.stringContaining('If they are counters'),
+    ]);
+  });
+
   it('are shown by `rollcall inspect`, which writes nothing', async () => {
     await setbits(
       1,

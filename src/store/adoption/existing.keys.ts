@@ -9,6 +9,7 @@ import { DayScanner } from '../catalog/day.scanner';
 import { FormatRecord } from '../format/format.record';
 import { DatabaseCheck } from './database.check';
 import { KeySurvey } from './key.survey';
+import { ValueCheck } from './value.check';
 
 /** Day keys that another program wrote. Their names do not say what their bits mean, so that is checked or logged. */
 @Injectable()
@@ -24,6 +25,7 @@ export class ExistingKeys {
     private readonly keySurvey: KeySurvey,
     private readonly format: FormatRecord,
     private readonly database: DatabaseCheck,
+    private readonly values: ValueCheck,
     private readonly settings: Settings,
   ) {}
 
@@ -36,6 +38,10 @@ export class ExistingKeys {
       await this.findForeign();
       const day = adoptedEvents.map((event) => this.foreign.get(event)).find(Boolean);
       if (day) throw this.integerBits(day);
+    }
+    if (layout === 'flat' && !hasRecord) {
+      const days = (await this.scanner.allDays()).filter(({ event }) => adoptedEvents.includes(event));
+      await this.values.checkBeforeAdopting(days.map(({ event, day }) => this.keys.shard(0).day(event, day)));
     }
     const example = layout === 'sharded' && !hasRecord ? await this.flatDay() : undefined;
     if (!example) return;

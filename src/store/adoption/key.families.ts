@@ -1,9 +1,6 @@
-import { dayOfDate } from '../../calendar/day';
 import { EVENT_NAME } from '../../config/event-name';
+import { type Reading, readingsOf } from './dated.names';
 
-// The only other digits may be a few before the date. That leaves out keys of hours, and of two days.
-const DATED =
-  /^(?<before>\D*(?:\d{1,3}\D+){0,2})(?<year>20\d\d)(?<gap>[-_./:]?)(?<month>\d\d?)\k<gap>(?<date>\d\d?)(?<after>\D*)$/s;
 /** In `trackist_song:played_`, the event lies between the first separator and the last. */
 const WITH_EVENT = /^(?<head>[^-_./:]+[-_./:])(?<event>.+)(?<tail>[-_./:])$/s;
 
@@ -36,26 +33,13 @@ export class KeyFamilies {
   private readonly families = new Map<string, Members>();
 
   add(name: string, isRead: boolean): void {
-    const { before = '', year, gap = '', month = '', date = '', after = '' } = DATED.exec(name)?.groups ?? {};
-    if (!year || dayOfDate(Number(year), Number(month), Number(date)) === undefined) return;
-    if (/[{}]/.test(name) || (gap === '' && (month + date).length < 4)) return;
-    const { head = '', event, tail = '' } = WITH_EVENT.exec(before)?.groups ?? {};
-    // A number in the event's place is a user's or an object's id.
-    if (event !== undefined && (/^\d+$/.test(event) || !EVENT_NAME.test(event))) return;
-
-    const shape = `${event ? `${head}{event}${tail}` : before}{YYYY}${gap}{MM}${gap}{DD}${after}`;
-    const members = this.membersOf(shape);
-    if (!members) return;
-    if (event && members.events.size < MAX_EVENTS) members.events.add(event);
-    if (!isRead && members.unread++ === 0) members.example = name;
-    [month, date].forEach((digits, index) => {
-      if (Number(digits) < 10) members.widths[index]!.add(digits.length === 2 ? '0' : '1');
-    });
+    for (const reading of readingsOf(name)) this.count(name, reading, isRead);
   }
 
   /** Those with keys that are not read, largest first. */
   unread(): Family[] {
-    const families = [...this.families].map(([shape, { events, unread, example, widths }]): Family => {
+    const likely = [...this.families].filter(([shape, members]) => !this.isOutnumbered(shape, members));
+    const families = likely.map(([shape, { events, unread, example, widths }]): Family => {
       // Where no key shows how the month is written, the day does, and the other way round.
       const [month, date] = widths.map((own, index) => (own.size > 0 ? own : widths[1 - index]!));
       const isBare = (width: Set<string>): boolean => width.has('1') && !width.has('0');
@@ -71,6 +55,27 @@ export class KeyFamilies {
       };
     });
     return families.filter(({ unread }) => unread > 0).sort((a, b) => b.unread - a.unread);
+  }
+
+  private count(name: string, { before, spelling, month, date, after }: Reading, isRead: boolean): void {
+    const { head = '', event, tail = '' } = WITH_EVENT.exec(before)?.groups ?? {};
+    // A number in the event's place is a user's or an object's id.
+    if (event !== undefined && (/^\d+$/.test(event) || !EVENT_NAME.test(event))) return;
+
+    const shape = `${event ? `${head}{event}${tail}` : before}${spelling}${after}`;
+    const members = this.membersOf(shape);
+    if (!members) return;
+    if (event && members.events.size < MAX_EVENTS) members.events.add(event);
+    if (!isRead && members.unread++ === 0) members.example = name;
+    [month, date].forEach((digits, index) => {
+      if (Number(digits) < 10) members.widths[index]!.add(digits.length === 2 ? '0' : '1');
+    });
+  }
+
+  /** Of `{DD}-{MM}` and `{MM}-{DD}`, the one that reads fewer keys is the wrong one. */
+  private isOutnumbered(shape: string, { unread }: Members): boolean {
+    const swapped = shape.replace(/\{(MM|DD)\}/g, (part) => (part === '{MM}' ? '{DD}' : '{MM}'));
+    return (this.families.get(swapped)?.unread ?? 0) > unread;
   }
 
   private membersOf(shape: string): Members | undefined {

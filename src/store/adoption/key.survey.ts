@@ -5,6 +5,7 @@ import { grouped, quoted } from '../../errors';
 import { DayNames, OWN } from '../../layout/day.names';
 import { RedisConnection } from '../../redis/redis.connection';
 import { type Family, KeyFamilies } from './key.families';
+import { ValueCheck } from './value.check';
 
 const MAX_SUGGESTIONS = 3;
 const MAX_NAMED_EVENTS = 10;
@@ -24,6 +25,7 @@ export interface Survey {
 export class KeySurvey {
   constructor(
     private readonly redis: RedisConnection,
+    private readonly values: ValueCheck,
     private readonly settings: Settings,
   ) {}
 
@@ -42,7 +44,6 @@ export class KeySurvey {
     const keysByEvent = new Map([...days].map(([event, { size }]) => [event, size]));
     const adopted = adoptedEvents.reduce((sum, event) => sum + (keysByEvent.get(event) ?? 0), 0);
     const unmatched = adoptedEvents.filter((event) => event !== defaultEvent && !days.has(event));
-    const suggestions = families.unread().filter(({ pattern }) => !flawOf(pattern, defaultEvent));
     return {
       summary:
         `Adopted ${counted(adopted)} of ${adoptedEvents.join(', ')} by DAY_KEY=${dayKey}, ` +
@@ -51,10 +52,23 @@ export class KeySurvey {
         ...unmatched.map(
           (event) => `ADOPT_EVENTS names ${quoted(event)}, but no key of it matches DAY_KEY=${dayKey}`,
         ),
-        ...suggestions.slice(0, MAX_SUGGESTIONS).map((family) => this.adviceOn(family)),
+        ...(await this.suggestions(families.unread())),
       ],
       keysByEvent,
     };
+  }
+
+  private async suggestions(families: readonly Family[]): Promise<string[]> {
+    const { keyPrefix, defaultEvent } = this.settings;
+    const lines: string[] = [];
+    for (const family of families.filter(({ pattern }) => !flawOf(pattern, defaultEvent))) {
+      const kind = await this.values.kindOf(keyPrefix + family.example);
+      if (kind === 'HyperLogLog') continue;
+      if (lines.length === MAX_SUGGESTIONS) return [...lines, 'Smaller groups of keys look like days too'];
+      const doubt = kind === 'counter' ? '. That key holds only digits: if it is a counter, leave them' : '';
+      lines.push(this.adviceOn(family) + doubt);
+    }
+    return lines;
   }
 
   private adviceOn({ pattern, events, unread, example, isMixed }: Family): string {
