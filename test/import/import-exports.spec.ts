@@ -84,6 +84,19 @@ describe('with no parameter, the export of', () => {
     expect(await recordsOf(service)).toEqual({ 'Signed Up 2020-05-17': [1], 'view 2020-05-17': [2, 3] });
   });
 
+  it('Segment, with a row of a type that it does not define', async () => {
+    const service = await fixture.start();
+
+    const { body } = await send(service, [
+      segment('track', '1', 'open'),
+      segment('identify', '2'),
+      segment('Track', '3', 'open'),
+    ]);
+
+    expect(body).toMatchObject({ source: 'Segment', skipped: 1 });
+    expect(await recordsOf(service)).toEqual({ 'open 2020-05-17': [1, 3] });
+  });
+
   it.each([
     ['Segment', 'type,userId,event,timestamp\ntrack,1,open,2020-05-17\nidentify,2,,2020-05-17\n'],
     [

@@ -124,6 +124,21 @@ describe('POST /v1/batch', () => {
     expect(await fixture.redis.client.get('user:cart:2020-5-17')).toBe('theirs');
   });
 
+  it('rejects only the messages past the limit of events, when batches race for the last place', async () => {
+    const service = await fixture.start();
+    await send(service, ...Array.from({ length: 999 }, (_, index) => track(1, `e${index}`)));
+
+    const replies = await Promise.all(
+      ['a', 'b', 'c'].map((event) => send(service, track(2, event), track(2, 'e0'))),
+    );
+
+    expect(replies.map(({ status, body }) => [status, body.recorded]).sort()).toEqual([
+      [200, 1],
+      [200, 1],
+      [200, 2],
+    ]);
+  });
+
   it("sets and clears the listed traits, and a user's last message wins", async () => {
     const service = await fixture.start({ IDENTIFY_TRAITS: 'plan,beta,address.country' });
 

@@ -13,8 +13,8 @@ export interface Vendor {
   visitor?: string;
   /** Set if many of its exports have no users at all, so that visitors are recorded rather than skipped. */
   countsVisitors?: boolean;
-  /** The field that says what kind of row it is, and whether each kind is activity. */
-  kinds?: { field: string; isActivity: Record<string, boolean> };
+  /** The field that says what kind of row it is, its main kind, and whether each kind is activity. */
+  kinds?: { field: string; main: string; isActivity: Record<string, boolean> };
   /** Events that only maintain a profile. */
   idleEvents?: string[];
   /** Set if its times are UTC, but are written without an offset. */
@@ -39,7 +39,7 @@ const VENDORS: readonly Vendor[] = [
     time: 'timestamp',
     event: 'event',
     visitor: 'anonymousId',
-    kinds: { field: 'type', isActivity: SEGMENT_TYPES },
+    kinds: { field: 'type', main: 'track', isActivity: SEGMENT_TYPES },
   },
   {
     name: 'Amplitude',
@@ -92,12 +92,10 @@ export function vendorOf(sample: readonly Fields[]): Vendor | undefined {
   );
 }
 
-/** Other files have a `type` too, so every row's must be one of the product's. */
+/** Other files have a `type` too, so every row's must be one of the product's; or most, if its main one is there. */
 function hasKinds(sample: readonly Fields[], kinds: Vendor['kinds']): boolean {
   if (!kinds) return true;
   const values = sample.map((fields) => fields[kinds.field]).filter((value) => value !== undefined);
-  return (
-    values.length > 0 &&
-    values.every((value) => typeof value === 'string' && Object.hasOwn(kinds.isActivity, value))
-  );
+  const known = values.filter((value) => typeof value === 'string' && Object.hasOwn(kinds.isActivity, value));
+  return known.length > values.length / 2 && (known.length === values.length || known.includes(kinds.main));
 }

@@ -6,7 +6,7 @@ import { ConflictError, grouped, InputError, TooLargeError } from '../../errors'
 import { groupBy } from '../../lists';
 import { Metrics } from '../../observability/metrics';
 import { Operation } from '../../operations/operation.decorator';
-import { ExistingKeys } from '../../store/adoption/existing.keys';
+import { DayWriter } from '../../store/days/day.writer';
 import { VisitRecorder } from '../../store/days/visit.recorder';
 import { TraitCatalog } from '../../store/traits/trait.catalog';
 import { TraitRecorder } from '../../store/traits/trait.recorder';
@@ -31,7 +31,7 @@ export class TrackerService {
   constructor(
     private readonly visits: VisitRecorder,
     private readonly traits: TraitRecorder,
-    private readonly existing: ExistingKeys,
+    private readonly writer: DayWriter,
     private readonly traitCatalog: TraitCatalog,
     private readonly rules: RowRulesReader,
     private readonly log: RejectionLog,
@@ -51,7 +51,7 @@ export class TrackerService {
     const stored = identifyTraits.length > 0 ? await this.traitCatalog.all() : [];
     const reader = new MessageReader(rules, new IdentifyReader(identifyTraits, stored));
     const sorted = await sortMessages(batch, reader);
-    const { activities, identities, errors } = await this.withoutForeignEvents(sorted, rules.admitted);
+    const { activities, identities, errors } = await this.withoutRefusedEvents(sorted, rules.admitted);
 
     await this.recordActivities(activities);
     await this.recordIdentities(identities);
@@ -61,14 +61,14 @@ export class TrackerService {
     return { recorded, skipped, rejected, errors: errors.slice(0, MAX_LISTED_ERRORS) };
   }
 
-  /** Rejects the messages of a new event whose day keys are another program's. */
-  private async withoutForeignEvents(sorted: Sorted, admitted: readonly string[]): Promise<Sorted> {
+  /** Rejects the messages of a new event that finds no room, or whose day keys are another program's. */
+  private async withoutRefusedEvents(sorted: Sorted, admitted: readonly string[]): Promise<Sorted> {
     let { activities, errors } = sorted;
     for (const [event, own] of groupBy(activities, (activity) => activity.event)) {
       try {
-        if (!admitted.includes(event)) await this.existing.checkBeforeOwning(own[0]!);
+        if (!admitted.includes(event)) await this.writer.register(own[0]!);
       } catch (error) {
-        if (!(error instanceof ConflictError)) throw error;
+        if (!(error instanceof ConflictError || error instanceof InputError)) throw error;
         activities = activities.filter((activity) => activity.event !== event);
         errors = errors.concat(own.map(({ index }) => ({ index, message: error.message })));
       }
