@@ -41,11 +41,12 @@ export async function runReshard(
             lock: end.get(RollupLock),
           };
           const wasCopied = await new Resharder(source, destination, watch, stop).run();
-          const days = await source.days();
-          const events = new Set(days.map(({ event }) => event));
+          const [days, packed] = [await source.days(), await source.packedDays()];
+          const events = new Set([...days, ...packed].map(({ event }) => event));
+          const andPacked = packed.length > 0 ? ` and ${grouped(packed.length)} packed days` : '';
           console.log(
             `${wasCopied ? 'Copied and verified' : 'The destination already holds'} ${grouped(days.length)} ` +
-              `day keys of ${[...events].sort().join(', ')}.\n` +
+              `day keys${andPacked} of ${[...events].sort().join(', ')}.\n` +
               `Serve them from the destination's Redis, with LAYOUT=sharded and KEY_PREFIX=${to.keyPrefix}`,
           );
           warn(await source.countExpiring(days));

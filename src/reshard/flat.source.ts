@@ -4,7 +4,9 @@ import type { EventDay } from '../layout/day.pattern';
 import { Keys, type ShardKeys } from '../layout/keys';
 import { RedisConnection } from '../redis/redis.connection';
 import { ExistingKeys } from '../store/adoption/existing.keys';
+import { dayOf } from '../store/days/day.copier';
 import { DayKind } from '../store/days/day.kind';
+import { PackedKind } from '../store/packed/packed.kind';
 import { Contents } from './contents';
 
 /** The end of a copy that is read. */
@@ -17,6 +19,7 @@ export class FlatSource {
     private readonly redis: RedisConnection,
     private readonly existing: ExistingKeys,
     private readonly dayKind: DayKind,
+    private readonly packedKind: PackedKind,
     keys: Keys,
   ) {
     this.shard = keys.shard(0);
@@ -33,6 +36,10 @@ export class FlatSource {
 
   days(): Promise<EventDay[]> {
     return this.dayKind.copier.days();
+  }
+
+  async packedDays(): Promise<EventDay[]> {
+    return (await this.packedKind.copier.list()).map(dayOf);
   }
 
   /** Changes whenever Rollcall writes a day, which shows that the source changed during a copy. */

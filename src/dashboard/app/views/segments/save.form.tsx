@@ -69,7 +69,7 @@ export function SaveForm({ segment, saved, isValid }: Props): JSX.Element {
       <span class="note" role="status">
         {isTaken && 'Another segment has this name, and would be replaced.'}
         {!isTaken && saved && (isSaved ? 'Saved.' : 'Your changes are not saved yet.')}
-        {!isTaken && !saved && storedKey() && 'Saving needs an admin key.'}
+        {!isTaken && !saved && storedKey() && 'Read keys cannot save.'}
       </span>
       <NotDone outcome="It was not saved." failure={failure} />
     </form>
