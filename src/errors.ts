@@ -47,3 +47,9 @@ export function quoted(value: unknown): string {
 export function grouped(value: number): string {
   return value.toLocaleString('en-US');
 }
+
+/** Why a whole number cannot be trusted, if JSON may have rounded it. */
+export function roundingOf(value: unknown): string | undefined {
+  if (!Number.isInteger(value) || Number.isSafeInteger(value)) return undefined;
+  return 'is too large for a JSON number, which rounds past 2^53; send it as a string';
+}

@@ -1,4 +1,4 @@
-import { InputError } from '../errors';
+import { InputError, roundingOf } from '../errors';
 
 /** A checked id: a number with `USER_IDS=integer`, a string with `USER_IDS=string`. */
 export type UserId = number | string;
@@ -26,10 +26,8 @@ export abstract class UserIds {
   }
 
   private refuse(value: unknown, field: string): never {
-    const isRounded = Number.isInteger(value) && !Number.isSafeInteger(value);
-    const objection = isRounded
-      ? 'is too large for a JSON number, which rounds past 2^53; send it as a string, with USER_IDS=string'
-      : this.objectionTo(value);
+    const rounding = roundingOf(value);
+    const objection = rounding ? `${rounding}, with USER_IDS=string` : this.objectionTo(value);
     throw new InputError(`${field} ${objection}`);
   }
 }

@@ -1,15 +1,12 @@
 import { EVENT_NAME, EVENT_NAME_RULE } from '../../config/event-name';
 import { LIMITS } from '../../config/limits';
-import { grouped, InputError, quoted } from '../../errors';
+import { grouped, InputError, quoted, roundingOf } from '../../errors';
 
 /** A trait's value as it is stored: a number or a boolean is its JSON text. Null clears the trait. */
 export function parseTraitValue(value: unknown, field: string): string | null {
   if (value === null) return null;
-  if (Number.isInteger(value) && !Number.isSafeInteger(value)) {
-    throw new InputError(
-      `${field} is too large for a JSON number, which rounds past 2^53; send it as a string`,
-    );
-  }
+  const rounding = roundingOf(value);
+  if (rounding) throw new InputError(`${field} ${rounding}`);
   if (typeof value === 'boolean' || Number.isFinite(value)) return JSON.stringify(value);
   if (typeof value === 'string' && EVENT_NAME.test(value)) return value;
   throw new InputError(
