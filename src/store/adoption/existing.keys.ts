@@ -38,8 +38,7 @@ export class ExistingKeys {
       await this.findForeign();
       const day = adoptedEvents.map((event) => this.foreign.get(event)).find(Boolean);
       if (day) throw this.integerBits(day);
-    }
-    if (layout === 'flat' && !hasRecord) {
+    } else if (layout === 'flat' && !hasRecord) {
       const days = (await this.scanner.allDays()).filter(({ event }) => adoptedEvents.includes(event));
       await this.values.checkBeforeAdopting(days.map(({ event, day }) => this.keys.shard(0).day(event, day)));
     }
