@@ -94,7 +94,7 @@ export class SnapshotService {
     const stamp: Stamp = { revision, day: this.calendar.today() };
     const { day, lastError } = await this.journal.read(savedRun(name));
     const isRedone = scope === 'all' || lastError !== null;
-    const due = (await this.snapshots.stamps()).filter(
+    const due = (await this.snapshots.stamps(name)).filter(
       ({ stamps }) => isRedone || !isCurrent(stamps.get(name), stamp),
     );
     if (due.length === 0 && !isRedone && day !== undefined) return;

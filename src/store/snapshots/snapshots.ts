@@ -36,12 +36,13 @@ export class Snapshots {
     private readonly shards: Shards,
   ) {}
 
-  stamps(): Promise<ShardStamps[]> {
+  /** Of all snapshots, or of the one that is named. */
+  stamps(only?: string): Promise<ShardStamps[]> {
     return this.shards.map(async (shard) => {
       const entries = Object.entries(await this.redis.run((client) => client.hgetall(shard.snapshots)));
-      const stamps = entries.map(
-        async ([name, text]) => [name, await this.stampOf(shard, name, text)] as const,
-      );
+      const stamps = entries
+        .filter(([name]) => name === (only ?? name))
+        .map(async ([name, text]) => [name, await this.stampOf(shard, name, text)] as const);
       return { shard, stamps: new Map(await Promise.all(stamps)) };
     });
   }
