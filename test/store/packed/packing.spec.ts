@@ -299,6 +299,7 @@ describe('the commands', () => {
     const result = await runCommand(['reshard', '--to-prefix', 'new:'], { REDIS_URL: fixture.redis.url });
 
     expect(result).toMatchObject({ code: 0, stdout: expect.stringContaining('Copied') });
+    expect(result.stdout).toMatch(/1 day keys? and 1 packed days? of buy/);
     const sharded = await fixture.start({ LAYOUT: 'sharded', KEY_PREFIX: 'new:' });
     expect(await buyersOn(sharded)).toEqual([7, 8, ...BUYERS.slice(1)]);
     expect(await sharded.count({ event: 'buy', match: 'ever' })).toBe(BUYERS.length + 3);
