@@ -1,4 +1,4 @@
-const base = ['calendar', 'config', 'errors', 'lists'];
+const base = ['calendar', 'config', 'errors', 'lists', 'turns'];
 const keys = ['layout', 'sets', ...base];
 const storage = ['admission', 'store', 'users', 'evaluator', 'redis', 'observability/metrics', ...keys];
 const feature = ['operations', 'server/contract', ...storage];

@@ -15,6 +15,7 @@ const USUAL = [
   'track',
   'neighbours',
   'upkeep',
+  'events',
   'batches',
   'scale',
   'memory',

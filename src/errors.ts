@@ -48,6 +48,11 @@ export function grouped(value: number): string {
   return value.toLocaleString('en-US');
 }
 
+/** Shows a number of things in a message: 1 day, 2 days. */
+export function counted(count: number, noun: string): string {
+  return `${grouped(count)} ${noun}${count === 1 ? '' : 's'}`;
+}
+
 /** Why a whole number cannot be trusted, if JSON may have rounded it. */
 export function roundingOf(value: unknown): string | undefined {
   if (!Number.isInteger(value) || Number.isSafeInteger(value)) return undefined;

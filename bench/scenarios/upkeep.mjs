@@ -33,9 +33,7 @@ export async function run(stage) {
   while ((await redis.keys('rollcall:summary:*')).length < SUMMARIES) await sleep(500);
   await loader.stop();
 
-  const start = await timed(() => stage.serve());
-  const { api } = start.answer;
-  printRow({ work: 'A start, with its repair', rollcall: ms(start.ms) });
+  const { api } = await stage.serve();
   await timeOfNot(api, HISTORY.ids);
   const before = await timeOfNot(api, HISTORY.ids);
 

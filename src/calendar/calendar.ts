@@ -8,6 +8,9 @@ import { Zone } from './zone';
 
 const FIRST_RECORDABLE_DAY = dayOfDate(1990, 1, 1)!;
 
+/** Clocks that differ by no more than this are all taken to be right. */
+export const CLOCK_SKEW_MS = 5 * 60_000;
+
 /** Days as the service sees them: by its clock, in `TIME_ZONE`. */
 @Injectable()
 export class Calendar {
@@ -22,6 +25,11 @@ export class Calendar {
 
   today(): Day {
     return this.zone.dayAt(this.clock.now());
+  }
+
+  /** The latest day that it can be for another replica. A stamp from any later one was made by a wrong clock. */
+  latestDay(): Day {
+    return this.zone.dayAt(this.clock.now() + CLOCK_SKEW_MS);
   }
 
   /** The current instant in ISO 8601. */

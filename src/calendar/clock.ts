@@ -4,4 +4,9 @@ export class Clock {
   now(): number {
     return Date.now();
   }
+
+  /** The system's time less the time that has passed in this process. It changes when the clock is set, or the machine sleeps. */
+  offset(): number {
+    return Date.now() - performance.now();
+  }
 }

@@ -1,10 +1,11 @@
 import { Module } from '@nestjs/common';
 import type { Settings } from '../config/settings';
 import { FoundationModule } from '../core.module';
-import { counted, KeySurvey, type Survey } from '../store/adoption/key.survey';
+import { KeySurvey, type Survey } from '../store/adoption/key.survey';
 import { ValueCheck } from '../store/adoption/value.check';
 import { withModule, withRedis } from './lifetime';
 import { withStore } from './store.choice';
+import { counted } from '../errors';
 
 const MAX_LISTED_EVENTS = 30;
 
@@ -28,7 +29,7 @@ function print({ summary, warnings, keysByEvent }: Survey, { adoptedEvents }: Se
     const unless = adoptedEvents.includes(event)
       ? ''
       : ', read only if ADOPT_EVENTS names it or Rollcall records it';
-    console.log(`  ${event}: ${counted(keys)}${unless}`);
+    console.log(`  ${event}: ${counted(keys, 'day key')}${unless}`);
   }
   if (events.length > MAX_LISTED_EVENTS)
     console.log(`  and ${events.length - MAX_LISTED_EVENTS} more events`);

@@ -9,6 +9,7 @@ import { createAdapter, HTTP_APP_OPTIONS, setUpHttp } from '../server/http.setup
 import { ServerModule } from '../server/server.module';
 import { NEST_OPTIONS, withRedis } from './lifetime';
 import { welcome } from './welcome';
+import { RollupScheduler } from '../rollup/rollup.scheduler';
 
 /** Serves until the signal fires, then finishes what is in flight. */
 export async function serve(settings: Settings, stop: AbortSignal): Promise<void> {
@@ -26,8 +27,8 @@ export async function serve(settings: Settings, stop: AbortSignal): Promise<void
       stop.throwIfAborted();
       console.log(welcome((await listen(app, settings)) + settings.basePath, settings.redis));
       await stopped;
-      // Nest would go on taking requests until the background work has stopped.
-      await app.getHttpAdapter().close();
+      // Nest would go on taking requests until the background work has stopped, and some wait for that work.
+      await Promise.all([app.getHttpAdapter().close(), app.get(RollupScheduler).beforeApplicationShutdown()]);
     } finally {
       await app.close();
     }

@@ -36,8 +36,10 @@ export const LIMITS = {
   segmentValues: 10_000,
   segmentReferences: 200,
   events: 1_000,
-  /** For the event `*`: a question's days, times the number of events. */
+  /** For the event `*`: the days of all events that a question reads. */
   anyEventDays: 400_000,
+  /** Up to this many of those are read without a look at which exist. */
+  unlistedDays: 5_000,
   /** For each replica. */
   erasures: { kind: 'erasure', running: 2, waiting: 200 },
   traits: 100,

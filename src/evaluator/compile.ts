@@ -1,6 +1,11 @@
+import { chunksOf } from '../lists';
 import type { Operator, UserSet } from '../sets/user-set';
+import { Turns } from '../turns';
 import { longestOf, type Source, type SourcesOf, type Step } from './plan';
-import { childrenFirst, visitInTurns } from './walk';
+import { childrenFirst } from './walk';
+
+/** A step is made and planned without a pause, and the history of all events can have far more sources. */
+const SOURCES_PER_UNION = 2_000;
 
 /** A step's result, or undefined for a set that is known to be empty. */
 export type Output = Step | undefined;
@@ -21,16 +26,32 @@ export async function compile(
   const steps = new Steps();
   const compiled = new Map<UserSet, Output>();
 
-  function stepOf(set: UserSet): Output {
-    const bitmap = known?.get(set);
-    if (bitmap) return steps.hold(bitmap);
-    if (!('operands' in set)) return steps.readAll(sourcesOf(set));
-    const operands = set.operands.map((operand) => compiled.get(operand));
-    return steps.combine(set.kind, operands);
-  }
+  const turns = new Turns(signal);
+  const operandsOf = (set: UserSet): readonly UserSet[] =>
+    'operands' in set && !known?.has(set) ? set.operands : [];
 
-  const inOrder = childrenFirst(sets, (set) => ('operands' in set && !known?.has(set) ? set.operands : []));
-  await visitInTurns(inOrder, signal, (set) => compiled.set(set, stepOf(set)));
+  for (const set of childrenFirst(sets, operandsOf)) {
+    const bitmap = known?.get(set);
+    if (bitmap) {
+      compiled.set(set, steps.hold(bitmap));
+    } else if ('operands' in set) {
+      compiled.set(
+        set,
+        steps.combine(
+          set.kind,
+          set.operands.map((operand) => compiled.get(operand)),
+        ),
+      );
+    } else {
+      const unions: Output[] = [];
+      for (const sources of chunksOf(sourcesOf(set), SOURCES_PER_UNION)) {
+        unions.push(steps.readAll(sources));
+        if (turns.isOver) await turns.next();
+      }
+      compiled.set(set, steps.combine('or', unions));
+    }
+    if (turns.isOver) await turns.next();
+  }
   return sets.map((set) => compiled.get(set));
 }
 

@@ -1,6 +1,7 @@
 import type { SliceRequest } from '../redis/slices/slice.channel';
 import type { Operator, StoredSet } from '../sets/user-set';
-import { childrenFirst, visitInTurns } from './walk';
+import { visitInTurns } from '../turns';
+import { childrenFirst } from './walk';
 
 /** A bitmap that exists, and its length when the query began. */
 export interface Source {

@@ -5,7 +5,7 @@ import { loadScript } from '../redis/script';
 import type { Operator } from '../sets/user-set';
 import { type Plan, type Read, SourceLostError, type Step } from './plan';
 import { isVirtualRead } from './virtual.sources';
-import { visitInTurns } from './walk';
+import { visitInTurns } from '../turns';
 
 const PROBE = loadScript<string[] | null>(__dirname, 'probe');
 

@@ -1,9 +1,9 @@
 import { sumOf } from '../lists';
+import { visitInTurns } from '../turns';
 import { countIntersections, roomForList } from './intersections';
 import { BLOCK_BYTES, kernels, workspace } from './kernels';
 import type { Plan } from './plan';
 import { type Instruction, TileAssembler } from './tile.assembler';
-import { visitInTurns } from './walk';
 
 // A tile is small enough that its working set stays in the processor's cache, and that the event
 // loop soon gets its turn again.

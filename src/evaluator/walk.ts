@@ -1,8 +1,3 @@
-import { setImmediate as nextTurn } from 'node:timers/promises';
-
-/** About a millisecond of work. */
-const ITEMS_PER_TURN = 2_000;
-
 /** Each node that the roots reach, once, and after its children. It keeps its own stack, since chains are long. */
 export function* childrenFirst<Node>(
   roots: readonly Node[],
@@ -19,20 +14,5 @@ export function* childrenFirst<Node>(
       seen.add(child);
       path.push({ node: child, children: childrenOf(child), next: 0 });
     }
-  }
-}
-
-/** Visits every item, with pauses in which the event loop serves other requests. */
-export async function visitInTurns<Item>(
-  items: Iterable<Item>,
-  signal: AbortSignal | undefined,
-  visit: (item: Item) => void,
-): Promise<void> {
-  let visited = 0;
-  for (const item of items) {
-    visit(item);
-    if (++visited % ITEMS_PER_TURN > 0) continue;
-    await nextTurn();
-    signal?.throwIfAborted();
   }
 }

@@ -9,7 +9,6 @@ export const OWN = 'rollcall:';
 
 /** The names of all events' days: by `DAY_KEY` where it covers the event, and otherwise by the default. */
 export class DayNames {
-  readonly globs: string[];
   /** Each day's name begins with one of these. */
   readonly starts: string[];
   private readonly patterns: DayPattern[];
@@ -17,8 +16,12 @@ export class DayNames {
   constructor(dayKey = DEFAULT_DAY_KEY, defaultEvent = '') {
     const given = new DayPattern(dayKey, defaultEvent);
     this.patterns = dayKey.includes('{event}') ? [given] : [given, new DayPattern(DEFAULT_DAY_KEY)];
-    this.globs = this.patterns.map(({ glob }) => glob);
     this.starts = this.patterns.map(({ text }) => text.slice(0, text.indexOf('{')));
+  }
+
+  /** See `DayPattern.globOf`. */
+  globsOf(start = ''): string[] {
+    return this.patterns.map((pattern) => pattern.globOf(start));
   }
 
   nameOf(event: string, day: Day): string {

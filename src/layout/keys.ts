@@ -48,6 +48,11 @@ export class Keys {
     return `${this.rollupLock}:${name}`;
   }
 
+  /** Held for as long as somebody works on the erasure with this token. */
+  erasureLock(token: string): string {
+    return `${this.settings.keyPrefix}${OWN}eraser:${token}`;
+  }
+
   /** A bucket of the dictionary. Buckets of one group lie in one Cluster slot. */
   offsets(group: number, bucket: number): string {
     return `${this.tagged(`ids${group}`)}rollcall:offsets:${bucket}`;

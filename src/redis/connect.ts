@@ -60,8 +60,8 @@ async function untilWhole(
   };
   client.on('error', remember);
   client.on('node error', remember);
-  const deadline = Date.now() + START_PATIENCE_MS;
-  while (!connection.isWhole && !remedy() && Date.now() < deadline) {
+  const deadline = performance.now() + START_PATIENCE_MS;
+  while (!connection.isWhole && !remedy() && performance.now() < deadline) {
     giveUp?.throwIfAborted();
     await sleep(10);
     if (reason.includes('Connection is closed')) remember(await whyUnreachable(target));

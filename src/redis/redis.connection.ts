@@ -93,8 +93,8 @@ export class RedisConnection implements OnApplicationShutdown {
     await Promise.all(this.masters().map((master) => this.run(() => master.ping())));
   }
 
-  /** The keys that match a pattern, of one type or of all, from every master. A key may come twice. */
-  async *scan(pattern: string, type?: string): AsyncGenerator<string> {
+  /** The keys that match a pattern, of one type or of all, from every master, in pages. A key may come twice. */
+  async *scan(pattern: string, type?: string): AsyncGenerator<string[]> {
     const options = ['MATCH', pattern, 'COUNT', KEYS_PER_SCAN, ...(type ? ['TYPE', type] : [])];
     for (const master of this.masters()) {
       let cursor = '0';
@@ -103,7 +103,7 @@ export class RedisConnection implements OnApplicationShutdown {
           string,
           string[],
         ];
-        yield* keys;
+        yield keys;
         cursor = next;
       } while (cursor !== '0');
     }

@@ -9,7 +9,7 @@ const POLL_EVERY_MS = 50;
 
 /** Waits until the connected replicas have all that was written so far. WAIT would hold up logins meanwhile. */
 export async function untilReplicated(redis: RedisConnection): Promise<void> {
-  const deadline = Date.now() + PATIENCE_MS;
+  const deadline = performance.now() + PATIENCE_MS;
   const follow = async (master: Redis): Promise<void> => {
     let target: number | undefined;
     for (;;) {
@@ -17,7 +17,7 @@ export async function untilReplicated(redis: RedisConnection): Promise<void> {
       const written = (target ??= Number(/^master_repl_offset:(\d+)/m.exec(info)?.[1]));
       const replicas = [...info.matchAll(/state=online,offset=(\d+)/g)];
       if (replicas.every(([, offset]) => Number(offset) >= written)) return;
-      if (Date.now() > deadline) throw redisUnavailable('a replica lags behind');
+      if (performance.now() > deadline) throw redisUnavailable('a replica lags behind');
       await sleep(POLL_EVERY_MS);
     }
   };

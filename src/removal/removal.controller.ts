@@ -3,7 +3,7 @@ import { ApiTags } from '@nestjs/swagger';
 import { EventQuery, UserDayPath } from '../operations/common.dto';
 import { ClientGone } from '../server/contract/client-gone.decorator';
 import { Endpoint } from '../server/contract/endpoint.decorator';
-import { DroppedRange, Erasure, EventPath } from './removal.dto';
+import { DroppedEvents, DroppedRange, Erasure, EventPath, EventPrefix } from './removal.dto';
 import { RemovalService } from './removal.service';
 
 @ApiTags('Remove')
@@ -20,11 +20,23 @@ export class RemovalController {
   @Delete('events/:event')
   @Endpoint({
     role: 'admin',
-    summary: "Drop an event's days",
+    summary: 'Drop an event, or some of its days',
     description: 'Undoes an import, or frees memory. An event with no day left is forgotten.',
   })
   dropDays(@Param() path: EventPath, @Query() range: DroppedRange): Promise<void> {
     return this.removals.dropDays({ ...range, ...path });
+  }
+
+  @Delete('events')
+  @Endpoint({
+    role: 'admin',
+    summary: 'Drop all events whose names begin alike',
+    description:
+      'Clears away events that were recorded by mistake, such as one for each URL. Try it with `dryRun` first.',
+    reply: DroppedEvents,
+  })
+  dropEvents(@Query() query: EventPrefix): Promise<DroppedEvents> {
+    return this.removals.dropEvents(query);
   }
 
   @Post('users/erase')

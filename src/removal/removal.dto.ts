@@ -1,5 +1,6 @@
+import { ApiProperty } from '@nestjs/swagger';
 import { LIMITS } from '../config/limits';
-import { DayInput, EventInput, UserIdsInput } from '../operations/input.decorators';
+import { DayInput, EventInput, FlagInput, Input, UserIdsInput } from '../operations/input.decorators';
 
 export class Erasure {
   @UserIdsInput(LIMITS.eraseIds)
@@ -12,9 +13,36 @@ export class EventPath {
 }
 
 export class DroppedRange {
-  @DayInput({ description: 'The first day to drop.', required: true, example: '2020-05-01' })
-  from!: string;
+  @DayInput({
+    description: 'The first day to drop. Without `from` and `to`, all days are dropped.',
+    example: '2020-05-01',
+  })
+  from?: string;
 
-  @DayInput({ description: 'The last day to drop.', required: true, example: '2020-05-31' })
-  to!: string;
+  @DayInput({ description: 'The last day to drop.', example: '2020-05-31' })
+  to?: string;
+}
+
+export class EventPrefix {
+  @Input(
+    {
+      rule: "the first one or more characters of events' names",
+      isValid: (value) => typeof value === 'string' && value !== '' && value.isWellFormed(),
+      schema: { type: 'string', minLength: 1 },
+    },
+    {
+      description: "What the events' names begin with. It is plain text, in which letter case counts.",
+      required: true,
+      example: 'test-',
+    },
+  )
+  prefix!: string;
+
+  @FlagInput({ description: 'Gives the same reply, and deletes nothing.' })
+  dryRun?: boolean;
+}
+
+export class DroppedEvents {
+  @ApiProperty({ type: [String], description: 'The names of the deleted events, in order.' })
+  events!: string[];
 }

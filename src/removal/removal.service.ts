@@ -9,8 +9,9 @@ import { Operation } from '../operations/operation.decorator';
 import { FormatRecord } from '../store/format/format.record';
 import { UserIds } from '../users/user-ids';
 import { RecordRemover } from './record.remover';
-import { DroppedRange, Erasure, EventPath } from './removal.dto';
+import { DroppedEvents, DroppedRange, Erasure, EventPath, EventPrefix } from './removal.dto';
 import { UserEraser } from './user.eraser';
+import { InputError } from '../errors';
 
 @Injectable()
 export class RemovalService {
@@ -40,7 +41,21 @@ export class RemovalService {
   @Operation(EventPath, DroppedRange)
   async dropDays({ event, from, to }: EventPath & DroppedRange): Promise<void> {
     await this.format.check();
+    if (from === undefined && to === undefined) return this.remover.dropEvents([event], event);
+    if (from === undefined || to === undefined) {
+      throw new InputError(
+        `${from === undefined ? 'from' : 'to'} is missing; give both from and to, or neither to delete the whole event`,
+      );
+    }
     await this.remover.dropDays(event, resolveRange({ from, to }, this.calendar.today()));
+  }
+
+  @Operation(EventPrefix)
+  async dropEvents({ prefix, dryRun }: EventPrefix): Promise<DroppedEvents> {
+    await this.format.check();
+    const events = await this.remover.eventsStarting(prefix);
+    if (!dryRun && events.length > 0) await this.remover.dropEvents(events, prefix);
+    return { events };
   }
 
   @Operation(Erasure)

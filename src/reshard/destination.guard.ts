@@ -59,8 +59,8 @@ export class DestinationGuard {
 
   private async *copiedKeys(): AsyncGenerator<string> {
     const { keyPrefix } = this.settings;
-    for await (const key of this.redis.scan(`${keyPrefix}[{r]*`)) {
-      if (COPIED_KEY.test(key.slice(keyPrefix.length))) yield key;
+    for await (const keys of this.redis.scan(`${keyPrefix}[{r]*`)) {
+      yield* keys.filter((key) => COPIED_KEY.test(key.slice(keyPrefix.length)));
     }
   }
 }

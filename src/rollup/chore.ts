@@ -10,8 +10,13 @@ export class Chore {
 
   constructor(
     private readonly name: string,
-    private readonly work: (signal: AbortSignal) => Promise<void>,
+    private readonly work: (signal: AbortSignal) => Promise<unknown>,
   ) {}
+
+  /** Fires at `stop`. */
+  get signal(): AbortSignal {
+    return this.stopping.signal;
+  }
 
   /** Starts the work, or joins the run that is under way. Never rejects. */
   run(): Promise<void> {
@@ -24,7 +29,7 @@ export class Chore {
   }
 
   private async attempt(): Promise<void> {
-    const { signal } = this.stopping;
+    const { signal } = this;
     try {
       signal.throwIfAborted();
       await this.work(signal);

@@ -8,6 +8,10 @@ import { Compactor } from '../store/moves/compactor';
 import { Chore } from './chore';
 import { RollupService } from './rollup.service';
 import { SnapshotService } from './snapshot.service';
+import { FirstRepair } from '../store/catalog/first.repair';
+import { ClockWatch } from '../store/earlier/clock.watch';
+import { DropSchedule } from '../store/earlier/drop.schedule';
+import { FirstKeptFinder } from '../store/earlier/first.kept.finder';
 
 export const MIDNIGHT_JOB = 'rollups-at-midnight';
 
@@ -17,31 +21,41 @@ const CHECK_EVERY_MS = 10_000;
 /** Runs the rollups at start and at midnight, and in between whenever they are behind. */
 @Injectable()
 export class RollupScheduler implements OnApplicationBootstrap, BeforeApplicationShutdown {
-  private readonly rollups: Chore;
-  private readonly snapshots: Chore;
-  private readonly upkeep: Chore;
-  private readonly compaction: Chore;
+  private readonly chores: Record<
+    'clock' | 'rollups' | 'announcement' | 'snapshots' | 'upkeep' | 'compaction',
+    Chore
+  >;
 
   constructor(
     private readonly registry: SchedulerRegistry,
     private readonly settings: Settings,
+    private readonly firstRepair: FirstRepair,
+    private readonly finder: FirstKeptFinder,
+    private readonly watch: ClockWatch,
     rollups: RollupService,
     snapshots: SnapshotService,
     housekeeper: Housekeeper,
     compactor: Compactor,
+    drops: DropSchedule,
     calendar: Calendar,
   ) {
-    this.rollups = new Chore('The rollup run', (signal) => rollups.catchUp(signal));
-    this.snapshots = new Chore('Building the snapshots', (signal) => snapshots.catchUp(signal));
-    this.upkeep = new Chore('The upkeep', (signal) => housekeeper.refresh(calendar.today(), signal));
-    this.compaction = new Chore('Packing and dropping old days', (signal) => compactor.catchUp(signal));
+    this.chores = {
+      clock: new Chore('Checking the clock', () => drops.check()),
+      rollups: new Chore('The rollup run', (signal) => rollups.catchUp(signal)),
+      announcement: new Chore('Announcing the next drop', () => drops.announce()),
+      snapshots: new Chore('Building the snapshots', (signal) => snapshots.catchUp(signal)),
+      upkeep: new Chore('The upkeep', (signal) => housekeeper.refresh(calendar.today(), signal)),
+      compaction: new Chore('Packing and dropping old days', (signal) => compactor.catchUp(signal)),
+    };
   }
 
+  /** It does not wait for the first run, whose repair takes the longer the more keys there are. */
   async onApplicationBootstrap(): Promise<void> {
-    await this.rollups.run();
-    void this.snapshots.run();
-    void this.upkeep.run();
-    void this.compaction.run();
+    // Until this is done, even today may be refused. If it fails, the repair tries again and logs why.
+    await this.finder.recover().catch(() => undefined);
+    const first = this.runRollups();
+    this.firstRepair.begin(first, this.chores.rollups.signal);
+    void first.then(() => this.runOthers());
     // @Cron cannot take its time zone from the settings.
     const { timeZone } = this.settings;
     const job = CronJob.from({ cronTime: '0 0 * * *', timeZone, onTick: () => this.check(), start: true });
@@ -51,18 +65,24 @@ export class RollupScheduler implements OnApplicationBootstrap, BeforeApplicatio
   /** Also makes up for a midnight that was missed, or whose runner was killed. */
   @Interval(CHECK_EVERY_MS)
   async check(): Promise<void> {
-    await this.rollups.run();
-    await Promise.all([this.snapshots.run(), this.upkeep.run()]);
-    await this.compaction.run();
+    await this.runRollups();
+    await this.runOthers();
   }
 
-  /** @nestjs/schedule stops its timers, but does not wait for a run. */
+  /** Aborts the work that is under way. @nestjs/schedule stops its timers, but does not wait for a run. */
   async beforeApplicationShutdown(): Promise<void> {
-    await Promise.all([
-      this.rollups.stop(),
-      this.snapshots.stop(),
-      this.upkeep.stop(),
-      this.compaction.stop(),
-    ]);
+    await Promise.all(Object.values(this.chores).map((chore) => chore.stop()));
+  }
+
+  private async runRollups(): Promise<void> {
+    await this.chores.clock.run();
+    await this.chores.rollups.run();
+  }
+
+  private async runOthers(): Promise<void> {
+    const { announcement, snapshots, upkeep, compaction } = this.chores;
+    await announcement.run();
+    await Promise.all([this.watch.verdict?.isOutvoted ? undefined : snapshots.run(), upkeep.run()]);
+    await compaction.run();
   }
 }

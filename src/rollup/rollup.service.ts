@@ -3,7 +3,7 @@ import { Calendar } from '../calendar/calendar';
 import { Clock } from '../calendar/clock';
 import { type Day, formatDay, formatRange } from '../calendar/day';
 import { Settings } from '../config/settings';
-import { ConflictError, messageOf } from '../errors';
+import { ConflictError, InputError, messageOf } from '../errors';
 import { Operation } from '../operations/operation.decorator';
 import { Housekeeper } from '../store/catalog/housekeeper';
 import { FormatRecord } from '../store/format/format.record';
@@ -15,6 +15,8 @@ import { RollupStore } from '../store/rollups/rollup.store';
 import type { RollupStatus, RollupStatusList } from './rollup.dto';
 import { SnapshotReporter } from './snapshot.reporter';
 import { SnapshotService } from './snapshot.service';
+import { FirstRepair } from '../store/catalog/first.repair';
+import { ClockWatch } from '../store/earlier/clock.watch';
 
 /** Runs the rollups. The day always comes from the clock: a cron tick can come twice, or not at all. */
 @Injectable()
@@ -32,6 +34,8 @@ export class RollupService {
     private readonly reporter: SnapshotReporter,
     private readonly housekeeper: Housekeeper,
     private readonly compactor: Compactor,
+    private readonly watch: ClockWatch,
+    private readonly firstRepair: FirstRepair,
     private readonly format: FormatRecord,
     private readonly calendar: Calendar,
     private readonly clock: Clock,
@@ -44,7 +48,7 @@ export class RollupService {
     let today: Day;
     do {
       today = this.calendar.today();
-      await this.housekeeper.repair();
+      await this.housekeeper.repair(signal);
       try {
         await this.buildBoth(today, 'all');
         await this.snapshots.rebuildAll();
@@ -62,11 +66,16 @@ export class RollupService {
     await (this.repairedOn === undefined
       ? this.repair(this.calendar.today(), stopping)
       : this.format.check());
+    // This replica would overwrite the keys of those whose clocks are right.
+    if (this.watch.verdict?.isOutvoted) return;
     await this.lock.ifFree(async ({ signal }) => {
       // Read once: a day must not be noted as done unless its keys were repaired on that day.
       const today = this.calendar.today();
       const runs = await Promise.all(ROLLUP_NAMES.map((name) => this.journal.read(name)));
-      if (this.repairedOn !== today && runs.every(({ day = 0 }) => day < today))
+      if (
+        this.repairedOn !== today &&
+        runs.every(({ day = 0 }) => day < today || day > this.calendar.latestDay())
+      )
         await this.repair(today, stopping);
       signal.throwIfAborted();
       await this.buildBoth(today, this.scope);
@@ -76,6 +85,7 @@ export class RollupService {
 
   @Operation()
   async getRollupStatus(): Promise<RollupStatusList> {
+    await this.firstRepair.wait();
     const today = this.calendar.today();
     const statusOf = async (name: RollupName): Promise<RollupStatus> => {
       const rollup = rollupOn(today, name, this.settings.defaultEvent);
@@ -108,7 +118,8 @@ export class RollupService {
     const failures: unknown[] = [];
     for (const name of ROLLUP_NAMES) {
       await this.build(name, today, scope).catch(async (error: unknown) => {
-        failures.push(error);
+        // A window with dropped days can only be waited out, so it must not fail the rest of the run.
+        if (!(error instanceof InputError)) failures.push(error);
         // If Redis is away, the caller's log is the only place for the error.
         await this.journal.noteFailure(name, messageOf(error)).catch(() => undefined);
       });
@@ -123,8 +134,7 @@ export class RollupService {
       // Midnight has passed here too, and another replica was quicker.
       if (today < this.calendar.today()) return;
       throw new ConflictError(
-        `${name} already covers days after ${formatDay(today - 1)}, so one replica's clock is or was wrong. ` +
-          `If this one's is right, delete the keys that end in rollcall:stamp:${name}`,
+        `${name} already covers ${formatDay(today)}, since another replica's clock has passed midnight; try again shortly`,
       );
     }
     const durationMs = Math.round(performance.now() - startedAt);

@@ -37,7 +37,9 @@ export class SnapshotReporter {
     const day = this.calendar.today();
     const statuses: SnapshotStatus[] = [];
     for (const { name, revision } of rollups.toSorted((a, b) => (a.name < b.name ? -1 : 1))) {
-      const current = shards.every(({ stamps }) => isCurrent(stamps.get(name), { revision, day }));
+      const current = shards.every(({ stamps }) =>
+        isCurrent(stamps.get(name), { revision, day }, this.calendar.latestDay()),
+      );
       const { durationMs = null } = await this.journal.read(savedRun(name));
       statuses.push({ name, ...(await this.stateOf(name)), current, durationMs });
     }

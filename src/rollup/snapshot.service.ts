@@ -64,7 +64,9 @@ export class SnapshotService {
     const due = new Set(shards.flatMap(({ stamps }) => [...stamps.keys()]));
     for (const { name, revision } of wanted) {
       const run = await this.journal.read(savedRun(name));
-      const isBuilt = shards.every(({ stamps }) => isCurrent(stamps.get(name), { revision, day }));
+      const isBuilt = shards.every(({ stamps }) =>
+        isCurrent(stamps.get(name), { revision, day }, this.calendar.latestDay()),
+      );
       if (isBuilt && run.day !== undefined && run.lastError === null) due.delete(name);
       else due.add(name);
     }
@@ -95,7 +97,7 @@ export class SnapshotService {
     const { day, lastError } = await this.journal.read(savedRun(name));
     const isRedone = scope === 'all' || lastError !== null;
     const due = (await this.snapshots.stamps(name)).filter(
-      ({ stamps }) => isRedone || !isCurrent(stamps.get(name), stamp),
+      ({ stamps }) => isRedone || !isCurrent(stamps.get(name), stamp, this.calendar.latestDay()),
     );
     if (due.length === 0 && !isRedone && day !== undefined) return;
 

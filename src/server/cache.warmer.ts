@@ -62,7 +62,7 @@ export class CacheWarmer implements OnApplicationBootstrap, BeforeApplicationShu
 
   /** One question at a time, which leaves visitors a place among the running queries. */
   private async warm(signal: AbortSignal): Promise<void> {
-    const event = await this.usualEvent();
+    const event = await this.usualEvent(signal);
     if (event === undefined) return;
     await this.kept.eagerly(async () => {
       for (const ask of this.questions(event, signal)) await ask().catch(skipRefusal);
@@ -70,8 +70,8 @@ export class CacheWarmer implements OnApplicationBootstrap, BeforeApplicationShu
   }
 
   /** The event that the dashboard opens on: the default one or, if that has no data, the one last recorded. */
-  private async usualEvent(): Promise<string | undefined> {
-    const { events } = await this.info.listEvents();
+  private async usualEvent(signal: AbortSignal): Promise<string | undefined> {
+    const { events } = await this.info.listEvents({}, signal);
     const latest = events.toSorted((a, b) => b.lastDay.localeCompare(a.lastDay))[0];
     return (events.find(({ name }) => name === this.settings.defaultEvent) ?? latest)?.name;
   }

@@ -28,6 +28,8 @@ export interface Combination {
 /** Later than any day that can be written. */
 export const END_OF_TIME: Day = 10_000_000;
 
+export const ALL_DAYS: DayRange = { from: -END_OF_TIME, to: END_OF_TIME };
+
 /** In a question, the event that stands for all events. */
 export const ANY_EVENT = '*';
 

@@ -8,7 +8,7 @@ import { KeySurvey } from './adoption/key.survey';
 import { ValueCheck } from './adoption/value.check';
 import { BitmapPieces } from './bitmap.pieces';
 import { Catalog } from './catalog/catalog';
-import { DayScanner } from './catalog/day.scanner';
+import { KeyScanner } from './catalog/key.scanner';
 import { EventDays } from './catalog/event.days';
 import { Housekeeper } from './catalog/housekeeper';
 import { Shards } from './catalog/shards';
@@ -49,16 +49,24 @@ import { TraitReader } from './traits/trait.reader';
 import { TraitRecorder } from './traits/trait.recorder';
 import { TraitRemover } from './traits/trait.remover';
 import { TraitWriter } from './traits/trait.writer';
+import { FirstRepair } from './catalog/first.repair';
+import { ClockWatch } from './earlier/clock.watch';
+import { DropSchedule } from './earlier/drop.schedule';
+import { FirstKeptFinder } from './earlier/first.kept.finder';
 
 const OFFERED = [
   Catalog,
+  ClockWatch,
   Compactor,
   DayKeys,
   DayWriter,
+  DropSchedule,
   Eraser,
   EventDays,
   ExistingKeys,
   FirstKeptDay,
+  FirstKeptFinder,
+  FirstRepair,
   FormatRecord,
   Housekeeper,
   KeptAnswers,
@@ -86,7 +94,7 @@ const INTERNAL = [
   DatabaseCheck,
   BitmapPieces,
   DayCopier,
-  DayScanner,
+  KeyScanner,
   HistoryBinder,
   IntegerRecorder,
   ...KEPT_PARTS,

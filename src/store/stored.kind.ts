@@ -3,6 +3,7 @@ import type { SourcesOf } from '../evaluator/plan';
 import type { EventDay } from '../layout/day.pattern';
 import type { ShardKeys } from '../layout/keys';
 import type { StoredSet } from '../sets/user-set';
+import { Pass } from './catalog/key.scanner';
 import type { Erasure } from './erasure/erasure';
 
 /** A part of something stored, in a form that is the same for both layouts. */
@@ -35,9 +36,13 @@ export interface Usage {
 export interface StoredKind {
   /**
    * What this kind adds to each of the sets in one shard; a set is the union of what all kinds add.
-   * The sets name real events, never `*`. Probing one user and counting both start from these sources.
+   * The sets name real events, never `*`.
+   * A query with many sets binds them in several calls, which share the object `query`.
    */
-  bind?(shard: ShardKeys, sets: readonly StoredSet[]): Promise<SourcesOf>;
+  bind?(shard: ShardKeys, sets: readonly StoredSet[], query: object): Promise<SourcesOf>;
+
+  /** The days on which this kind has a user doing an event. The `named` ones are read even if no list has them. */
+  daysOfUser?(shard: ShardKeys, event: string, bit: number, named: readonly Day[]): Promise<Day[]>;
   /** The key of a sorted set of the days that this kind holds of an event. A member begins with its day, which is its score. */
   dayList?(shard: ShardKeys, event: string): string;
   /** Takes back one user's record. */
@@ -49,7 +54,7 @@ export interface StoredKind {
   /** Clears the users from every key of this kind. It may run twice, and on two replicas at once. */
   erase?(erasure: Erasure): Promise<void>;
   /** At a start, at midnight and in a run: rebuilds whatever bookkeeping is lost or wrong. */
-  repair?(signal: AbortSignal): Promise<void>;
+  repair?(pass: Pass): Promise<void>;
   /** Every few seconds, on each replica: builds what is due. */
   refresh?(today: Day, signal: AbortSignal): Promise<void>;
   /** Absent if the kind can be built again from others. */

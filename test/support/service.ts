@@ -8,12 +8,15 @@ import { PinoLogger } from '../../src/observability/pino.logger';
 import { createAdapter, HTTP_APP_OPTIONS, setUpHttp } from '../../src/server/http.setup';
 import { RollupScheduler } from '../../src/rollup/rollup.scheduler';
 import { ServerModule } from '../../src/server/server.module';
+import { FirstRepair } from '../../src/store/catalog/first.repair';
 import { Api } from './api';
 import { TestRedis } from './redis';
 
 export const NOW = '2020-05-20T12:00:00Z';
 
 export class TestClock extends Clock {
+  private jumped = 0;
+
   constructor(private time = NOW) {
     super();
   }
@@ -22,7 +25,18 @@ export class TestClock extends Clock {
     return Date.parse(this.time);
   }
 
+  offset() {
+    return this.jumped;
+  }
+
+  /** Lets time pass. */
   set(time) {
+    this.time = time;
+  }
+
+  /** Sets the clock while no time passes. */
+  jump(time) {
+    this.jumped += Date.parse(time) - this.now();
     this.time = time;
   }
 }
@@ -41,7 +55,15 @@ export class Service extends Api {
   }
 
   /** `variables` are settings, as in the environment. Its own calls use the first of `ADMIN_KEYS`. */
-  static async start(variables, clock = new TestClock()) {
+  static async start(variables, clock?) {
+    const service = await Service.open(variables, clock);
+    // The first run would otherwise race the test.
+    await service.app.get(FirstRepair).wait();
+    return service;
+  }
+
+  /** As `start`, but the repair may still be running. */
+  static async open(variables, clock = new TestClock()) {
     const settings = readSettings(variables);
     const logLines = [];
     const destination = { write: (line) => logLines.push(JSON.parse(line)) };

@@ -2,6 +2,17 @@ import { ApiProperty } from '@nestjs/swagger';
 import { WEEK_STARTS, type WeekStart } from '../../config/settings';
 import { CountOutput, DayOutput, ListOutput, TextOutput } from '../../operations/output.decorators';
 
+class NextDrop {
+  @DayOutput('The day at whose start they are dropped, unless a run does so sooner.')
+  on!: string;
+
+  @CountOutput('How many days that have records are dropped.')
+  days!: number;
+
+  @DayOutput('The first day that is kept after that.')
+  firstKeptDay!: string;
+}
+
 export class Info {
   @TextOutput("Rollcall's version.")
   version!: string;
@@ -26,6 +37,14 @@ export class Info {
 
   @DayOutput('Days before this one were dropped by `KEEP_DAYS`; null if none was.', { nullable: true })
   firstKeptDay!: string | null;
+
+  @ApiProperty({
+    type: NextDrop,
+    required: false,
+    description:
+      'The days that `KEEP_DAYS` drops next. Absent if none is old enough by then, or while Redis is away.',
+  })
+  nextDrop?: NextDrop;
 }
 
 class EventSummary {

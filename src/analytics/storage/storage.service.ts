@@ -3,11 +3,12 @@ import type { Day } from '../../calendar/day';
 import { sumOf } from '../../lists';
 import { Operation } from '../../operations/operation.decorator';
 import { RedisConnection } from '../../redis/redis.connection';
-import { Catalog } from '../../store/catalog/catalog';
+import { Catalog, forEachEvent } from '../../store/catalog/catalog';
 import { Shards } from '../../store/catalog/shards';
 import { STORED_KINDS, type StoredKind } from '../../store/stored.kind';
 import { TraitKeys } from '../../store/traits/trait.keys';
 import type { EventStorage, Storage } from './storage.dto';
+import { FirstRepair } from '../../store/catalog/first.repair';
 
 interface EventTotal {
   days: Set<Day>;
@@ -23,26 +24,28 @@ export class StorageService {
     private readonly catalog: Catalog,
     @Inject(STORED_KINDS) private readonly kinds: StoredKind[],
     private readonly traitKeys: TraitKeys,
+    private readonly firstRepair: FirstRepair,
   ) {}
 
   @Operation()
   async getStorage(): Promise<Storage> {
+    await this.firstRepair.wait();
     return { events: await this.events(), traits: await this.traitKeys.sizes(), ...(await this.memory()) };
   }
 
   private async events(): Promise<EventStorage[]> {
     const totals = new Map<string, EventTotal>();
     await this.shards.map(async (shard) => {
-      for (const event of await this.catalog.eventsIn(shard)) {
+      await forEachEvent(await this.catalog.eventsIn(shard), undefined, async (event) => {
         const total = totals.get(event) ?? { days: new Set(), packedDays: new Set(), bytes: 0 };
         totals.set(event, total);
-        for (const kind of this.kinds) {
-          const { days = [], packedDays = [], bytes = 0 } = (await kind.measure?.(shard, event)) ?? {};
+        const usages = await Promise.all(this.kinds.flatMap((kind) => kind.measure?.(shard, event) ?? []));
+        for (const { days = [], packedDays = [], bytes } of usages) {
           for (const day of days) total.days.add(day);
           for (const day of packedDays) total.packedDays.add(day);
           total.bytes += bytes;
         }
-      }
+      });
     });
     return [...totals]
       .sort(([a], [b]) => (a < b ? -1 : 1))

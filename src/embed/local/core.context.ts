@@ -41,7 +41,6 @@ class SilentLogger extends Logger {
  */
 export class CoreContext extends NestApplicationContext {
   readonly operations = new Map<string, CoreOperation>();
-  private scheduled: Promise<void> = Promise.resolve();
 
   /** Resolves once the store is open. The first run of the rollups goes on in the background. */
   static async open(settings: Settings, giveUp: AbortSignal): Promise<CoreContext> {
@@ -53,18 +52,15 @@ export class CoreContext extends NestApplicationContext {
     await loader.createInstancesOfDependencies();
 
     const context = new CoreContext(container);
-    await context.callInitHook().catch(async (error: unknown) => {
+    try {
+      await context.callInitHook();
+      await context.callBootstrapHook();
+    } catch (error) {
       await context.close();
       throw error;
-    });
+    }
     context.findOperations();
-    context.scheduled = context.callBootstrapHook().catch((error: unknown) => context.logger.error(error));
     return context;
-  }
-
-  override async close(): Promise<void> {
-    await this.scheduled;
-    await super.close();
   }
 
   private findOperations(): void {

@@ -9,13 +9,13 @@ const PAUSE_MS = 60_000;
 @Injectable()
 export class RejectionLog {
   private readonly logger = new Logger('Trackers');
-  private quietUntil = 0;
+  private loggedAt = -Infinity;
 
   constructor(private readonly clock: Clock) {}
 
   note(errors: readonly MessageError[]): void {
-    if (errors.length === 0 || this.clock.now() < this.quietUntil) return;
-    this.quietUntil = this.clock.now() + PAUSE_MS;
+    if (errors.length === 0 || Math.abs(this.clock.now() - this.loggedAt) < PAUSE_MS) return;
+    this.loggedAt = this.clock.now();
     // A message begins with its field. The rest may quote a user's id, which the log never holds.
     const fields = new Set(errors.map(({ message }) => message.split(' ')[0]));
     this.logger.warn(

@@ -13,9 +13,9 @@ const PATIENCE_MS = 120_000;
  * which an application that embeds Rollcall must not get.
  */
 export async function lock(path: string): Promise<() => void> {
-  const deadline = Date.now() + PATIENCE_MS;
+  const deadline = performance.now() + PATIENCE_MS;
   while (!tryLock(path)) {
-    if (Date.now() > deadline) throw new Error(`another process still holds ${path}`);
+    if (performance.now() > deadline) throw new Error(`another process still holds ${path}`);
     await sleep(RETRY_EVERY_MS);
   }
   const renew = (): void => void utimes(path, new Date(), new Date()).catch(() => undefined);
@@ -28,7 +28,8 @@ export async function lock(path: string): Promise<() => void> {
 
 function tryLock(path: string): boolean {
   const held = statSync(path, { throwIfNoEntry: false });
-  if (held && Date.now() - held.mtimeMs > STALE_MS) rmSync(path, { recursive: true, force: true });
+  // A time in the future was left before the clock was set back.
+  if (held && Math.abs(Date.now() - held.mtimeMs) > STALE_MS) rmSync(path, { recursive: true, force: true });
   try {
     mkdirSync(path);
     return true;

@@ -5,23 +5,24 @@ import { DayNames } from '../../layout/day.names';
 import type { EventDay } from '../../layout/day.pattern';
 import { Keys } from '../../layout/keys';
 import { RedisConnection } from '../../redis/redis.connection';
-import { DayScanner } from '../catalog/day.scanner';
+import { eventsAmong, KeyScanner } from '../catalog/key.scanner';
 import { FormatRecord } from '../format/format.record';
 import { DatabaseCheck } from './database.check';
 import { KeySurvey } from './key.survey';
 import { ValueCheck } from './value.check';
+import { Day } from '../../calendar/day';
 
 /** Day keys that another program wrote. Their names do not say what their bits mean, so that is checked or logged. */
 @Injectable()
 export class ExistingKeys {
   private readonly logger = new Logger('Store');
   /** With string ids: a day of each event that only another program has written, as of the latest scan. */
-  private foreign = new Map<string, EventDay>();
+  private foreign?: Promise<Map<string, Day>>;
 
   constructor(
     private readonly redis: RedisConnection,
     private readonly keys: Keys,
-    private readonly scanner: DayScanner,
+    private readonly scanner: KeyScanner,
     private readonly keySurvey: KeySurvey,
     private readonly format: FormatRecord,
     private readonly database: DatabaseCheck,
@@ -35,12 +36,13 @@ export class ExistingKeys {
     const hasRecord = await this.format.checkAtStart();
     if (!hasRecord) await this.database.check();
     if (layout === 'flat' && userIds === 'string') {
-      await this.findForeign();
-      const day = adoptedEvents.map((event) => this.foreign.get(event)).find(Boolean);
-      if (day) throw this.integerBits(day);
+      await this.checkAdoptedAreOwn();
     } else if (layout === 'flat' && !hasRecord) {
-      const days = (await this.scanner.allDays()).filter(({ event }) => adoptedEvents.includes(event));
-      await this.values.checkBeforeAdopting(days.map(({ event, day }) => this.keys.shard(0).day(event, day)));
+      const found = (await this.scanner.allDays()).get(0);
+      const keys = adoptedEvents.flatMap((event) =>
+        [...(found?.get(event) ?? [])].map((day) => this.keys.shard(0).day(event, day)),
+      );
+      await this.values.checkBeforeAdopting(keys);
     }
     const example = layout === 'sharded' && !hasRecord ? await this.flatDay() : undefined;
     if (!example) return;
@@ -50,24 +52,25 @@ export class ExistingKeys {
   }
 
   /** Logs what is adopted, and what looks like days but is not read. */
-  async survey(): Promise<void> {
+  async survey(signal: AbortSignal): Promise<void> {
     if (this.settings.layout === 'sharded') return;
-    if (this.settings.userIds === 'string') return this.findForeign();
-    const { summary, warnings } = await this.keySurvey.take();
+    if (this.settings.userIds === 'string') return void (await this.findForeign(signal));
+    const { summary, warnings } = await this.keySurvey.take(signal);
     this.logger.log(summary);
     for (const warning of warnings) this.logger.warn(warning);
   }
 
   /** With string ids, the bits of another program's integer ids would be credited to strangers. */
-  async checkBeforeOwning(day: EventDay): Promise<void> {
+  async checkBeforeOwning({ event, day }: EventDay): Promise<void> {
     if (this.settings.userIds !== 'string' || this.settings.layout !== 'flat') return;
     const shard = this.keys.shard(0);
-    for (const suspect of [this.foreign.get(day.event) ?? [], day].flat()) {
-      if (!(await this.redis.run((client) => client.exists(shard.day(suspect.event, suspect.day))))) continue;
-      // Asked second, since another replica may be recording the event's first login.
-      if (await this.redis.run((client) => client.sismember(this.keys.knownEvents, day.event))) return;
-      if (await this.redis.run((client) => client.exists(shard.days(day.event)))) return;
-      throw this.integerBits(suspect);
+    if (await this.redis.run((client) => client.sismember(this.keys.knownEvents, event))) return;
+    for (const suspect of [(await (this.foreign ?? this.findForeign())).get(event) ?? [], day].flat()) {
+      if (!(await this.redis.run((client) => client.exists(shard.day(event, suspect))))) continue;
+      // Asked again, since another replica may be recording the event's first login.
+      if (await this.redis.run((client) => client.sismember(this.keys.knownEvents, event))) return;
+      if (await this.redis.run((client) => client.exists(shard.days(event)))) return;
+      throw this.integerBits({ event, day: suspect });
     }
   }
 
@@ -75,18 +78,34 @@ export class ExistingKeys {
   async flatDay(): Promise<string | undefined> {
     const { keyPrefix, dayKey, defaultEvent, adoptedEvents } = this.settings;
     const names = new DayNames(dayKey, defaultEvent);
-    for (const glob of names.globs) {
-      for await (const key of this.redis.scan(keyPrefix + glob, 'string')) {
-        if (adoptedEvents.includes(names.parse(key.slice(keyPrefix.length))?.event ?? '')) return key;
+    for (const glob of names.globsOf()) {
+      for await (const keys of this.redis.scan(keyPrefix + glob, 'string')) {
+        const key = keys.find((key) =>
+          adoptedEvents.includes(names.parse(key.slice(keyPrefix.length))?.event ?? ''),
+        );
+        if (key) return key;
       }
     }
     return undefined;
   }
 
-  private async findForeign(): Promise<void> {
-    const days = await this.scanner.allDays();
-    const recorded = await this.scanner.recordedAmong(days);
-    this.foreign = new Map(days.filter(({ event }) => !recorded.has(event)).map((day) => [day.event, day]));
+  /** It scans only for events that were never recorded, so that a restart need not wait. */
+  private async checkAdoptedAreOwn(): Promise<void> {
+    const recorded = await this.redis.run((client) => client.smembers(this.keys.knownEvents));
+    for (const event of this.settings.adoptedEvents.filter((name) => !recorded.includes(name))) {
+      const [day] = (await this.scanner.allDays(undefined, event)).get(0)?.get(event) ?? [];
+      if (day !== undefined && (await this.scanner.foreignAmong([event])).length > 0)
+        throw this.integerBits({ event, day });
+    }
+  }
+
+  private findForeign(signal?: AbortSignal): Promise<Map<string, Day>> {
+    const scan = this.scanner.allDays(signal).then(async (found) => {
+      const events = await this.scanner.foreignAmong(eventsAmong(found), signal);
+      return new Map(events.map((event) => [event, [...found.get(0)!.get(event)!][0]!]));
+    });
+    scan.catch(() => (this.foreign = undefined));
+    return (this.foreign = scan);
   }
 
   private integerBits({ event, day }: EventDay): ConflictError {

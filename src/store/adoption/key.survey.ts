@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { flawOf } from '../../config/day-key';
 import { Settings } from '../../config/settings';
-import { grouped, quoted } from '../../errors';
+import { counted, quoted } from '../../errors';
 import { DayNames, OWN } from '../../layout/day.names';
 import { RedisConnection } from '../../redis/redis.connection';
 import { type Family, KeyFamilies } from './key.families';
@@ -29,16 +29,23 @@ export class KeySurvey {
     private readonly settings: Settings,
   ) {}
 
-  async take(): Promise<Survey> {
+  async take(signal?: AbortSignal): Promise<Survey> {
     const { keyPrefix, dayKey, defaultEvent, adoptedEvents, idBase, timeZone } = this.settings;
     const [names, families] = [new DayNames(dayKey, defaultEvent), new KeyFamilies()];
     const days = new Map<string, Set<number>>();
-    for await (const key of this.redis.scan(`${keyPrefix}*[12][0-9][0-9][0-9]*`, 'string')) {
-      const name = key.slice(keyPrefix.length);
-      if (BITOP_RESULT.test(name)) continue;
+    const seenDays = new Set<number>();
+    const note = (name: string): void => {
       const found = names.parse(name);
-      if (found) days.set(found.event, (days.get(found.event) ?? new Set<number>()).add(found.day));
-      if (!name.includes(OWN)) families.add(name, found !== undefined);
+      // A key that is read tells its family only of its event, and of how its date is spelled.
+      const isNew = !found || !days.has(found.event) || !seenDays.has(found.day);
+      if (isNew && !name.includes(OWN)) families.add(name, found !== undefined);
+      if (!found) return;
+      days.set(found.event, (days.get(found.event) ?? new Set<number>()).add(found.day));
+      seenDays.add(found.day);
+    };
+    for await (const keys of this.redis.scan(`${keyPrefix}*[12][0-9][0-9][0-9]*`, 'string')) {
+      signal?.throwIfAborted();
+      for (const key of keys) if (!BITOP_RESULT.test(key)) note(key.slice(keyPrefix.length));
     }
 
     const keysByEvent = new Map([...days].map(([event, { size }]) => [event, size]));
@@ -46,7 +53,7 @@ export class KeySurvey {
     const unmatched = adoptedEvents.filter((event) => event !== defaultEvent && !days.has(event));
     return {
       summary:
-        `Adopted ${counted(adopted)} of ${adoptedEvents.join(', ')} by DAY_KEY=${dayKey}, ` +
+        `Adopted ${counted(adopted, 'day key')} of ${adoptedEvents.join(', ')} by DAY_KEY=${dayKey}, ` +
         `assuming ID_BASE=${idBase} and TIME_ZONE=${timeZone}`,
       warnings: [
         ...unmatched.map(
@@ -83,8 +90,6 @@ export class KeySurvey {
         : others.length > 0
           ? `, with ADOPT_EVENTS=${others.join()}`
           : '';
-    return `Not reading ${counted(unread)} such as ${keyPrefix}${example}. ${remedy}${meaning}`;
+    return `Not reading ${counted(unread, 'day key')} such as ${keyPrefix}${example}. ${remedy}${meaning}`;
   }
 }
-
-export const counted = (keys: number): string => `${grouped(keys)} day ${keys === 1 ? 'key' : 'keys'}`;

@@ -1,5 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import type { Day, DayRange } from '../../calendar/day';
+import pMap from 'p-map';
 import { LIMITS } from '../../config/limits';
 import { Settings } from '../../config/settings';
 import { grouped, InputError, quoted } from '../../errors';
@@ -7,8 +8,23 @@ import { Keys, type ShardKeys } from '../../layout/keys';
 import { RedisConnection } from '../../redis/redis.connection';
 import { loadScript } from '../../redis/script';
 import { ADD_MEMBERS, Shards } from './shards';
+import { ALL_DAYS } from '../../sets/user-set';
 
 const ADMIT = loadScript<1 | null>(__dirname, 'admit-event');
+const LIST = loadScript<string>(__dirname, 'list-days');
+
+/** Enough that Redis and this process work side by side, and few enough that a login never queues for long. */
+const EVENTS_AT_ONCE = 4;
+
+export async function forEachEvent(
+  events: Iterable<string>,
+  signal: AbortSignal | undefined,
+  work: (event: string) => Promise<unknown>,
+): Promise<void> {
+  await pMap(new Set(events), (event) => (signal?.throwIfAborted(), work(event)), {
+    concurrency: EVENTS_AT_ONCE,
+  });
+}
 
 /** Which events and days exist. Each shard keeps its own lists; the common one only enforces the limit. */
 @Injectable()
@@ -42,14 +58,27 @@ export class Catalog {
   }
 
   /** The days that have a plain key. `EventDays` knows those of every kind. */
-  async daysIn(
-    shard: ShardKeys,
-    event: string,
-    range: DayRange = { from: -Infinity, to: Infinity },
-  ): Promise<Day[]> {
-    return (
-      await this.redis.run((client) => client.zrangebyscore(shard.days(event), range.from, range.to))
-    ).map(Number);
+  async daysIn(shard: ShardKeys, event: string, range = ALL_DAYS): Promise<Day[]> {
+    return this.daysInLists([shard.days(event)], range);
+  }
+
+  /** Each list's days, read in one step. */
+  async daysInLists(lists: readonly string[], { from, to }: DayRange): Promise<Day[]> {
+    const members = await this.redis.script(LIST, lists, [from, to]);
+    return members ? members.split(' ').map((member) => parseInt(member, 10)) : [];
+  }
+
+  /** The events that `*` stands for in a shard. */
+  async anyEventsIn(shard: ShardKeys): Promise<string[]> {
+    return [...new Set([...(await this.eventsIn(shard)), ...this.settings.adoptedEvents])];
+  }
+
+  /**
+   * Whether a question about so many days of all events reads an event's days that are in no list, as when another
+   * program has just written them. A long one does so only for adopted events, so that its work follows the keys that exist.
+   */
+  readsUnlisted(event: string, eventDays: number): boolean {
+    return eventDays <= LIMITS.unlistedDays || this.settings.adoptedEvents.includes(event);
   }
 
   /** Brings the common list in line with the shards. */
@@ -75,6 +104,6 @@ export class Catalog {
 export function tooManyEvents(event: string): InputError {
   return new InputError(
     `event ${quoted(event)} is new, and the limit is ${grouped(LIMITS.events)} events; ` +
-      'drop one with DELETE /v1/events/{event}',
+      'delete one with DELETE /v1/events/{event}, or many with DELETE /v1/events?prefix={prefix}',
   );
 }

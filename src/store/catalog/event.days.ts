@@ -1,7 +1,7 @@
 import { Inject, Injectable } from '@nestjs/common';
 import type { Day, DayRange } from '../../calendar/day';
 import type { ShardKeys } from '../../layout/keys';
-import { groupBy } from '../../lists';
+import { chunksOf, groupBy } from '../../lists';
 import { RedisConnection } from '../../redis/redis.connection';
 import { loadScript } from '../../redis/script';
 import { END_OF_TIME } from '../../sets/user-set';
@@ -10,8 +10,9 @@ import { Catalog } from './catalog';
 import { Shards } from './shards';
 
 const SPANS = loadScript<([Day, Day] | null)[]>(__dirname, 'spans');
-const LIST = loadScript<Day[]>(__dirname, 'list-days');
 const FORGET = loadScript<null>(__dirname, 'forget-event');
+
+const SPANS_PER_SCRIPT = 200;
 
 export interface EventSpan {
   event: string;
@@ -29,19 +30,24 @@ export class EventDays {
     @Inject(STORED_KINDS) private readonly kinds: StoredKind[],
   ) {}
 
-  /** In no order. A day that two kinds hold comes twice. */
-  daysIn(shard: ShardKeys, event: string, from = -END_OF_TIME): Promise<Day[]> {
-    return this.redis.script(LIST, this.listsOf(shard, event), [from]);
+  /** In no order. */
+  async daysIn(shard: ShardKeys, event: string, range: DayRange): Promise<Set<Day>> {
+    return new Set(await this.catalog.daysInLists(this.listsOf(shard, event), range));
   }
 
   async spansIn(shard: ShardKeys, events: readonly string[], from = -END_OF_TIME): Promise<EventSpan[]> {
-    if (events.length === 0) return [];
-    const lists = events.flatMap((event) => this.listsOf(shard, event));
-    const spans = await this.redis.script(SPANS, lists, [lists.length / events.length, from]);
-    return spans.map((span, index) => ({
-      event: events[index]!,
-      days: span ? { from: span[0], to: span[1] } : undefined,
-    }));
+    const found: EventSpan[] = [];
+    for (const some of chunksOf(events, SPANS_PER_SCRIPT)) {
+      const lists = some.flatMap((event) => this.listsOf(shard, event));
+      const spans = await this.redis.script(SPANS, lists, [lists.length / some.length, from]);
+      found.push(
+        ...spans.map((span, index) => ({
+          event: some[index]!,
+          days: span ? { from: span[0], to: span[1] } : undefined,
+        })),
+      );
+    }
+    return found;
   }
 
   /** The first and last day of each event that has any from `from` on. */

@@ -12,6 +12,13 @@ export const ADD_MEMBERS = loadScript<null>(__dirname, 'add-members');
 /** Enough to keep a master busy, and few enough that a login never queues for long. */
 const SHARDS_AT_ONCE_PER_MASTER = 2;
 
+interface Scan {
+  glob: string;
+  /** Such as `string`. Default: any. */
+  type?: string;
+  signal?: AbortSignal;
+}
+
 /** The shards that have data. A shard is registered before its first bit. */
 @Injectable()
 export class Shards {
@@ -57,31 +64,28 @@ export class Shards {
     const unknown = new Set(shards.map(({ index }) => index).filter((index) => !known.has(index)));
     const found = new Set<number>();
     // By any key, since the days may be all that is left of a shard.
-    if (unknown.size > 0)
-      for await (const { index } of this.scan('*')) if (unknown.has(index)) found.add(index);
+    if (unknown.size > 0) await this.scan({ glob: '*' }, (index) => unknown.has(index) && found.add(index));
     await this.register([...found]);
     return shards.filter(({ index }) => known.has(index) || found.has(index));
   }
 
-  /** The keys of one type whose names within their shard match a pattern. A key may come twice. */
-  async *scan(
-    glob: string,
-    type?: string,
-    signal?: AbortSignal,
-  ): AsyncGenerator<{ index: number; name: string }> {
-    for await (const key of this.redis.scan(this.keys.inEveryShard(glob), type)) {
+  /** Visits the keys whose names within their shard match a pattern. A key may come twice. */
+  async scan({ glob, type, signal }: Scan, visit: (shard: number, name: string) => unknown): Promise<void> {
+    for await (const keys of this.redis.scan(this.keys.inEveryShard(glob), type)) {
       signal?.throwIfAborted();
-      const found = this.keys.split(key);
-      if (found) yield found;
+      for (const key of keys) {
+        const found = this.keys.split(key);
+        if (found) visit(found.index, found.name);
+      }
     }
   }
 
   /** Finds the shards by their keys: a Cluster failover can lose a registration and keep the shard. */
-  async rediscover(): Promise<void> {
+  async rediscover(signal?: AbortSignal): Promise<void> {
     if (!this.layout.isSharded) return;
     const found = new Set<number>();
     // The dictionary's hashes, under ids:, are many and never alone.
-    for await (const { index } of this.scan(`${OWN}[^i]*`)) found.add(index);
+    await this.scan({ glob: `${OWN}[^i]*`, signal }, (index) => found.add(index));
     // Questions wait for this, so it must need no write while nothing is lost.
     const known = await this.redis.run((client) => client.smembers(this.keys.knownShards));
     await this.register([...found].filter((index) => !known.includes(String(index))));

@@ -3,7 +3,7 @@ import type { EventDay } from '../../layout/day.pattern';
 import { Layout, SHARD_BITS } from '../../layout/layout';
 import { BitmapPieces } from '../bitmap.pieces';
 import { Catalog } from '../catalog/catalog';
-import { DayScanner } from '../catalog/day.scanner';
+import { KeyScanner } from '../catalog/key.scanner';
 import { Shards } from '../catalog/shards';
 import type { Copier, Piece } from '../stored.kind';
 import { DayWriter } from './day.writer';
@@ -19,7 +19,7 @@ export function dayOf(name: string): EventDay {
 export class DayCopier implements Copier {
   constructor(
     private readonly pieces: BitmapPieces,
-    private readonly scanner: DayScanner,
+    private readonly scanner: KeyScanner,
     private readonly catalog: Catalog,
     private readonly shards: Shards,
     private readonly layout: Layout,
@@ -31,7 +31,9 @@ export class DayCopier implements Copier {
     // Other programs' SETBITs leave no trace but the flat key. A copy is read back as questions find it.
     const found = this.layout.isSharded
       ? await this.listed()
-      : [...(await this.scanner.ownDays()).values()].flat();
+      : [...((await this.scanner.ownDays()).get(0) ?? [])].flatMap(([event, days]) =>
+          [...days].map((day) => ({ event, day })),
+        );
     const distinct = [...new Set(found.map(nameOf))].map(dayOf);
     return distinct.sort((a, b) => a.day - b.day || (a.event < b.event ? -1 : 1));
   }

@@ -1,18 +1,19 @@
 import { Injectable } from '@nestjs/common';
-import { type DayRange, daysOf } from '../../calendar/day';
+import { Day, type DayRange, daysOf, lengthOf } from '../../calendar/day';
 import type { Source, SourcesOf } from '../../evaluator/plan';
 import type { EventDay } from '../../layout/day.pattern';
 import type { ShardKeys } from '../../layout/keys';
 import { sumOf } from '../../lists';
 import type { StoredSet } from '../../sets/user-set';
-import { Catalog } from '../catalog/catalog';
-import { DayScanner } from '../catalog/day.scanner';
+import { Catalog, forEachEvent } from '../catalog/catalog';
+import { KeyScanner, Pass } from '../catalog/key.scanner';
 import { Shards } from '../catalog/shards';
 import type { Erasure } from '../erasure/erasure';
 import { FormatRecord } from '../format/format.record';
 import type { StoredKind, Usage } from '../stored.kind';
 import { DayCopier } from './day.copier';
 import { DayKeys } from './day.keys';
+import { LIMITS } from '../../config/limits';
 
 /** Plain day keys. They are the truth, so erasure and repair find them by scanning, not in the lists. */
 @Injectable()
@@ -20,7 +21,7 @@ export class DayKind implements StoredKind {
   constructor(
     readonly copier: DayCopier,
     private readonly dayKeys: DayKeys,
-    private readonly scanner: DayScanner,
+    private readonly scanner: KeyScanner,
     private readonly catalog: Catalog,
     private readonly shards: Shards,
     private readonly format: FormatRecord,
@@ -38,6 +39,11 @@ export class DayKind implements StoredKind {
     return (set) => sources.get(set) ?? [];
   }
 
+  async daysOfUser(shard: ShardKeys, event: string, bit: number, named: readonly Day[]): Promise<Day[]> {
+    const days = new Set([...(await this.catalog.daysIn(shard, event)), ...named]);
+    return this.dayKeys.having(shard, event, [...days], bit);
+  }
+
   dayList(shard: ShardKeys, event: string): string {
     return shard.days(event);
   }
@@ -46,11 +52,11 @@ export class DayKind implements StoredKind {
     return this.dayKeys.clear(shard, day, bit);
   }
 
-  removeDays(shard: ShardKeys, event: string, range: DayRange): Promise<void> {
-    return this.dayKeys.drop(
-      shard,
-      daysOf(range).map((day) => ({ event, day })),
-    );
+  /** Of a range that is too long to go through, it deletes the listed days. */
+  async removeDays(shard: ShardKeys, event: string, range: DayRange): Promise<void> {
+    const days =
+      lengthOf(range) > LIMITS.rangeDays ? await this.catalog.daysIn(shard, event, range) : daysOf(range);
+    await this.dayKeys.drop(shard, event, days);
   }
 
   async measure(shard: ShardKeys, event: string): Promise<Usage> {
@@ -61,29 +67,23 @@ export class DayKind implements StoredKind {
 
   async erase(erasure: Erasure): Promise<void> {
     const found = await this.scanner.ownDays(erasure.signal);
-    await this.shards.map(
-      (shard) => this.dayKeys.erase(erasure, shard, found.get(shard.index) ?? []),
-      erasure.shards,
-    );
+    await this.shards.map(async (shard) => {
+      for (const [event, days] of found.get(shard.index) ?? [])
+        await this.dayKeys.erase(erasure, shard, event, [...days]);
+    }, erasure.shards);
   }
 
-  async repair(signal: AbortSignal): Promise<void> {
+  async repair({ signal }: Pass): Promise<void> {
     const found = await this.scanner.ownDays(signal);
     if (found.size > 0) await this.format.admit();
     await this.shards.register([...found.keys()]);
     await this.shards.map(async (shard) => {
-      signal.throwIfAborted();
-      const days: EventDay[] = found.get(shard.index) ?? [];
-      const seen = new Set(days.map(({ event, day }) => `${day} ${event}`));
-      for (const event of new Set([
-        ...days.map(({ event }) => event),
-        ...(await this.catalog.eventsIn(shard)),
-      ])) {
-        for (const day of await this.catalog.daysIn(shard, event)) {
-          if (!seen.has(`${day} ${event}`)) days.push({ event, day });
-        }
-      }
-      await this.dayKeys.relist(shard, days);
+      const days = found.get(shard.index);
+      await forEachEvent(
+        [...(days?.keys() ?? []), ...(await this.catalog.eventsIn(shard))],
+        signal,
+        (event) => this.dayKeys.relist(shard, event, days?.get(event) ?? new Set()),
+      );
     });
   }
 }

@@ -7,7 +7,8 @@ import { Catalog } from '../catalog/catalog';
 import { FormatRecord } from '../format/format.record';
 import { FORMAT_WITH_MOVES } from '../moves/moves';
 import { DayUnpacker } from '../packed/day.unpacker';
-import { ALL_DAYS, PackedPieces } from '../packed/packed.pieces';
+import { PackedPieces } from '../packed/packed.pieces';
+import { ALL_DAYS } from '../../sets/user-set';
 
 const DROP_DAY = loadScript<null>(__dirname, 'drop-day');
 const DROP_PIECE = loadScript<0 | 1>(__dirname, 'drop-piece');
@@ -23,7 +24,13 @@ export class DayDropper {
     private readonly format: FormatRecord,
   ) {}
 
-  async dropBefore(firstKept: Day, shard: ShardKeys, event: string, signal: AbortSignal): Promise<void> {
+  /** Gives each day once it is dropped. */
+  async *dropBefore(
+    firstKept: Day,
+    shard: ShardKeys,
+    event: string,
+    signal: AbortSignal,
+  ): AsyncGenerator<Day> {
     const range = { from: ALL_DAYS.from, to: firstKept - 1 };
     const earlier = { key: shard.seenEarlier(event), days: shard.droppedDays(event), script: DROP_PIECE };
     const plainDays = await this.catalog.daysIn(shard, event, range);
@@ -32,10 +39,12 @@ export class DayDropper {
       signal.throwIfAborted();
       const lists = [shard.events, shard.changes, shard.moves, shard.days(event), earlier.days];
       await this.redis.script(DROP_DAY, [...lists, shard.day(event, day), earlier.key], [event, day]);
+      yield day;
     }
     for (const day of await this.pieces.daysIn(shard, event, range)) {
       signal.throwIfAborted();
       await this.unpacker.move(shard, { event, day }, earlier);
+      yield day;
     }
   }
 }

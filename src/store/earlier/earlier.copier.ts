@@ -3,11 +3,11 @@ import type { Day } from '../../calendar/day';
 import { SHARD_BITS } from '../../layout/layout';
 import { BitmapPieces } from '../bitmap.pieces';
 import { DayWriter } from '../days/day.writer';
-import { EARLIER_KEYS, eventsAmong, MovedEvents } from '../moves/moved.events';
 import type { Copier, Piece } from '../stored.kind';
 import { DroppedDays } from './dropped.days';
 import { FirstKeptDay } from './first.kept.day';
 import { FirstKeptFinder } from './first.kept.finder';
+import { KeyScanner, eventsAmong } from '../catalog/key.scanner';
 
 const FIRST_KEPT_DAY = 'first kept day';
 
@@ -20,13 +20,13 @@ export class EarlierCopier implements Copier {
     private readonly firstKeptDay: FirstKeptDay,
     private readonly finder: FirstKeptFinder,
     private readonly droppedDays: DroppedDays,
-    private readonly movedEvents: MovedEvents,
+    private readonly scanner: KeyScanner,
     private readonly pieces: BitmapPieces,
     private readonly writer: DayWriter,
   ) {}
 
   async list(): Promise<string[]> {
-    const found = await this.movedEvents.find(EARLIER_KEYS);
+    const found = (await this.scanner.otherKeys()).earlier;
     const firstKept = await this.finder.find(found);
     if (firstKept === undefined) return [];
     const names = [FIRST_KEPT_DAY];
@@ -39,7 +39,7 @@ export class EarlierCopier implements Copier {
 
   async *read(name: string): AsyncGenerator<Piece> {
     if (name === FIRST_KEPT_DAY) {
-      const firstKept = await this.finder.find(await this.movedEvents.find(EARLIER_KEYS));
+      const firstKept = await this.finder.find((await this.scanner.otherKeys()).earlier);
       yield { name, bytes: Buffer.from(String(firstKept)) };
     } else {
       yield* this.pieces.read(name, (shard) => shard.seenEarlier((JSON.parse(name) as Item)[0]));

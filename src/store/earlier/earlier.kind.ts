@@ -1,20 +1,21 @@
 import { Injectable } from '@nestjs/common';
-import { type DayRange, formatDay } from '../../calendar/day';
+import { Day, type DayRange, formatDay } from '../../calendar/day';
 import { InputError, quoted } from '../../errors';
 import type { SourcesOf } from '../../evaluator/plan';
 import type { EventDay } from '../../layout/day.pattern';
 import type { ShardKeys } from '../../layout/keys';
 import { RedisConnection } from '../../redis/redis.connection';
 import { loadScript } from '../../redis/script';
-import type { StoredSet } from '../../sets/user-set';
+import { ALL_DAYS, type StoredSet } from '../../sets/user-set';
 import { Shards } from '../catalog/shards';
 import type { Erasure } from '../erasure/erasure';
-import { EARLIER_KEYS, MovedEvents } from '../moves/moved.events';
+import { MovedEvents } from '../moves/moved.events';
 import type { StoredKind, Usage } from '../stored.kind';
 import { DroppedDays } from './dropped.days';
 import { EarlierCopier } from './earlier.copier';
 import { checkKept, FirstKeptDay } from './first.kept.day';
 import { FirstKeptFinder } from './first.kept.finder';
+import { Pass } from '../catalog/key.scanner';
 
 const ERASE = loadScript<number>(__dirname, 'erase-earlier');
 
@@ -52,6 +53,13 @@ export class EarlierKind implements StoredKind {
     };
   }
 
+  /** Dropped days cannot be told apart, so the earliest day there is stands for them. */
+  async daysOfUser(shard: ShardKeys, event: string, bit: number): Promise<Day[]> {
+    return (await this.redis.run((client) => client.getbit(shard.seenEarlier(event), bit)))
+      ? [ALL_DAYS.from]
+      : [];
+  }
+
   dayList(shard: ShardKeys, event: string): string {
     return shard.droppedDays(event);
   }
@@ -76,7 +84,7 @@ export class EarlierKind implements StoredKind {
   }
 
   async erase(erasure: Erasure): Promise<void> {
-    const found = await this.movedEvents.findFor(erasure, EARLIER_KEYS);
+    const found = (await erasure.otherKeys()).earlier;
     await this.shards.map((shard) => {
       const events = [...(found.get(shard.index) ?? [])];
       return erasure.sweep(ERASE, shard, events, (some) => ({
@@ -85,8 +93,9 @@ export class EarlierKind implements StoredKind {
     }, erasure.shards);
   }
 
-  async repair(signal: AbortSignal): Promise<void> {
-    const found = await this.movedEvents.find(EARLIER_KEYS, signal);
+  async repair({ signal, otherKeys }: Pass): Promise<void> {
+    const found = (await otherKeys()).earlier;
+    await this.finder.recover();
     const firstKept = await this.finder.find(found);
     if (firstKept === undefined) return;
     await this.movedEvents.forEach(found, signal, (shard, event) =>

@@ -10,6 +10,7 @@ import { loadScript } from '../../redis/script';
 import { FormatRecord } from '../format/format.record';
 
 const RAISE = loadScript<null>(__dirname, 'raise');
+const LOWER = loadScript<null>(__dirname, 'lower');
 
 /** The day before which days were dropped. It is stored, so it holds for replicas without `KEEP_DAYS` too. */
 @Injectable()
@@ -39,12 +40,17 @@ export class FirstKeptDay {
     return day < this.calendar.today() - MIN_KEEP_DAYS && day < ((await this.read()) ?? day);
   }
 
-  /** Comes before any day is dropped. It never moves back, since dropped days do not return. */
+  /** Comes before any day is dropped. */
   async raiseTo(day: Day): Promise<void> {
     await this.format.admit();
     await this.redis.script(RAISE, [this.keys.firstKeptDay], [day]);
     // If a failover lost this and kept another master's dropping, a dropped day would count as nobody.
     if (this.redis.isCluster) await untilReplicated(this.redis);
+  }
+
+  /** Only as far as the last dropped day, since those do not return. With no day, all are kept again. */
+  async lower(from: Day, to: Day | undefined): Promise<void> {
+    await this.redis.script(LOWER, [this.keys.firstKeptDay], to === undefined ? [from] : [from, to]);
   }
 }
 

@@ -1,18 +1,22 @@
-import { Injectable } from '@nestjs/common';
+import { Injectable, Logger } from '@nestjs/common';
 import { Calendar } from '../../calendar/calendar';
-import type { Day } from '../../calendar/day';
+import { formatDay, type Day } from '../../calendar/day';
 import { MIN_KEEP_DAYS } from '../../config/settings';
-import { Catalog } from '../catalog/catalog';
+import { Catalog, forEachEvent } from '../catalog/catalog';
 import { Shards } from '../catalog/shards';
-import { eventsAmong, type EventsByShard } from '../moves/moved.events';
-import { ALL_DAYS, PackedPieces } from '../packed/packed.pieces';
+import { eventsAmong, KeyScanner, type EventsByShard } from '../catalog/key.scanner';
+import { PackedPieces } from '../packed/packed.pieces';
 import { DroppedDays } from './dropped.days';
 import { FirstKeptDay } from './first.kept.day';
+import { ALL_DAYS } from '../../sets/user-set';
 
-/** Finds the first kept day even if its key was lost, without which dropped days would count as nobody. */
+/** Finds the first kept day from the dropped days, if its key was lost or a wrong clock has set it. */
 @Injectable()
 export class FirstKeptFinder {
+  private readonly logger = new Logger('Store');
+
   constructor(
+    private readonly scanner: KeyScanner,
     private readonly firstKeptDay: FirstKeptDay,
     private readonly droppedDays: DroppedDays,
     private readonly pieces: PackedPieces,
@@ -25,13 +29,41 @@ export class FirstKeptFinder {
   async find(found: EventsByShard): Promise<Day | undefined> {
     const stored = await this.firstKeptDay.read();
     if (stored !== undefined || found.size === 0) return stored;
-    const days: Day[] = [];
-    let earliest: Day | undefined;
-    for (const event of eventsAmong(found)) {
-      const dropped = await this.droppedDays.spanOf(event);
-      days.push(dropped ? dropped.to + 1 : (earliest ??= await this.earliestStored()));
-    }
-    return Math.max(...days);
+    const ends = await this.lastDroppedDays(found);
+    const unlisted = ends.includes(undefined) ? await this.earliestStored() : -Infinity;
+    return Math.max(...ends.map((end) => (end === undefined ? unlisted : end + 1)));
+  }
+
+  /** A first kept day that no `KEEP_DAYS` could give today moves back, to just after the last day that was really dropped. */
+  async recover(): Promise<void> {
+    const stored = await this.firstKeptDay.read();
+    if (stored === undefined || stored <= this.calendar.latestDay() - MIN_KEEP_DAYS) return;
+    const afterDropped = async (): Promise<Day | undefined> => {
+      const ends = await this.lastDroppedDays((await this.scanner.otherKeys()).earlier);
+      return ends.length > 0
+        ? Math.max(...ends.map((end) => (end === undefined ? stored : end + 1)))
+        : undefined;
+    };
+    const lowest = await afterDropped();
+    if (lowest !== undefined && lowest >= stored) return;
+    await this.firstKeptDay.lower(stored, lowest);
+    // If it is this clock that is wrong, another replica may be dropping days just now.
+    const firstKept = await afterDropped();
+    if (firstKept !== undefined) await this.firstKeptDay.raiseTo(firstKept);
+    const outcome =
+      firstKept === undefined
+        ? 'No day was dropped, so all can be asked about again'
+        : `It is now ${formatDay(firstKept)}. The days before were dropped, and only a backup has them`;
+    this.logger.warn(`The first kept day was ${formatDay(stored)}, so a clock is or was wrong. ${outcome}`);
+  }
+
+  /** Undefined for an event whose list is lost. */
+  private async lastDroppedDays(found: EventsByShard): Promise<(Day | undefined)[]> {
+    const ends: (Day | undefined)[] = [];
+    await forEachEvent(eventsAmong(found), undefined, async (event) =>
+      ends.push((await this.droppedDays.spanOf(event))?.to),
+    );
+    return ends;
   }
 
   /** All dropped days lie before this one. */

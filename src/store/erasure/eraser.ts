@@ -12,6 +12,8 @@ import { Dictionary } from '../../users/dictionary';
 import { Shards } from '../catalog/shards';
 import { STORED_KINDS, type StoredKind } from '../stored.kind';
 import { Erasure, type Fence } from './erasure';
+import { KeyScanner } from '../catalog/key.scanner';
+import { RollupLock } from '../rollups/rollup.lock';
 
 const RAISE = loadScript<string[] | null>(__dirname, 'raise-fence');
 const LIFT = loadScript<null>(__dirname, 'lift-fence');
@@ -30,6 +32,8 @@ export class Eraser {
     private readonly keys: Keys,
     private readonly layout: Layout,
     private readonly shards: Shards,
+    private readonly scanner: KeyScanner,
+    private readonly lock: RollupLock,
     private readonly dictionary: Dictionary,
     private readonly settings: Settings,
     @Inject(STORED_KINDS) private readonly kinds: StoredKind[],
@@ -40,28 +44,49 @@ export class Eraser {
     const byShard = groupBy(new Set(offsets), (offset) => this.layout.shardOf(offset));
     const shards = [...byShard.keys()].map((index) => this.keys.shard(index));
     // An unfinished erasure is found again through the list of shards.
-    const fences = await this.shards.map(
-      (shard) =>
-        this.raise(
-          shard,
-          byShard.get(shard.index)!.map((offset) => this.layout.bitOf(offset)),
-        ),
-      await this.shards.existing(shards),
-    );
-    await this.finish(fences, interruptions, new AbortController().signal);
+    const existing = await this.shards.existing(shards);
+    const bitsIn = ({ index }: ShardKeys): number[] =>
+      byShard.get(index)!.map((offset) => this.layout.bitOf(offset));
+    const token = randomUUID();
+    // The lock only tells others that the erasure has an owner. If it is lost, they do the same work.
+    await this.lock.ifFree(async () => {
+      const fences = await this.shards.map((shard) => this.raise(shard, bitsIn(shard), token), existing);
+      await this.finish(fences, interruptions, new AbortController().signal);
+    }, this.keys.erasureLock(token));
   }
 
-  /** Finishes erasures whose replica failed or was killed. Until then, their users' writes are dropped. */
+  /** Finishes erasures whose owner failed or was killed. Until then, their users' writes are dropped. */
   async finishAbandoned(signal: AbortSignal): Promise<void> {
+    const tokens = (await this.fenced()).flatMap(({ entries }) => entries.map(([, token]) => token));
+    await this.takeOver([...new Set(tokens)], new Set(), signal);
+  }
+
+  /** Takes the lock of each of the erasures that has no owner, and then finishes those together. */
+  private async takeOver(tokens: string[], taken: Set<string>, signal: AbortSignal): Promise<void> {
+    for (let token; (token = tokens.pop()) !== undefined;) {
+      const own = token;
+      if (
+        await this.lock.ifFree(
+          () => this.takeOver(tokens, taken.add(own), signal),
+          this.keys.erasureLock(own),
+        )
+      )
+        return;
+    }
+    if (taken.size === 0) return;
+
     const { interruptions } = this.redis;
-    const fences = await this.shards.map(async (shard) => {
-      const entries = Object.entries(await this.redis.run((client) => client.hgetall(shard.erasing)));
-      return chunksOf(entries, LIMITS.eraseIds).map((some): Fence => ({
+    // Read again, since a lock is also free once its owner has finished.
+    const fences = (await this.fenced()).map(({ shard, entries }) =>
+      chunksOf(
+        entries.filter(([, token]) => taken.has(token)),
+        LIMITS.eraseIds,
+      ).map((some): Fence => ({
         shard,
         bits: some.map(([bit]) => Number(bit)),
         tokens: some.map(([, token]) => token),
-      }));
-    });
+      })),
+    );
     for (let round = 0; fences.some((own) => own[round]); round++) {
       await this.finish(
         fences.flatMap((own) => own[round] ?? []),
@@ -71,15 +96,22 @@ export class Eraser {
     }
   }
 
-  private async raise(shard: ShardKeys, bits: number[]): Promise<Fence> {
-    const tokens = await this.redis.script(RAISE, [shard.erasing], [randomUUID(), MAX_FENCED_BITS, ...bits]);
+  private fenced(): Promise<{ shard: ShardKeys; entries: [bit: string, token: string][] }[]> {
+    return this.shards.map(async (shard) => ({
+      shard,
+      entries: Object.entries(await this.redis.run((client) => client.hgetall(shard.erasing))),
+    }));
+  }
+
+  private async raise(shard: ShardKeys, bits: number[], token: string): Promise<Fence> {
+    const tokens = await this.redis.script(RAISE, [shard.erasing], [token, MAX_FENCED_BITS, ...bits]);
     if (tokens) return { shard, bits, tokens };
     throw new UnavailableError('Too many users are being erased at once; try again shortly');
   }
 
   private async finish(fences: Fence[], interruptions: number, signal: AbortSignal): Promise<void> {
     if (fences.length === 0) return;
-    const erasure = new Erasure(this.redis, fences, signal);
+    const erasure = new Erasure(this.redis, fences, this.scanner.pass(signal));
     for (const kind of this.kinds) await kind.erase?.(erasure);
     // A failover may have undone a part of the sweep, or the fence itself.
     this.redis.checkUninterrupted(interruptions);

@@ -2,11 +2,12 @@ import type { ShardKeys } from '../../layout/keys';
 import { chunksOf } from '../../lists';
 import type { Argument, RedisConnection } from '../../redis/redis.connection';
 import { loadScript, type Script } from '../../redis/script';
+import { Pass } from '../catalog/key.scanner';
 
 const ERASE_BITMAPS = loadScript<number>(__dirname, 'erase-bitmaps');
 
 /** At most this many keys are named to a script, which works on as many as it has time for. */
-const MAX_KEYS_PER_SCRIPT = 100;
+const MAX_KEYS_PER_SCRIPT = 200;
 /** Clearing more from even one key would keep logins waiting for milliseconds. */
 const BITS_PER_SCRIPT = 250;
 
@@ -17,14 +18,17 @@ type Call = { keys: readonly string[]; args?: readonly Argument[] };
  * An erasure that is under way. Its users' bits are fenced, so no write sets them again: a kind
  * only has to clear what it holds now, in as many steps as it likes.
  */
-export class Erasure {
+export class Erasure implements Pass {
   readonly shards: ShardKeys[];
+  readonly signal: AbortSignal;
+  readonly otherKeys: Pass['otherKeys'];
 
   constructor(
     private readonly redis: RedisConnection,
     private readonly fences: readonly Fence[],
-    readonly signal: AbortSignal,
+    { signal, otherKeys }: Pass,
   ) {
+    [this.signal, this.otherKeys] = [signal, otherKeys];
     this.shards = fences.map(({ shard }) => shard);
   }
 

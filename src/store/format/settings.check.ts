@@ -9,7 +9,7 @@ import { differenceInNames, differencesInMeaning, type Format } from './format';
 const OWN_KEY = /^(?:\{\w+\})?rollcall:(.*)$/s;
 /** Keys that hold no users' bits: they stay though nothing was recorded, or all was removed. */
 const NOT_DATA =
-  /^(format|rollup-|stamp:|scratch:|changes$|moves$|unsummarised$|catalog:shards$|erasing$|leases$|saved-segments$|snapshots$)/;
+  /^(format|rollup-|stamp:|scratch:|changes$|moves$|unsummarised$|catalog:shards$|erasing$|eraser:|leases$|saved-segments$|snapshots$)/;
 
 /** Decides whether this process's settings may replace those in the format record. */
 @Injectable()
@@ -37,10 +37,11 @@ export class SettingsCheck {
   private async hasData(): Promise<boolean> {
     if (await this.hasRegistered()) return true;
     const { keyPrefix } = this.settings;
-    for await (const key of this.redis.scan(`${keyPrefix}*${OWN}*`)) {
+    const isData = (key: string): boolean => {
       const name = OWN_KEY.exec(key.slice(keyPrefix.length))?.[1];
-      if (name !== undefined && !NOT_DATA.test(name)) return true;
-    }
+      return name !== undefined && !NOT_DATA.test(name);
+    };
+    for await (const keys of this.redis.scan(`${keyPrefix}*${OWN}*`)) if (keys.some(isData)) return true;
     // A scan can take seconds, and miss what another replica wrote first in that time.
     return this.hasRegistered();
   }

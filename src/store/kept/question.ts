@@ -1,7 +1,8 @@
 import { createHash } from 'node:crypto';
 import type { Day } from '../../calendar/day';
-import { childrenFirst, visitInTurns } from '../../evaluator/walk';
+import { childrenFirst } from '../../evaluator/walk';
 import { type Combination, or, type StoredSet, type UserSet } from '../../sets/user-set';
+import { visitInTurns } from '../../turns';
 
 const operandsOf = (set: UserSet): readonly UserSet[] => ('operands' in set ? set.operands : []);
 

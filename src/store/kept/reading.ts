@@ -1,4 +1,4 @@
-import { hash } from 'node:crypto';
+import { createHash } from 'node:crypto';
 import type { Day } from '../../calendar/day';
 import type { Source, SourcesOf } from '../../evaluator/plan';
 import { ANY_EVENT, type StoredSet } from '../../sets/user-set';
@@ -6,6 +6,7 @@ import type { Stamp } from './answer';
 import type { Moment } from './change.log';
 import type { Part } from './question';
 import type { TrackedKeys } from './tracked.keys';
+import { Turns } from '../../turns';
 
 /** What some parts of a question read in one shard. */
 export interface Reading {
@@ -23,25 +24,37 @@ export interface ReadingContext {
   readAt: Moment;
   today: Day;
   tracked: TrackedKeys;
+  signal: AbortSignal;
 }
 
 const keysOf = ({ key, keys, reader }: Source): readonly string[] | undefined =>
   keys ?? (reader ? undefined : [key]);
 
-export function readingOf(parts: ReadonlyMap<StoredSet, Part>, context: ReadingContext): Reading {
-  const { sourcesOf, readAt, today, tracked } = context;
+export async function readingOf(
+  parts: ReadonlyMap<StoredSet, Part>,
+  context: ReadingContext,
+): Promise<Reading> {
+  const { sourcesOf, readAt, today, tracked, signal } = context;
   const isOpen = (source: Source): boolean =>
     !!keysOf(source)?.some((key) => (tracked.placeOf(key)?.day ?? -Infinity) >= today);
-
   const sources = new Map<StoredSet, readonly Source[]>();
   const keys = new Set<string>();
+  const [turns, digest] = [new Turns(signal), createHash('sha256')];
   let [names, longestBytes, isTracked, isPlain] = ['', 0, true, true];
+
   for (const [set, { whole, takes }] of parts) {
-    const all = sourcesOf(whole);
-    const own = takes === 'all' ? all : all.filter((source) => isOpen(source) === (takes === 'open'));
+    const own: Source[] = [];
     sources.set(set, own);
-    isPlain &&= whole.kind === 'day' && whole.event !== ANY_EVENT && own.every(({ reader }) => !reader);
-    for (const source of own) {
+    isPlain &&= whole.kind === 'day' && whole.event !== ANY_EVENT;
+    for (const source of sourcesOf(whole)) {
+      if (turns.isOver) {
+        digest.update(names);
+        names = '';
+        await turns.next();
+      }
+      if (takes !== 'all' && isOpen(source) !== (takes === 'open')) continue;
+      own.push(source);
+      isPlain &&= !source.reader;
       // No key holds a control character.
       names += `${source.key}\t${source.keys?.join('\t') ?? ''}\t${source.bytes}\r`;
       longestBytes = Math.max(longestBytes, source.bytes);
@@ -51,6 +64,6 @@ export function readingOf(parts: ReadonlyMap<StoredSet, Part>, context: ReadingC
     }
     names += '\n';
   }
-  const stamp = { sources: hash('sha256', names, 'base64'), readAt };
+  const stamp = { sources: digest.update(names).digest('base64'), readAt };
   return { sources, stamp, keys: isTracked ? [...keys] : undefined, longestBytes, isPlain };
 }

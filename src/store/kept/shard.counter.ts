@@ -88,9 +88,9 @@ export class ShardCounter {
   private async answer(asking: Asking, outset: Outset, scope: Scope): Promise<Outcome> {
     const { earlier, isUndisturbed, skipsFinished, readAt } = outset;
     const { today, finishedParts, openParts } = asking.question;
-    const context = { sourcesOf: scope.sourcesOf, readAt, today, tracked: this.tracked };
-    const open = readingOf(openParts, context);
-    const finished = skipsFinished ? undefined : readingOf(finishedParts, context);
+    const context = { ...scope, readAt, today, tracked: this.tracked };
+    const open = await readingOf(openParts, context);
+    const finished = skipsFinished ? undefined : await readingOf(finishedParts, context);
     const valid = earlier && (!finished || this.holds(earlier.finished, finished)) ? earlier : undefined;
     const isReused = !!valid && this.holds(valid.open, open) && (!!valid.bitmaps || !this.isEager);
     // Most questions are asked only once, and bitmaps would slow them down and crowd the cache.

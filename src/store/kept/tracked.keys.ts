@@ -5,7 +5,8 @@ import { OWN } from '../../layout/day.names';
 import { Keys } from '../../layout/keys';
 
 /** Those of Rollcall's keys that change often, and on which no set depends. Any other may matter. */
-const IRRELEVANT = /^rollcall:(changes$|next-offset$|ids:|offsets:|scratch:|stamp:|build:|draft:|rollup)/;
+const IRRELEVANT =
+  /^rollcall:(changes$|next-offset$|ids:|offsets:|scratch:|stamp:|build:|draft:|eraser:|rollup)/;
 
 export interface Place {
   /** Undefined for a key that belongs to no shard. */

@@ -1,6 +1,6 @@
-import { Injectable } from '@nestjs/common';
+import { Injectable, Logger } from '@nestjs/common';
 import { Calendar } from '../../calendar/calendar';
-import type { Day } from '../../calendar/day';
+import { formatDay, type Day } from '../../calendar/day';
 import { Settings } from '../../config/settings';
 import type { ShardKeys } from '../../layout/keys';
 import { Catalog } from '../catalog/catalog';
@@ -10,18 +10,23 @@ import { DayDropper } from '../earlier/day.dropper';
 import { FirstKeptDay } from '../earlier/first.kept.day';
 import { DayPacker } from '../packed/day.packer';
 import { DayUnpacker } from '../packed/day.unpacker';
-import { ALL_DAYS } from '../packed/packed.pieces';
 import { PackedSummaries } from '../packed/packed.summaries';
 import { PackingPolicy } from '../packed/packing.policy';
+import { counted } from '../../errors';
+import { ALL_DAYS } from '../../sets/user-set';
+import { ClockWatch } from '../earlier/clock.watch';
+import { DropSchedule } from '../earlier/drop.schedule';
 
 /** Drops, packs and unpacks the days of all events. Replicas may do so at once, and may stop at any step. */
 @Injectable()
 export class Compactor {
-  private readonly startedOn: Day;
-  private doneOn?: Day;
+  private readonly logger = new Logger('Store');
+  private packedOn?: Day;
 
   constructor(
     private readonly dropper: DayDropper,
+    private readonly schedule: DropSchedule,
+    private readonly watch: ClockWatch,
     private readonly packer: DayPacker,
     private readonly unpacker: DayUnpacker,
     private readonly summaries: PackedSummaries,
@@ -32,28 +37,37 @@ export class Compactor {
     private readonly housekeeper: Housekeeper,
     private readonly calendar: Calendar,
     private readonly settings: Settings,
-  ) {
-    this.startedOn = calendar.today();
-  }
+  ) {}
 
+  /** For a run that somebody asked for. It waits for no midnight, and drops what is old by every clock. */
   async run(signal: AbortSignal): Promise<void> {
-    await this.drop(signal);
+    if (this.settings.keepDays !== undefined) {
+      const { day } = await this.watch.check({ isVouchedFor: true });
+      await this.schedule.announceRun(day);
+      await this.drop(day, signal);
+    }
     await this.pack(signal);
   }
 
-  /** Runs once a day. It drops nothing on the day of a start, which leaves time to mend a mistyped `KEEP_DAYS`. */
+  /** Packs once a day and drops when that is due, unless the clock is doubted. */
   async catchUp(signal: AbortSignal): Promise<void> {
+    if ((this.settings.keepDays ?? this.settings.packAfterDays) === undefined) return;
+    const due = await this.schedule.check();
+    if (due !== undefined) {
+      await this.drop(due, signal);
+      this.schedule.noteDone(due);
+    }
     const today = this.calendar.today();
-    if (today === this.doneOn) return;
-    await (today > this.startedOn ? this.run(signal) : this.pack(signal));
-    this.doneOn = today;
+    if (today === this.packedOn || this.watch.verdict?.believedOn !== undefined) return;
+    await this.pack(signal);
+    this.packedOn = today;
   }
 
   /** Makes every day plain again, and returns how many were packed. */
   async unpack(signal: AbortSignal): Promise<number> {
     await this.housekeeper.repair(signal);
     const days = new Set<string>();
-    await this.forEachEvent(signal, async (shard, event) => {
+    await this.inEveryEvent(signal, async (shard, event) => {
       for (const day of await this.unpacker.unpackDays(shard, event, ALL_DAYS, signal))
         days.add(`${day} ${event}`);
     });
@@ -61,35 +75,51 @@ export class Compactor {
   }
 
   /** Drops the days that are older than `KEEP_DAYS`. */
-  private async drop(signal: AbortSignal): Promise<void> {
+  private async drop(today: Day, signal: AbortSignal): Promise<void> {
     const { keepDays } = this.settings;
     // An empty store stays empty, and so takes any settings and any history.
     if (keepDays === undefined || (await this.catalog.admitted()).length === 0) return;
-    const firstKept = this.calendar.today() - keepDays;
+    const firstKept = today - keepDays;
+    const dropped = { days: new Set<Day>(), events: new Set<string>() };
     await this.firstKeptDay.raiseTo(firstKept);
-    await this.forEachEvent(signal, (shard, event) =>
-      this.dropper.dropBefore(firstKept, shard, event, signal),
-    );
+    try {
+      await this.inEveryEvent(signal, async (shard, event) => {
+        for await (const day of this.dropper.dropBefore(firstKept, shard, event, signal)) {
+          dropped.days.add(day);
+          dropped.events.add(event);
+        }
+      });
+      // A replica whose clock is far behind may have lowered it meanwhile.
+      await this.firstKeptDay.raiseTo(firstKept);
+    } finally {
+      const { days, events } = dropped;
+      if (days.size > 0) {
+        this.logger[days.size > 1 ? 'warn' : 'log'](
+          `KEEP_DAYS=${keepDays} dropped ${counted(days.size, 'day')} of ${counted(events.size, 'event')}, ` +
+            `from ${formatDay(Math.min(...days))} to ${formatDay(Math.max(...days))}`,
+        );
+      }
+    }
   }
 
   /** Packs the days that are older than `PACK_AFTER_DAYS`, where that halves them. */
   private async pack(signal: AbortSignal): Promise<void> {
     if (this.settings.packAfterDays === undefined) return;
-    await this.forEachEvent(signal, async (shard, event) => {
-      for (const day of await this.catalog.daysIn(shard, event)) {
-        signal.throwIfAborted();
-        if (this.policy.isPackable(event, day)) await this.packer.pack(shard, { event, day });
-      }
+    await this.inEveryEvent(signal, async (shard, event) => {
+      const days = (await this.catalog.daysIn(shard, event)).filter((day) =>
+        this.policy.isPackable(event, day),
+      );
+      await this.packer.packAll(shard, event, days, signal);
     });
   }
 
-  private async forEachEvent(
+  private async inEveryEvent(
     signal: AbortSignal,
     work: (shard: ShardKeys, event: string) => Promise<void>,
   ): Promise<void> {
     await this.shards.map(async (shard) => {
       for (const event of await this.catalog.eventsIn(shard)) await work(shard, event);
-      await this.housekeeper.tidy([shard]);
+      await this.housekeeper.tidy([shard], { signal });
       await this.summaries.refresh(shard, signal);
     });
   }

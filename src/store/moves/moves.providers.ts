@@ -1,7 +1,6 @@
 import { DayDropper } from '../earlier/day.dropper';
 import { DroppedDays } from '../earlier/dropped.days';
 import { EarlierCopier } from '../earlier/earlier.copier';
-import { FirstKeptFinder } from '../earlier/first.kept.finder';
 import { DayPacker } from '../packed/day.packer';
 import { DayUnpacker } from '../packed/day.unpacker';
 import { PackedBinder } from '../packed/packed.binder';
@@ -21,7 +20,6 @@ export const MOVE_PROVIDERS = [
   DayUnpacker,
   DroppedDays,
   EarlierCopier,
-  FirstKeptFinder,
   MovedEvents,
   PackedBinder,
   PackedCopier,

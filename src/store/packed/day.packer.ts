@@ -9,8 +9,11 @@ import { FORMAT_WITH_MOVES } from '../moves/moves';
 import { DayUnpacker } from './day.unpacker';
 import type { PackedDay } from './packed.day';
 import { PackedPieces } from './packed.pieces';
-import { extentOf, PIECE_BYTES } from './piece';
+import { extentOf, PIECE_BYTES, PIECE_OVERHEAD_BYTES } from './piece';
 import { encodeRoaring } from './roaring.encoder';
+import { Day } from '../../calendar/day';
+import { ALL_DAYS } from '../../sets/user-set';
+import { DayKeys } from '../days/day.keys';
 
 type Snapshot = [length: number, numbers: number[]];
 
@@ -34,10 +37,28 @@ export class DayPacker {
     private readonly slices: SliceReader,
     private readonly pieces: PackedPieces,
     private readonly unpacker: DayUnpacker,
+    private readonly dayKeys: DayKeys,
     private readonly format: FormatRecord,
   ) {}
 
-  async pack(shard: ShardKeys, eventDay: EventDay): Promise<void> {
+  /** A key that is too short to be halved is passed over, unless its day has a packed part to join. */
+  async packAll(shard: ShardKeys, event: string, days: readonly Day[], signal: AbortSignal): Promise<void> {
+    if (days.length === 0) return;
+    const [lengths, packed] = await Promise.all([
+      this.dayKeys.lengths(
+        shard,
+        days.map((day) => ({ event, key: shard.day(event, day) })),
+      ),
+      this.pieces.daysIn(shard, event, ALL_DAYS).then((own) => new Set(own)),
+    ]);
+    for (const [index, day] of days.entries()) {
+      signal.throwIfAborted();
+      if (lengths[index]! > 2 * PIECE_OVERHEAD_BYTES || packed.has(day))
+        await this.pack(shard, { event, day });
+    }
+  }
+
+  private async pack(shard: ShardKeys, eventDay: EventDay): Promise<void> {
     for (let attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
       const day = await this.pieces.open(shard, eventDay);
       const wasPacked = day.numbers.length > 0;

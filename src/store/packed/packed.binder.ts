@@ -4,10 +4,13 @@ import type { Source, SourcesOf } from '../../evaluator/plan';
 import type { ShardKeys } from '../../layout/keys';
 import { groupBy } from '../../lists';
 import { SliceReader } from '../../redis/slices/slice.reader';
-import type { StoredSet } from '../../sets/user-set';
-import { ALL_DAYS, PackedPieces } from './packed.pieces';
+import { ALL_DAYS, type StoredSet } from '../../sets/user-set';
+import { PackedPieces } from './packed.pieces';
 import { PackedReader } from './packed.reader';
-import { PieceFetcher } from './piece.fetcher';
+import { Order, PieceFetcher } from './piece.fetcher';
+import { Day } from '../../calendar/day';
+import { pieceNumberOf, PIECE_BITS } from './piece';
+import { roaringHas } from './roaring';
 
 const EVENTS_AT_ONCE = { concurrency: 16 };
 
@@ -16,13 +19,30 @@ type EventSet = Extract<StoredSet, { kind: 'day' | 'history' }>;
 /** Finds the packed parts of days and histories. Each becomes one source, however many pieces it has. */
 @Injectable()
 export class PackedBinder {
+  /** Only sources that share a reader can be united before they are expanded, so a query has one. */
+  private readonly readers = new WeakMap<object, PackedReader>();
+
   constructor(
     private readonly store: PackedPieces,
     private readonly slices: SliceReader,
   ) {}
 
-  async bind(shard: ShardKeys, sets: readonly StoredSet[]): Promise<SourcesOf> {
-    const reader = new PackedReader(new PieceFetcher(this.slices, shard), shard);
+  /** The packed days of an event in which a bit is set. */
+  async daysHaving(shard: ShardKeys, event: string, bit: number): Promise<Day[]> {
+    const days: Day[] = [];
+    const names = (await this.store.list(shard, event)).filter(({ number }) => number === pieceNumberOf(bit));
+    const orders = names.map((name): Order => ({
+      event,
+      pieces: [name],
+      take: (piece) => roaringHas(piece, bit % PIECE_BITS) && days.push(name.day),
+    }));
+    await new PieceFetcher(this.slices, shard).fetch(orders);
+    return days;
+  }
+
+  async bind(shard: ShardKeys, sets: readonly StoredSet[], query: object): Promise<SourcesOf> {
+    const reader = this.readers.get(query) ?? new PackedReader(new PieceFetcher(this.slices, shard), shard);
+    this.readers.set(query, reader);
     const sources = new Map<StoredSet, Source[]>();
     const eventSets = sets.filter((set) => set.kind === 'day' || set.kind === 'history');
     const bindEvent = async ([event, own]: [string, EventSet[]]): Promise<void> => {

@@ -4,12 +4,12 @@ import { Keys } from '../../layout/keys';
 import { Layout } from '../../layout/layout';
 import { Shards } from '../catalog/shards';
 import { dayOf, nameOf } from '../days/day.copier';
-import { MovedEvents, PACKED_KEYS } from '../moves/moved.events';
 import type { Copier, Piece } from '../stored.kind';
 import { PackedDay } from './packed.day';
 import { PackedPieces } from './packed.pieces';
 import { PackedWriter } from './packed.writer';
 import { PIECE_BITS } from './piece';
+import { KeyScanner } from '../catalog/key.scanner';
 
 /** A flat day's pieces are those of its shards already, so they are copied as they are. */
 @Injectable()
@@ -18,14 +18,14 @@ export class PackedCopier implements Copier {
     private readonly keys: Keys,
     private readonly layout: Layout,
     private readonly shards: Shards,
-    private readonly movedEvents: MovedEvents,
+    private readonly scanner: KeyScanner,
     private readonly pieces: PackedPieces,
     private readonly writer: PackedWriter,
   ) {}
 
   async list(): Promise<string[]> {
     const names = new Set<string>();
-    for (const [index, events] of await this.movedEvents.find(PACKED_KEYS)) {
+    for (const [index, events] of (await this.scanner.otherKeys()).packed) {
       for (const event of events) {
         for (const { day } of await this.pieces.namesIn(this.keys.shard(index).packed(event))) {
           names.add(nameOf({ event, day }));

@@ -4,19 +4,20 @@ import { Settings } from '../../config/settings';
 import type { SourcesOf } from '../../evaluator/plan';
 import type { EventDay } from '../../layout/day.pattern';
 import type { ShardKeys } from '../../layout/keys';
-import type { StoredSet } from '../../sets/user-set';
+import { ALL_DAYS, type StoredSet } from '../../sets/user-set';
 import { Shards } from '../catalog/shards';
 import type { Erasure } from '../erasure/erasure';
-import { MovedEvents, PACKED_KEYS } from '../moves/moved.events';
+import { MovedEvents } from '../moves/moved.events';
 import type { StoredKind, Usage } from '../stored.kind';
 import { DayUnpacker } from './day.unpacker';
 import { PackedBinder } from './packed.binder';
 import { PackedCopier } from './packed.copier';
 import { PackedIndex } from './packed.index';
-import { ALL_DAYS, PackedPieces } from './packed.pieces';
+import { PackedPieces } from './packed.pieces';
 import { PackedRemover } from './packed.remover';
 import { PackedSummaries } from './packed.summaries';
 import { PackingPolicy } from './packing.policy';
+import { Pass } from '../catalog/key.scanner';
 
 /** Days in Roaring's form. A day is the union of its packed part and its plain key, and may have both. */
 @Injectable()
@@ -35,8 +36,12 @@ export class PackedKind implements StoredKind {
     private readonly settings: Settings,
   ) {}
 
-  bind(shard: ShardKeys, sets: readonly StoredSet[]): Promise<SourcesOf> {
-    return this.binder.bind(shard, sets);
+  bind(shard: ShardKeys, sets: readonly StoredSet[], query: object): Promise<SourcesOf> {
+    return this.binder.bind(shard, sets, query);
+  }
+
+  daysOfUser(shard: ShardKeys, event: string, bit: number): Promise<Day[]> {
+    return this.binder.daysHaving(shard, event, bit);
   }
 
   dayList(shard: ShardKeys, event: string): string {
@@ -52,7 +57,7 @@ export class PackedKind implements StoredKind {
   }
 
   async erase(erasure: Erasure): Promise<void> {
-    const found = await this.movedEvents.findFor(erasure, PACKED_KEYS);
+    const found = (await erasure.otherKeys()).packed;
     await this.shards.map(async (shard) => {
       for (const event of found.get(shard.index) ?? []) {
         await this.index.repair(shard, event);
@@ -61,8 +66,8 @@ export class PackedKind implements StoredKind {
     }, erasure.shards);
   }
 
-  async repair(signal: AbortSignal): Promise<void> {
-    const found = await this.movedEvents.find(PACKED_KEYS, signal);
+  async repair({ signal, otherKeys }: Pass): Promise<void> {
+    const found = (await otherKeys()).packed;
     await this.movedEvents.forEach(found, signal, async (shard, event) => {
       await this.index.repair(shard, event);
       if (event !== this.settings.defaultEvent) return;

@@ -5,9 +5,9 @@ import type { ShardKeys } from '../../layout/keys';
 import { chunksOf, sumOf } from '../../lists';
 import { RedisConnection } from '../../redis/redis.connection';
 import { loadScript } from '../../redis/script';
-import { END_OF_TIME } from '../../sets/user-set';
 import { PackedDay } from './packed.day';
 import { fieldOf, parseField, PIECE_OVERHEAD_BYTES, type PieceName } from './piece';
+import { ALL_DAYS } from '../../sets/user-set';
 
 const EDIT = loadScript<0 | 1>(__dirname, 'edit-day');
 const LIST = loadScript<string>(__dirname, 'list-pieces');
@@ -16,8 +16,6 @@ const MEASURE = loadScript<number>(__dirname, 'measure-pieces');
 /** A login's reply may queue behind these, so they stay within a few megabytes. */
 const PIECES_PER_READ = 64;
 const MEASURED_PER_SCRIPT = 1_000;
-
-export const ALL_DAYS: DayRange = { from: -END_OF_TIME, to: END_OF_TIME };
 
 const namesOf = (fields: readonly string[]): PieceName[] =>
   fields.map(parseField).sort((a, b) => a.day - b.day);

@@ -18,10 +18,11 @@ export class QueryGate {
     this.queue = new Queue(`${limits.kind} queries`, limits, metrics.queries);
   }
 
-  /** The query's own signal fires when the caller's does, at the deadline, and once it has failed. */
+  /** The query's own signal fires when the caller's does, at the deadline, and once it has failed. It takes no place in the queue until it is `ready`. */
   async run<Result>(
     caller: AbortSignal | undefined,
     query: (signal: AbortSignal) => Promise<Result>,
+    ready?: () => Promise<void>,
   ): Promise<Result> {
     caller?.throwIfAborted();
     const { deadlineMs } = this.limits;
@@ -30,6 +31,7 @@ export class QueryGate {
     caller?.addEventListener('abort', follow);
     const deadline = setTimeout(() => stop.abort(tooSlow(deadlineMs)), deadlineMs);
     try {
+      if (ready) await ready();
       await this.queue.enter(stop.signal);
       return await this.inTurn(stop.signal, query);
     } catch (error) {

@@ -12,6 +12,7 @@ import { Moves } from '../moves/moves';
 import { DAYS_PER_SUMMARY } from '../summaries/summaries';
 import { QueryGate } from './query.gate';
 import { SourceBinder } from './source.binder';
+import { FirstRepair } from '../catalog/first.repair';
 
 /** A single set over at most this many keys does not wait behind reports. */
 const MAX_LIGHT_KEYS = 64;
@@ -30,6 +31,7 @@ export class QueryRunner {
     private readonly redis: RedisConnection,
     private readonly moves: Moves,
     private readonly binder: SourceBinder,
+    private readonly firstRepair: FirstRepair,
     metrics: Metrics,
   ) {
     this.light = new QueryGate(LIMITS.lightQueries, metrics);
@@ -45,12 +47,22 @@ export class QueryRunner {
     ownGate?: QueryGate,
   ): Promise<Result> {
     const isLight = sets.length === 1 && shardCount * keysBehind(sets) <= MAX_LIGHT_KEYS;
-    return (ownGate ?? (isLight ? this.light : this.heavy)).run(caller, async (signal) => {
+    const query = async (signal: AbortSignal): Promise<Result> => {
       const interruptions = this.redis.interruptions;
       const result = await work(signal);
       this.redis.checkUninterrupted(interruptions);
       return result;
-    });
+    };
+    return (ownGate ?? (isLight ? this.light : this.heavy)).run(caller, query, () =>
+      this.untilReady(sets, caller),
+    );
+  }
+
+  /** After a start, sets over all history wait for the repair. */
+  async untilReady(sets: readonly UserSet[], caller?: AbortSignal): Promise<void> {
+    if (!this.firstRepair.isRunning) return;
+    if (storedSetsOf(sets).some(({ kind }) => kind === 'history' || kind === 'anyone'))
+      await this.firstRepair.wait(caller);
   }
 
   /** Binds stored sets in one shard and works on them. It starts again if a source is lost. */

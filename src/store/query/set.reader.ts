@@ -5,11 +5,12 @@ import { Keys, type ShardKeys } from '../../layout/keys';
 import { Layout } from '../../layout/layout';
 import { groupBy } from '../../lists';
 import { RedisConnection } from '../../redis/redis.connection';
-import { storedSetsOf, type UserSet } from '../../sets/user-set';
+import { END_OF_TIME, StoredSet, storedSetsOf, type UserSet } from '../../sets/user-set';
 import { Shards } from '../catalog/shards';
 import { KeptAnswers } from '../kept/kept.answers';
 import type { QueryGate } from './query.gate';
 import { QueryRunner } from './query.runner';
+import { Settings } from '../../config/settings';
 
 /** A login waits for one batch at each of its several steps, so a batch must take well under a millisecond. */
 const STREAMED_AT_ONCE = 2_000;
@@ -36,6 +37,7 @@ export class SetReader {
     private readonly layout: Layout,
     private readonly keys: Keys,
     private readonly kept: KeptAnswers,
+    private readonly settings: Settings,
   ) {}
 
   count(sets: readonly UserSet[], signal?: AbortSignal, gate?: QueryGate): Promise<number[]> {
@@ -51,8 +53,8 @@ export class SetReader {
     offsets: readonly (number | undefined)[],
     signal = new AbortController().signal,
   ): Promise<boolean[][]> {
+    await this.queries.untilReady(sets, signal);
     const { interruptions } = this.redis;
-    const stored = storedSetsOf(sets);
     const answers = sets.map(() => offsets.map(() => false));
     const known = [...offsets.keys()].filter((position) => offsets[position] !== undefined);
     const byShard = groupBy(known, (position) => this.layout.shardOf(offsets[position]!));
@@ -60,9 +62,7 @@ export class SetReader {
     await this.shards.map(async (shard) => {
       const positions = byShard.get(shard.index)!;
       const bits = positions.map((position) => this.layout.bitOf(offsets[position]!));
-      const found = await this.queries.inShard(shard, stored, signal, (scope) =>
-        this.evaluator.contains(sets, bits, scope),
-      );
+      const found = await this.probe(sets, shard, bits, signal);
       found.forEach((row, set) => row.forEach((isIn, index) => (answers[set]![positions[index]!] = isIn)));
     }, shards);
     this.redis.checkUninterrupted(interruptions);
@@ -118,6 +118,36 @@ export class SetReader {
       }
     }
     if (batch.length > 0) yield* this.handOver(batch, interruptions);
+  }
+
+  /**
+   * Finding out who is anyone takes all events' keys, but most users have done the default event. For those, its
+   * history can stand for "anyone", so only the others need the rest.
+   */
+  private async probe(
+    sets: readonly UserSet[],
+    shard: ShardKeys,
+    bits: number[],
+    signal: AbortSignal,
+  ): Promise<boolean[][]> {
+    const stored = storedSetsOf(sets);
+    const inFull = (some: number[]): Promise<boolean[][]> =>
+      this.queries.inShard(shard, stored, signal, (scope) => this.evaluator.contains(sets, some, scope));
+    if (!stored.some(({ kind }) => kind === 'anyone')) return inFull(bits);
+
+    const usual: StoredSet = { kind: 'history', event: this.settings.defaultEvent, before: END_OF_TIME };
+    const narrowed = (set: StoredSet): StoredSet => (set.kind === 'anyone' ? usual : set);
+    const [isUsual, ...rows] = await this.queries.inShard(shard, stored.map(narrowed), signal, (scope) =>
+      this.evaluator.contains([usual, ...sets], bits, {
+        ...scope,
+        sourcesOf: (set) => scope.sourcesOf(narrowed(set)),
+      }),
+    );
+    const others = [...bits.keys()].filter((column) => !isUsual![column]);
+    if (others.length === 0) return rows;
+    const rest = await inFull(others.map((column) => bits[column]!));
+    rows.forEach((row, set) => others.forEach((column, index) => (row[column] = rest[set]![index]!)));
+    return rows;
   }
 
   /** Checks again after the caller has turned the offsets into ids: after a failover, they may be other users'. */

@@ -1,60 +1,138 @@
 import { Inject, Injectable } from '@nestjs/common';
 import { LIMITS } from '../../config/limits';
-import { Settings } from '../../config/settings';
 import { grouped, InputError } from '../../errors';
 import type { Source, SourcesOf } from '../../evaluator/plan';
 import type { ShardKeys } from '../../layout/keys';
 import { ANY_EVENT, END_OF_TIME, type StoredSet } from '../../sets/user-set';
-import { Catalog } from '../catalog/catalog';
+import { Catalog, forEachEvent } from '../catalog/catalog';
 import { FormatRecord } from '../format/format.record';
 import { STORED_KINDS, type StoredKind } from '../stored.kind';
+import { Day } from '../../calendar/day';
+import { groupBy } from '../../lists';
+import { EventDays } from '../catalog/event.days';
+
+/** So many days are bound in a few milliseconds. A history weighs more, since it is many keys. */
+const DAYS_PER_STEP = 2_000;
+const DAYS_PER_HISTORY = 50;
 
 const coversAllEvents = (set: StoredSet): boolean =>
   set.kind === 'anyone' || ('event' in set && set.event === ANY_EVENT);
+
+type Bind = (sets: readonly StoredSet[]) => Promise<SourcesOf>;
 
 /** Finds the sources that hold a query's stored sets in one shard, of whatever kind they are. */
 @Injectable()
 export class SourceBinder {
   constructor(
     private readonly catalog: Catalog,
+    private readonly eventDays: EventDays,
     private readonly format: FormatRecord,
-    private readonly settings: Settings,
     @Inject(STORED_KINDS) private readonly kinds: StoredKind[],
   ) {}
 
   async bind(shard: ShardKeys, sets: readonly StoredSet[]): Promise<SourcesOf> {
-    const parts = await this.partsOf(shard, sets.filter(coversAllEvents));
-    const all = parts.size === 0 ? sets : sets.flatMap((set) => parts.get(set) ?? set);
-    const [bound] = await Promise.all([
-      Promise.all(this.kinds.flatMap((kind) => kind.bind?.(shard, all) ?? [])),
+    const query = {};
+    const bind: Bind = (some) => this.bindKinds(shard, some, query);
+    const [sourcesOf, ofAllEvents] = await Promise.all([
+      bind(sets.filter((set) => !coversAllEvents(set))),
+      this.bindAllEvents(shard, sets.filter(coversAllEvents), bind),
       this.format.checkIn(shard),
     ]);
+    return (set) => ofAllEvents.get(set) ?? sourcesOf(set);
+  }
+
+  private async bindKinds(shard: ShardKeys, sets: readonly StoredSet[], query: object): Promise<SourcesOf> {
+    const bound = await Promise.all(this.kinds.flatMap((kind) => kind.bind?.(shard, sets, query) ?? []));
     // This runs for each day of each shard, where `flatMap` took a tenth of a count's time.
     return (set) => {
       const sources: Source[] = [];
-      for (const part of parts.get(set) ?? [set]) {
-        for (const sourcesOf of bound) for (const source of sourcesOf(part)) sources.push(source);
-      }
+      for (const sourcesOf of bound) for (const source of sourcesOf(set)) sources.push(source);
       return sources;
     };
   }
 
-  /** Writes out sets that cover all events, as one set for each. Equal sets share their parts. */
-  private async partsOf(shard: ShardKeys, sets: readonly StoredSet[]): Promise<Map<StoredSet, StoredSet[]>> {
-    if (sets.length === 0) return new Map();
-    const events = [...new Set([...(await this.catalog.eventsIn(shard)), ...this.settings.adoptedEvents])];
-    const distinct = new Map(sets.map((set) => [JSON.stringify(set), set]));
-    if (distinct.size * events.length > LIMITS.anyEventDays) {
-      throw new InputError(
-        `With the event *, the limit is ${grouped(LIMITS.anyEventDays)} days of all events together, and this ` +
-          `needs ${grouped(distinct.size)} days of ${grouped(events.length)} events; ask for fewer days`,
-      );
+  /** Binds each set as its parts, one for each event, a step at a time. Equal sets share their sources. */
+  private async bindAllEvents(
+    shard: ShardKeys,
+    sets: readonly StoredSet[],
+    bind: Bind,
+  ): Promise<Map<StoredSet, Source[]>> {
+    const sources = new Map<StoredSet, Source[]>();
+    if (sets.length === 0) return sources;
+    const distinct = [...groupBy(sets, (set) => JSON.stringify(set)).values()].map((equal) => {
+      const shared: Source[] = [];
+      for (const set of equal) sources.set(set, shared);
+      return equal[0]!;
+    });
+
+    for (const step of inSteps(partsOf(distinct, await this.daysToRead(shard, distinct)))) {
+      const sourcesOf = await bind(step.map(({ part }) => part));
+      for (const { whole, part } of step) sources.get(whole)!.push(...sourcesOf(part));
     }
-    const writeOut = (set: StoredSet): StoredSet[] =>
-      'event' in set
-        ? events.map((event) => ({ ...set, event }))
-        : [set, ...events.map((event): StoredSet => ({ kind: 'history', event, before: END_OF_TIME }))];
-    const parts = new Map([...distinct].map(([name, set]) => [name, writeOut(set)]));
-    return new Map(sets.map((set) => [set, parts.get(JSON.stringify(set))!]));
+    return sources;
   }
+
+  /** For each event, those of the sets' days that may exist. */
+  private async daysToRead(
+    shard: ShardKeys,
+    sets: readonly StoredSet[],
+  ): Promise<Map<string, readonly Day[]>> {
+    const events = await this.catalog.anyEventsIn(shard);
+    const named = sets.flatMap((set) => (set.kind === 'day' ? set.day : []));
+    const range = { from: Math.min(...named), to: Math.max(...named) };
+    const days = new Map(events.map((event) => [event, named]));
+    let total = events.length * (sets.length - named.length);
+    await forEachEvent(events, undefined, async (event) => {
+      if (!this.catalog.readsUnlisted(event, events.length * named.length)) {
+        const listed = await this.eventDays.daysIn(shard, event, range);
+        days.set(
+          event,
+          named.filter((day) => listed.has(day)),
+        );
+      }
+      if ((total += days.get(event)!.length) <= LIMITS.anyEventDays) return;
+      throw new InputError(
+        `With the event *, the limit is ${grouped(LIMITS.anyEventDays)} stored days of all events together, and this ` +
+          `needs ${grouped(sets.length)} days of ${grouped(events.length)} events; ask for fewer days`,
+      );
+    });
+    return days;
+  }
+}
+
+interface Part {
+  whole: StoredSet;
+  part: StoredSet;
+}
+
+/** Event by event, since a kind looks up an event's lists once in each step. */
+function* partsOf(
+  sets: readonly StoredSet[],
+  daysByEvent: ReadonlyMap<string, readonly Day[]>,
+): Generator<Part> {
+  const byDay = new Map(sets.flatMap((set) => (set.kind === 'day' ? [[set.day, set]] : [])));
+  const histories = sets.filter(({ kind }) => kind !== 'day');
+  // A user with only a trait is somebody too.
+  for (const whole of histories) if (whole.kind === 'anyone') yield { whole, part: whole };
+  for (const [event, days] of daysByEvent) {
+    for (const day of days) yield { whole: byDay.get(day)!, part: { kind: 'day', event, day } };
+    for (const whole of histories) {
+      yield {
+        whole,
+        part: { kind: 'history', event, before: whole.kind === 'history' ? whole.before : END_OF_TIME },
+      };
+    }
+  }
+}
+
+function* inSteps(parts: Iterable<Part>): Generator<Part[]> {
+  let [step, days]: [Part[], number] = [[], 0];
+  for (const one of parts) {
+    step.push(one);
+    days += one.part.kind === 'day' ? 1 : DAYS_PER_HISTORY;
+    if (days < DAYS_PER_STEP) continue;
+    yield step;
+    [step, days] = [[], 0];
+  }
+  if (step.length > 0) yield step;
 }

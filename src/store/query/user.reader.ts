@@ -1,15 +1,21 @@
-import { Injectable } from '@nestjs/common';
+import { Inject, Injectable } from '@nestjs/common';
 import type { Day } from '../../calendar/day';
 import { Keys } from '../../layout/keys';
 import { Layout } from '../../layout/layout';
-import { activeBefore, activeOn, ANY_EVENT, NOBODY } from '../../sets/user-set';
+import { activeOn, ALL_DAYS, ANY_EVENT, END_OF_TIME } from '../../sets/user-set';
 import { type UserId, UserIds } from '../../users/user-ids';
-import { Catalog } from '../catalog/catalog';
-import { EventDays } from '../catalog/event.days';
+import { Catalog, forEachEvent } from '../catalog/catalog';
 import { checkKept, FirstKeptDay } from '../earlier/first.kept.day';
 import { SetReader } from './set.reader';
+import { RedisConnection } from '../../redis/redis.connection';
+import { visitInTurns } from '../../turns';
+import { FirstRepair } from '../catalog/first.repair';
+import { FormatRecord } from '../format/format.record';
+import { Moves } from '../moves/moves';
+import { STORED_KINDS, StoredKind } from '../stored.kind';
 
 export interface UserDays {
+  /** The kept ones, in order. */
   days: Day[];
   /** Whether the user was active on a day that has been dropped. */
   seenEarlier: boolean;
@@ -19,13 +25,17 @@ export interface UserDays {
 @Injectable()
 export class UserReader {
   constructor(
+    private readonly redis: RedisConnection,
     private readonly userIds: UserIds,
     private readonly keys: Keys,
     private readonly layout: Layout,
     private readonly catalog: Catalog,
-    private readonly eventDays: EventDays,
+    private readonly format: FormatRecord,
     private readonly firstKeptDay: FirstKeptDay,
+    private readonly firstRepair: FirstRepair,
+    private readonly moves: Moves,
     private readonly sets: SetReader,
+    @Inject(STORED_KINDS) private readonly kinds: StoredKind[],
   ) {}
 
   async isActive(id: UserId, event: string, day: Day): Promise<boolean> {
@@ -33,22 +43,49 @@ export class UserReader {
     return answer![0]!;
   }
 
-  /** A user's kept days, in order. The `named` ones are read even if only another program has written them. */
-  async activeDays(id: UserId, event: string, named: readonly Day[]): Promise<UserDays> {
-    const [[offset], firstKept] = await Promise.all([this.userIds.find([id]), this.firstKeptDay.read()]);
+  /** A user's days of one event, or of each for `*`. The `named` ones are read even if only another program has written them. */
+  async activeDays(id: UserId, event: string, named: readonly Day[]): Promise<Map<string, UserDays>> {
+    await this.firstRepair.wait();
+    const { interruptions } = this.redis;
+    const [offset] = await this.userIds.find([id]);
+    const found = offset === undefined ? [] : await this.storedDays(offset, event, named);
+    // Read last, since a day that was dropped meanwhile is no longer found.
+    const firstKept = (await this.firstKeptDay.read()) ?? ALL_DAYS.from + 1;
+    this.redis.checkUninterrupted(interruptions);
     for (const day of named) checkKept(day, firstKept);
-    if (offset === undefined) return { days: [], seenEarlier: false };
-    const shard = this.keys.shard(this.layout.shardOf(offset));
-    const days = new Set(named);
-    for (const name of event === ANY_EVENT ? await this.catalog.eventsIn(shard) : [event]) {
-      for (const day of await this.eventDays.daysIn(shard, name, firstKept)) days.add(day);
-    }
-    const ordered = [...days].sort((a, b) => a - b);
-    const earlier = firstKept === undefined ? NOBODY : activeBefore(event, firstKept);
-    const answers = await this.sets.contains(
-      [...ordered.map((day) => activeOn(event, day)), earlier],
-      [offset],
-    );
-    return { days: ordered.filter((_, index) => answers[index]![0]), seenEarlier: answers.at(-1)![0]! };
+
+    const byEvent = new Map<string, UserDays>();
+    await visitInTurns(found, undefined, ([name, all]) => {
+      const days = all.filter((day) => day >= firstKept);
+      byEvent.set(name, { days, seenEarlier: days.length < all.length });
+    });
+    return byEvent;
+  }
+
+  /** It asks each kind directly, since making a set of every day took many times as long as reading them. */
+  private async storedDays(
+    offset: number,
+    asked: string,
+    named: readonly Day[],
+  ): Promise<Map<string, Day[]>> {
+    const [shard, bit] = [this.keys.shard(this.layout.shardOf(offset)), this.layout.bitOf(offset)];
+    const [events] = await Promise.all([
+      asked === ANY_EVENT ? this.catalog.anyEventsIn(shard) : [asked],
+      this.format.checkIn(shard),
+    ]);
+    const found = new Map<string, Day[]>();
+    await forEachEvent(events, undefined, async (event) => {
+      const unlisted = this.catalog.readsUnlisted(event, events.length * named.length) ? named : [];
+      const ofKinds = await this.moves.steadily(
+        shard,
+        [{ kind: 'history', event, before: END_OF_TIME }],
+        () => Promise.all(this.kinds.flatMap((kind) => kind.daysOfUser?.(shard, event, bit, unlisted) ?? [])),
+      );
+      found.set(
+        event,
+        [...new Set(ofKinds.flat())].sort((a, b) => a - b),
+      );
+    });
+    return found;
   }
 }

@@ -8,7 +8,7 @@ import { loadScript } from '../../redis/script';
 import { keysOf, windowOf } from './rollup.arguments';
 import type { Rollup } from './rollup.definition';
 
-/** `outrun`: the key holds a later window, and was left alone. */
+/** `outrun`: the key holds the window of a replica whose clock passed midnight first, and was left alone. */
 export type BuildOutcome = 'built' | 'current' | 'outrun';
 type Reply = BuildOutcome | 'outdated' | number;
 
@@ -77,7 +77,12 @@ export class RollupBuilder {
   }
 
   private finish(shard: ShardKeys, rollup: Rollup, sources: string[], options: BuildOptions): Promise<Reply> {
-    const build = { ...options, operator: rollup.operator, computedAt: this.calendar.timestamp() };
+    const build = {
+      ...options,
+      operator: rollup.operator,
+      computedAt: this.calendar.timestamp(),
+      latestDay: this.calendar.latestDay(),
+    };
     return this.redis.script(
       BUILD,
       [...keysOf(shard, rollup), ...sources],

@@ -51,6 +51,15 @@ export class RollupJournal {
     await this.redis.script(NOTE, [this.keys.rollupRuns], [`${name}:successes`, ...fields]);
   }
 
+  /** What `ClockWatch` last noted. */
+  readClock(): Promise<string | null> {
+    return this.redis.run((client) => client.hget(this.keys.rollupRuns, 'clock'));
+  }
+
+  async noteClock(note: string): Promise<void> {
+    await this.redis.script(NOTE, [this.keys.rollupRuns], ['clock:notes', 'clock', note]);
+  }
+
   async forget(name: RunName): Promise<void> {
     const fields = ['success', 'successes', 'lastError', 'failures'].map((field) => `${name}:${field}`);
     await this.redis.run((client) => client.hdel(this.keys.rollupRuns, ...fields));

@@ -9,6 +9,8 @@ import { Shards } from '../catalog/shards';
 import { keysOf, windowOf } from './rollup.arguments';
 import { type BuildOutcome, RollupBuilder } from './rollup.builder';
 import type { Rollup } from './rollup.definition';
+import { FirstRepair } from '../catalog/first.repair';
+import { FirstKeptDay, checkKept } from '../earlier/first.kept.day';
 
 const READ = loadScript<[isCurrent: 0 | 1, count: number, computedAt: string | null]>(
   __dirname,
@@ -31,18 +33,21 @@ export class RollupStore {
   constructor(
     private readonly redis: RedisConnection,
     private readonly shards: Shards,
+    private readonly firstKeptDay: FirstKeptDay,
+    private readonly firstRepair: FirstRepair,
     calendar: Calendar,
   ) {
     this.builder = new RollupBuilder(redis, calendar);
   }
 
   async state(rollup: Rollup): Promise<RollupState> {
-    const parts = await this.shards.map((shard) =>
-      this.redis.script(READ, keysOf(shard, rollup), windowOf(rollup)),
-    );
+    const [parts, mayBeCurrent] = await Promise.all([
+      this.shards.map((shard) => this.redis.script(READ, keysOf(shard, rollup), windowOf(rollup))),
+      this.mayBeCurrent(rollup),
+    ]);
     const times = parts.flatMap(([, , computedAt]) => computedAt ?? []).sort();
     return {
-      isCurrent: parts.every(([isCurrent]) => isCurrent),
+      isCurrent: mayBeCurrent && parts.every(([isCurrent]) => isCurrent),
       count: sumOf(parts.map(([, count]) => count)),
       computedAt: times.at(-1) ?? null,
     };
@@ -55,16 +60,21 @@ export class RollupStore {
     fromBit: number,
     limit: number,
   ): Promise<number[] | undefined> {
-    const reply = await this.redis.binaryScript(SCAN, keysOf(shard, rollup), [
-      ...windowOf(rollup),
-      fromBit,
-      limit,
+    const [reply, mayBeCurrent] = await Promise.all([
+      this.redis.binaryScript(SCAN, keysOf(shard, rollup), [...windowOf(rollup), fromBit, limit]),
+      this.mayBeCurrent(rollup),
     ]);
-    return reply ? bitsOfScan(reply, fromBit, limit) : undefined;
+    return reply && mayBeCurrent ? bitsOfScan(reply, fromBit, limit) : undefined;
   }
 
   /** Builds the rollup in the shards where it is not current, or in all. Returns each shard's outcome. */
-  build(rollup: Rollup, scope: 'stale' | 'all'): Promise<BuildOutcome[]> {
+  async build(rollup: Rollup, scope: 'stale' | 'all'): Promise<BuildOutcome[]> {
+    checkKept(rollup.from, await this.firstKeptDay.read());
     return this.shards.map((shard) => this.builder.build(shard, rollup, scope === 'all'));
+  }
+
+  /** A stamp knows neither of dropped days, nor of what other programs wrote before the start. */
+  private async mayBeCurrent({ from }: Rollup): Promise<boolean> {
+    return !this.firstRepair.isRunning && from >= ((await this.firstKeptDay.read()) ?? from);
   }
 }

@@ -17,9 +17,9 @@ export interface Stamp {
 /** An empty set has no key, so the stamp says whether there must be one. */
 export type StoredStamp = Stamp & { hasKey: boolean };
 
-/** A later day's will do: it is the work of a replica whose clock passed midnight first. */
-export function isCurrent(stamp: Stamp | undefined, wanted: Stamp): boolean {
-  return stamp?.revision === wanted.revision && stamp.day >= wanted.day;
+/** A day up to `latestDay` will do: it is the work of a replica whose clock passed midnight first. */
+export function isCurrent(stamp: Stamp | undefined, wanted: Stamp, latestDay: Day): boolean {
+  return stamp?.revision === wanted.revision && stamp.day >= wanted.day && stamp.day <= latestDay;
 }
 
 /** One shard's snapshots, by name. One that was begun and never finished, or whose key is lost, has no stamp. */

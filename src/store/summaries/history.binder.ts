@@ -1,11 +1,10 @@
 import { Injectable } from '@nestjs/common';
 import type { Source, SourcesOf } from '../../evaluator/plan';
-import type { EventDay } from '../../layout/day.pattern';
 import type { ShardKeys } from '../../layout/keys';
 import { Layout } from '../../layout/layout';
 import type { StoredSet } from '../../sets/user-set';
 import { Catalog } from '../catalog/catalog';
-import { DayScanner } from '../catalog/day.scanner';
+import { DaysByShard, KeyScanner } from '../catalog/key.scanner';
 import { DayKeys, type EventKey } from '../days/day.keys';
 import { type History, type HistoryQuery, Summaries } from './summaries';
 
@@ -21,12 +20,12 @@ export class HistoryBinder {
    * them. A command that only reads never does, and reads the days that one scan finds.
    */
   private trustsLists: boolean;
-  private scan?: Promise<EventDay[]>;
+  private scan?: Promise<DaysByShard>;
 
   constructor(
     private readonly summaries: Summaries,
     private readonly catalog: Catalog,
-    private readonly scanner: DayScanner,
+    private readonly scanner: KeyScanner,
     private readonly dayKeys: DayKeys,
     layout: Layout,
   ) {
@@ -75,16 +74,16 @@ export class HistoryBinder {
   private async daysAlone(shard: ShardKeys, queries: readonly HistoryQuery[]): Promise<History[]> {
     const histories: History[] = [];
     for (const { event, before } of queries) {
-      const found = (await this.unlisted()).filter((day) => day.event === event).map(({ day }) => day);
+      const found = (await this.unlisted())?.get(shard.index)?.get(event) ?? [];
       const days = new Set([...(await this.catalog.daysIn(shard, event)), ...found]);
       histories.push({ event, before, days: [...days].filter((day) => day < before) });
     }
     return histories;
   }
 
-  private async unlisted(): Promise<EventDay[]> {
-    if (this.trustsLists) return [];
-    this.scan ??= this.scanner.ownDays().then((found) => found.get(0) ?? []);
+  private async unlisted(): Promise<DaysByShard | undefined> {
+    if (this.trustsLists) return undefined;
+    this.scan ??= this.scanner.ownDays();
     return this.scan.catch((error: unknown) => {
       this.scan = undefined;
       throw error;

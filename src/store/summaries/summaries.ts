@@ -58,7 +58,7 @@ export class Summaries {
   }
 
   /** Deletes those of the listed summaries that are withdrawn, and those of the `found` ones that are not listed. */
-  async dropWithdrawn(shard: ShardKeys, event: string, found: readonly Day[] = []): Promise<void> {
+  async dropWithdrawn(shard: ShardKeys, event: string, found: Iterable<Day> = []): Promise<void> {
     const ends = [...new Set([...(await this.endsOf(shard, event)), ...found])];
     if (ends.length === 0) return;
     const lists = [shard.events, shard.days(event), shard.summaries(event)];

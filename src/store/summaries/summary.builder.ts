@@ -36,10 +36,10 @@ export class SummaryBuilder {
     return (await this.run(shard, block, false, signal)) === 'built';
   }
 
-  /** Writes nothing that lasts. Undefined if the history changed meanwhile. */
-  async isRight(shard: ShardKeys, block: Block, signal: AbortSignal): Promise<boolean | undefined> {
+  /** As `build`, but a summary that is right already is left alone. */
+  async mend(shard: ShardKeys, block: Block, signal: AbortSignal): Promise<boolean> {
     const outcome = await this.run(shard, block, true, signal);
-    return outcome ? outcome === 'same' : undefined;
+    return outcome === 'same' || (outcome === 'differs' && this.build(shard, block, signal));
   }
 
   private async run(shard: ShardKeys, block: Block, isTrial: boolean, signal: AbortSignal): Promise<Outcome> {

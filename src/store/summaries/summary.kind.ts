@@ -1,11 +1,10 @@
 import { Injectable } from '@nestjs/common';
 import type { Day } from '../../calendar/day';
 import type { SourcesOf } from '../../evaluator/plan';
-import type { EventDay } from '../../layout/day.pattern';
-import { type ShardKeys, SUMMARY_NAMES } from '../../layout/keys';
-import { chunksOf, groupBy, sumOf } from '../../lists';
+import { type ShardKeys } from '../../layout/keys';
+import { chunksOf, sumOf } from '../../lists';
 import type { StoredSet } from '../../sets/user-set';
-import { Catalog } from '../catalog/catalog';
+import { Catalog, forEachEvent } from '../catalog/catalog';
 import { Shards } from '../catalog/shards';
 import { DayKeys } from '../days/day.keys';
 import type { Erasure } from '../erasure/erasure';
@@ -13,6 +12,7 @@ import type { StoredKind, Usage } from '../stored.kind';
 import { HistoryBinder } from './history.binder';
 import { DAYS_PER_SUMMARY, type History, Summaries } from './summaries';
 import { SummaryBuilder } from './summary.builder';
+import { Pass } from '../catalog/key.scanner';
 
 /** Most late writes are for recent days, and would withdraw a summary that covered them. */
 const UNSETTLED_DAYS = 7;
@@ -43,26 +43,28 @@ export class SummaryKind implements StoredKind {
   }
 
   async erase(erasure: Erasure): Promise<void> {
-    const found = await this.scan(erasure.signal);
+    const { summaries } = await erasure.otherKeys();
     await this.shards.map((shard) => {
-      const keys = (found.get(shard.index) ?? []).map(({ event, day }) => shard.summary(event, day));
+      const keys = [...(summaries.get(shard.index) ?? [])].flatMap(([event, ends]) =>
+        [...ends].map((end) => shard.summary(event, end)),
+      );
       return erasure.clear(shard, keys);
     }, erasure.shards);
   }
 
   /** A plain SETBIT leaves no trace of itself, so each summary is compared with its days. */
-  async repair(signal: AbortSignal): Promise<void> {
-    const found = await this.scan(signal);
+  async repair({ signal, otherKeys }: Pass): Promise<void> {
+    const { summaries } = await otherKeys();
     await this.shards.map(async (shard) => {
-      const foundOf = groupBy(found.get(shard.index) ?? [], ({ event }) => event);
-      for (const event of new Set([...foundOf.keys(), ...(await this.catalog.eventsIn(shard))])) {
-        await this.summaries.dropWithdrawn(
-          shard,
-          event,
-          foundOf.get(event)?.map(({ day }) => day),
-        );
-        await this.mend(shard, event, signal);
-      }
+      const found = summaries.get(shard.index);
+      await forEachEvent(
+        [...(found?.keys() ?? []), ...(await this.catalog.eventsIn(shard))],
+        signal,
+        async (event) => {
+          await this.summaries.dropWithdrawn(shard, event, found?.get(event));
+          await this.mend(shard, event, signal);
+        },
+      );
     });
     this.binder.noteRepair();
   }
@@ -96,35 +98,21 @@ export class SummaryKind implements StoredKind {
   /** A write or an erasure may cut a check short. If they keep doing so, the summaries are withdrawn. */
   private async mend(shard: ShardKeys, event: string, signal: AbortSignal): Promise<void> {
     let earlier: Day | undefined;
-    for (let failures = 0; failures < MAX_CHECKS;) {
-      const through = (await this.summaries.endsOf(shard, event)).find((end) => end > (earlier ?? -Infinity));
-      if (through === undefined) return;
-      const block = {
-        event,
-        earlier,
-        through,
-        days: await this.catalog.daysIn(shard, event, { from: (earlier ?? -Infinity) + 1, to: through }),
-      };
-      // After another program's backfill, new summaries at the usual distance serve better.
-      if (block.days.length > 2 * DAYS_PER_SUMMARY) break;
-      const isRight = await this.builder.isRight(shard, block, signal);
-      if (isRight || (isRight === false && (await this.builder.build(shard, block, signal)))) {
+    for (let failures = 0; failures < MAX_CHECKS; failures++) {
+      const ends = (await this.summaries.endsOf(shard, event)).filter((end) => end > (earlier ?? -Infinity));
+      if (ends.length === 0) return;
+      const all = await this.catalog.daysIn(shard, event);
+      for (const through of ends) {
+        const days = all.filter((day) => day > (earlier ?? -Infinity) && day <= through);
+        // After another program's backfill, new summaries at the usual distance serve better.
+        if (days.length > 2 * DAYS_PER_SUMMARY)
+          return this.summaries.withdrawAfter(shard, event, earlier ?? 0);
+        if (!(await this.builder.mend(shard, { event, earlier, through, days }, signal))) break;
         [earlier, failures] = [through, 0];
-      } else {
-        failures++;
-        await this.summaries.dropWithdrawn(shard, event);
       }
+      if (earlier === ends.at(-1)) return;
+      await this.summaries.dropWithdrawn(shard, event);
     }
     await this.summaries.withdrawAfter(shard, event, earlier ?? 0);
-  }
-
-  /** By their keys, since the lists may have been lost. */
-  private async scan(signal: AbortSignal): Promise<Map<number, EventDay[]>> {
-    const found: (EventDay & { index: number })[] = [];
-    for await (const { index, name } of this.shards.scan(SUMMARY_NAMES.glob, 'string', signal)) {
-      const summary = SUMMARY_NAMES.parse(name);
-      if (summary) found.push({ ...summary, index });
-    }
-    return groupBy(found, ({ index }) => index);
   }
 }

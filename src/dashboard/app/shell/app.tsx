@@ -8,7 +8,7 @@ import { lock } from '../service/api';
 import { ServiceContext, useService } from '../service/service.context';
 import { useWatch } from '../service/watch.hook';
 import { useStore } from '../store';
-import { formatDay } from '../text/format';
+import { counted, formatDay } from '../text/format';
 import { KeyPrompt } from './key.prompt';
 import { TopBar } from './top.bar';
 import { VIEWS } from './views';
@@ -27,6 +27,13 @@ export function App(): JSX.Element {
 function Connected(): JSX.Element {
   const [{ service, failure }, { address }] = [useWatch(), useReading()];
   if (!service) return failure ? <Failed failure={failure} /> : <Loading />;
+  const { nextDrop } = service;
+  const dropNote =
+    nextDrop &&
+    `KEEP_DAYS will drop ${counted(nextDrop.days, 'day')} for good at the start of ${formatDay(nextDrop.on)}: ` +
+      `all before ${formatDay(nextDrop.firstKeptDay)}. `;
+  // One day goes every night, which is no news.
+  const isUnusual = (nextDrop?.days ?? 0) > 1;
   return (
     <ServiceContext.Provider value={service}>
       {failure && (
@@ -34,10 +41,16 @@ function Connected(): JSX.Element {
           {failure.message} What is shown may be out of date. This page keeps trying, and recovers by itself.
         </p>
       )}
+      {isUnusual && (
+        <p class="warning" role="status">
+          {dropNote}
+        </p>
+      )}
       <Guarded key={address.view} />
       <footer>
         Days are in {service.timeZone}, where today is {formatDay(service.today, 'weekday')}.{' '}
         {service.firstKeptDay && `Days before ${formatDay(service.firstKeptDay)} are no longer kept. `}
+        {!isUnusual && dropNote}
         Rollcall&nbsp;{service.version}
       </footer>
     </ServiceContext.Provider>

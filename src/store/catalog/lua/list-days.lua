@@ -1,10 +1,9 @@
 #!lua flags=no-writes
--- KEYS: an event's lists of days. ARGV[1]: a day. Returns each list's days from that one on.
-local days = {}
+-- KEYS: lists of days. ARGV: a first and a last day.
+-- Returns their members in that range as one text, which is far quicker to receive than a list.
+local texts = {}
 for _, list in ipairs(KEYS) do
-  for _, member in ipairs(redis.call('ZRANGE', list, ARGV[1], '+inf', 'BYSCORE')) do
-    local day = tonumber(string.match(member, '^[^:]+'))
-    if day ~= days[#days] then days[#days + 1] = day end
-  end
+  local members = redis.call('ZRANGE', list, ARGV[1], ARGV[2], 'BYSCORE')
+  if #members > 0 then texts[#texts + 1] = table.concat(members, ' ') end
 end
-return days
+return table.concat(texts, ' ')

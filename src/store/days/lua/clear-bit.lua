@@ -4,7 +4,7 @@
 --include ../../erasure/lua/clear-bits.lua
 local shard, days = named_days(KEYS, 1, ARGV[1])
 local target, clear = days[1], bit_clearer({ ARGV[2] })
-if target.isOwn and clear(target.key) then
+if target and clear(target.key) then
   delete_if_empty(target.key)
   note_change(shard, target)
 end

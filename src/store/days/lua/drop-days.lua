@@ -3,7 +3,7 @@
 --include named-days.lua
 local shard, days = named_days(KEYS, 1, ARGV[1])
 for _, target in ipairs(days) do
-  if target.isOwn and (redis.call('STRLEN', target.key) > 0 or redis.call('ZSCORE', target.days, target.day)) then
+  if redis.call('STRLEN', target.key) > 0 or redis.call('ZSCORE', target.days, target.day) then
     redis.call('UNLINK', target.key)
     note_change(shard, target)
   end

@@ -10,7 +10,6 @@ for index, target in ipairs(days) do keys[index] = target.key end
 
 return sweep(KEYS[1], ARGV[1], keys, function(index)
   local target = days[index]
-  delete_if_empty(target.key)
   count_change(shard, target)
-  if redis.call('EXISTS', target.key) == 0 then redis.call('ZREM', target.days, target.day) end
+  if delete_if_empty(target.key) then redis.call('ZREM', target.days, target.day) end
 end)

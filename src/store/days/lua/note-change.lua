@@ -2,8 +2,8 @@
 
 -- Raises a day's counter above all others, which outdates the rollups that cover it.
 local function count_change(shard, target)
-  local top = redis.call('ZRANGE', shard.changes, -1, -1, 'WITHSCORES')[2] or 0
-  redis.call('ZADD', shard.changes, string.format('%d', top + 1), target.event .. ':' .. target.day)
+  shard.counter = (shard.counter or redis.call('ZRANGE', shard.changes, -1, -1, 'WITHSCORES')[2] or 0) + 1
+  redis.call('ZADD', shard.changes, string.format('%d', shard.counter), target.event .. ':' .. target.day)
 end
 
 -- Keeps the lists of events and days true to a day's key.

@@ -7,6 +7,5 @@ local bitmaps = {}
 for index = 1, (#KEYS - 1) / 2 do bitmaps[index] = KEYS[2 * index] end
 
 return sweep(KEYS[1], ARGV[1], bitmaps, function(index)
-  delete_if_empty(bitmaps[index])
-  if redis.call('EXISTS', bitmaps[index]) == 0 then redis.call('DEL', KEYS[2 * index + 1]) end
+  if delete_if_empty(bitmaps[index]) then redis.call('DEL', KEYS[2 * index + 1]) end
 end)

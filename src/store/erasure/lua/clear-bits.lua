@@ -1,6 +1,6 @@
 --include shrink.lua
 -- Returns a function that clears up to 1,000 bits, given as text, from a key and shrinks it. That
--- function says whether any of them was set.
+-- function returns the key's earlier length if any of them was set.
 local function bit_clearer(bits)
   local reads = {}
   for index, bit in ipairs(bits) do reads[3 * index - 2], reads[3 * index - 1], reads[3 * index] = 'GET', 'u1', bit end
@@ -15,11 +15,12 @@ local function bit_clearer(bits)
     end
     if count == 0 then return false end
     redis.call('BITFIELD', key, unpack(writes))
-    shrink({ key }, redis.call('STRLEN', key))
-    return true
+    local length = redis.call('STRLEN', key)
+    shrink({ key }, length)
+    return length
   end
 end
 
 local function delete_if_empty(key)
-  if redis.call('BITPOS', key, 1) < 0 then redis.call('UNLINK', key) end
+  return redis.call('BITPOS', key, 1) < 0 and redis.call('UNLINK', key)
 end

@@ -2,8 +2,8 @@
 --include clear-bits.lua
 -- Rough times in microseconds. They are estimated, since Redis 7.2 stops its clock during a script.
 local BUDGET = 600
-local READ = { per_key = 8, per_bit = 0.7 }
-local CHANGE = { per_key = 25, per_bit = 1, per_byte = 0.0001 }
+local READ = { per_key = 2.5, per_bit = 0.7 }
+local CHANGE = { per_key = 9, per_bit = 1, per_byte = 0.0001 }
 
 -- Clears those of the bits, given as JSON, that are still fenced from the keys, and calls
 -- `on_change(index)` for each key that held one. Returns how many keys it got through in time.
@@ -13,9 +13,9 @@ local function sweep(fence_key, bits_json, keys, on_change)
   if #bits == 0 then return #keys end
   local clear, spent = bit_clearer(bits), 0
   for index, key in ipairs(keys) do
-    local length = redis.call('STRLEN', key)
+    local length = clear(key)
     spent = spent + READ.per_key + #bits * READ.per_bit
-    if clear(key) then
+    if length then
       on_change(index)
       spent = spent + CHANGE.per_key + #bits * CHANGE.per_bit + length * CHANGE.per_byte
     end

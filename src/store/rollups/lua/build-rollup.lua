@@ -3,6 +3,7 @@
 -- KEYS and ARGV: a rollup. KEYS[5...]: its days; or a draft that holds the first of them, then the others.
 -- ARGV[4]: JSON:
 --   operator, computedAt
+--   latestDay a window that does not end before this day was stamped by a wrong clock
 --   isForced  to build a rollup that is current too
 --   maxBytes  the most that this script may read, if there is a limit
 --   draft     its length in bytes, its last day, and the shard's highest counter when it was begun
@@ -17,7 +18,8 @@ local function is_outdated(draft, key)
 end
 
 local stamp, is_current = read_stamp(rollup)
-if (tonumber(stamp.to) or 0) > tonumber(rollup.to) then return 'outrun' end
+local stamped_to = tonumber(stamp.to) or 0
+if stamped_to > tonumber(rollup.to) and stamped_to < build.latestDay then return 'outrun' end
 if is_current and not build.isForced then return 'current' end
 if build.draft and is_outdated(build.draft, sources[1]) then return 'outdated' end
 local total, longest = 0, 0

@@ -38,7 +38,8 @@ local function is_as_planned()
     and table.concat(redis.call('ZRANGE', days, after, step.through, 'BYSCORE'), ',') == table.concat(step.days, ',')
 end
 
-local counter = highest_counter()
+-- Nothing can change within a build of one step.
+local counter = (step.counter or not step.isLast) and highest_counter()
 local may_go_on = is_as_planned() and (not step.counter or step.counter == counter and redis.call('EXISTS', previous) == 1)
 if step.isTrial then redis.set_repl(redis.REPL_NONE) end
 if may_go_on then

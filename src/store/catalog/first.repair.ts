@@ -1,0 +1,47 @@
+import { Injectable } from '@nestjs/common';
+import { LIMITS } from '../../config/limits';
+import { UnavailableError } from '../../errors';
+
+/**
+ * The repair that follows a start. Logins and questions that name their days go on beside it. Those over all
+ * history wait for it, since until then the lists may lack what other programs wrote.
+ */
+@Injectable()
+export class FirstRepair {
+  private end?: Promise<void>;
+
+  get isRunning(): boolean {
+    return this.end !== undefined;
+  }
+
+  /** `repair` never rejects. If it was stopped, those who wait are refused. */
+  begin(repair: Promise<void>, stop: AbortSignal): void {
+    this.end = repair.then(() => {
+      if (stop.aborted) throw new UnavailableError('Rollcall is stopping; try again shortly');
+      this.end = undefined;
+    });
+    this.end.catch(() => undefined);
+  }
+
+  /** Waits as long as a query may take, unless the caller's signal fires first. */
+  async wait(caller?: AbortSignal): Promise<void> {
+    const { end } = this;
+    if (!end) return;
+    caller?.throwIfAborted();
+    await new Promise((resolve, reject) => {
+      const leave = (): void => reject(caller!.reason as Error);
+      const giveUp = (): void =>
+        reject(
+          new UnavailableError(
+            'Rollcall has just started, and is still checking its keys; try again shortly',
+          ),
+        );
+      const deadline = setTimeout(giveUp, LIMITS.heavyQueries.deadlineMs);
+      caller?.addEventListener('abort', leave);
+      void end.then(resolve, reject).finally(() => {
+        clearTimeout(deadline);
+        caller?.removeEventListener('abort', leave);
+      });
+    });
+  }
+}

@@ -1,0 +1,32 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
+
+const TURN_MS = 2;
+
+/** Cuts long work into turns, between which the event loop serves other requests. */
+export class Turns {
+  private endsAt = performance.now() + TURN_MS;
+
+  constructor(private readonly signal?: AbortSignal) {}
+
+  get isOver(): boolean {
+    return performance.now() > this.endsAt;
+  }
+
+  async next(): Promise<void> {
+    await nextTurn();
+    this.signal?.throwIfAborted();
+    this.endsAt = performance.now() + TURN_MS;
+  }
+}
+
+export async function visitInTurns<Item>(
+  items: Iterable<Item>,
+  signal: AbortSignal | undefined,
+  visit: (item: Item) => void,
+): Promise<void> {
+  const turns = new Turns(signal);
+  for (const item of items) {
+    visit(item);
+    if (turns.isOver) await turns.next();
+  }
+}
