@@ -1,4 +1,4 @@
-import { grouped, TooLargeError } from '../errors';
+import { grouped, InputError, TooLargeError } from '../errors';
 
 const MIB = 1024 * 1024;
 
@@ -58,6 +58,13 @@ export const LIMITS = {
 } as const;
 
 export const DEFAULT_PAGE_IDS = 50;
+
+export function checkDaysOfAllEvents(days: number): void {
+  if (days <= LIMITS.anyEventDays) return;
+  throw new InputError(
+    `With the event *, the limit is ${grouped(LIMITS.anyEventDays)} stored days of all events together; ask for fewer days`,
+  );
+}
 
 export function checkIdCount(userIds: readonly unknown[], limit: number): void {
   if (userIds.length <= limit) return;

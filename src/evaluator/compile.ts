@@ -7,8 +7,10 @@ import { childrenFirst } from './walk';
 /** A step is made and planned without a pause, and the history of all events can have far more sources. */
 const SOURCES_PER_UNION = 2_000;
 
+type NumberedStep = Step & { number: number };
+
 /** A step's result, or undefined for a set that is known to be empty. */
-export type Output = Step | undefined;
+export type Output = NumberedStep | undefined;
 
 /** Where one shard's sets are to be found. */
 export interface Bindings {
@@ -57,17 +59,16 @@ export async function compile(
 
 /** Makes steps, and returns the earlier one when it is asked for an equal step again. */
 class Steps {
-  private readonly bySignature = new Map<string, Step>();
-  private readonly numbers = new Map<Step, number>();
+  private readonly bySignature = new Map<string, NumberedStep>();
 
   readAll(sources: readonly Source[]): Output {
-    const reads = sources.map((source) => this.shared(`read ${source.key}`, { operator: 'read', ...source }));
+    const reads = sources.map((source) => this.shared(source.key, { operator: 'read', ...source }));
     return reads.length < 2 ? reads[0] : this.combine('or', reads);
   }
 
   hold(bitmap: Uint8Array): Output {
     if (bitmap.length === 0) return undefined;
-    const key = `known ${this.numbers.size}`;
+    const key = `\tknown ${this.bySignature.size}`;
     return this.shared(key, { operator: 'read', key, bytes: bitmap.length, isVirtual: true, bitmap });
   }
 
@@ -77,15 +78,16 @@ class Steps {
     const present = operands.filter((operand) => operand !== undefined);
     const inputs = operator === 'and' || operator === 'or' ? [...new Set(present)] : present;
     if (inputs.length < 2) return inputs[0];
-    const signature = `${operator} ${inputs.map((input) => this.numbers.get(input)).join()}`;
+    const signature = `\t${operator} ${inputs.map(({ number }) => number).join()}`;
     return this.shared(signature, { operator, inputs, bytes: longestOf(inputs) });
   }
 
-  private shared(signature: string, step: Step): Step {
+  /** A read's signature is its key. Any other begins with a tab, which no key holds. */
+  private shared(signature: string, step: Step): NumberedStep {
     const earlier = this.bySignature.get(signature);
     if (earlier) return earlier;
-    this.bySignature.set(signature, step);
-    this.numbers.set(step, this.numbers.size);
-    return step;
+    const numbered = Object.assign(step, { number: this.bySignature.size });
+    this.bySignature.set(signature, numbered);
+    return numbered;
   }
 }

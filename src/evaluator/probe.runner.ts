@@ -20,8 +20,8 @@ const OPERATIONS: Record<Operator, (left: bigint, right: bigint) => bigint> = {
   minus: (left, right) => left & ~right,
 };
 
-/** For each source, a 0 or a 1 for each of the bits. */
-type Digits = Map<Read, string>;
+/** Each step's bits, as the binary digits of one number. */
+type Values = Map<Step, bigint>;
 
 /** Runs a plan over a few users' bits alone, so that its time does not grow with the number of users. */
 @Injectable()
@@ -30,11 +30,10 @@ export class ProbeRunner {
 
   /** For each output, whether each of the bits is set in it. */
   async run(plan: Plan, bits: readonly number[], signal: AbortSignal): Promise<boolean[][]> {
-    const digits: Digits = new Map();
+    const values: Values = new Map();
     const keys = plan.reads.filter(({ isVirtual }) => !isVirtual);
-    await Promise.all([this.probeKeys(keys, bits, digits, signal), probeVirtual(plan, bits, digits, signal)]);
+    await Promise.all([this.probeKeys(keys, bits, values, signal), probeVirtual(plan, bits, values, signal)]);
 
-    const values = new Map<Step, bigint>([...digits].map(([read, text]) => [read, BigInt(`0b${text}`)]));
     await visitInTurns(plan.operations, signal, (operation) => {
       const inputs = operation.inputs.map((input) => values.get(input)!);
       values.set(operation, inputs.reduce(OPERATIONS[operation.operator]));
@@ -47,20 +46,22 @@ export class ProbeRunner {
   private async probeKeys(
     reads: readonly Read[],
     bits: readonly number[],
-    digits: Digits,
+    values: Values,
     signal: AbortSignal,
   ): Promise<void> {
     // Sources with a reader must be read in one step, so they go into the same script.
-    const ordered = reads.toSorted((a, b) => Number(!a.reader) - Number(!b.reader));
+    const ordered = reads.filter(({ reader }) => reader).concat(reads.filter(({ reader }) => !reader));
     for (const chunk of chunksOf(ordered, KEYS_PER_SCRIPT)) {
       const [keys, lengths] = [chunk.map(({ key }) => key), chunk.map(({ bytes }) => bytes)];
       const bitsPerScript = Math.min(MAX_BITS_PER_SCRIPT, Math.ceil(PROBES_PER_SCRIPT / chunk.length));
+      const digits = chunk.map(() => '0b');
       for (const someBits of chunksOf(bits, bitsPerScript)) {
         signal.throwIfAborted();
         const reply = await this.redis.script(PROBE, keys, [...lengths, ...someBits]);
         if (!reply) throw new SourceLostError();
-        chunk.forEach((read, index) => digits.set(read, (digits.get(read) ?? '') + reply[index]!));
+        reply.forEach((text, index) => (digits[index]! += text));
       }
+      chunk.forEach((read, index) => values.set(read, BigInt(digits[index]!)));
     }
   }
 }
@@ -68,10 +69,12 @@ export class ProbeRunner {
 async function probeVirtual(
   plan: Plan,
   bits: readonly number[],
-  digits: Digits,
+  values: Values,
   signal: AbortSignal,
 ): Promise<void> {
   for (const [reader, reads] of groupBy(plan.reads.filter(isVirtualRead), (read) => read.reader)) {
-    (await reader.probe(reads, bits, signal)).forEach((text, index) => digits.set(reads[index]!, text));
+    (await reader.probe(reads, bits, signal)).forEach((text, index) =>
+      values.set(reads[index]!, BigInt(`0b${text}`)),
+    );
   }
 }

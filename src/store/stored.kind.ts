@@ -37,9 +37,14 @@ export interface StoredKind {
   /**
    * What this kind adds to each of the sets in one shard; a set is the union of what all kinds add.
    * The sets name real events, never `*`.
-   * A query with many sets binds them in several calls, which share the object `query`.
    */
-  bind?(shard: ShardKeys, sets: readonly StoredSet[], query: object): Promise<SourcesOf>;
+  bind?(shard: ShardKeys, sets: readonly StoredSet[]): Promise<SourcesOf>;
+
+  /**
+   * As `bind`, for distinct sets that cover all these events. A kind needs it only if it can make one source of
+   * them all; any other is asked for each event's part.
+   */
+  bindAllEvents?(shard: ShardKeys, sets: readonly StoredSet[], events: readonly string[]): Promise<SourcesOf>;
 
   /** The days on which this kind has a user doing an event. The `named` ones are read even if no list has them. */
   daysOfUser?(shard: ShardKeys, event: string, bit: number, named: readonly Day[]): Promise<Day[]>;

@@ -5,8 +5,12 @@ import { RedisConnection } from '../redis.connection';
 import { loadScript } from '../script';
 import { type FieldVisitor, SliceChannel, type SliceRequest } from './slice.channel';
 import { hasPeer } from './twin.socket';
+import { chunksOf } from '../../lists';
 
 const READ_SLICES = loadScript<Buffer[]>(__dirname, 'read-slices');
+
+/** More would take milliseconds to send, and again to receive. */
+const SLICES_AT_ONCE = 2_000;
 
 /** Few, because a login's reply queues behind these reads on the shared connection. */
 const SHARED_READS_AT_ONCE = { concurrency: 8 };
@@ -20,8 +24,14 @@ export class SliceReader {
 
   /** Fills the requests, whose keys share a Cluster slot. Returns how many bytes each got. */
   async read(requests: readonly SliceRequest[]): Promise<number[]> {
-    const lengths = await this.channelFor(requests)?.read(requests);
-    return lengths ?? pMap(requests, (request) => this.readShared(request), SHARED_READS_AT_ONCE);
+    const lengths: number[] = [];
+    for (const some of chunksOf(requests, SLICES_AT_ONCE)) {
+      const read = await this.channelFor(some)?.read(some);
+      lengths.push(
+        ...(read ?? (await pMap(some, (request) => this.readShared(request), SHARED_READS_AT_ONCE))),
+      );
+    }
+    return lengths;
   }
 
   /** As `read`, but no write falls between the slices. */

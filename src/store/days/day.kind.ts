@@ -28,9 +28,9 @@ export class DayKind implements StoredKind {
   ) {}
 
   async bind(shard: ShardKeys, sets: readonly StoredSet[]): Promise<SourcesOf> {
-    const days = sets.flatMap((set) =>
-      set.kind === 'day' ? { ...set, set, key: shard.day(set.event, set.day) } : [],
-    );
+    const days = sets
+      .filter((set) => set.kind === 'day')
+      .map((set) => ({ set, event: set.event, key: shard.day(set.event, set.day) }));
     const lengths = await this.dayKeys.lengths(shard, days);
     const sources = new Map<StoredSet, Source[]>();
     days.forEach(({ set, key }, index) => {

@@ -38,7 +38,9 @@ export async function readingOf(
   const isOpen = (source: Source): boolean =>
     !!keysOf(source)?.some((key) => (tracked.placeOf(key)?.day ?? -Infinity) >= today);
   const sources = new Map<StoredSet, readonly Source[]>();
-  const keys = new Set<string>();
+  const keys: string[] = [];
+  // Only the keys that sources list are weeded, since a set of all others would take long to grow.
+  const shared = new Set<string>();
   const [turns, digest] = [new Turns(signal), createHash('sha256')];
   let [names, longestBytes, isTracked, isPlain] = ['', 0, true, true];
 
@@ -59,11 +61,16 @@ export async function readingOf(
       names += `${source.key}\t${source.keys?.join('\t') ?? ''}\t${source.bytes}\r`;
       longestBytes = Math.max(longestBytes, source.bytes);
       const behind = keysOf(source);
-      isTracked &&= !!behind?.every((key) => tracked.covers(key));
-      for (const key of behind ?? []) keys.add(key);
+      isTracked &&= !!behind;
+      for (const key of behind ?? []) {
+        if (shared.has(key)) continue;
+        if (source.keys) shared.add(key);
+        isTracked &&= tracked.covers(key);
+        keys.push(key);
+      }
     }
     names += '\n';
   }
   const stamp = { sources: digest.update(names).digest('base64'), readAt };
-  return { sources, stamp, keys: isTracked ? [...keys] : undefined, longestBytes, isPlain };
+  return { sources, stamp, keys: isTracked ? keys : undefined, longestBytes, isPlain };
 }

@@ -1,27 +1,29 @@
 import { Injectable } from '@nestjs/common';
-import pMap from 'p-map';
 import type { Source, SourcesOf } from '../../evaluator/plan';
 import type { ShardKeys } from '../../layout/keys';
 import { groupBy } from '../../lists';
 import { SliceReader } from '../../redis/slices/slice.reader';
-import { ALL_DAYS, type StoredSet } from '../../sets/user-set';
+import { ALL_DAYS, ANY_EVENT, type StoredSet } from '../../sets/user-set';
 import { PackedPieces } from './packed.pieces';
 import { PackedReader } from './packed.reader';
-import { Order, PieceFetcher } from './piece.fetcher';
-import { Day } from '../../calendar/day';
+import { Order, Part, PieceFetcher } from './piece.fetcher';
+import { Day, DayRange } from '../../calendar/day';
 import { pieceNumberOf, PIECE_BITS } from './piece';
 import { roaringHas } from './roaring';
+import { checkDaysOfAllEvents } from '../../config/limits';
+import { visitInTurns } from '../../turns';
+import { forEachEvent } from '../catalog/catalog';
+import { PackedSource } from './packed.source';
 
-const EVENTS_AT_ONCE = { concurrency: 16 };
-
-type EventSet = Extract<StoredSet, { kind: 'day' | 'history' }>;
+/** The days that a set reads. */
+function rangeOf(set: StoredSet): DayRange {
+  if (set.kind === 'day') return { from: set.day, to: set.day };
+  return set.kind === 'history' ? { ...ALL_DAYS, to: set.before - 1 } : ALL_DAYS;
+}
 
 /** Finds the packed parts of days and histories. Each becomes one source, however many pieces it has. */
 @Injectable()
 export class PackedBinder {
-  /** Only sources that share a reader can be united before they are expanded, so a query has one. */
-  private readonly readers = new WeakMap<object, PackedReader>();
-
   constructor(
     private readonly store: PackedPieces,
     private readonly slices: SliceReader,
@@ -32,51 +34,55 @@ export class PackedBinder {
     const days: Day[] = [];
     const names = (await this.store.list(shard, event)).filter(({ number }) => number === pieceNumberOf(bit));
     const orders = names.map((name): Order => ({
-      event,
-      pieces: [name],
+      parts: [{ event, pieces: [name] }],
       take: (piece) => roaringHas(piece, bit % PIECE_BITS) && days.push(name.day),
     }));
     await new PieceFetcher(this.slices, shard).fetch(orders);
     return days;
   }
 
-  async bind(shard: ShardKeys, sets: readonly StoredSet[], query: object): Promise<SourcesOf> {
-    const reader = this.readers.get(query) ?? new PackedReader(new PieceFetcher(this.slices, shard), shard);
-    this.readers.set(query, reader);
-    const sources = new Map<StoredSet, Source[]>();
-    const eventSets = sets.filter((set) => set.kind === 'day' || set.kind === 'history');
-    const bindEvent = async ([event, own]: [string, EventSet[]]): Promise<void> => {
-      const from = own.reduce(
-        (first, set) => Math.min(first, set.kind === 'day' ? set.day : ALL_DAYS.from),
-        ALL_DAYS.to,
-      );
-      const to = own.reduce(
-        (last, set) => Math.max(last, set.kind === 'day' ? set.day : set.before - 1),
-        from,
-      );
-      const all = await this.store.list(shard, event, { from, to });
-      if (all.length === 0) return;
-      const byDay = groupBy(all, ({ day }) => day);
-      const summaries = from === ALL_DAYS.from ? await this.store.namesIn(shard.packedSummaries(event)) : [];
-      for (const set of own) {
-        if (set.kind === 'day') {
-          const pieces = byDay.get(set.day);
-          if (pieces) sources.set(set, [reader.sourceOf(`on ${set.day}`, { event, pieces })]);
-        } else {
-          const [pieces, usable] = [all, summaries].map((names) =>
-            names.filter(({ day }) => day < set.before),
-          );
-          const name = `through ${pieces!.at(-1)?.day}`;
-          if (pieces!.length > 0)
-            sources.set(set, [reader.sourceOf(name, { event, pieces: pieces!, summaries: usable })]);
-        }
+  /** A set that stands under several events gets one source for all of them. */
+  async bind(shard: ShardKeys, setsByEvent: ReadonlyMap<string, readonly StoredSet[]>): Promise<SourcesOf> {
+    const found = new Map<StoredSet, PackedSource>();
+    let days = 0;
+    await forEachEvent(setsByEvent.keys(), undefined, async (event) => {
+      const key = shard.packed(event);
+      for (const [set, part] of await this.partsOf(shard, event, setsByEvent.get(event)!)) {
+        (found.get(set) ?? found.set(set, new PackedSource()).get(set)!).add(key, part);
+        if ('event' in set && set.event === ANY_EVENT) checkDaysOfAllEvents(++days);
       }
-    };
-    await pMap(
-      groupBy(eventSets, ({ event }) => event),
-      bindEvent,
-      EVENTS_AT_ONCE,
-    );
+    });
+
+    const reader = new PackedReader(new PieceFetcher(this.slices, shard), shard);
+    const sources = new Map<StoredSet, Source[]>();
+    await visitInTurns(found, undefined, ([set, source]) => {
+      const event = 'event' in set ? set.event : ANY_EVENT;
+      sources.set(set, [
+        reader.sourceOf(event, `${set.kind === 'day' ? 'on' : 'through'} ${source.lastDay}`, source),
+      ]);
+    });
     return (set) => sources.get(set) ?? [];
+  }
+
+  private async partsOf(
+    shard: ShardKeys,
+    event: string,
+    sets: readonly StoredSet[],
+  ): Promise<[StoredSet, Part][]> {
+    const range = sets
+      .map(rangeOf)
+      .reduce((a, b) => ({ from: Math.min(a.from, b.from), to: Math.max(a.to, b.to) }));
+    const all = await this.store.list(shard, event, range);
+    if (all.length === 0) return [];
+    const byDay = groupBy(all, ({ day }) => day);
+    const summaries =
+      range.from === ALL_DAYS.from ? await this.store.namesIn(shard.packedSummaries(event)) : [];
+    const parts = sets.map((set): [StoredSet, Part] => {
+      if (set.kind === 'day') return [set, { event, pieces: byDay.get(set.day) ?? [] }];
+      const { to } = rangeOf(set);
+      const [pieces, usable] = [all, summaries].map((names) => names.filter(({ day }) => day <= to));
+      return [set, { event, pieces: pieces!, summaries: usable }];
+    });
+    return parts.filter(([, { pieces }]) => pieces.length > 0);
   }
 }

@@ -18,6 +18,7 @@ import { PackedRemover } from './packed.remover';
 import { PackedSummaries } from './packed.summaries';
 import { PackingPolicy } from './packing.policy';
 import { Pass } from '../catalog/key.scanner';
+import { groupBy } from '../../lists';
 
 /** Days in Roaring's form. A day is the union of its packed part and its plain key, and may have both. */
 @Injectable()
@@ -36,8 +37,18 @@ export class PackedKind implements StoredKind {
     private readonly settings: Settings,
   ) {}
 
-  bind(shard: ShardKeys, sets: readonly StoredSet[], query: object): Promise<SourcesOf> {
-    return this.binder.bind(shard, sets, query);
+  bind(shard: ShardKeys, sets: readonly StoredSet[]): Promise<SourcesOf> {
+    return this.binder.bind(
+      shard,
+      groupBy(
+        sets.filter((set) => 'event' in set),
+        ({ event }) => event,
+      ),
+    );
+  }
+
+  bindAllEvents(shard: ShardKeys, sets: readonly StoredSet[], events: readonly string[]): Promise<SourcesOf> {
+    return this.binder.bind(shard, new Map(events.map((event) => [event, sets])));
   }
 
   daysOfUser(shard: ShardKeys, event: string, bit: number): Promise<Day[]> {

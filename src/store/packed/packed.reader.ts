@@ -3,9 +3,10 @@ import type { VirtualReader } from '../../evaluator/virtual.sources';
 import type { ShardKeys } from '../../layout/keys';
 import { chunksOf, groupBy } from '../../lists';
 import type { SliceRequest } from '../../redis/slices/slice.channel';
+import { visitInTurns } from '../../turns';
 import { PackedSource } from './packed.source';
 import { extentOf, PIECE_BITS, PIECE_BYTES, pieceNumberOf } from './piece';
-import type { Part, PieceFetcher } from './piece.fetcher';
+import type { PieceFetcher } from './piece.fetcher';
 import type { PieceUnion } from './piece.union';
 import { roaringHas } from './roaring';
 
@@ -22,16 +23,21 @@ export class PackedReader implements VirtualReader {
     private readonly shard: ShardKeys,
   ) {}
 
-  /** Equal names must mean equal parts. */
-  sourceOf(name: string, part: Part): Source {
-    const key = this.shard.packed(part.event);
-    const bytes = extentOf(part.pieces.map(({ number }) => number));
-    return this.add({ key: `${key} ${name}`, keys: [key], bytes }, [part]);
+  /** Equal events and names must mean equal pieces. */
+  sourceOf(event: string, name: string, packed: PackedSource): Source {
+    return this.add(
+      {
+        key: `${this.shard.packed(event)} ${name}`,
+        keys: [...packed.keys].sort(),
+        bytes: extentOf(packed.numbers),
+      },
+      packed,
+    );
   }
 
   union(sources: readonly Source[]): Source {
-    const parts = sources.flatMap(({ key }) => this.sources.get(key)!.parts);
-    return this.add({ key: `packed union ${this.sources.size}`, bytes: longestOf(sources) }, parts);
+    const packed = PackedSource.of(sources.map(({ key }) => this.sources.get(key)!));
+    return this.add({ key: `packed union ${this.sources.size}`, bytes: longestOf(sources) }, packed);
   }
 
   async read(requests: readonly SliceRequest[]): Promise<number[]> {
@@ -39,9 +45,9 @@ export class PackedReader implements VirtualReader {
     const parts = requests.flatMap((request) => numbersIn(request).map((number) => ({ number, request })));
     for (const [number, own] of [...groupBy(parts, (part) => part.number)].sort(([a], [b]) => a - b)) {
       const unions = await this.hold(number, new Set(own.map(({ request }) => request.key)));
-      for (const { request } of own) {
-        unions.get(request.key)!.writeTo(request.start - number * PIECE_BYTES, request.into);
-      }
+      await visitInTurns(own, undefined, ({ request }) =>
+        unions.get(request.key)!.writeTo(request.start - number * PIECE_BYTES, request.into),
+      );
     }
     return requests.map(({ into }) => into.length);
   }
@@ -55,10 +61,14 @@ export class PackedReader implements VirtualReader {
     for (const chunk of chunksOf(parts, COUNTED_AT_ONCE)) {
       const counters = chunk.map(({ source, number }) => source.counterOf(number));
       await this.fetcher.fetch(
-        counters.flatMap(({ orders }) => orders),
+        counters.map(({ order }) => order),
         signal,
       );
-      counters.forEach(({ count }, position) => (counts[chunk[position]!.index]! += count()));
+      await visitInTurns(
+        counters.entries(),
+        signal,
+        ([position, { count }]) => (counts[chunk[position]!.index]! += count()),
+      );
     }
     return counts;
   }
@@ -66,8 +76,8 @@ export class PackedReader implements VirtualReader {
   async probe(sources: readonly Source[], bits: readonly number[], signal: AbortSignal): Promise<string[]> {
     const rows = sources.map(() => new Uint8Array(bits.length));
     for (const [number, columns] of groupBy(bits.keys(), (column) => pieceNumberOf(bits[column]!))) {
-      const orders = sources.flatMap(({ key }, row) =>
-        this.sources.get(key)!.ordersFor(number, (piece) => {
+      const orders = sources.map(({ key }, row) =>
+        this.sources.get(key)!.orderFor(number, (piece) => {
           for (const column of columns)
             rows[row]![column] ||= Number(roaringHas(piece, bits[column]! % PIECE_BITS));
         }),
@@ -77,8 +87,8 @@ export class PackedReader implements VirtualReader {
     return rows.map((row) => row.join(''));
   }
 
-  private add(source: Source, parts: readonly Part[]): Source {
-    this.sources.set(source.key, new PackedSource(parts));
+  private add(source: Source, packed: PackedSource): Source {
+    this.sources.set(source.key, packed);
     return { ...source, reader: this, isVirtual: true };
   }
 
@@ -86,9 +96,9 @@ export class PackedReader implements VirtualReader {
     const unions = new Map(this.held.number === number ? this.held.unions : []);
     const orders = [...keys].flatMap((key) => {
       if (unions.has(key)) return [];
-      const { union, orders: own } = this.sources.get(key)!.unionOf(number);
+      const { union, order } = this.sources.get(key)!.unionOf(number);
       unions.set(key, union);
-      return own;
+      return order;
     });
     if (orders.length > 0) await this.fetcher.fetch(orders);
     this.held = { number, unions };

@@ -1,48 +1,63 @@
-import { groupBy, sumOf } from '../../lists';
+import { groupBy } from '../../lists';
 import type { Order, Part } from './piece.fetcher';
 import { PieceUnion } from './piece.union';
 import { countRoaring } from './roaring';
 
 /** The pieces whose union is one source of a question. */
 export class PackedSource {
-  private grouped?: Map<number, Part[]>;
+  /** The hashes that hold them. */
+  readonly keys = new Set<string>();
+  lastDay = -Infinity;
+  private readonly byNumber = new Map<number, { parts: Part[]; pieces: number }>();
 
-  constructor(readonly parts: readonly Part[]) {}
+  static of(sources: readonly PackedSource[]): PackedSource {
+    const union = new PackedSource();
+    for (const source of sources) {
+      for (const [number, { parts, pieces }] of source.byNumber) union.include(number, parts, pieces);
+    }
+    return union;
+  }
 
   get numbers(): number[] {
     return [...this.byNumber.keys()];
   }
 
-  ordersFor(number: number, take: Order['take']): Order[] {
-    return (this.byNumber.get(number) ?? []).map((part) => ({ ...part, take }));
+  add(key: string, part: Part): void {
+    this.keys.add(key);
+    this.lastDay = Math.max(this.lastDay, part.pieces.at(-1)!.day);
+    const groups = groupBy(part.pieces, ({ number }) => number);
+    for (const [number, pieces] of groups)
+      this.include(number, [groups.size > 1 ? { ...part, pieces } : part], pieces.length);
   }
 
-  /** An empty union, and the orders that fill it. */
-  unionOf(number: number): { union: PieceUnion; orders: Order[] } {
+  orderFor(number: number, take: Order['take']): Order {
+    return { parts: this.byNumber.get(number)?.parts ?? [], take };
+  }
+
+  /** An empty union, and the order that fills it. */
+  unionOf(number: number): { union: PieceUnion; order: Order } {
     const union = new PieceUnion(this.piecesIn(number));
-    return { union, orders: this.ordersFor(number, (piece) => union.add(piece)) };
+    return { union, order: this.orderFor(number, (piece) => union.add(piece)) };
   }
 
-  /** Some orders, and what gives the number of users once they are fetched. */
-  counterOf(number: number): { count: () => number; orders: Order[] } {
+  /** An order, and what gives the number of users once it is fetched. */
+  counterOf(number: number): { count: () => number; order: Order } {
     if (this.piecesIn(number) > 1) {
-      const { union, orders } = this.unionOf(number);
-      return { count: () => union.count(), orders };
+      const { union, order } = this.unionOf(number);
+      return { count: () => union.count(), order };
     }
     let count = 0;
-    return { count: () => count, orders: this.ordersFor(number, (piece) => (count = countRoaring(piece))) };
+    return { count: () => count, order: this.orderFor(number, (piece) => (count = countRoaring(piece))) };
   }
 
   private piecesIn(number: number): number {
-    return sumOf((this.byNumber.get(number) ?? []).map(({ pieces }) => pieces.length));
+    return this.byNumber.get(number)?.pieces ?? 0;
   }
 
-  /** Made on first use, since most sources are only ever part of a union. */
-  private get byNumber(): Map<number, Part[]> {
-    if (this.grouped) return this.grouped;
-    const split = this.parts.flatMap((part) =>
-      [...groupBy(part.pieces, ({ number }) => number).values()].map((pieces) => ({ ...part, pieces })),
-    );
-    return (this.grouped = groupBy(split, ({ pieces }) => pieces[0]!.number));
+  private include(number: number, parts: readonly Part[], pieces: number): void {
+    const own = this.byNumber.get(number) ?? { parts: [], pieces: 0 };
+    this.byNumber.set(number, own);
+    for (const part of parts) own.parts.push(part);
+    own.pieces += pieces;
   }
 }

@@ -1,9 +1,10 @@
 import pMap from 'p-map';
 import type { ShardKeys } from '../../layout/keys';
-import { chunksOf, groupBy } from '../../lists';
+import { chunksOf } from '../../lists';
 import type { SliceReader } from '../../redis/slices/slice.reader';
 import { fieldOf, type PieceName } from './piece';
 import { isRoaring, NOT_ROARING } from './roaring';
+import { visitInTurns } from '../../turns';
 
 const PIECES_PER_READ = 32;
 /** Redis sends the next pieces while this process works on some. */
@@ -16,15 +17,23 @@ export interface Part {
   summaries?: readonly PieceName[];
 }
 
-/** Pieces that all have one number. `take` gets each in memory that the next one overwrites, and may get it twice. */
-export interface Order extends Part {
+/** In each part, all pieces have one number. `take` gets each in memory that the next one overwrites, and may get it twice. */
+export interface Order {
+  parts: readonly Part[];
   take: (piece: Uint8Array) => void;
 }
 
 interface Wanted {
-  key: string;
-  field: string;
+  name: PieceName;
   take: Order['take'];
+}
+
+function* partsOf(orders: readonly Order[]): Generator<[Part, Order]> {
+  for (const order of orders) for (const part of order.parts) yield [part, order];
+}
+
+function want(byEvent: Map<string, Wanted[]>, event: string, wanted: Wanted): void {
+  if (!byEvent.get(event)?.push(wanted)) byEvent.set(event, [wanted]);
 }
 
 /** Fetches the pieces of one shard for a question, many in each call. */
@@ -36,43 +45,45 @@ export class PieceFetcher {
 
   async fetch(orders: readonly Order[], signal?: AbortSignal): Promise<void> {
     const summarised = await this.fetchSummaries(orders, signal);
-    const wanted: Wanted[] = [];
-    for (const order of orders) {
-      const [key, through] = [this.shard.packed(order.event), summarised.get(order) ?? -Infinity];
-      for (const name of order.pieces) {
-        if (name.day > through) wanted.push({ key, field: fieldOf(name), take: order.take });
-      }
-    }
-    await this.read(wanted, signal);
+    const wanted = new Map<string, Wanted[]>();
+    await visitInTurns(partsOf(orders), signal, ([part, { take }]) => {
+      const through = summarised.get(part) ?? -Infinity;
+      for (const name of part.pieces) if (name.day > through) want(wanted, part.event, { name, take });
+    });
+    await this.read(wanted, (event) => this.shard.packed(event), signal);
   }
 
-  /** Returns the last day of each order's summary. One that was deleted meanwhile leaves its days to be read. */
-  private async fetchSummaries(orders: readonly Order[], signal?: AbortSignal): Promise<Map<Order, number>> {
-    const summarised = new Map<Order, number>();
-    const wanted: Wanted[] = [];
-    for (const order of orders) {
-      const last = order.summaries?.findLast(({ number }) => number === order.pieces[0]!.number);
-      if (!last) continue;
+  /** Returns the last day of each part's summary. One that was deleted meanwhile leaves its days to be read. */
+  private async fetchSummaries(orders: readonly Order[], signal?: AbortSignal): Promise<Map<Part, number>> {
+    const summarised = new Map<Part, number>();
+    const wanted = new Map<string, Wanted[]>();
+    await visitInTurns(partsOf(orders), signal, ([part, order]) => {
+      const name = part.summaries?.findLast(({ number }) => number === part.pieces[0]!.number);
+      if (!name) return;
       const take = (piece: Uint8Array): void => {
-        summarised.set(order, last.day);
+        summarised.set(part, name.day);
         order.take(piece);
       };
-      wanted.push({ key: this.shard.packedSummaries(order.event), field: fieldOf(last), take });
-    }
-    await this.read(wanted, signal);
+      want(wanted, part.event, { name, take });
+    });
+    await this.read(wanted, (event) => this.shard.packedSummaries(event), signal);
     return summarised;
   }
 
-  private async read(wanted: readonly Wanted[], signal?: AbortSignal): Promise<void> {
-    const chunks = [...groupBy(wanted, ({ key }) => key).values()].flatMap((own) =>
-      chunksOf(own, PIECES_PER_READ),
+  private async read(
+    wanted: Map<string, Wanted[]>,
+    keyOf: (event: string) => string,
+    signal?: AbortSignal,
+  ): Promise<void> {
+    const chunks = [...wanted].flatMap(([event, own]) =>
+      chunksOf(own, PIECES_PER_READ).map((chunk) => ({ event, chunk })),
     );
-    const readChunk = async (chunk: Wanted[]): Promise<void> => {
+    const readChunk = async ({ event, chunk }: (typeof chunks)[number]): Promise<void> => {
       signal?.throwIfAborted();
       const found = { damage: false };
       await this.slices.readFields(
-        chunk[0]!.key,
-        chunk.map(({ field }) => field),
+        keyOf(event),
+        chunk.map(({ name }) => fieldOf(name)),
         (index, piece) => {
           found.damage ||= !isRoaring(piece);
           if (!found.damage) chunk[index]!.take(piece);

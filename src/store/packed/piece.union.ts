@@ -1,4 +1,4 @@
-import { PIECE_BYTES } from './piece';
+import { PIECE_BYTES, PIECE_OVERHEAD_BYTES } from './piece';
 import { expandRoaring } from './roaring';
 
 /** The union of some pieces with one number. It holds them as they are, until a bitmap is smaller. */
@@ -11,7 +11,7 @@ export class PieceUnion {
   constructor(private readonly expected: number) {}
 
   add(piece: Uint8Array): void {
-    this.bytes += piece.length;
+    this.bytes += piece.length + PIECE_OVERHEAD_BYTES;
     const likelyBytes = (this.bytes * this.expected) / (this.pieces.length + 1);
     if (!this.bitmap && likelyBytes > PIECE_BYTES) this.expand();
     if (this.bitmap) expandRoaring(piece, 0, this.bitmap);

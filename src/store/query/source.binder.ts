@@ -1,6 +1,4 @@
 import { Inject, Injectable } from '@nestjs/common';
-import { LIMITS } from '../../config/limits';
-import { grouped, InputError } from '../../errors';
 import type { Source, SourcesOf } from '../../evaluator/plan';
 import type { ShardKeys } from '../../layout/keys';
 import { ANY_EVENT, END_OF_TIME, type StoredSet } from '../../sets/user-set';
@@ -9,7 +7,7 @@ import { FormatRecord } from '../format/format.record';
 import { STORED_KINDS, type StoredKind } from '../stored.kind';
 import { Day } from '../../calendar/day';
 import { groupBy } from '../../lists';
-import { EventDays } from '../catalog/event.days';
+import { checkDaysOfAllEvents } from '../../config/limits';
 
 /** So many days are bound in a few milliseconds. A history weighs more, since it is many keys. */
 const DAYS_PER_STEP = 2_000;
@@ -18,44 +16,32 @@ const DAYS_PER_HISTORY = 50;
 const coversAllEvents = (set: StoredSet): boolean =>
   set.kind === 'anyone' || ('event' in set && set.event === ANY_EVENT);
 
-type Bind = (sets: readonly StoredSet[]) => Promise<SourcesOf>;
-
 /** Finds the sources that hold a query's stored sets in one shard, of whatever kind they are. */
 @Injectable()
 export class SourceBinder {
   constructor(
     private readonly catalog: Catalog,
-    private readonly eventDays: EventDays,
     private readonly format: FormatRecord,
     @Inject(STORED_KINDS) private readonly kinds: StoredKind[],
   ) {}
 
   async bind(shard: ShardKeys, sets: readonly StoredSet[]): Promise<SourcesOf> {
-    const query = {};
-    const bind: Bind = (some) => this.bindKinds(shard, some, query);
     const [sourcesOf, ofAllEvents] = await Promise.all([
-      bind(sets.filter((set) => !coversAllEvents(set))),
-      this.bindAllEvents(shard, sets.filter(coversAllEvents), bind),
+      bindKinds(
+        this.kinds,
+        shard,
+        sets.filter((set) => !coversAllEvents(set)),
+      ),
+      this.bindAllEvents(shard, sets.filter(coversAllEvents)),
       this.format.checkIn(shard),
     ]);
     return (set) => ofAllEvents.get(set) ?? sourcesOf(set);
   }
 
-  private async bindKinds(shard: ShardKeys, sets: readonly StoredSet[], query: object): Promise<SourcesOf> {
-    const bound = await Promise.all(this.kinds.flatMap((kind) => kind.bind?.(shard, sets, query) ?? []));
-    // This runs for each day of each shard, where `flatMap` took a tenth of a count's time.
-    return (set) => {
-      const sources: Source[] = [];
-      for (const sourcesOf of bound) for (const source of sourcesOf(set)) sources.push(source);
-      return sources;
-    };
-  }
-
-  /** Binds each set as its parts, one for each event, a step at a time. Equal sets share their sources. */
+  /** Equal sets share their sources. */
   private async bindAllEvents(
     shard: ShardKeys,
     sets: readonly StoredSet[],
-    bind: Bind,
   ): Promise<Map<StoredSet, Source[]>> {
     const sources = new Map<StoredSet, Source[]>();
     if (sets.length === 0) return sources;
@@ -64,40 +50,62 @@ export class SourceBinder {
       for (const set of equal) sources.set(set, shared);
       return equal[0]!;
     });
+    const events = await this.catalog.anyEventsIn(shard);
 
-    for (const step of inSteps(partsOf(distinct, await this.daysToRead(shard, distinct)))) {
-      const sourcesOf = await bind(step.map(({ part }) => part));
+    const byParts = this.kinds.filter((kind) => !kind.bindAllEvents);
+    for (const step of inSteps(partsOf(distinct, await this.daysToRead(byParts, shard, distinct, events)))) {
+      const sourcesOf = await bindKinds(
+        byParts,
+        shard,
+        step.map(({ part }) => part),
+      );
       for (const { whole, part } of step) sources.get(whole)!.push(...sourcesOf(part));
+    }
+    for (const kind of this.kinds) {
+      const sourcesOf = await kind.bindAllEvents?.(shard, distinct, events);
+      if (sourcesOf) for (const set of distinct) sources.get(set)!.push(...sourcesOf(set));
     }
     return sources;
   }
 
-  /** For each event, those of the sets' days that may exist. */
+  /** For each event, those of the sets' days that some kinds may hold. */
   private async daysToRead(
+    kinds: readonly StoredKind[],
     shard: ShardKeys,
     sets: readonly StoredSet[],
+    events: readonly string[],
   ): Promise<Map<string, readonly Day[]>> {
-    const events = await this.catalog.anyEventsIn(shard);
     const named = sets.flatMap((set) => (set.kind === 'day' ? set.day : []));
     const range = { from: Math.min(...named), to: Math.max(...named) };
     const days = new Map(events.map((event) => [event, named]));
     let total = events.length * (sets.length - named.length);
     await forEachEvent(events, undefined, async (event) => {
       if (!this.catalog.readsUnlisted(event, events.length * named.length)) {
-        const listed = await this.eventDays.daysIn(shard, event, range);
+        const lists = kinds.flatMap((kind) => kind.dayList?.(shard, event) ?? []);
+        const listed = new Set(await this.catalog.daysInLists(lists, range));
         days.set(
           event,
           named.filter((day) => listed.has(day)),
         );
       }
-      if ((total += days.get(event)!.length) <= LIMITS.anyEventDays) return;
-      throw new InputError(
-        `With the event *, the limit is ${grouped(LIMITS.anyEventDays)} stored days of all events together, and this ` +
-          `needs ${grouped(sets.length)} days of ${grouped(events.length)} events; ask for fewer days`,
-      );
+      checkDaysOfAllEvents((total += days.get(event)!.length));
     });
     return days;
   }
+}
+
+async function bindKinds(
+  kinds: readonly StoredKind[],
+  shard: ShardKeys,
+  sets: readonly StoredSet[],
+): Promise<SourcesOf> {
+  const bound = await Promise.all(kinds.flatMap((kind) => kind.bind?.(shard, sets) ?? []));
+  // This runs for each day of each shard, where `flatMap` took a tenth of a count's time.
+  return (set) => {
+    const sources: Source[] = [];
+    for (const sourcesOf of bound) for (const source of sourcesOf(set)) sources.push(source);
+    return sources;
+  };
 }
 
 interface Part {
@@ -105,7 +113,6 @@ interface Part {
   part: StoredSet;
 }
 
-/** Event by event, since a kind looks up an event's lists once in each step. */
 function* partsOf(
   sets: readonly StoredSet[],
   daysByEvent: ReadonlyMap<string, readonly Day[]>,
