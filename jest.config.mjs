@@ -1,27 +1,18 @@
+// `npm test` and `npm run test:slow` each name their suite. Without one, Jest runs any file that it is given.
+const SUITES = { quick: '(?<!\\.slow)\\.spec\\.ts$', slow: '\\.slow\\.spec\\.ts$' };
+
 export default {
   roots: ['test'],
-  testRegex: '\\.spec\\.ts$',
+  testRegex: SUITES[process.env.SUITE] ?? '\\.spec\\.ts$',
   testTimeout: 60_000,
   // The tests often wait for Redis or a process, so two cores keep three workers busy.
   maxWorkers: 3,
-  // Jest's sandbox makes each use of a global slow, unless it is listed here.
-  sandboxInjectedGlobals: [
-    'Array',
-    'Function',
-    'JSON',
-    'Math',
-    'Number',
-    'Object',
-    'Reflect',
-    'String',
-    'Uint8Array',
-  ],
+  testEnvironment: './test/support/jest/environment.cjs',
+  runtime: './test/support/jest/runtime.cjs',
   transform: {
-    '\\.[jt]s$': [
+    '\\.ts$': [
       'ts-jest',
-      { tsconfig: { allowJs: true, esModuleInterop: true, module: 'commonjs', moduleResolution: 'node10' } },
+      { tsconfig: { esModuleInterop: true, module: 'commonjs', moduleResolution: 'node10' } },
     ],
   },
-  // Swagger UI's file server needs content-disposition, which is published as ESM only.
-  transformIgnorePatterns: ['/node_modules/(?!(.*/)?content-disposition/)'],
 };

@@ -26,7 +26,7 @@ const { REDIS_URL, REDIS_CLUSTER, REDIS_SENTINELS } = {
 const servesFromOwnRedis =
   process.env.npm_lifecycle_event === 'prestart' && (REDIS_URL || REDIS_CLUSTER || REDIS_SENTINELS);
 if (!servesFromOwnRedis) await ensureRedis();
-if (process.env.npm_lifecycle_event === 'pretest') {
+if (['pretest', 'pretest:slow'].includes(process.env.npm_lifecycle_event)) {
   if (!process.env.CHROMIUM) await ensureProgram(CHROMIUM);
   await ensureProgram(NGINX);
 }

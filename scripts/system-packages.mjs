@@ -36,9 +36,9 @@ const INSTALL = {
 };
 
 const isRoot = process.getuid?.() === 0;
-const onPath = (command) => spawnSync('sh', ['-c', 'command -v "$0"', command]).status === 0;
+export const onPath = (command) => spawnSync('sh', ['-c', 'command -v "$0"', command]).status === 0;
 
-function stop(message) {
+export function stop(message) {
   console.error(message);
   process.exit(1);
 }

@@ -6,8 +6,9 @@ import { useRedis } from '../support/service';
 const fixture = useRedis();
 let service;
 
-beforeEach(async () => {
-  service = await fixture.start();
+// One service for all cases, on the database that is emptied after each.
+beforeAll(async () => {
+  service = await fixture.startShared({ REDIS_URL: fixture.redis.url });
 });
 
 const CLEAN = 'user_id,date\n3,2020-05-17\n1023,2020-05-18\n';

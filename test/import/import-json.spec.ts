@@ -5,8 +5,9 @@ import { useRedis } from '../support/service';
 const fixture = useRedis();
 let service;
 
-beforeEach(async () => {
-  service = await fixture.start();
+// One service for all cases, on the database that is emptied after each.
+beforeAll(async () => {
+  service = await fixture.startShared({ REDIS_URL: fixture.redis.url });
 });
 
 const [NDJSON, JSON_TYPE] = ['application/x-ndjson', 'application/json'];

@@ -1,0 +1,53 @@
+// Runs tests on another server than the system's: `node scripts/test-on-server.mjs redis8 [Jest's arguments]`.
+import { spawnSync } from 'node:child_process';
+import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
+import { delimiter, join, resolve } from 'node:path';
+import { onPath, stop } from './system-packages.mjs';
+
+const SERVERS = {
+  redis8: { title: 'Redis 8', program: 'redis-server', version: 8, options: '--io-threads 4' },
+  valkey9: { title: 'Valkey 9', program: 'valkey-server', version: 9, options: '' },
+};
+
+/** What depends most on the server: the model, kept answers, erasure and packing. Slow files are included. */
+const DEFAULT_TESTS = [
+  'test/analytics/model',
+  'test/kept/',
+  'test/removal/',
+  'test/store/packed/',
+  'test/faults/(erasure|packing)',
+];
+/** Fails unless the tests' servers and a command's private Redis are the one that was asked for. */
+const PROOF = 'test/redis/server-under-test';
+
+const [name, ...args] = process.argv.slice(2);
+const { title, program, version, options } = SERVERS[name];
+const home = resolve('node_modules/.cache/servers', name);
+const [installed, launchers] = [join(home, 'bin', program), join(home, 'launchers')];
+
+if (!existsSync(installed)) {
+  if (!onPath('micromamba')) {
+    stop(
+      `These tests need ${title}, which micromamba installs from conda-forge into ${home}.\n` +
+        'Put micromamba on the PATH, then try again. `npm test` and `npm run test:slow` run without it.',
+    );
+  }
+  const create = ['create', '-qy', '-p', home, '--override-channels', '-c', 'conda-forge'];
+  const { status } = spawnSync('micromamba', [...create, `${program}=${version}`], { stdio: 'inherit' });
+  if (status !== 0) stop(`micromamba could not install ${title} from conda-forge.`);
+}
+
+// The tests and the commands start the first redis-server on the PATH, so this one reaches them all.
+mkdirSync(launchers, { recursive: true });
+writeFileSync(
+  join(launchers, 'redis-server'),
+  `#!/bin/sh\nexec "\${0%/*}/../bin/${program}" "$@" ${options}\n`,
+  { mode: 0o755 },
+);
+
+const namesTests = args.some((arg) => /(^|\/)test\//.test(arg));
+const { status } = spawnSync('jest', [PROOF, ...(namesTests ? [] : DEFAULT_TESTS), ...args], {
+  stdio: 'inherit',
+  env: { ...process.env, TEST_SERVER: name, PATH: launchers + delimiter + process.env.PATH },
+});
+process.exit(status ?? 1);
