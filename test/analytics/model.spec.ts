@@ -1,23 +1,106 @@
+import { bodyOf } from '../support/api';
+import { TestCluster } from '../support/cluster';
+import { forThisTest, startService } from '../support/faults';
 import { compareWithModel, POPULATIONS } from '../support/model-comparison';
-import { useRedis } from '../support/service';
+import { TestRedis } from '../support/redis';
+import { TestSentinels } from '../support/sentinel';
 
-const fixture = useRedis();
-const seed = Number(process.env.SEED ?? 1);
+const SEED = Number(process.env.SEED ?? 1);
 
-describe('every answer equals a model on plain Sets, amid late writes and deletions', () => {
-  it.each([
-    ['flat', { LAYOUT: 'flat' }, POPULATIONS.flat],
-    [
-      'flat, from ID_BASE',
-      { ID_BASE: '10001', KEY_PREFIX: 'shop:' },
-      POPULATIONS.flat.map((id) => id + 10_001),
-    ],
-    ['sharded', { LAYOUT: 'sharded' }, POPULATIONS.sharded],
-    ['flat, with string ids', { USER_IDS: 'string' }, POPULATIONS.string],
-    ['sharded, with string ids', { LAYOUT: 'sharded', USER_IDS: 'string' }, POPULATIONS.string],
-  ])('%s', async (_, settings, users) => {
-    await compareWithModel(await fixture.start(settings), users, { seed });
+/** Each starts its servers, and gives the settings that name them and the masters among them. */
+const TOPOLOGIES = {
+  async single() {
+    const redis = await forThisTest(TestRedis.start());
+    return { settings: { REDIS_URL: redis.url }, masters: [redis] };
+  },
+  async sentinel() {
+    const group = await forThisTest(TestSentinels.start());
+    return { settings: group.settings, masters: [(await group.roles()).master] };
+  },
+  cluster: () => forThisTest(TestCluster.start()),
+};
 
-    expect(await fixture.redis.client.keys('*scratch*')).toEqual([]);
-  });
+const OPTIONS = {
+  topology: Object.keys(TOPOLOGIES),
+  LAYOUT: ['flat', 'sharded'],
+  USER_IDS: ['integer', 'string'],
+  PACK_AFTER_DAYS: ['', '2'],
+  ID_BASE: ['', '10001'],
+  KEY_PREFIX: ['', 'shop:'],
+};
+
+/** The pairs that the settings refuse. */
+const REFUSED = ['topology=cluster LAYOUT=flat', 'USER_IDS=string ID_BASE=10001'];
+
+/** A value of each option, in the order above. An empty setting is an unset one. */
+const CONFIGURATIONS = [
+  ['single', 'flat', 'integer', '', '', ''],
+  ['sentinel', 'flat', 'integer', '2', '10001', 'shop:'],
+  ['sentinel', 'flat', 'string', '', '', ''],
+  ['single', 'flat', 'string', '2', '', 'shop:'],
+  ['cluster', 'sharded', 'integer', '', '10001', 'shop:'],
+  ['single', 'sharded', 'integer', '2', '10001', ''],
+  ['sentinel', 'sharded', 'string', '', '', 'shop:'],
+  ['cluster', 'sharded', 'string', '2', '', ''],
+].map((values) => Object.fromEntries(Object.keys(OPTIONS).map((name, index) => [name, values[index]])));
+
+const run = (from, length) => Array.from({ length }, (_, index) => from + index);
+
+/** On the edges of containers and pieces, and high enough that packing halves every day. */
+const PACKED_INTEGERS = [0, 7, ...run(65_500, 80), ...run(999_900, 200), 3_000_001];
+/** The offsets of string ids then lie in two pieces as well. */
+const FIRST_PACKED_OFFSET = 999_900;
+
+function usersOf({ USER_IDS, PACK_AFTER_DAYS, LAYOUT, ID_BASE }) {
+  if (USER_IDS === 'string') return POPULATIONS.string;
+  return (PACK_AFTER_DAYS ? PACKED_INTEGERS : POPULATIONS[LAYOUT]).map((id) => id + Number(ID_BASE));
+}
+
+/** The schedule packs once a day, and a run also packs the late writes of each round. */
+function packAtEachTick(service) {
+  const tick = service.tick.bind(service);
+  service.tick = async () => {
+    await tick();
+    bodyOf(await service.post('/v1/rollups/run'));
+  };
+}
+
+const wordsOf = (configuration) => Object.entries(configuration).map(([name, value]) => `${name}=${value}`);
+const pairsOf = (words) => words.flatMap((word, index) => words.slice(index + 1).map((next) => [word, next]));
+
+it('has a configuration for each pair of options', () => {
+  const choices = Object.entries(OPTIONS).map(([name, values]) => values.map((value) => `${name}=${value}`));
+  const all = pairsOf(choices).flatMap(([these, those]) =>
+    these.flatMap((a) => those.map((b) => `${a} ${b}`)),
+  );
+  const covered = CONFIGURATIONS.flatMap((one) => pairsOf(wordsOf(one)).map((pair) => pair.join(' ')));
+
+  expect(all.filter((pair) => !covered.includes(pair))).toEqual(REFUSED);
+});
+
+describe('every answer, new or kept, equals a model on plain Sets, amid late writes and deletions', () => {
+  const titleOf = (configuration) => wordsOf(configuration).filter((word) => !word.endsWith('='));
+
+  it.each(CONFIGURATIONS.map((one, index) => [titleOf(one).join(' '), one, index]))(
+    '%s',
+    async (_, { topology, ...variables }, index) => {
+      const { settings, masters } = await TOPOLOGIES[topology]();
+      const { PACK_AFTER_DAYS, LAYOUT, USER_IDS, KEY_PREFIX } = variables;
+      if (PACK_AFTER_DAYS && LAYOUT === 'flat' && USER_IDS === 'string') {
+        await masters[0].client.set(`${KEY_PREFIX}rollcall:next-offset`, FIRST_PACKED_OFFSET);
+      }
+      const service = await startService({ ...settings, ...variables });
+      if (PACK_AFTER_DAYS) packAtEachTick(service);
+
+      // Each configuration gets questions of its own, so that together they ask many.
+      await compareWithModel(service, usersOf(variables), { seed: SEED * CONFIGURATIONS.length + index });
+
+      const { events } = await service.ask('/v1/storage');
+      expect(events.filter(({ packedDays }) => packedDays > 20)).toHaveLength(PACK_AFTER_DAYS ? 3 : 0);
+      const metrics = await service.metrics();
+      expect(metrics.rollcall_cache_hits_total).toBeGreaterThan(0);
+      expect(metrics.rollcall_cache_misses_total).toBeGreaterThan(0);
+      for (const { client } of masters) expect(await client.keys('*scratch*')).toEqual([]);
+    },
+  );
 });

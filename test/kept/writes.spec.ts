@@ -1,6 +1,5 @@
 import { bodyOf, refusal } from '../support/api';
 import { Model, shift } from '../support/model';
-import { compareWithModel, POPULATIONS } from '../support/model-comparison';
 import {
   cacheUseDuring,
   dayKeyOf,
@@ -107,25 +106,6 @@ it('follows midnight, and a clock that is set back', async () => {
 
   expect(counts).toEqual([0, 1, 1, 2, 2, 3, 3, 4, 4, 5]);
 });
-
-it.each([
-  ['flat', {}, POPULATIONS.flat],
-  ['sharded, with string ids', { LAYOUT: 'sharded', USER_IDS: 'string' }, POPULATIONS.string],
-])(
-  'equals the model when each random question is asked again after changes, %s',
-  async (_, settings, users) => {
-    const service = await fixture.start(settings);
-    await compareWithModel(service, users, {
-      seed: Number(process.env.SEED ?? 1),
-      rounds: 5,
-      asksAgain: true,
-    });
-
-    const metrics = await service.metrics();
-    expect(metrics.rollcall_cache_hits_total).toBeGreaterThan(0);
-    expect(metrics.rollcall_cache_misses_total).toBeGreaterThan(0);
-  },
-);
 
 it('follows a trait that changes, gains a digit, and is deleted', async () => {
   const service = await fixture.start();

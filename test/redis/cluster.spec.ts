@@ -1,6 +1,5 @@
 import { useCluster } from '../support/cluster';
 import { recordsOf, upload } from '../support/import';
-import { compareWithModel, POPULATIONS } from '../support/model-comparison';
 import { Service } from '../support/service';
 
 const fixture = useCluster();
@@ -9,17 +8,6 @@ let service;
 afterEach(() => service.stop());
 
 describe('on a cluster of three masters', () => {
-  it.each([
-    ['integer', POPULATIONS.sharded],
-    ['string', POPULATIONS.string],
-  ])('every answer equals the model, with %s ids', async (USER_IDS, users) => {
-    service = await Service.start({ ...fixture.cluster.settings, USER_IDS });
-
-    await compareWithModel(service, users, { rounds: 8 });
-
-    expect(await fixture.cluster.keys('*scratch*')).toEqual([[], [], []]);
-  });
-
   it.each([
     [{ USER_IDS: 'integer' }, (index) => (index % 3) * 1_000_000 + index],
     [{ USER_IDS: 'string' }, (index) => `user-${index}`],

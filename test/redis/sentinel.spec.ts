@@ -1,5 +1,4 @@
 import { runCommand } from '../support/command';
-import { compareWithModel, POPULATIONS } from '../support/model-comparison';
 import { TestSentinels } from '../support/sentinel';
 import { Service } from '../support/service';
 
@@ -15,12 +14,6 @@ describe('behind Sentinel', () => {
     expect(await runCommand(['rollup'], { ...group.settings, KEY_PREFIX: 'command:' })).toMatchObject({
       code: 0,
     });
-  });
-
-  it('every answer equals the model', async () => {
-    const service = await Service.start(group.settings);
-
-    await compareWithModel(service, POPULATIONS.flat, { rounds: 8 }).finally(() => service.stop());
   });
 
   it('a master that the Sentinels do not know stops the start', async () => {

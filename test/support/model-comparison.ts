@@ -12,6 +12,8 @@ import {
   TRAITS,
 } from './model-questions';
 
+const MAX_WARNINGS = 10;
+
 const run = (from, length) => Array.from({ length }, (_, index) => from + index);
 
 /** Users on the edges of bytes and shards, and a run that is dense enough to be written as bytes. */
@@ -105,8 +107,11 @@ function expectUsers(listed, count, expected) {
 /** A reply without its warnings, which must be those of the given segments. */
 function unwarned({ warnings = [], ...reply }, model, ...segments) {
   const expected = model.warnings(...segments);
-  // A reply lists only so many.
-  if (expected.length <= 10) expect(warnings.map((text) => text.split(';')[0]).sort()).toEqual(expected);
+  const listed = warnings.slice(0, MAX_WARNINGS).map((text) => text.split(';')[0]);
+  const more = Math.max(expected.length - MAX_WARNINGS, 0);
+  // Which ones a reply lists, when it cannot list all, is its own choice.
+  expect(listed.toSorted()).toEqual(more ? expected.filter((text) => listed.includes(text)) : expected);
+  expect(warnings.slice(MAX_WARNINGS)).toEqual(more ? [`And ${more} more without data`] : []);
   return reply;
 }
 
@@ -127,6 +132,18 @@ async function compareSegments(service, model, users, { limit, selection, segmen
   }
 }
 
+/** Random questions seldom name more without data than a reply lists. */
+async function compareManyWarnings(service, model) {
+  for (const unknown of [MAX_WARNINGS - 2, MAX_WARNINGS - 1, MAX_WARNINGS + 5]) {
+    const values = ['pro', ...run(0, unknown).map((index) => `plan ${index}`)];
+    const segment = {
+      or: [{ event: 'never', match: 'ever' }, { trait: 'unset' }, { trait: 'plan', in: values }],
+    };
+    const reply = bodyOf(await service.post('/v1/segments/count', { segment }));
+    expect(unwarned(reply, model, segment).count).toBe(model.segment(segment).size);
+  }
+}
+
 async function compare(service, model, users, { profile: [user, range], reports, ...segments }) {
   await compareSegments(service, model, users, segments);
   for (const [name, query] of Object.entries(reports)) {
@@ -143,10 +160,10 @@ async function compare(service, model, users, { profile: [user, range], reports,
 
 /**
  * Fills an empty service, whatever its settings, then changes its data round by round and compares
- * every kind of answer. With `asksAgain`, each round first repeats the questions of the one before,
+ * every kind of answer. Each round first repeats the questions of the one before,
  * which shows an answer that was kept for too long.
  */
-export async function compareWithModel(service, users, { seed = 1, rounds = 12, asksAgain = false } = {}) {
+export async function compareWithModel(service, users, { seed = 1, rounds = 4 } = {}) {
   const model = new Model(TODAY);
   service.clock.set(`${TODAY}T12:00:00Z`);
   await recordHistory(service, model, users, seed);
@@ -160,8 +177,9 @@ export async function compareWithModel(service, users, { seed = 1, rounds = 12, 
   for (const { changes, isSettled, questions } of sample(round, seed, rounds)) {
     for (const change of changes) await CHANGES[change.kind](service, model, change);
     if (isSettled) await service.tick();
-    if (asksAgain && earlier) await compare(service, model, users, earlier);
+    if (earlier) await compare(service, model, users, earlier);
     await compare(service, model, users, questions);
     earlier = questions;
   }
+  await compareManyWarnings(service, model);
 }
