@@ -20,6 +20,20 @@ const addEvent =
     Reflect.defineMetadata(TRACKED_EVENTS, [...others, event], owner);
   };
 
+/** Calls back once the application has given its reply, even if the client is no longer there to get it. */
+function whenAnswered(response: ServerResponse, then: () => void): void {
+  finished(response, () => {
+    if (response.headersSent || response.writableEnded) return then();
+    // The client left first. A closed response emits no more events, so only this call tells of the reply.
+    const end = response.end.bind(response);
+    response.end = (...args: unknown[]): ServerResponse => {
+      response.end = end;
+      then();
+      return end(...(args as Parameters<typeof end>));
+    };
+  });
+}
+
 const recordOnSuccess: NestInterceptor = {
   intercept(context, next) {
     if (context.getType() !== 'http') return next.handle();
@@ -29,8 +43,8 @@ const recordOnSuccess: NestInterceptor = {
     const onValue = (): void => {
       if (hasReturned) return;
       hasReturned = true;
-      // The status is final only when the reply ends: an outer interceptor's commit may yet fail.
-      finished(response.raw ?? response, () => {
+      // The status is not final yet: an outer interceptor's commit may fail, or a `@Res()` handler refuse.
+      whenAnswered(response.raw ?? response, () => {
         if (response.statusCode < 400) RequestTracker.recordEvents(response, events);
       });
     };
