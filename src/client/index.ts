@@ -4,4 +4,5 @@ export { clientOver, type ClientOptions, createClient, type Transport } from './
 export { pages } from './pages';
 export { guarded, RecordError, throttled } from './recorder/record.error';
 export { createRecorder, type FlushOptions, type Recorder, type RecorderOptions } from './recorder/recorder';
+export type { RemovedVisits } from './recorder/visit.sender';
 export type { CallOptions, Client, Input, OperationId, Reply, Schemas, Segment, UserId } from './types';

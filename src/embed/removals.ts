@@ -1,35 +1,95 @@
-import type { CallOptions, Client, Recorder, RecordError } from '../client';
+import { readDay } from '../calendar/day.parser';
+import { Zone } from '../calendar/zone';
+import { ApiError, type CallOptions, type Client, type Recorder, type Reply, type UserId } from '../client';
 import type { RequestTracker } from './tracking/request.tracker';
 
 type Removals = Pick<Client, 'eraseUsers' | 'removeRecord' | 'dropDays'>;
-type Removal<Input> = (input: Input, options?: CallOptions) => Promise<undefined>;
+type Removal<Input, Result> = (input: Input, options?: CallOptions) => Promise<Result>;
+type Info = Reply<'getInfo'>;
 
-/** The client's removals, kept in step with the recorder and the tracker. */
+/** What a removal takes away. A part that is left out does not narrow it. */
+interface Scope {
+  userIds?: unknown[];
+  event?: (name: string, info: Info) => boolean;
+  from?: string;
+  to?: string;
+  /** Whether requests that are under way must not record these users either. */
+  isErasure?: boolean;
+}
+
+/** The client's removals, made so that no waiting visit undoes them, and none that is not theirs delays them. */
 export function removalsOf(client: Client, recorder: Recorder, tracker?: RequestTracker): Removals {
-  /** A visit that is still waiting would undo the removal. */
-  function afterFlush<Input>(remove: Removal<Input>): Removal<Input> {
-    return async (input, options) => {
-      await recorder.flush().catch((error: unknown) => {
-        throw (error as RecordError).cause ?? error;
+  function inStep<Input extends object, Result>(
+    remove: Removal<Input, Result>,
+    scopeOf: (input: Input) => Scope,
+  ): Removal<Input, Result> {
+    return async (given, options) => {
+      const input = withoutBigints(given);
+      // Only the store knows its time zone, its default event, and whether `007` is user 7.
+      const info = await client.getInfo({}, options).catch((error: unknown) => {
+        if (error instanceof ApiError && error.status === 403) return undefined;
+        throw error;
       });
-      return remove(input, options);
+      // A key that may not read may not remove either, and that refusal names the role that is needed.
+      if (!info) return remove(input, options);
+      const { userIds, event, from, to, isErasure } = scopeOf(input);
+      const visits = {
+        userId: userIds && isAmong(userIds, info),
+        event: event && ((name = info.defaultEvent) => event(name, info)),
+        time: isWithin(from, to, info),
+      };
+      const removal = async (): Promise<Result> => {
+        const result = await remove(input, options);
+        if (isErasure) tracker?.noteErasure(visits.userId);
+        return result;
+      };
+      return recorder.remove(visits, removal, signalOf(options));
     };
   }
 
-  /** A visit that follows a removal is no repeat. */
-  function thenForget<Input>(remove: Removal<Input>): Removal<Input> {
-    return (input, options) => remove(input, options).finally(recorder.forget);
-  }
-
-  const eraseUsers: Client['eraseUsers'] = async (input, options) => {
-    await client.eraseUsers(input, options);
-    tracker?.noteErasure(input.userIds);
-  };
-
   return {
-    eraseUsers: thenForget(afterFlush(eraseUsers)),
-    removeRecord: thenForget(afterFlush(client.removeRecord)),
-    // This is how a full Redis gets room, so it cannot wait for visits that need room.
-    dropDays: thenForget(client.dropDays),
+    eraseUsers: inStep(client.eraseUsers, ({ userIds }) => ({ userIds: [userIds].flat(), isErasure: true })),
+    removeRecord: inStep(client.removeRecord, ({ userId, id, event, day }) => ({
+      userIds: [userId ?? id],
+      event: (name, { defaultEvent }) => name === (event ?? defaultEvent),
+      from: day,
+      to: day,
+    })),
+    dropDays: inStep(client.dropDays, ({ event, from, to }) => ({
+      event: (name) => name === event,
+      from,
+      to,
+    })),
   };
+}
+
+function isAmong(userIds: unknown[], info: Info): (userId: UserId | bigint) => boolean {
+  const spell = info.userIds === 'integer' ? (id: unknown) => String(id).replace(/^0+(?=\d)/, '') : String;
+  const spellings = new Set(userIds.map(spell));
+  return (userId) => spellings.has(spell(userId));
+}
+
+/** A day that cannot be read covers nothing, and Rollcall refuses it. */
+function isWithin(from: string | undefined, to: string | undefined, info: Info): (time: number) => boolean {
+  const zone = new Zone(info.timeZone);
+  const today = readDay(info.today, 0)!;
+  const dayOf = (text: string | undefined): number | undefined =>
+    text ? (readDay(text, today) ?? NaN) : undefined;
+  const [first = -Infinity, last = Infinity] = [dayOf(from), dayOf(to)];
+  return (time) => zone.dayAt(time) >= first && zone.dayAt(time) <= last;
+}
+
+/** `track` takes an id as a bigint, which JSON cannot carry. */
+function withoutBigints<Input extends object>(input: Input): Input {
+  const plain = (value: unknown): unknown =>
+    typeof value === 'bigint' ? String(value) : Array.isArray(value) ? value.map(plain) : value;
+  return Object.fromEntries(
+    Object.entries({ ...input }).map(([name, value]) => [name, plain(value)]),
+  ) as Input;
+}
+
+function signalOf({ signal, timeoutMs = 0 }: CallOptions = {}): AbortSignal {
+  // The wait is for one batch, which has a limit of its own that is shorter than a minute.
+  const deadline = timeoutMs > 0 && timeoutMs < 60_000 ? [AbortSignal.timeout(Math.ceil(timeoutMs))] : [];
+  return AbortSignal.any(signal ? [signal, ...deadline] : deadline);
 }

@@ -18,17 +18,28 @@ export class RecordError extends Error {
   }
 }
 
+export function dropped(
+  userIds: UserId[],
+  event: string | undefined,
+  why: string,
+  cause?: Error,
+): RecordError {
+  const visits = userIds.length === 1 ? '1 visit' : `${userIds.length} visits`;
+  return new RecordError(`Dropped ${visits}: ${why}`, userIds, event, cause && { cause });
+}
+
 /** An `onError` that writes at most one line in ten seconds, since every request may fail in the same way. */
 export function throttled(write: (line: string) => void): (error: RecordError) => void {
-  let quietUntil = 0;
+  let writtenAt = -Infinity;
   let unwritten = 0;
   return ({ message }) => {
-    if (Date.now() < quietUntil) {
+    // A clock that is set back must not silence it until it has caught up.
+    if (Math.abs(Date.now() - writtenAt) < QUIET_MS) {
       unwritten++;
       return;
     }
     write(unwritten > 0 ? `${message} (and ${unwritten} more errors since the last line)` : message);
-    quietUntil = Date.now() + QUIET_MS;
+    writtenAt = Date.now();
     unwritten = 0;
   };
 }

@@ -1,9 +1,7 @@
 import type { Client, UserId } from '../types';
-import { flushWithin } from './flush';
-import { guarded, RecordError, throttled } from './record.error';
-import { SendSchedule } from './send.schedule';
-import { VisitQueue } from './visit.queue';
-import { VisitSender } from './visit.sender';
+import { dropped, guarded, type RecordError, throttled } from './record.error';
+import { MAX_EVENTS, VisitQueue } from './visit.queue';
+import { type RemovedVisits, VisitSender } from './visit.sender';
 
 const DEFAULT_MAX_QUEUED = 100_000;
 const DEFAULT_FLUSH_MS = 5_000;
@@ -11,7 +9,7 @@ const DEFAULT_FLUSH_MS = 5_000;
 const LONGEST_TEXT = 256;
 
 export interface RecorderOptions {
-  /** How many visits may wait to be stored. Further ones are dropped. Default: 100,000. */
+  /** How many visits may wait to be stored, not counting a day's repeats. Further ones are dropped. Default: 100,000. */
   maxQueued?: number;
   /** Gets what is dropped or refused. Default: a line on the console, at most every ten seconds. */
   onError?: (error: RecordError) => void;
@@ -27,7 +25,16 @@ export interface Recorder {
   track: (userId: UserId | bigint, event?: string) => void;
   /** Resolves once every visit tracked so far is stored, or has gone to `onError` as invalid. */
   flush: (options?: FlushOptions) => Promise<void>;
-  /** Makes each user's next visit count as new. For after a removal, which a repeat would not undo. */
+  /**
+   * Runs a removal, such as an erasure, so that no waiting visit undoes it: those that it covers are held
+   * back, and discarded if it succeeds. The signal ends the wait for a batch of them that is under way.
+   */
+  remove: <Reply>(
+    visits: RemovedVisits,
+    removal: () => Promise<Reply>,
+    signal?: AbortSignal,
+  ) => Promise<Reply>;
+  /** Makes each user's next visit count as new. For after a removal elsewhere, which a repeat would not undo. */
   forget: () => void;
   /** Flushes, gives what is still left to `onError`, and takes no more visits. It never rejects. */
   close: (options?: FlushOptions) => Promise<void>;
@@ -42,7 +49,6 @@ export function createRecorder(client: Pick<Client, 'recordBatch'>, options: Rec
   const report = guarded(onError);
   const queue = new VisitQueue(maxQueued);
   const sender = new VisitSender(client, queue, report);
-  const schedule = new SendSchedule(queue, sender, report);
   let isClosed = false;
 
   /** Returns the reason if the visit cannot be queued. */
@@ -52,29 +58,36 @@ export function createRecorder(client: Pick<Client, 'recordBatch'>, options: Rec
     }
     if (event !== undefined && !isShortText(event)) return "event must be an event's name";
     if (isClosed) return 'the recorder is closed';
-    const outcome = queue.add(userId, event, Date.now());
-    if (outcome === 'queued') schedule.wake();
-    return outcome === 'full' ? `${maxQueued} are waiting already (maxQueued)` : undefined;
+    let outcome = queue.add(userId, event, Date.now());
+    if (outcome === 'full') {
+      const displaced = sender.makeRoomFor(event);
+      if (displaced.length > 0) outcome = queue.add(userId, event, Date.now());
+      displaced.forEach(report);
+    }
+    if (outcome === 'queued') sender.wake();
+    if (outcome !== 'full') return undefined;
+    return queue.size < maxQueued
+      ? `${MAX_EVENTS} events are waiting already`
+      : `${maxQueued} are waiting already (maxQueued)`;
   }
 
   function track(given: UserId | bigint, event?: string): void {
     const userId = typeof given === 'bigint' ? String(given) : given;
     const objection = enqueue(userId, event);
-    if (objection) report(new RecordError(`Dropped 1 visit: ${objection}`, [userId], event));
+    if (objection) report(dropped([userId], event, objection));
   }
 
   async function flush({ timeoutMs = DEFAULT_FLUSH_MS }: FlushOptions = {}): Promise<void> {
-    if (queue.size > 0) await flushWithin(sender, timeoutMs);
+    if (queue.size > 0) await sender.flush(timeoutMs);
   }
 
   async function close(flushOptions?: FlushOptions): Promise<void> {
     isClosed = true;
     await flush(flushOptions).catch(() => undefined);
-    sender.stop();
-    schedule.cancel();
+    await sender.stop();
   }
 
-  return { track, flush, forget: () => queue.forget(), close };
+  return { track, flush, remove: sender.remove.bind(sender), forget: () => queue.forget(), close };
 }
 
 function isShortText(value: unknown): boolean {

@@ -7,7 +7,7 @@ const TRACKED = Symbol('rollcall:tracked');
 
 /** A link in the chain of erasures. A request holds the open end that it found, so finished ones leave nothing behind. */
 interface Erasures {
-  userIds?: ReadonlySet<string>;
+  isErased?: (userId: UserId | bigint) => boolean;
   next?: Erasures;
 }
 
@@ -36,7 +36,7 @@ export class RequestTracker {
     for (const { tracker, request, userId: earlyId, erasuresSince } of response[TRACKED] ?? []) {
       // A handler that signs up or signs in has a user only by now.
       const userId = earlyId ?? tracker.userOf(request);
-      if (userId === undefined || isAmong(erasuresSince, String(userId))) continue;
+      if (userId === undefined || isAmong(erasuresSince, userId)) continue;
       tracker.track(userId);
       for (const event of events) tracker.track(userId, event);
     }
@@ -49,9 +49,9 @@ export class RequestTracker {
   }
 
   /** Keeps the requests that are under way, such as the one that erases them, from recording these users again. */
-  noteErasure(userIds: readonly UserId[]): void {
+  noteErasure(isErased: Erasures['isErased']): void {
     const next = {};
-    Object.assign(this.nextErasure, { userIds: new Set(userIds.map(String)), next });
+    Object.assign(this.nextErasure, { isErased, next });
     this.nextErasure = next;
   }
 
@@ -65,9 +65,9 @@ export class RequestTracker {
   }
 }
 
-function isAmong(erasures: Erasures, userId: string): boolean {
+function isAmong(erasures: Erasures, userId: UserId | bigint): boolean {
   for (let link: Erasures | undefined = erasures; link; link = link.next) {
-    if (link.userIds?.has(userId)) return true;
+    if (link.isErased?.(userId)) return true;
   }
   return false;
 }

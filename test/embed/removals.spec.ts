@@ -1,0 +1,132 @@
+import { eventually } from '../support/eventually';
+import { presentClock, useHosts } from '../support/host';
+import { useRedis } from '../support/service';
+
+const hosts = useHosts();
+const fixture = useRedis({ 'maxmemory-policy': 'noeviction' });
+
+const fill = () => fixture.redis.client.config('SET', 'maxmemory', 1);
+const makeRoom = () => fixture.redis.client.config('SET', 'maxmemory', 0);
+const realNow = Date.now;
+afterEach(() => {
+  Date.now = realNow;
+  jest.restoreAllMocks();
+});
+
+async function start(options = {}) {
+  const errors = [];
+  const where = options.url ? {} : { redisUrl: fixture.redis.url };
+  const { rollcall } = await hosts.start({ ...where, onError: (error) => errors.push(error), ...options });
+  const usersOf = async (query = {}) => {
+    await rollcall.flush();
+    return (await rollcall.listActive({ from: '-3d', ...query })).userIds;
+  };
+  return { rollcall, usersOf, errors };
+}
+
+/** Runs a removal while Redis is full, so that every tracked visit is still waiting. */
+async function whileFull(work) {
+  await fill();
+  await work().finally(makeRoom);
+}
+
+it.each([
+  [2, '2'],
+  ['2', 2n],
+  [2n, 2],
+  ['002', 2],
+])(
+  'erases from a full Redis the user tracked as %p, given as %p, and keeps the others',
+  async (tracked, given) => {
+    const { rollcall, usersOf, errors } = await start();
+    await rollcall.recordBatch({ userIds: [1, 2] });
+    await whileFull(async () => {
+      rollcall.track(9);
+      rollcall.track(tracked);
+      rollcall.track(tracked, 'purchase');
+      await rollcall.eraseUsers({ userIds: [given] });
+    });
+
+    expect(await usersOf({ event: '*' })).toEqual([1, 9]);
+    expect(errors).toEqual([]);
+  },
+);
+
+it('tells 002 from 2 where ids are strings', async () => {
+  const { rollcall, usersOf } = await start({ userIds: 'string' });
+  await whileFull(async () => {
+    ['002', '2', 2].forEach((userId) => rollcall.track(userId));
+    await rollcall.eraseUsers({ userIds: ['2'] });
+  });
+
+  expect(await usersOf()).toEqual(['002']);
+});
+
+it('keeps the waiting visits of a removal that fails', async () => {
+  const { rollcall, usersOf } = await start();
+  await whileFull(async () => {
+    rollcall.track(2);
+    await expect(rollcall.eraseUsers({ userIds: [2, 'seven'] })).rejects.toMatchObject({ status: 400 });
+    await expect(rollcall.eraseUsers()).rejects.toMatchObject({ status: 400 });
+    await expect(rollcall.removeRecord({ userId: 2, day: 'soon' })).rejects.toMatchObject({ status: 400 });
+  });
+
+  expect(await usersOf()).toEqual([2]);
+});
+
+it.each([
+  ['removeRecord', { userId: 2n, day: 'yesterday', event: 'view' }, [1]],
+  ['removeRecord', { id: 2, day: '-1d' }, [1]],
+  ['dropDays', { event: 'view', from: '-2d', to: 'yesterday' }, []],
+])("lets %s take only its own event and day, in the store's zone", async (method, input, left) => {
+  const { rollcall, usersOf } = await start({ timeZone: 'Asia/Kathmandu' });
+  const midnight = Date.parse(`${(await rollcall.getInfo()).today}T00:00+05:45`);
+  await whileFull(async () => {
+    for (const time of [midnight - 1, midnight]) {
+      Date.now = () => time;
+      [1, 2].forEach((userId) => rollcall.track(userId));
+      rollcall.track(2, 'purchase');
+    }
+    Date.now = realNow;
+    await rollcall[method](input);
+  });
+
+  expect(await usersOf({ to: 'yesterday' })).toEqual(left);
+  expect(await usersOf({ from: 'today' })).toEqual([1, 2]);
+  expect(await usersOf({ to: 'yesterday', event: 'purchase' })).toEqual([2]);
+});
+
+it("waits for a batch under way only if it holds the user, and no longer than the call's timeout", async () => {
+  const service = await fixture.start({}, presentClock());
+  const send = fetch;
+  let deliver;
+  jest.spyOn(globalThis, 'fetch').mockImplementation(async (request, ...rest) => {
+    if (request.url?.endsWith('/logins/batch') && !deliver)
+      await new Promise((resolve) => (deliver = resolve));
+    return send(request, ...rest);
+  });
+  const { rollcall, usersOf } = await start({ url: service.url });
+  await service.record([1], 'today');
+  [2, 9].forEach((userId) => rollcall.track(userId));
+  await eventually(() => expect(deliver).toBeDefined());
+
+  await rollcall.eraseUsers({ userIds: [1] });
+  const erasure = rollcall.eraseUsers({ userIds: [2] });
+  await expect(rollcall.eraseUsers({ userIds: [9] }, { timeoutMs: 300 })).rejects.toMatchObject({
+    name: 'TimeoutError',
+  });
+  deliver();
+  await erasure;
+
+  expect(await usersOf()).toEqual([9]);
+});
+
+it('lets the application run while thousands of names are refused in process', async () => {
+  const { rollcall, errors } = await start();
+  for (let index = 0; index < 3_000; index++) rollcall.track(1, ` ${index}`);
+  const refusedAtFirstTimer = new Promise((resolve) => setTimeout(() => resolve(errors.length)));
+  await rollcall.flush({ timeoutMs: 30_000 });
+
+  expect(errors).toHaveLength(3_000);
+  expect(await refusedAtFirstTimer).toBeLessThan(3_000);
+});
