@@ -29,6 +29,9 @@ export class ConflictError extends RollcallError {}
 /** Redis is away or full, or the service is overloaded; a retry may work. */
 export class UnavailableError extends RollcallError {}
 
+/** This process is stopping, so the work was not done. */
+export class StoppingError extends UnavailableError {}
+
 /** A setting, or the machine, keeps Rollcall from starting. */
 export class SetupError extends RollcallError {}
 

@@ -3,7 +3,7 @@ import { Zone } from '../calendar/zone';
 import { ApiError, type CallOptions, type Client, type Recorder, type Reply, type UserId } from '../client';
 import type { RequestTracker } from './tracking/request.tracker';
 
-type Removals = Pick<Client, 'eraseUsers' | 'removeRecord' | 'dropDays'>;
+type Removals = Pick<Client, 'eraseUsers' | 'removeRecord' | 'dropDays' | 'dropEvents'>;
 type Removal<Input, Result> = (input: Input, options?: CallOptions) => Promise<Result>;
 type Info = Reply<'getInfo'>;
 
@@ -47,6 +47,9 @@ export function removalsOf(client: Client, recorder: Recorder, tracker?: Request
     };
   }
 
+  const dropEvents = inStep(client.dropEvents, ({ prefix }) => ({
+    event: (name) => name.startsWith(prefix),
+  }));
   return {
     eraseUsers: inStep(client.eraseUsers, ({ userIds }) => ({ userIds: [userIds].flat(), isErasure: true })),
     removeRecord: inStep(client.removeRecord, ({ userId, id, event, day }) => ({
@@ -60,6 +63,7 @@ export function removalsOf(client: Client, recorder: Recorder, tracker?: Request
       from,
       to,
     })),
+    dropEvents: (input, options) => (input.dryRun ? client.dropEvents : dropEvents)(input, options),
   };
 }
 

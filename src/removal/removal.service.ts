@@ -44,7 +44,7 @@ export class RemovalService {
     if (from === undefined && to === undefined) return this.remover.dropEvents([event], event);
     if (from === undefined || to === undefined) {
       throw new InputError(
-        `${from === undefined ? 'from' : 'to'} is missing; give both from and to, or neither to delete the whole event`,
+        `${from === undefined ? 'from' : 'to'} is required too; or leave out both from and to, to delete the whole event`,
       );
     }
     await this.remover.dropDays(event, resolveRange({ from, to }, this.calendar.today()));

@@ -1,5 +1,5 @@
 import { Logger } from '@nestjs/common';
-import { messageOf } from '../errors';
+import { messageOf, StoppingError } from '../errors';
 
 /** Background work that never overlaps itself, logs a lasting failure once, and can be waited for. */
 export class Chore {
@@ -36,7 +36,8 @@ export class Chore {
       this.lastFailure = undefined;
     } catch (error) {
       const failure = `${this.name} failed, and will be tried again: ${messageOf(error)}`;
-      if (!signal.aborted && failure !== this.lastFailure) this.logger.error(failure);
+      const isStopped = signal.aborted || error instanceof StoppingError;
+      if (!isStopped && failure !== this.lastFailure) this.logger.error(failure);
       this.lastFailure = failure;
     }
   }

@@ -84,7 +84,7 @@ it('deletes nothing when the request is incomplete', async () => {
   await service.record([1]);
 
   expect(await service.delete('/v1/events/view', { from: '-7d' })).toMatchObject(
-    refusal(400, 'to is missing'),
+    refusal(400, 'to is required'),
   );
   expect(await service.delete('/v1/events/view', { from: '', to: '' })).toMatchObject({ status: 400 });
   expect(await service.delete('/v1/events')).toMatchObject(refusal(400, 'prefix'));

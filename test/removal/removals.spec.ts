@@ -187,12 +187,17 @@ describe('erasure', () => {
     const service = await fixture.start({ REDIS_URL: tap.url });
 
     const reply = await tap.strike({
-      before: /^scan .*rollcall:summary:/i,
+      before: /^eval.* rollcall:erasing .*rollcall:summary:/,
       work: () => service.post('/v1/users/erase', { userIds: [1] }),
       fault: () => fixture.redis.client.client('KILL', 'TYPE', 'normal'),
     });
     expect(reply.status).toBe(503);
     await eventually(() => other.count());
+    // The test does not wait for the owner's lock to run out.
+    for (const lock of await fixture.redis.client.keys('rollcall:eraser:*')) {
+      expect(await fixture.redis.client.pttl(lock)).toBeGreaterThan(0);
+      await fixture.redis.client.del(lock);
+    }
     await finish(other);
 
     expect(await other.list({ match: 'ever' })).toEqual([2, 3]);

@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { LIMITS } from '../../config/limits';
-import { UnavailableError } from '../../errors';
+import { StoppingError, UnavailableError } from '../../errors';
 
 /**
  * The repair that follows a start. Logins and questions that name their days go on beside it. Those over all
@@ -17,7 +17,7 @@ export class FirstRepair {
   /** `repair` never rejects. If it was stopped, those who wait are refused. */
   begin(repair: Promise<void>, stop: AbortSignal): void {
     this.end = repair.then(() => {
-      if (stop.aborted) throw new UnavailableError('Rollcall is stopping; try again shortly');
+      if (stop.aborted) throw new StoppingError('Rollcall is stopping; try again shortly');
       this.end = undefined;
     });
     this.end.catch(() => undefined);
