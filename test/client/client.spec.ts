@@ -28,6 +28,14 @@ describe('the examples of docs/client.md', () => {
     expect(await service.list({ event: 'purchase', to: 'yesterday' })).toEqual([7, 42]);
   });
 
+  it('erase a user whose visit is waiting', async () => {
+    const { service } = await start({}, new TestClock(new Date().toISOString()));
+    await service.record([7, 1042], 'yesterday');
+    await node(addFile('erase.mjs', clientExample('Removals', service.url)));
+
+    expect(await service.list({ from: '-1d' })).toEqual([7]);
+  });
+
   it('read a list', async () => {
     const { service } = await start();
     await recordWorkedExample(service);
