@@ -43,6 +43,11 @@ export function quoted(value: unknown): string {
   return JSON.stringify(value.length > 60 ? `${value.slice(0, 60)}…` : value);
 }
 
+/** Shows a value as one word of a command. */
+export function shellWord(text: string): string {
+  return /^[\w./:@,-]+$/.test(text) ? text : `'${text.replaceAll("'", `'\\''`)}'`;
+}
+
 /** Shows a number in a message: 100,000. */
 export function grouped(value: number): string {
   return value.toLocaleString('en-US');

@@ -2,7 +2,7 @@ import { open } from 'node:fs/promises';
 import { addAbortSignal, type Readable } from 'node:stream';
 import type { INestApplicationContext } from '@nestjs/common';
 import type { Settings } from '../config/settings';
-import { InputError, messageOf, RejectedRowsError } from '../errors';
+import { InputError, messageOf, RejectedRowsError, shellWord } from '../errors';
 import { type ImportFormat, MEDIA_TYPES } from '../import/tables/formats';
 import type { Upload } from '../operations/upload.dto';
 import { withServices } from './lifetime';
@@ -59,6 +59,8 @@ async function withUpload<Result>(
 export function withFlags(message: string): string {
   return message
     .replace(/send it as application\/(?:x-)?(\w+)$/, 'set --format to $1')
+    .replace(/(?<=set \w+Column=).*$/, shellWord)
+    .replace(/^Give either columns,(.*) trait and value/, 'Give either --columns,$1 --trait and --value')
     .replace(PARAMETER, (name) => `--${name.replace(/[A-Z]/, '-$&').toLowerCase()}`);
 }
 

@@ -13,7 +13,7 @@ import { type Destination, Resharder, type Watcher } from '../reshard/resharder'
 import { RollupLock } from '../store/rollups/rollup.lock';
 import { NEST_OPTIONS, withRedis } from './lifetime';
 import { withProgress } from './progress';
-import { destinationOf, type ReshardFlags } from './reshard.destination';
+import { destinationOf, inDestinationNames, type ReshardFlags } from './reshard.destination';
 import { withStore } from './store.choice';
 
 const watch: Watcher = (pass, items, work) => withProgress(pass, items, (advance) => work(() => advance(1)));
@@ -63,7 +63,10 @@ async function withEnd(
 ): Promise<void> {
   const root = { module: ReshardModule, imports: [FoundationModule.register(settings)] };
   const end = await NestFactory.createApplicationContext(root, NEST_OPTIONS).catch((error: unknown) => {
-    throw error instanceof SetupError ? new SetupError(`The ${name}: ${error.message}`) : error;
+    if (!(error instanceof SetupError)) throw error;
+    throw new SetupError(
+      `The ${name}: ${name === 'source' ? error.message : inDestinationNames(error.message)}`,
+    );
   });
   try {
     await work(end);

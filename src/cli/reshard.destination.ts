@@ -37,6 +37,13 @@ export function destinationOf(variables: Variables, flags: ReshardFlags): Settin
       LAYOUT: 'sharded',
     });
   } catch (error) {
-    throw new SetupError(`The destination: ${messageOf(error)}`);
+    throw new SetupError(`The destination: ${inDestinationNames(messageOf(error))}`);
   }
+}
+
+/** Rewrites a message about Redis's settings, which are the source's, to name what sets the destination. */
+export function inDestinationNames(message: string): string {
+  return message
+    .replace(/\bREDIS_(URL|CLUSTER|SENTINELS|MASTER)\b/g, (_, name: string) => `--to-${name.toLowerCase()}`)
+    .replace(/\bREDIS_CA_FILE\b/g, 'TO_$&');
 }

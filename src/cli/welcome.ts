@@ -1,4 +1,5 @@
 import type { RedisAddress, RedisTarget } from '../config/settings';
+import { shellWord } from '../errors';
 import { socketPathOf } from '../redis/private/private-socket';
 
 /** What a started service prints: the addresses to open, and the command that reaches its data. */
@@ -14,11 +15,13 @@ export function welcome(url: string, redis: RedisTarget): string {
 /** Leaves the password out; redis-cli asks for it. */
 function redisCliLine(target: RedisTarget): string {
   if (target.kind === 'private') return `redis-cli -s ${shellWord(socketPathOf(target.directory))}`;
-  const { username, password, tls } = target.kind === 'sentinel' ? target.sentinelAccess : target.access;
+  const { username, password, tls, caFile } =
+    target.kind === 'sentinel' ? target.sentinelAccess : target.access;
   const reach = ({ host, port }: RedisAddress): string =>
     [
       `redis-cli -h ${host} -p ${port}`,
       tls && '--tls',
+      caFile && `--cacert ${shellWord(caFile)}`,
       username && `--user ${shellWord(username)}`,
       password && '--askpass',
     ]
@@ -32,8 +35,4 @@ function redisCliLine(target: RedisTarget): string {
     case 'sentinel':
       return `${reach(target.sentinels[0]!)} SENTINEL get-master-addr-by-name ${shellWord(target.master)}`;
   }
-}
-
-function shellWord(text: string): string {
-  return /^[\w./:@-]+$/.test(text) ? text : `'${text.replaceAll("'", `'\\''`)}'`;
 }

@@ -46,7 +46,13 @@ function accessOf(urls: RedisUrl[], caFile: string | undefined): RedisAccess {
   const tls = urls.some((url) => url.tls);
   if (caFile && !tls)
     throw new SetupError('REDIS_CA_FILE applies to TLS only; write the address as rediss://');
-  return { username, password, tls, ca: caFile && readCertificates(caFile) };
+  return {
+    username,
+    password,
+    tls,
+    ca: caFile && readCertificates(caFile),
+    caFile: caFile && resolve(caFile),
+  };
 }
 
 function readCertificates(path: string): string {

@@ -44,7 +44,10 @@ export function readSettings(variables: Variables = loadVariables()): Settings {
     corsOrigins: env.list('CORS_ORIGINS').map(origin),
   };
   if (redis.kind === 'cluster' && settings.layout === 'flat') {
-    throw new SetupError('LAYOUT must be sharded with REDIS_CLUSTER; `rollcall reshard` converts flat data');
+    throw new SetupError(
+      'LAYOUT must be sharded with REDIS_CLUSTER. To bring flat data there, run `rollcall reshard --to-cluster` ' +
+        "with the cluster's nodes, under the settings of the Redis that holds the data",
+    );
   }
   if (settings.userIds === 'string' && settings.idBase !== 0) {
     throw new SetupError('ID_BASE applies to integer ids only; unset it with USER_IDS=string');

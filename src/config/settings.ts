@@ -14,6 +14,8 @@ export interface RedisAccess {
   tls: boolean;
   /** The certificates to trust in place of Node's, in PEM form. */
   ca?: string;
+  /** Where they were read from. */
+  caFile?: string;
 }
 
 export type RedisTarget =

@@ -103,7 +103,9 @@ export class Dictionary extends UserIds {
   private async reserve(count: number): Promise<number> {
     const end = await this.redis.run((client) => client.incrby(this.keys.nextOffset, count));
     if (end <= this.layout.capacity) return end - count;
-    const remedy = this.layout.isSharded ? '' : '; `rollcall reshard` moves to LAYOUT=sharded';
+    const remedy = this.layout.isSharded
+      ? ''
+      : '; `rollcall reshard --to-prefix v2:` copies the data to LAYOUT=sharded';
     throw new InputError(
       `No room for new users: this LAYOUT holds ${grouped(this.layout.capacity)}${remedy}`,
     );

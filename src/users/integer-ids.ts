@@ -39,13 +39,14 @@ export class IntegerIds extends UserIds {
 
   protected objectionTo(value: unknown): string {
     if (wholeNumberOf(value) === undefined) {
-      const hint = typeof value === 'string' && value !== '' ? '; other ids need USER_IDS=string' : '';
+      const hint =
+        typeof value === 'string' && value !== '' ? '; other ids need USER_IDS=string, in a new store' : '';
       return `must be a whole number of 0 or more, not ${quoted(value)}${hint}`;
     }
     const room = this.layout.isSharded ? 'LAYOUT=sharded holds 2^32' : 'LAYOUT=flat holds 2^27';
     return (
       `must be from ${this.lowest} to ${this.highest}, not ${quoted(value)}: ${room} ids from ID_BASE. ` +
-      `Other ids need another ID_BASE${this.layout.isSharded ? '' : ', LAYOUT=sharded'} or USER_IDS=string`
+      `Other ids need a new store, with another ID_BASE${this.layout.isSharded ? '' : ', LAYOUT=sharded'} or USER_IDS=string`
     );
   }
 }

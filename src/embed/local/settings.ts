@@ -12,7 +12,7 @@ export function settingsOf(options: LocalOptions): Settings {
   return readSettings(Object.fromEntries(variables));
 }
 
-/** Rewrites a message about settings as one about options. What it quotes stays as the user wrote it. */
+/** Rewrites a message about settings as one about options. What it quotes, and a command, stay as they are. */
 export function inOptionNames(message: string): string {
-  return message.replace(/"(?:[^"\\]|\\.)*"|\b[A-Z_]+\b/g, (word) => OPTION_OF.get(word) ?? word);
+  return message.replace(/"(?:[^"\\]|\\.)*"|`[^`]*`|\b[A-Z_]+\b/g, (word) => OPTION_OF.get(word) ?? word);
 }

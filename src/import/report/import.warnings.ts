@@ -75,7 +75,7 @@ function costlyIds({ farIds }: Findings): string | undefined {
   const { count, highest, share } = farIds;
   return (
     `${Math.floor(share * 100)}% of the memory is for ${counted(count, 'id')} far from the others, up to ${highest}; ` +
-    'remove mistyped ids, or if ids are this sparse, use USER_IDS=string'
+    'remove mistyped ids, or if ids are this sparse, use USER_IDS=string in a new store'
   );
 }
 

@@ -45,7 +45,7 @@ export class ExistingKeys {
     const example = layout === 'sharded' && !hasRecord ? await this.flatDay() : undefined;
     if (!example) return;
     throw new SetupError(
-      `LAYOUT=sharded would not read flat day keys such as ${example}; use LAYOUT=flat, or \`rollcall reshard\``,
+      `LAYOUT=sharded would not read flat day keys such as ${example}; use LAYOUT=flat, or copy them with \`LAYOUT=flat rollcall reshard --to-prefix v2:\``,
     );
   }
 

@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { flawOf } from '../../config/day-key';
 import { Settings } from '../../config/settings';
-import { grouped, quoted } from '../../errors';
+import { grouped, quoted, shellWord } from '../../errors';
 import { DayNames, OWN } from '../../layout/day.names';
 import { RedisConnection } from '../../redis/redis.connection';
 import { type Family, KeyFamilies } from './key.families';
@@ -81,7 +81,7 @@ export class KeySurvey {
       events.length === 0
         ? `, as the days of ${defaultEvent}`
         : others.length > 0
-          ? `, with ADOPT_EVENTS=${others.join()}`
+          ? `, with ADOPT_EVENTS=${shellWord([...adoptedEvents.filter((event) => event !== defaultEvent), ...others].join())}`
           : '';
     return `Not reading ${counted(unread)} such as ${keyPrefix}${example}. ${remedy}${meaning}`;
   }

@@ -27,6 +27,6 @@ export function recordOf({ id, name, values, bytes }: ShardTrait): string {
 
 export function damaged({ name }: Trait): ConflictError {
   return new ConflictError(
-    `Redis has lost a part of trait ${quoted(name)}; delete it with DELETE /v1/traits/{name}, and set it again`,
+    `Redis has lost a part of trait ${quoted(name)}; delete it with DELETE /v1/traits/${encodeURIComponent(name)} and set it again`,
   );
 }

@@ -16,7 +16,7 @@ export function parseTraitValue(value: unknown, field: string): string | null {
 
 export function tooManyTraits(name: string): InputError {
   return new InputError(
-    `trait ${quoted(name)} is new, and the limit is ${LIMITS.traits} traits; delete one with DELETE /v1/traits/{name}`,
+    `trait ${quoted(name)} is new, and the limit is ${LIMITS.traits} traits; GET /v1/traits lists them, and DELETE /v1/traits/{name} deletes one`,
   );
 }
 
