@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { flawOf } from '../../config/day-key';
 import { Settings } from '../../config/settings';
-import { counted, quoted } from '../../errors';
+import { counted, quoted, shellWord } from '../../errors';
 import { DayNames, OWN } from '../../layout/day.names';
 import { RedisConnection } from '../../redis/redis.connection';
 import { type Family, KeyFamilies } from './key.families';
@@ -88,7 +88,7 @@ export class KeySurvey {
       events.length === 0
         ? `, as the days of ${defaultEvent}`
         : others.length > 0
-          ? `, with ADOPT_EVENTS=${others.join()}`
+          ? `, with ADOPT_EVENTS=${shellWord([...adoptedEvents.filter((event) => event !== defaultEvent), ...others].join())}`
           : '';
     return `Not reading ${counted(unread, 'day key')} such as ${keyPrefix}${example}. ${remedy}${meaning}`;
   }
