@@ -6,6 +6,36 @@ const REFRESH_EVERY_MS = 5_000;
 
 const addressOf = ({ options }: Redis): string => `${options.host!}:${options.port!}`;
 
+type SlotRange = [first: number, last: number, ...nodes: [host: string | null, port: number][]];
+type SlotsCallback = (error: Error | null, ranges?: SlotRange[]) => void;
+
+/**
+ * A node gives no host while it has met no other node, or with `cluster-preferred-endpoint-type unknown-endpoint`.
+ * It means the host by which it was reached. ioredis would skip such a node, and be redirected to 127.0.0.1.
+ */
+function fillInMissingHosts(node: Redis): void {
+  const host = node.options.host!;
+  const [duplicate, handleError] = [node.duplicate.bind(node), node.handleReconnection.bind(node)];
+
+  // ioredis asks for the slots on a duplicate, which it uses for nothing else.
+  node.duplicate = (options) => {
+    const asker = duplicate(options);
+    const cluster = (subcommand: string, callback: SlotsCallback): void =>
+      void asker.call('cluster', subcommand, (error, reply) => {
+        const ranges = reply as SlotRange[] | undefined;
+        for (const [, , ...holders] of ranges ?? []) for (const holder of holders) holder[0] ||= host;
+        callback(error ?? null, ranges);
+      });
+    return Object.assign(asker, { cluster });
+  };
+
+  // Every error reply passes through here before the Cluster client reads it.
+  node.handleReconnection = (error, command) => {
+    error.message = error.message.replace(/^(MOVED|ASK) (\d+) :(\d+)$/, `$1 $2 ${host}:$3`);
+    handleError(error, command);
+  };
+}
+
 /** The link to a cluster. ioredis forgets a node whose connection ends, so its list of masters can be short. */
 export class ClusterLink extends Link {
   /** The addresses of the masters that hold slots. */
@@ -43,6 +73,7 @@ export class ClusterLink extends Link {
 
   private watch(node: Redis): void {
     endTimeoutWithSocket(node);
+    fillInMissingHosts(node);
     node.options.tls = withServerName(node.options.tls, node.options.host!);
     // ioredis sends ASKING without handling its failure, which would end the process.
     const asking = node.asking.bind(node);
