@@ -7,6 +7,6 @@ export async function infoOfMasters(redis: RedisConnection): Promise<ServerInfo[
   return Promise.all(redis.masters().map((master) => redis.run(() => master.info()).then(parseInfo)));
 }
 
-function parseInfo(reply: string): ServerInfo {
+export function parseInfo(reply: string): ServerInfo {
   return Object.fromEntries(reply.split('\r\n').map((line) => line.split(':', 2) as [string, string]));
 }

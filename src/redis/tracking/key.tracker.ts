@@ -40,11 +40,14 @@ export class KeyTracker {
   /**
    * Until when, by `performance.now()`, a change of these keys is sure to be reported: Redis reports an expiry only
    * when it comes across the key. Undefined if they may lie on a server that is not tracked, as while their
-   * Cluster slot moves. The keys must share a slot.
+   * Cluster slot moves. The keys must share a slot, and the first must be the same for all calls about that slot.
    */
   async reliableUntil(keys: readonly string[]): Promise<number | undefined> {
     const master = this.redis.masterOf(keys[0]!);
-    if (!master) return undefined;
+    const channel = master && this.channels.get(master);
+    if (!channel) return undefined;
+    // Before the script shows that the slot is there, so that no move can fall between the two.
+    if (this.redis.isCluster) channel.watchSlotOf(keys[0]!);
     let until = Infinity;
     for (const chunk of chunksOf(keys, KEYS_PER_SCRIPT)) {
       const asked = performance.now();
