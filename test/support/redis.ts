@@ -1,5 +1,6 @@
 import { Redis } from 'ioredis';
 import { spawn } from 'node:child_process';
+import { randomInt } from 'node:crypto';
 import { once } from 'node:events';
 import { appendFileSync, mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { connect, createServer } from 'node:net';
@@ -11,12 +12,24 @@ import './parser-timer';
 
 export const temporaryDirectory = () => mkdtempSync(join(tmpdir(), 'rollcall-test-'));
 
+const givenPorts = new Set();
+
+/** Below the ports that the system hands out, one of which any connection could take before a server binds it. */
 export async function freePort() {
-  const server = createServer().listen(0, '127.0.0.1');
-  await once(server, 'listening');
-  const { port } = server.address();
-  await once(server.close(), 'close');
-  return port;
+  for (;;) {
+    const port = randomInt(10_000, 32_768);
+    if (givenPorts.has(port)) continue;
+    givenPorts.add(port);
+    const server = createServer().listen(port, '127.0.0.1');
+    try {
+      await once(server, 'listening');
+    } catch (error) {
+      if (error.code === 'EADDRINUSE') continue;
+      throw error;
+    }
+    await once(server.close(), 'close');
+    return port;
+  }
 }
 
 /**
