@@ -58,7 +58,7 @@ export class ChangeLog implements OnApplicationShutdown {
 
   /** See `KeyTracker.reliableUntil`. */
   reliableUntil(shard: ShardKeys, keys: readonly string[]): Promise<number | undefined> {
-    return this.tracker.reliableUntil([shard.events, ...keys]);
+    return this.tracker.reliableUntil([shard.events].concat(keys));
   }
 
   onApplicationShutdown(): void {
