@@ -30,3 +30,12 @@ export async function visitInTurns<Item>(
     if (turns.isOver) await turns.next();
   }
 }
+
+export async function flatMapInTurns<Item, Result>(
+  items: Iterable<Item>,
+  resultsOf: (item: Item) => readonly Result[],
+): Promise<Result[]> {
+  const results: Result[] = [];
+  await visitInTurns(items, undefined, (item) => results.push(...resultsOf(item)));
+  return results;
+}

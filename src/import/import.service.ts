@@ -72,15 +72,8 @@ export class ImportService {
     }
 
     const timeZone = query.timeZone ?? settings.timeZone;
-    const findings = {
-      query,
-      table: table!,
-      vendor: reader!.vendor,
-      tally,
-      timeZone,
-      farIds: writer.farIds(),
-    };
-    return receiptOf(findings, writer.estimatedBytes());
+    const { bytes, farIds } = await writer.memory();
+    return receiptOf({ query, table: table!, vendor: reader!.vendor, tally, timeZone, farIds }, bytes);
   }
 }
 

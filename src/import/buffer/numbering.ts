@@ -1,4 +1,5 @@
 import type { VisitRecorder, Visits } from '../../store/days/visit.recorder';
+import { flatMapInTurns } from '../../turns';
 import type { UserId } from '../../users/user-ids';
 import type { NumberedVisits } from './visit.buffer';
 
@@ -31,7 +32,7 @@ export function integerNumbering(idBase: number, recorder: VisitRecorder): Numbe
   return {
     isFull: false,
     numberOf: (id) => (id as number) - idBase,
-    record: (all, signal) => recorder.recordAll(all.flatMap(visitsOf), signal),
+    record: async (all, signal) => recorder.recordAll(await flatMapInTurns(all, visitsOf), signal),
     forget: () => Promise.resolve(),
     likelyOffsetsOf: (numbers) => numbers,
     dictionaryBytes: () => 0,

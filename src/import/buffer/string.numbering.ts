@@ -1,8 +1,8 @@
-import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Settings } from '../../config/settings';
 import type { RedisConnection } from '../../redis/redis.connection';
 import { Lease, type Leases } from '../../store/days/leases';
 import type { VisitRecorder, Visits } from '../../store/days/visit.recorder';
+import { flatMapInTurns } from '../../turns';
 import type { UserId } from '../../users/user-ids';
 import { DictionaryEstimate } from '../report/dictionary.estimate';
 import { IdTable } from './id.table';
@@ -56,17 +56,15 @@ export class StringNumbering implements Numbering {
     const plain = all.filter((visits) => !packable.has(visits));
     await this.enrol(all, signal);
     await recorder.recordAll(
-      plain.flatMap((visits) => this.visitsOf(visits, IDS_PER_WRITE, lease)),
+      await flatMapInTurns(plain, (visits) => this.visitsOf(visits, IDS_PER_WRITE, lease)),
       signal,
     );
 
-    const checked: Visits[][] = [];
-    for (const visits of lease.hasLapsed ? all : packable) {
-      // In order, neighbours share a hash of the dictionary, and are checked together.
-      checked.push(this.visitsOf({ ...visits, numbers: sortDistinct(visits.numbers) }, STRINGS_PER_WRITE));
-      if (visits.numbers.length > STRINGS_PER_WRITE) await nextTurn();
-    }
-    await recorder.recordAll(checked.flat(), signal);
+    // In order, neighbours share a hash of the dictionary, and are checked together.
+    const checked = await flatMapInTurns(lease.hasLapsed ? all : packable, (visits) =>
+      this.visitsOf({ ...visits, numbers: sortDistinct(visits.numbers) }, STRINGS_PER_WRITE),
+    );
+    await recorder.recordAll(checked, signal);
   }
 
   async forget(): Promise<void> {

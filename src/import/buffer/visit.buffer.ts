@@ -1,6 +1,7 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Day } from '../../calendar/day';
 import type { EventDay } from '../../layout/day.pattern';
+import { flatMapInTurns } from '../../turns';
 
 // The more rows are gathered, the fewer scripts write them, and the more of them can be sent as bytes.
 const MAX_ROWS = 4_000_000;
@@ -59,10 +60,9 @@ export class VisitBuffer {
     }
     this.indexes.clear();
     [this.days, this.counts, this.rows, this.hasFullDay] = [[], [], 0, false];
-    return days.map((day, index) => ({
-      ...day,
-      numbers: grouped.subarray(next[index]! - counts[index]!, next[index]),
-    }));
+    return flatMapInTurns(days.entries(), ([index, { event, day }]) => [
+      { event, day, numbers: grouped.subarray(next[index]! - counts[index]!, next[index]) },
+    ]);
   }
 
   private open(event: string, day: Day): number {

@@ -1,4 +1,3 @@
-import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Settings } from '../../config/settings';
 import type { Layout } from '../../layout/layout';
 import { sumOf } from '../../lists';
@@ -6,13 +5,12 @@ import type { Metrics } from '../../observability/metrics';
 import type { RedisConnection } from '../../redis/redis.connection';
 import type { Leases } from '../../store/days/leases';
 import type { VisitRecorder } from '../../store/days/visit.recorder';
+import { Turns } from '../../turns';
 import { type FarIds, MemoryEstimate } from '../report/memory.estimate';
 import type { Visit } from '../rows/row.reader';
 import { integerNumbering, type Numbering } from './numbering';
 import { StringNumbering } from './string.numbering';
 import { type NumberedVisits, VisitBuffer } from './visit.buffer';
-
-const ROWS_PER_TURN = 20_000;
 
 interface Destination {
   settings: Settings;
@@ -73,14 +71,14 @@ export class VisitWriter {
     await this.numbering.forget();
   }
 
-  estimatedBytes(): number {
-    return this.estimate.bytes() + this.numbering.dictionaryBytes();
-  }
-
-  /** String ids get dense offsets, so none of them is far. */
-  farIds(): FarIds | undefined {
+  /** What all the visits take in an empty Redis. String ids get dense offsets, so none of them is far. */
+  async memory(): Promise<{ bytes: number; farIds?: FarIds }> {
     const { userIds, idBase } = this.destination.settings;
-    return userIds === 'integer' ? this.estimate.farIds(idBase) : undefined;
+    await this.estimate.settle();
+    return {
+      bytes: this.estimate.bytes() + this.numbering.dictionaryBytes(),
+      farIds: userIds === 'integer' ? this.estimate.farIds(idBase) : undefined,
+    };
   }
 
   private async written(): Promise<void> {
@@ -98,12 +96,11 @@ export class VisitWriter {
 
   private async write(all: NumberedVisits[]): Promise<void> {
     const { numbering } = this;
-    let rows = 0;
+    const turns = new Turns();
     for (const { event, day, numbers } of all) {
+      if (this.estimate.isFull) await this.estimate.settle();
       this.estimate.add(event, day, numbering.likelyOffsetsOf(numbers));
-      rows = (rows + numbers.length) % ROWS_PER_TURN;
-      // Logins get their turn.
-      if (rows < numbers.length) await nextTurn();
+      if (turns.isOver) await turns.next();
     }
     if (all.length === 0 || this.isDryRun) return;
     await numbering.record(all, this.signal);

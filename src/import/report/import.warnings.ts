@@ -1,5 +1,5 @@
 import { isSameZone } from '../../calendar/zone';
-import { grouped, quoted } from '../../errors';
+import { counted, quoted } from '../../errors';
 import { groupBy } from '../../lists';
 import type { ImportQuery } from '../import.dto';
 import type { Vendor } from '../rows/vendors';
@@ -77,8 +77,4 @@ function costlyIds({ farIds }: Findings): string | undefined {
     `${Math.floor(share * 100)}% of the memory is for ${counted(count, 'id')} far from the others, up to ${highest}; ` +
     'remove mistyped ids, or if ids are this sparse, use USER_IDS=string in a new store'
   );
-}
-
-function counted(count: number, noun: string): string {
-  return `${grouped(count)} ${noun}${count === 1 ? '' : 's'}`;
 }

@@ -2,6 +2,7 @@ import type { Day } from '../../calendar/day';
 import type { Layout } from '../../layout/layout';
 import { sumOf } from '../../lists';
 import { PIECE_BITS, PIECE_OVERHEAD_BYTES } from '../../store/packed/piece';
+import { visitInTurns } from '../../turns';
 
 /** A key's name, and its entries in the lists of days and of changes. */
 const KEY_OVERHEAD_BYTES = 200;
@@ -49,9 +50,12 @@ export class MemoryEstimate {
     private readonly isPackable: (event: string, day: Day) => boolean,
   ) {}
 
+  /** Whether it must be settled, which bounds this process's memory. A day that comes again is then counted twice. */
+  get isFull(): boolean {
+    return this.days.size >= MAX_TRACKED_DAYS;
+  }
+
   add(event: string, day: Day, offsets: Uint32Array): void {
-    // Forgetting bounds this process's memory. A day that comes again is then counted twice.
-    if (this.days.size >= MAX_TRACKED_DAYS) this.settle();
     const name = `${day} ${event}`;
     if (!this.days.has(name))
       this.days.set(name, { isPackable: this.isPackable(event, day), parts: new Map() });
@@ -68,8 +72,8 @@ export class MemoryEstimate {
     }
   }
 
+  /** Of the days that are settled. */
   bytes(): number {
-    this.settle();
     return Math.round(sumOf(this.bands.filter(Boolean).map(({ bytes }) => bytes)));
   }
 
@@ -94,8 +98,8 @@ export class MemoryEstimate {
   }
 
   /** Charges the tracked days to their bands, and forgets them. */
-  private settle(): void {
-    for (const { isPackable, parts } of this.days.values()) {
+  async settle(): Promise<void> {
+    await visitInTurns(this.days.values(), undefined, ({ isPackable, parts }) => {
       let below = { bytes: 0, users: 0, rows: 0 };
       for (const [index, part] of [...parts].sort(([a], [b]) => a - b)) {
         const band = this.bands[index]!;
@@ -106,7 +110,7 @@ export class MemoryEstimate {
         band.bytes += bytes - below.bytes;
         if (!this.layout.isSharded) below = { bytes, users, rows };
       }
-    }
+    });
     this.days.clear();
   }
 
