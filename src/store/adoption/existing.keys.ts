@@ -54,7 +54,10 @@ export class ExistingKeys {
   /** Logs what is adopted, and what looks like days but is not read. */
   async survey(signal: AbortSignal): Promise<void> {
     if (this.settings.layout === 'sharded') return;
-    if (this.settings.userIds === 'string') return void (await this.findForeign(signal));
+    if (this.settings.userIds === 'string') {
+      await this.findForeign(signal);
+      return;
+    }
     const { summary, warnings } = await this.keySurvey.take(signal);
     this.logger.log(summary);
     for (const warning of warnings) this.logger.warn(warning);
