@@ -7,6 +7,9 @@ export default {
   testTimeout: 60_000,
   // The tests often wait for Redis or a process, so two cores keep three workers busy.
   maxWorkers: 3,
+  // A worker with nothing left to do still needs more than Jest's half second to free its memory.
+  // What a file leaves running is caught by the environment.
+  workerGracefulExitTimeout: 10_000,
   testEnvironment: './test/support/jest/environment.cjs',
   runtime: './test/support/jest/runtime.cjs',
   transform: {
