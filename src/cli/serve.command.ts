@@ -4,12 +4,12 @@ import { NestFactory } from '@nestjs/core';
 import type { NestFastifyApplication } from '@nestjs/platform-fastify';
 import type { Settings } from '../config/settings';
 import { messageOf, SetupError } from '../errors';
+import { RollupScheduler } from '../rollup/rollup.scheduler';
 import { checkExposure } from '../server/access.policy';
 import { createAdapter, HTTP_APP_OPTIONS, setUpHttp } from '../server/http.setup';
 import { ServerModule } from '../server/server.module';
 import { NEST_OPTIONS, withRedis } from './lifetime';
 import { welcome } from './welcome';
-import { RollupScheduler } from '../rollup/rollup.scheduler';
 
 /** Serves until the signal fires, then finishes what is in flight. */
 export async function serve(settings: Settings, stop: AbortSignal): Promise<void> {

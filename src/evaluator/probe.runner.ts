@@ -3,9 +3,9 @@ import { chunksOf, groupBy } from '../lists';
 import { RedisConnection } from '../redis/redis.connection';
 import { loadScript } from '../redis/script';
 import type { Operator } from '../sets/user-set';
+import { visitInTurns } from '../turns';
 import { type Plan, type Read, SourceLostError, type Step } from './plan';
 import { isVirtualRead } from './virtual.sources';
-import { visitInTurns } from '../turns';
 
 const PROBE = loadScript<string[] | null>(__dirname, 'probe');
 

@@ -1,14 +1,14 @@
 import { Inject, Injectable } from '@nestjs/common';
 import { type Day, type DayRange, daysOf } from '../calendar/day';
-import { Keys, ShardKeys } from '../layout/keys';
+import { Keys, type ShardKeys } from '../layout/keys';
 import { Layout } from '../layout/layout';
 import { ALL_DAYS, END_OF_TIME, type StoredSet } from '../sets/user-set';
+import { Catalog, forEachEvent } from '../store/catalog/catalog';
 import { Housekeeper } from '../store/catalog/housekeeper';
 import { Shards } from '../store/catalog/shards';
 import { Moves } from '../store/moves/moves';
 import { STORED_KINDS, type StoredKind } from '../store/stored.kind';
 import { type UserId, UserIds } from '../users/user-ids';
-import { Catalog, forEachEvent } from '../store/catalog/catalog';
 
 /** Takes back single records, days and whole events, from every kind that holds them. */
 @Injectable()

@@ -4,6 +4,7 @@ import { parseDay } from '../calendar/day.parser';
 import { resolveRange } from '../calendar/range';
 import { checkIdCount, LIMITS } from '../config/limits';
 import { Settings } from '../config/settings';
+import { InputError } from '../errors';
 import { EventQuery, UserDayPath } from '../operations/common.dto';
 import { Operation } from '../operations/operation.decorator';
 import { FormatRecord } from '../store/format/format.record';
@@ -11,7 +12,6 @@ import { UserIds } from '../users/user-ids';
 import { RecordRemover } from './record.remover';
 import { DroppedEvents, DroppedRange, Erasure, EventPath, EventPrefix } from './removal.dto';
 import { UserEraser } from './user.eraser';
-import { InputError } from '../errors';
 
 @Injectable()
 export class RemovalService {

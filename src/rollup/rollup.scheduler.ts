@@ -3,15 +3,15 @@ import { Interval, SchedulerRegistry } from '@nestjs/schedule';
 import { CronJob } from 'cron';
 import { Calendar } from '../calendar/calendar';
 import { Settings } from '../config/settings';
+import { FirstRepair } from '../store/catalog/first.repair';
 import { Housekeeper } from '../store/catalog/housekeeper';
+import { ClockWatch } from '../store/earlier/clock.watch';
+import { DropSchedule } from '../store/earlier/drop.schedule';
+import { FirstKeptFinder } from '../store/earlier/first.kept.finder';
 import { Compactor } from '../store/moves/compactor';
 import { Chore } from './chore';
 import { RollupService } from './rollup.service';
 import { SnapshotService } from './snapshot.service';
-import { FirstRepair } from '../store/catalog/first.repair';
-import { ClockWatch } from '../store/earlier/clock.watch';
-import { DropSchedule } from '../store/earlier/drop.schedule';
-import { FirstKeptFinder } from '../store/earlier/first.kept.finder';
 
 export const MIDNIGHT_JOB = 'rollups-at-midnight';
 
@@ -53,7 +53,9 @@ export class RollupScheduler implements OnApplicationBootstrap, BeforeApplicatio
   async onApplicationBootstrap(): Promise<void> {
     // Until this is done, even today may be refused. If it fails, the repair tries again and logs why.
     await this.finder.recover().catch(() => undefined);
-    const first = this.runRollups();
+    // A repair does not go by this replica's KEEP_DAYS, since another may be dropping by a lower one.
+    const recovery = this.finder.recover(this.settings.keepDays).catch(() => undefined);
+    const first = recovery.then(() => this.runRollups());
     this.firstRepair.begin(first, this.chores.rollups.signal);
     void first.then(() => this.runOthers());
     // @Cron cannot take its time zone from the settings.

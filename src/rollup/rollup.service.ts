@@ -5,7 +5,9 @@ import { type Day, formatDay, formatRange } from '../calendar/day';
 import { Settings } from '../config/settings';
 import { ConflictError, InputError, messageOf } from '../errors';
 import { Operation } from '../operations/operation.decorator';
+import { FirstRepair } from '../store/catalog/first.repair';
 import { Housekeeper } from '../store/catalog/housekeeper';
+import { ClockWatch } from '../store/earlier/clock.watch';
 import { FormatRecord } from '../store/format/format.record';
 import { Compactor } from '../store/moves/compactor';
 import { ROLLUP_NAMES, type RollupName, rollupOn } from '../store/rollups/rollup.definition';
@@ -15,8 +17,6 @@ import { RollupStore } from '../store/rollups/rollup.store';
 import type { RollupStatus, RollupStatusList } from './rollup.dto';
 import { SnapshotReporter } from './snapshot.reporter';
 import { SnapshotService } from './snapshot.service';
-import { FirstRepair } from '../store/catalog/first.repair';
-import { ClockWatch } from '../store/earlier/clock.watch';
 
 /** Runs the rollups. The day always comes from the clock: a cron tick can come twice, or not at all. */
 @Injectable()

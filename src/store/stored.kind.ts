@@ -3,7 +3,7 @@ import type { SourcesOf } from '../evaluator/plan';
 import type { EventDay } from '../layout/day.pattern';
 import type { ShardKeys } from '../layout/keys';
 import type { StoredSet } from '../sets/user-set';
-import { Pass } from './catalog/key.scanner';
+import type { Pass } from './catalog/key.scanner';
 import type { Erasure } from './erasure/erasure';
 
 /** A part of something stored, in a form that is the same for both layouts. */

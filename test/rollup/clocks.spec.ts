@@ -79,16 +79,38 @@ describe('a clock that jumps', () => {
     expect(await storedDays(restarted)).toBe(80);
   });
 
-  it('is believed after a week, as when the machine has slept', async () => {
+  it('is believed after an hour for each day, as when the machine has slept', async () => {
     const service = await startWithDays(80);
     await jump(service, later(30));
     const { nextDrop } = await info(service);
-    expect(nextDrop).toEqual({ on: dateOf(later(38)), days: 28, firstKeptDay: dateOf(later(-52)) });
+    expect(nextDrop).toEqual({ on: dateOf(later(31)), days: 21, firstKeptDay: dateOf(later(-59)) });
 
-    await pass(service, 7.25);
+    await pass(service, 1.2);
     expect(await storedDays(service)).toBe(80);
-    await pass(service, 0.25);
-    expect(await storedDays(service)).toBe(52);
+    await pass(service, 0.1);
+    expect(await storedDays(service)).toBe(59);
+  });
+
+  it('every night, as on a machine that mostly sleeps, still drops a day each day', async () => {
+    const service = await startWithDays(90);
+
+    for (const day of [1, 2, 3]) {
+      await jump(service, later(day - 0.25));
+      await pass(service, 0.25);
+      expect(await storedDays(service)).toBe(90 - day);
+    }
+  });
+
+  it('packs nothing, not even in a run', async () => {
+    const service = await startWithDays(3, { PACK_AFTER_DAYS: '40' });
+    await service.record([900_000], 'yesterday');
+    service.clock.jump(later(365));
+
+    await run(service);
+    await jump(service, NOW);
+
+    expect(await fixture.redis.client.keys('rollcall:packed:*')).toEqual([]);
+    expect(await bitcount('month_loginOnce')).toBe(4);
   });
 
   it('is noticed by the real service', async () => {
@@ -174,13 +196,26 @@ describe('a start', () => {
     expect(await storedDays(service)).toBe(0);
   });
 
-  it('after a year off drops at once in a run', async () => {
+  it.each([
+    ['a month', 30, 60],
+    ['a year', 365, 80],
+  ])('after %s (%i days) off keeps %i of 80 days in a run', async (_, off, left) => {
     await startWithDays(80);
-    const service = await restart(later(365));
+    const service = await restart(later(off));
 
     await run(service);
 
-    expect(await storedDays(service)).toBe(0);
+    expect(await storedDays(service)).toBe(left);
+  });
+
+  it('doubts a wrong clock in a store that has no note of the time yet', async () => {
+    await startWithDays(80);
+    await fixture.redis.client.hdel('rollcall:rollup-runs', 'clock');
+    const wrong = await restart(later(365.49));
+
+    await pass(wrong, 1);
+
+    expect(await storedDays(wrong)).toBe(80);
   });
 
   it('says what a mistyped KEEP_DAYS will drop and when, and the drop is logged', async () => {
@@ -205,20 +240,21 @@ describe('a start', () => {
   });
 });
 
-describe("a replica whose clock is ahead of Redis's", () => {
-  it("drops nothing, not even in a run, and leaves the others' rollups alone", async () => {
-    const now = `${dateOf(new Date().toISOString())}T12:00:00Z`;
+describe("a replica whose clock differs from Redis's", () => {
+  it.each([365, 1, -1])("by %i days drops nothing, and leaves the others' rollups alone", async (days) => {
+    const now = new Date().toISOString();
     const right = await startWithDays(80, KEEP, now);
-    const wrong = await fixture.start(KEEP, new TestClock(later(365, now)));
+    const wrong = await fixture.start(KEEP, new TestClock(later(days, now)));
+    const windowOf = async () => (await right.ask('/v1/rollups')).rollups[1];
 
-    await wrong.tick();
-    expect(await bitcount('month_loginOnce')).toBe(30);
-    await pass(wrong, 6);
-    await run(wrong);
-
-    expect(logsOn(wrong, /ahead of Redis's/)).toHaveLength(1);
     await right.tick();
-    expect([await storedDays(right), await bitcount('month_loginOnce')]).toEqual([80, 30]);
+    await pass(wrong, days > 0 ? 9 : 0.01);
+
+    expect(await windowOf()).toMatchObject({ current: true });
+    expect((await info(wrong)).nextDrop?.days ?? 0).toBe(0);
+    await run(wrong);
+    expect(await storedDays(right)).toBe(80);
+    expect(logsOn(wrong, /ahead of Redis's/)).toHaveLength(days > 0 ? 1 : 0);
   });
 });
 
@@ -244,9 +280,19 @@ describe.each(['flat', 'sharded'])('a %s store whose first kept day lies in the 
     expect(await service.count({ from: '-80d' })).toBe(80);
   });
 
+  it('has them again too if that day is only later than KEEP_DAYS gives', async () => {
+    await startWithDays(20, { LAYOUT });
+    await fixture.redis.client.set('rollcall:first-kept-day', dayNumber('2020-04-15'));
+
+    const service = await restart(NOW, { LAYOUT, KEEP_DAYS: '400' });
+
+    expect(await service.count({ from: '-89d' })).toBe(20);
+  });
+
   it('counts from the last dropped day on, and refuses what needs the others', async () => {
     await startWithDays(80, { LAYOUT });
-    // Its run leaves what a schedule did that trusted any clock.
+    // With nothing to doubt the clock by, this run does what a wrong clock did to the store.
+    await fixture.redis.client.del('rollcall:rollup-runs');
     await run(await restart(later(365), { ...KEEP, LAYOUT }));
     await fixture.redis.client.hdel('rollcall:rollup-runs', 'clock');
 
@@ -255,6 +301,10 @@ describe.each(['flat', 'sharded'])('a %s store whose first kept day lies in the 
 
     expect(logsOn(service, /^warn: The first kept day was 2021-02-19.*now 2020-05-20/)).toHaveLength(1);
     expect([await service.count(), await service.list({ match: 'first' })]).toEqual([2, [100]]);
+    expect((await service.ask('/v1/users/1/events')).events).toEqual([
+      { name: 'view', days: ['2020-05-20'], seenEarlier: true },
+    ]);
+    expect(await service.ask('/v1/users/1')).toMatchObject({ days: ['2020-05-20'], seenEarlier: true });
     expect(await service.get('/v1/rollups/month_loginOnce')).toMatchObject(refusal(400, 'KEEP_DAYS'));
     expect((await run(service)).rollups[1]).toMatchObject({
       current: false,

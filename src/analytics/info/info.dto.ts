@@ -3,7 +3,9 @@ import { WEEK_STARTS, type WeekStart } from '../../config/settings';
 import { CountOutput, DayOutput, ListOutput, TextOutput } from '../../operations/output.decorators';
 
 class NextDrop {
-  @DayOutput('The day at whose start they are dropped, unless a run does so sooner.')
+  @DayOutput(
+    'The day at whose start they are dropped, unless a run does so sooner. It is later that day if the clock is doubted.',
+  )
   on!: string;
 
   @CountOutput('How many days that have records are dropped.')

@@ -5,10 +5,10 @@ import { Settings } from '../../config/settings';
 import { VERSION } from '../../config/version';
 import { Operation } from '../../operations/operation.decorator';
 import { EventDays } from '../../store/catalog/event.days';
-import { FirstKeptDay } from '../../store/earlier/first.kept.day';
-import type { EventList, Info } from './info.dto';
 import { FirstRepair } from '../../store/catalog/first.repair';
 import { DropSchedule } from '../../store/earlier/drop.schedule';
+import { FirstKeptDay } from '../../store/earlier/first.kept.day';
+import type { EventList, Info } from './info.dto';
 
 @Injectable()
 export class InfoService {

@@ -9,12 +9,12 @@ import { Operation } from '../../operations/operation.decorator';
 import { ANY_EVENT } from '../../sets/user-set';
 import { UserReader } from '../../store/query/user.reader';
 import { TraitReader } from '../../store/traits/trait.reader';
+import { visitInTurns } from '../../turns';
 import { type UserId, UserIds } from '../../users/user-ids';
 import { AskedEventQuery } from '../names.dto';
 import { Warnings } from '../warnings/warnings';
 import { type Activity, type Profile, ProfileQuery, type UserEvents } from './profile.dto';
 import { streaksOf } from './streaks';
-import { visitInTurns } from '../../turns';
 
 /** Answers questions about one user. */
 @Injectable()
@@ -43,7 +43,9 @@ export class ProfileService {
     const userId = this.userIds.parse(input.id, 'id');
     const today = this.calendar.today();
     const range = resolveReportRange(input, today);
-    return this.warnings.attach([{ event, range }], this.profileOf(userId, event, range, today));
+    // A caller who names no range gets those of the last 30 days that are kept.
+    const neededFrom = (input.from ?? input.to) === undefined ? undefined : range.from;
+    return this.warnings.attach([{ event, range }], this.profileOf(userId, event, range, today, neededFrom));
   }
 
   @Operation(UserPath)
@@ -61,9 +63,15 @@ export class ProfileService {
     return { userId, events, traits: await this.traitsOf(userId) };
   }
 
-  private async profileOf(userId: UserId, event: string, range: DayRange, today: Day): Promise<Profile> {
+  private async profileOf(
+    userId: UserId,
+    event: string,
+    range: DayRange,
+    today: Day,
+    neededFrom?: Day,
+  ): Promise<Profile> {
     const [byEvent, traits] = await Promise.all([
-      this.reader.activeDays(userId, event, daysOf(range)),
+      this.reader.activeDays(userId, event, daysOf(range), neededFrom),
       this.traitsOf(userId),
     ]);
     const distinct = new Set<Day>();

@@ -4,11 +4,11 @@ import { sumOf } from '../../lists';
 import { Operation } from '../../operations/operation.decorator';
 import { RedisConnection } from '../../redis/redis.connection';
 import { Catalog, forEachEvent } from '../../store/catalog/catalog';
+import { FirstRepair } from '../../store/catalog/first.repair';
 import { Shards } from '../../store/catalog/shards';
 import { STORED_KINDS, type StoredKind } from '../../store/stored.kind';
 import { TraitKeys } from '../../store/traits/trait.keys';
 import type { EventStorage, Storage } from './storage.dto';
-import { FirstRepair } from '../../store/catalog/first.repair';
 
 interface EventTotal {
   days: Set<Day>;

@@ -1,4 +1,5 @@
 import { Injectable, Logger } from '@nestjs/common';
+import type { Day } from '../../calendar/day';
 import { Settings } from '../../config/settings';
 import { ConflictError, SetupError } from '../../errors';
 import { DayNames } from '../../layout/day.names';
@@ -10,7 +11,6 @@ import { FormatRecord } from '../format/format.record';
 import { DatabaseCheck } from './database.check';
 import { KeySurvey } from './key.survey';
 import { ValueCheck } from './value.check';
-import { Day } from '../../calendar/day';
 
 /** Day keys that another program wrote. Their names do not say what their bits mean, so that is checked or logged. */
 @Injectable()

@@ -1,14 +1,14 @@
 import { Injectable } from '@nestjs/common';
-import type { Day, DayRange } from '../../calendar/day';
 import pMap from 'p-map';
+import type { Day, DayRange } from '../../calendar/day';
 import { LIMITS } from '../../config/limits';
 import { Settings } from '../../config/settings';
 import { grouped, InputError, quoted } from '../../errors';
 import { Keys, type ShardKeys } from '../../layout/keys';
 import { RedisConnection } from '../../redis/redis.connection';
 import { loadScript } from '../../redis/script';
-import { ADD_MEMBERS, Shards } from './shards';
 import { ALL_DAYS } from '../../sets/user-set';
+import { ADD_MEMBERS, Shards } from './shards';
 
 const ADMIT = loadScript<1 | null>(__dirname, 'admit-event');
 const LIST = loadScript<string>(__dirname, 'list-days');

@@ -8,8 +8,8 @@ import { FormatRecord } from '../format/format.record';
 import { STORED_KINDS, type StoredKind } from '../stored.kind';
 import { Summaries } from '../summaries/summaries';
 import { Catalog, forEachEvent } from './catalog';
-import { KeyScanner } from './key.scanner';
 import { EventDays } from './event.days';
+import { KeyScanner } from './key.scanner';
 import { Shards } from './shards';
 
 interface Tidying {

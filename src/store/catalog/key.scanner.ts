@@ -1,10 +1,10 @@
 import { Injectable } from '@nestjs/common';
+import type { Day } from '../../calendar/day';
+import { OWN } from '../../layout/day.names';
 import type { EventDay } from '../../layout/day.pattern';
 import { DAY_LISTS, Keys, PACKED, SEEN_EARLIER, SUMMARY_NAMES } from '../../layout/keys';
 import { Catalog } from './catalog';
 import { Shards } from './shards';
-import { Day } from '../../calendar/day';
-import { OWN } from '../../layout/day.names';
 
 export type DaysByEvent = Map<string, Set<Day>>;
 export type DaysByShard = Map<number, DaysByEvent>;

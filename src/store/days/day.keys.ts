@@ -1,4 +1,5 @@
 import { Injectable } from '@nestjs/common';
+import type { Day } from '../../calendar/day';
 import type { EventDay } from '../../layout/day.pattern';
 import type { ShardKeys } from '../../layout/keys';
 import { chunksOf } from '../../lists';
@@ -6,7 +7,6 @@ import { type Argument, RedisConnection } from '../../redis/redis.connection';
 import { loadScript, type Script } from '../../redis/script';
 import { Catalog } from '../catalog/catalog';
 import type { Erasure } from '../erasure/erasure';
-import { Day } from '../../calendar/day';
 
 const MEASURE = loadScript<number[]>(__dirname, 'measure-days');
 const RELIST = loadScript<null>(__dirname, 'relist-days');

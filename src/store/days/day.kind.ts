@@ -1,19 +1,19 @@
 import { Injectable } from '@nestjs/common';
-import { Day, type DayRange, daysOf, lengthOf } from '../../calendar/day';
+import { type Day, type DayRange, daysOf, lengthOf } from '../../calendar/day';
+import { LIMITS } from '../../config/limits';
 import type { Source, SourcesOf } from '../../evaluator/plan';
 import type { EventDay } from '../../layout/day.pattern';
 import type { ShardKeys } from '../../layout/keys';
 import { sumOf } from '../../lists';
 import type { StoredSet } from '../../sets/user-set';
 import { Catalog, forEachEvent } from '../catalog/catalog';
-import { KeyScanner, Pass } from '../catalog/key.scanner';
+import { KeyScanner, type Pass } from '../catalog/key.scanner';
 import { Shards } from '../catalog/shards';
 import type { Erasure } from '../erasure/erasure';
 import { FormatRecord } from '../format/format.record';
 import type { StoredKind, Usage } from '../stored.kind';
 import { DayCopier } from './day.copier';
 import { DayKeys } from './day.keys';
-import { LIMITS } from '../../config/limits';
 
 /** Plain day keys. They are the truth, so erasure and repair find them by scanning, not in the lists. */
 @Injectable()

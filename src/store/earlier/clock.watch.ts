@@ -1,29 +1,15 @@
 import { Injectable, Logger } from '@nestjs/common';
 import { Calendar, CLOCK_SKEW_MS } from '../../calendar/calendar';
 import { Clock } from '../../calendar/clock';
-import { MS_PER_DAY, Day } from '../../calendar/day';
+import type { Day } from '../../calendar/day';
 import { Settings } from '../../config/settings';
 import { counted } from '../../errors';
 import { RedisConnection } from '../../redis/redis.connection';
 import { infoOfMasters } from '../../redis/server-info';
 import { RollupJournal } from '../rollups/rollup.journal';
+import { concerns, type Doubt, doubtAfter, isEndedByRun, JUMP_MS, type Reading } from './doubt';
 
-/** A smaller step of the clock goes unnoticed. */
-const JUMP_MS = 60_000;
-const NOTE_EVERY_MS = 5 * 60_000;
-/** A day can have 25 hours. */
-const USUAL_GAP_MS = 25 * 3_600_000;
-/** A quarter of an hour for each day: the more a wrong clock would destroy, the longer there is to mend it. */
-const DOUBT_PER_GAP = 1 / 96;
-const LONGEST_DOUBT_MS = 7 * MS_PER_DAY;
-
-/** Its times are by the clock that is doubted. */
-interface Doubt {
-  since: number;
-  until: number;
-  /** How far a process saw the clock jump ahead; 0 if it only differs from the note. */
-  ahead: number;
-}
+const NOTE_EVERY_MS = 60_000;
 
 /** What the store remembers of the time, so that it outlasts a restart. */
 interface Note {
@@ -33,11 +19,11 @@ interface Note {
 }
 
 export interface Verdict {
-  /** Today, by the clock that gives the earliest day. */
-  day: Day;
-  /** Set while the clock is doubted: the day on which it will be believed. */
-  believedOn?: Day;
-  /** Whether the note and Redis's clock agree with each other, and not with this replica's. */
+  /** By this replica's clock or by Redis's, whichever is earlier. */
+  today: Day;
+  /** Set while the clock is doubted: the last day that was believed, and the day on which the doubt ends. */
+  doubt?: { lastBelieved: Day; endsOn: Day };
+  /** Whether another replica agrees with Redis's clock, and this one does not. */
   isOutvoted: boolean;
 }
 
@@ -54,6 +40,9 @@ export class ClockWatch {
   private offset: number;
   private doubt?: Doubt;
   private isAheadOfRedis = false;
+  /** The note as this replica last read or wrote it, which shows when another has written. */
+  private lastNote?: string | null;
+  private notedByOtherAt = -Infinity;
 
   constructor(
     private readonly redis: RedisConnection,
@@ -65,48 +54,49 @@ export class ClockWatch {
     this.offset = clock.offset();
   }
 
-  /** Somebody who asks for a run vouches for the clock, which ends a doubt that comes only from the note. */
-  async check({ isVouchedFor = false } = {}): Promise<Verdict> {
+  async check({ isForRun = false } = {}): Promise<Verdict> {
     const [text, redisNow] = await Promise.all([this.journal.readClock(), this.timeOfRedis()]);
+    // A store without a note still knows when its rollups last ran.
+    const { succeededAt = Infinity } = text === null ? await this.journal.read('week_logined') : {};
     const [now, jump] = [this.clock.now(), this.takeJump()];
-    const note = text === null ? { at: Math.min(now - jump, redisNow) } : (JSON.parse(text) as Note);
+    const note =
+      text === null ? { at: Math.min(now - jump, redisNow, succeededAt) } : (JSON.parse(text) as Note);
+    if (this.lastNote !== undefined && text !== this.lastNote) this.notedByOtherAt = note.at;
+    this.lastNote = text;
 
-    const raised = this.doubtAt(now, jump, note);
-    const isSettled =
-      raised &&
-      (now >= raised.until || (isVouchedFor && raised.ahead === 0 && now <= redisNow + CLOCK_SKEW_MS));
-    const doubt = isSettled ? undefined : raised;
-    const isNew = doubt?.since !== this.doubt?.since;
-    if (isNew) this.logDoubt(doubt, note);
-    this.doubt = doubt;
+    const doubt = this.weigh({ now, jump, notedAt: note.at }, note.doubt, isForRun);
     this.compareWithRedis(now, redisNow);
-
-    const { zone } = this.calendar;
-    const isNear = (time: number): boolean => Math.abs(time - redisNow) <= USUAL_GAP_MS;
+    const dayAt = (time: number): Day => this.calendar.zone.dayAt(time);
+    const isNearRedis = (time: number): boolean => Math.abs(time - redisNow) <= CLOCK_SKEW_MS;
+    const earliest = Math.min(now, redisNow + JUMP_MS);
     const verdict = (this.verdict = {
-      day: zone.dayAt(Math.min(now - (doubt?.ahead ?? 0), redisNow + JUMP_MS)),
-      believedOn: doubt && zone.dayAt(doubt.until),
-      isOutvoted: !!doubt && isNear(note.at) && !isNear(now),
+      today: dayAt(earliest),
+      doubt: doubt && {
+        lastBelieved: dayAt(Math.min(earliest, note.at)),
+        endsOn: dayAt(earliest + doubt.until - now),
+      },
+      isOutvoted: isNearRedis(this.notedByOtherAt) && !isNearRedis(now),
     });
-    const isDue = doubt ? isNew : text === null || !!raised || !!note.doubt || now - note.at >= NOTE_EVERY_MS;
-    if (isDue)
-      await this.journal.noteClock(JSON.stringify({ at: doubt ? note.at : now, doubt } satisfies Note));
+
+    const isDue =
+      text === null ||
+      doubt?.since !== note.doubt?.since ||
+      (!doubt && Math.abs(now - note.at) >= NOTE_EVERY_MS);
+    if (isDue && !verdict.isOutvoted) {
+      this.lastNote = JSON.stringify({ at: doubt ? note.at : now, doubt } satisfies Note);
+      await this.journal.noteClock(this.lastNote);
+    }
     return verdict;
   }
 
-  /** The doubt that covers this time, or a new one if the clock gives cause. */
-  private doubtAt(now: number, jump: number, note: Note): Doubt | undefined {
-    const covers = (doubt?: Doubt): boolean =>
-      !!doubt && now >= doubt.since - JUMP_MS && now <= doubt.until + USUAL_GAP_MS;
-    const earlier = [this.doubt, note.doubt].find(covers);
-    if (earlier && jump === 0) return earlier;
-
-    // A jump back to the noted time is a correction.
-    const lead = Math.min(now - note.at, jump + (this.doubt?.ahead ?? 0));
-    const ahead = jump !== 0 && lead > JUMP_MS ? lead : 0;
-    const gap = Math.abs(now - note.at);
-    const length = Math.max(ahead, gap > USUAL_GAP_MS ? gap * DOUBT_PER_GAP : 0);
-    return length > 0 ? { since: now, until: now + Math.min(length, LONGEST_DOUBT_MS), ahead } : undefined;
+  /** Raises, keeps or ends this replica's doubt. It takes over a noted one that is about the same clock. */
+  private weigh(reading: Reading, noted: Doubt | undefined, isForRun: boolean): Doubt | undefined {
+    const earlier = this.doubt ?? (noted && concerns(noted, reading.now) ? noted : undefined);
+    let doubt = doubtAfter(reading, earlier);
+    if (doubt && (reading.now >= doubt.until || (isForRun && isEndedByRun(doubt, reading))))
+      doubt = undefined;
+    if (doubt?.since !== this.doubt?.since) this.logDoubt(doubt, reading);
+    return (this.doubt = doubt);
   }
 
   /** How far the clock was set since the last check. */
@@ -127,16 +117,16 @@ export class ClockWatch {
     return Math.min(...masters.map((info) => Number(info.server_time_usec ?? Infinity) / 1000));
   }
 
-  private logDoubt(doubt: Doubt | undefined, note: Note): void {
+  private logDoubt(doubt: Doubt | undefined, reading: Reading): void {
     const { keepDays, packAfterDays } = this.settings;
     if ((keepDays ?? packAfterDays) === undefined) return;
     if (!doubt) return this.logger.log('The clock is trusted again');
-    const [noted, now, until] = [note.at, this.clock.now(), doubt.until].map((time) =>
+    const [noted, now, until] = [reading.notedAt, reading.now, doubt.until].map((time) =>
       new Date(time).toISOString(),
     );
     this.logger.warn(
       `The clock says ${now}, and Rollcall last ran at ${noted}. In case the clock is wrong, ` +
-        `the schedule drops and packs no day before ${until}`,
+        `dropping and packing wait until ${until}`,
     );
   }
 

@@ -3,12 +3,12 @@ import type { Day } from '../../calendar/day';
 import type { ShardKeys } from '../../layout/keys';
 import { RedisConnection } from '../../redis/redis.connection';
 import { loadScript } from '../../redis/script';
+import { ALL_DAYS } from '../../sets/user-set';
 import { Catalog } from '../catalog/catalog';
 import { FormatRecord } from '../format/format.record';
 import { FORMAT_WITH_MOVES } from '../moves/moves';
 import { DayUnpacker } from '../packed/day.unpacker';
 import { PackedPieces } from '../packed/packed.pieces';
-import { ALL_DAYS } from '../../sets/user-set';
 
 const DROP_DAY = loadScript<null>(__dirname, 'drop-day');
 const DROP_PIECE = loadScript<0 | 1>(__dirname, 'drop-piece');

@@ -1,6 +1,6 @@
 import { Injectable, Logger } from '@nestjs/common';
 import { Calendar } from '../../calendar/calendar';
-import { Day, formatDay } from '../../calendar/day';
+import { type Day, formatDay } from '../../calendar/day';
 import { Settings } from '../../config/settings';
 import { counted } from '../../errors';
 import { ALL_DAYS } from '../../sets/user-set';
@@ -37,15 +37,14 @@ export class DropSchedule {
   ) {}
 
   /**
-   * Checks the clock, and returns today if a drop is due. That is at midnight, and never on the day of a start or
-   * of a doubt about the clock, which leaves time to mend a mistyped `KEEP_DAYS`.
+   * Checks the clock, and returns today if a drop is due. That is at midnight, or once the clock is believed again.
+   * It is never on the day of a start, which leaves time to mend a mistyped `KEEP_DAYS`.
    */
   async check(): Promise<Day | undefined> {
-    const { day, believedOn } = await this.watch.check();
-    const follows = day === this.lastDay || day - 1 === this.lastDay;
-    if (!follows || believedOn !== undefined) this.dueOn = day + 1;
-    this.lastDay = day;
-    return day >= this.dueOn! ? day : undefined;
+    const { today, doubt } = await this.watch.check();
+    if (today !== this.lastDay && today - 1 !== this.lastDay) this.dueOn = today + 1;
+    this.lastDay = today;
+    return !doubt && today >= this.dueOn! ? today : undefined;
   }
 
   noteDone(day: Day): void {
@@ -74,8 +73,7 @@ export class DropSchedule {
   }
 
   private get nextDay(): Day {
-    const believedOn = this.watch.verdict?.believedOn;
-    return believedOn === undefined ? (this.dueOn ?? this.calendar.today() + 1) : believedOn + 1;
+    return Math.max(this.dueOn ?? this.calendar.today() + 1, this.watch.verdict?.doubt?.endsOn ?? -Infinity);
   }
 
   private async dropOn(on: Day): Promise<Drop | undefined> {

@@ -2,12 +2,12 @@ import { Injectable } from '@nestjs/common';
 import type { Day } from '../../calendar/day';
 import { SHARD_BITS } from '../../layout/layout';
 import { BitmapPieces } from '../bitmap.pieces';
+import { eventsAmong, KeyScanner } from '../catalog/key.scanner';
 import { DayWriter } from '../days/day.writer';
 import type { Copier, Piece } from '../stored.kind';
 import { DroppedDays } from './dropped.days';
 import { FirstKeptDay } from './first.kept.day';
 import { FirstKeptFinder } from './first.kept.finder';
-import { KeyScanner, eventsAmong } from '../catalog/key.scanner';
 
 const FIRST_KEPT_DAY = 'first kept day';
 

@@ -1,21 +1,21 @@
 import { Injectable } from '@nestjs/common';
-import { Day, type DayRange, formatDay } from '../../calendar/day';
+import { type Day, type DayRange, formatDay } from '../../calendar/day';
 import { InputError, quoted } from '../../errors';
 import type { SourcesOf } from '../../evaluator/plan';
 import type { EventDay } from '../../layout/day.pattern';
 import type { ShardKeys } from '../../layout/keys';
 import { RedisConnection } from '../../redis/redis.connection';
 import { loadScript } from '../../redis/script';
-import { ALL_DAYS, type StoredSet } from '../../sets/user-set';
+import type { StoredSet } from '../../sets/user-set';
+import type { Pass } from '../catalog/key.scanner';
 import { Shards } from '../catalog/shards';
 import type { Erasure } from '../erasure/erasure';
 import { MovedEvents } from '../moves/moved.events';
 import type { StoredKind, Usage } from '../stored.kind';
 import { DroppedDays } from './dropped.days';
 import { EarlierCopier } from './earlier.copier';
-import { checkKept, FirstKeptDay } from './first.kept.day';
+import { checkKept, FirstKeptDay, SOME_DROPPED_DAY } from './first.kept.day';
 import { FirstKeptFinder } from './first.kept.finder';
-import { Pass } from '../catalog/key.scanner';
 
 const ERASE = loadScript<number>(__dirname, 'erase-earlier');
 
@@ -53,10 +53,9 @@ export class EarlierKind implements StoredKind {
     };
   }
 
-  /** Dropped days cannot be told apart, so the earliest day there is stands for them. */
   async daysOfUser(shard: ShardKeys, event: string, bit: number): Promise<Day[]> {
     return (await this.redis.run((client) => client.getbit(shard.seenEarlier(event), bit)))
-      ? [ALL_DAYS.from]
+      ? [SOME_DROPPED_DAY]
       : [];
   }
 

@@ -7,10 +7,14 @@ import { Keys } from '../../layout/keys';
 import { RedisConnection } from '../../redis/redis.connection';
 import { untilReplicated } from '../../redis/replication';
 import { loadScript } from '../../redis/script';
+import { END_OF_TIME } from '../../sets/user-set';
 import { FormatRecord } from '../format/format.record';
 
 const RAISE = loadScript<null>(__dirname, 'raise');
 const LOWER = loadScript<null>(__dirname, 'lower');
+
+/** Stands for a user's dropped days, which cannot be told apart. */
+export const SOME_DROPPED_DAY: Day = -END_OF_TIME;
 
 /** The day before which days were dropped. It is stored, so it holds for replicas without `KEEP_DAYS` too. */
 @Injectable()

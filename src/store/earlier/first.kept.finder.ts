@@ -1,14 +1,14 @@
 import { Injectable, Logger } from '@nestjs/common';
 import { Calendar } from '../../calendar/calendar';
-import { formatDay, type Day } from '../../calendar/day';
+import { type Day, formatDay } from '../../calendar/day';
 import { MIN_KEEP_DAYS } from '../../config/settings';
+import { ALL_DAYS } from '../../sets/user-set';
 import { Catalog, forEachEvent } from '../catalog/catalog';
+import { eventsAmong, type EventsByShard, KeyScanner } from '../catalog/key.scanner';
 import { Shards } from '../catalog/shards';
-import { eventsAmong, KeyScanner, type EventsByShard } from '../catalog/key.scanner';
 import { PackedPieces } from '../packed/packed.pieces';
 import { DroppedDays } from './dropped.days';
 import { FirstKeptDay } from './first.kept.day';
-import { ALL_DAYS } from '../../sets/user-set';
 
 /** Finds the first kept day from the dropped days, if its key was lost or a wrong clock has set it. */
 @Injectable()
@@ -34,10 +34,10 @@ export class FirstKeptFinder {
     return Math.max(...ends.map((end) => (end === undefined ? unlisted : end + 1)));
   }
 
-  /** A first kept day that no `KEEP_DAYS` could give today moves back, to just after the last day that was really dropped. */
-  async recover(): Promise<void> {
+  /** A first kept day that is later than `keepDays` gives today moves back, to just after the last day that was really dropped. */
+  async recover(keepDays = MIN_KEEP_DAYS): Promise<void> {
     const stored = await this.firstKeptDay.read();
-    if (stored === undefined || stored <= this.calendar.latestDay() - MIN_KEEP_DAYS) return;
+    if (stored === undefined || stored <= this.calendar.latestDay() - keepDays) return;
     const afterDropped = async (): Promise<Day | undefined> => {
       const ends = await this.lastDroppedDays((await this.scanner.otherKeys()).earlier);
       return ends.length > 0
@@ -47,14 +47,16 @@ export class FirstKeptFinder {
     const lowest = await afterDropped();
     if (lowest !== undefined && lowest >= stored) return;
     await this.firstKeptDay.lower(stored, lowest);
-    // If it is this clock that is wrong, another replica may be dropping days just now.
+    // By another clock or setting, another replica may be dropping days just now.
     const firstKept = await afterDropped();
     if (firstKept !== undefined) await this.firstKeptDay.raiseTo(firstKept);
     const outcome =
       firstKept === undefined
         ? 'No day was dropped, so all can be asked about again'
         : `It is now ${formatDay(firstKept)}. The days before were dropped, and only a backup has them`;
-    this.logger.warn(`The first kept day was ${formatDay(stored)}, so a clock is or was wrong. ${outcome}`);
+    this.logger.warn(
+      `The first kept day was ${formatDay(stored)}, as a wrong clock or a lower KEEP_DAYS leaves it. ${outcome}`,
+    );
   }
 
   /** Undefined for an event whose list is lost. */

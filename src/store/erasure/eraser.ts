@@ -9,11 +9,11 @@ import { chunksOf, groupBy } from '../../lists';
 import { RedisConnection } from '../../redis/redis.connection';
 import { loadScript } from '../../redis/script';
 import { Dictionary } from '../../users/dictionary';
+import { KeyScanner } from '../catalog/key.scanner';
 import { Shards } from '../catalog/shards';
+import { RollupLock } from '../rollups/rollup.lock';
 import { STORED_KINDS, type StoredKind } from '../stored.kind';
 import { Erasure, type Fence } from './erasure';
-import { KeyScanner } from '../catalog/key.scanner';
-import { RollupLock } from '../rollups/rollup.lock';
 
 const RAISE = loadScript<string[] | null>(__dirname, 'raise-fence');
 const LIFT = loadScript<null>(__dirname, 'lift-fence');
@@ -58,21 +58,15 @@ export class Eraser {
   /** Finishes erasures whose owner failed or was killed. Until then, their users' writes are dropped. */
   async finishAbandoned(signal: AbortSignal): Promise<void> {
     const tokens = (await this.fenced()).flatMap(({ entries }) => entries.map(([, token]) => token));
-    await this.takeOver([...new Set(tokens)], new Set(), signal);
+    await this.lock.withFree(
+      new Set(tokens),
+      (token) => this.keys.erasureLock(token),
+      (taken) => this.takeOver(new Set(taken), signal),
+    );
   }
 
-  /** Takes the lock of each of the erasures that has no owner, and then finishes those together. */
-  private async takeOver(tokens: string[], taken: Set<string>, signal: AbortSignal): Promise<void> {
-    for (let token; (token = tokens.pop()) !== undefined;) {
-      const own = token;
-      if (
-        await this.lock.ifFree(
-          () => this.takeOver(tokens, taken.add(own), signal),
-          this.keys.erasureLock(own),
-        )
-      )
-        return;
-    }
+  /** Finishes some erasures together. */
+  private async takeOver(taken: ReadonlySet<string>, signal: AbortSignal): Promise<void> {
     if (taken.size === 0) return;
 
     const { interruptions } = this.redis;

@@ -2,7 +2,7 @@ import type { ShardKeys } from '../../layout/keys';
 import { chunksOf } from '../../lists';
 import type { Argument, RedisConnection } from '../../redis/redis.connection';
 import { loadScript, type Script } from '../../redis/script';
-import { Pass } from '../catalog/key.scanner';
+import type { Pass } from '../catalog/key.scanner';
 
 const ERASE_BITMAPS = loadScript<number>(__dirname, 'erase-bitmaps');
 

@@ -2,11 +2,11 @@ import { createHash } from 'node:crypto';
 import type { Day } from '../../calendar/day';
 import type { Source, SourcesOf } from '../../evaluator/plan';
 import { ANY_EVENT, type StoredSet } from '../../sets/user-set';
+import { Turns } from '../../turns';
 import type { Stamp } from './answer';
 import type { Moment } from './change.log';
 import type { Part } from './question';
 import type { TrackedKeys } from './tracked.keys';
-import { Turns } from '../../turns';
 
 /** What some parts of a question read in one shard. */
 export interface Reading {

@@ -1,21 +1,21 @@
 import { Injectable, Logger } from '@nestjs/common';
 import { Calendar } from '../../calendar/calendar';
-import { formatDay, type Day } from '../../calendar/day';
+import { type Day, formatDay } from '../../calendar/day';
 import { Settings } from '../../config/settings';
+import { counted } from '../../errors';
 import type { ShardKeys } from '../../layout/keys';
+import { ALL_DAYS } from '../../sets/user-set';
 import { Catalog } from '../catalog/catalog';
 import { Housekeeper } from '../catalog/housekeeper';
 import { Shards } from '../catalog/shards';
+import { ClockWatch } from '../earlier/clock.watch';
 import { DayDropper } from '../earlier/day.dropper';
+import { DropSchedule } from '../earlier/drop.schedule';
 import { FirstKeptDay } from '../earlier/first.kept.day';
 import { DayPacker } from '../packed/day.packer';
 import { DayUnpacker } from '../packed/day.unpacker';
 import { PackedSummaries } from '../packed/packed.summaries';
 import { PackingPolicy } from '../packed/packing.policy';
-import { counted } from '../../errors';
-import { ALL_DAYS } from '../../sets/user-set';
-import { ClockWatch } from '../earlier/clock.watch';
-import { DropSchedule } from '../earlier/drop.schedule';
 
 /** Drops, packs and unpacks the days of all events. Replicas may do so at once, and may stop at any step. */
 @Injectable()
@@ -41,24 +41,24 @@ export class Compactor {
 
   /** For a run that somebody asked for. It waits for no midnight, and drops what is old by every clock. */
   async run(signal: AbortSignal): Promise<void> {
-    if (this.settings.keepDays !== undefined) {
-      const { day } = await this.watch.check({ isVouchedFor: true });
-      await this.schedule.announceRun(day);
-      await this.drop(day, signal);
-    }
+    if (!this.hasWork) return;
+    const { today, doubt } = await this.watch.check({ isForRun: true });
+    const day = doubt?.lastBelieved ?? today;
+    await this.schedule.announceRun(day);
+    await this.drop(day, signal);
     await this.pack(signal);
   }
 
   /** Packs once a day and drops when that is due, unless the clock is doubted. */
   async catchUp(signal: AbortSignal): Promise<void> {
-    if ((this.settings.keepDays ?? this.settings.packAfterDays) === undefined) return;
+    if (!this.hasWork) return;
     const due = await this.schedule.check();
     if (due !== undefined) {
       await this.drop(due, signal);
       this.schedule.noteDone(due);
     }
     const today = this.calendar.today();
-    if (today === this.packedOn || this.watch.verdict?.believedOn !== undefined) return;
+    if (today === this.packedOn || this.watch.verdict?.doubt) return;
     await this.pack(signal);
     this.packedOn = today;
   }
@@ -72,6 +72,10 @@ export class Compactor {
         days.add(`${day} ${event}`);
     });
     return days.size;
+  }
+
+  private get hasWork(): boolean {
+    return (this.settings.keepDays ?? this.settings.packAfterDays) !== undefined;
   }
 
   /** Drops the days that are older than `KEEP_DAYS`. */
@@ -89,7 +93,7 @@ export class Compactor {
           dropped.events.add(event);
         }
       });
-      // A replica whose clock is far behind may have lowered it meanwhile.
+      // Another replica's start may have lowered it meanwhile.
       await this.firstKeptDay.raiseTo(firstKept);
     } finally {
       const { days, events } = dropped;

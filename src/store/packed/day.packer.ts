@@ -1,9 +1,12 @@
 import { Injectable } from '@nestjs/common';
+import type { Day } from '../../calendar/day';
 import type { EventDay } from '../../layout/day.pattern';
 import type { ShardKeys } from '../../layout/keys';
 import { RedisConnection } from '../../redis/redis.connection';
 import { loadScript } from '../../redis/script';
 import { SliceReader } from '../../redis/slices/slice.reader';
+import { ALL_DAYS } from '../../sets/user-set';
+import { DayKeys } from '../days/day.keys';
 import { FormatRecord } from '../format/format.record';
 import { FORMAT_WITH_MOVES } from '../moves/moves';
 import { DayUnpacker } from './day.unpacker';
@@ -11,9 +14,6 @@ import type { PackedDay } from './packed.day';
 import { PackedPieces } from './packed.pieces';
 import { extentOf, PIECE_BYTES, PIECE_OVERHEAD_BYTES } from './piece';
 import { encodeRoaring } from './roaring.encoder';
-import { Day } from '../../calendar/day';
-import { ALL_DAYS } from '../../sets/user-set';
-import { DayKeys } from '../days/day.keys';
 
 type Snapshot = [length: number, numbers: number[]];
 

@@ -1,19 +1,19 @@
 import { Injectable } from '@nestjs/common';
+import type { Day, DayRange } from '../../calendar/day';
+import { checkDaysOfAllEvents } from '../../config/limits';
 import type { Source, SourcesOf } from '../../evaluator/plan';
 import type { ShardKeys } from '../../layout/keys';
 import { groupBy } from '../../lists';
 import { SliceReader } from '../../redis/slices/slice.reader';
 import { ALL_DAYS, ANY_EVENT, type StoredSet } from '../../sets/user-set';
-import { PackedPieces } from './packed.pieces';
-import { PackedReader } from './packed.reader';
-import { Order, Part, PieceFetcher } from './piece.fetcher';
-import { Day, DayRange } from '../../calendar/day';
-import { pieceNumberOf, PIECE_BITS } from './piece';
-import { roaringHas } from './roaring';
-import { checkDaysOfAllEvents } from '../../config/limits';
 import { visitInTurns } from '../../turns';
 import { forEachEvent } from '../catalog/catalog';
+import { PackedPieces } from './packed.pieces';
+import { PackedReader } from './packed.reader';
 import { PackedSource } from './packed.source';
+import { PIECE_BITS, pieceNumberOf } from './piece';
+import { type Order, type Part, PieceFetcher } from './piece.fetcher';
+import { roaringHas } from './roaring';
 
 /** The days that a set reads. */
 function rangeOf(set: StoredSet): DayRange {

@@ -2,6 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { ConflictError } from '../../errors';
 import { Keys } from '../../layout/keys';
 import { Layout } from '../../layout/layout';
+import { KeyScanner } from '../catalog/key.scanner';
 import { Shards } from '../catalog/shards';
 import { dayOf, nameOf } from '../days/day.copier';
 import type { Copier, Piece } from '../stored.kind';
@@ -9,7 +10,6 @@ import { PackedDay } from './packed.day';
 import { PackedPieces } from './packed.pieces';
 import { PackedWriter } from './packed.writer';
 import { PIECE_BITS } from './piece';
-import { KeyScanner } from '../catalog/key.scanner';
 
 /** A flat day's pieces are those of its shards already, so they are copied as they are. */
 @Injectable()

@@ -4,7 +4,9 @@ import { Settings } from '../../config/settings';
 import type { SourcesOf } from '../../evaluator/plan';
 import type { EventDay } from '../../layout/day.pattern';
 import type { ShardKeys } from '../../layout/keys';
+import { groupBy } from '../../lists';
 import { ALL_DAYS, type StoredSet } from '../../sets/user-set';
+import type { Pass } from '../catalog/key.scanner';
 import { Shards } from '../catalog/shards';
 import type { Erasure } from '../erasure/erasure';
 import { MovedEvents } from '../moves/moved.events';
@@ -17,8 +19,6 @@ import { PackedPieces } from './packed.pieces';
 import { PackedRemover } from './packed.remover';
 import { PackedSummaries } from './packed.summaries';
 import { PackingPolicy } from './packing.policy';
-import { Pass } from '../catalog/key.scanner';
-import { groupBy } from '../../lists';
 
 /** Days in Roaring's form. A day is the union of its packed part and its plain key, and may have both. */
 @Injectable()

@@ -5,9 +5,9 @@ import type { ShardKeys } from '../../layout/keys';
 import { chunksOf, sumOf } from '../../lists';
 import { RedisConnection } from '../../redis/redis.connection';
 import { loadScript } from '../../redis/script';
+import { ALL_DAYS } from '../../sets/user-set';
 import { PackedDay } from './packed.day';
 import { fieldOf, parseField, PIECE_OVERHEAD_BYTES, type PieceName } from './piece';
-import { ALL_DAYS } from '../../sets/user-set';
 
 const EDIT = loadScript<0 | 1>(__dirname, 'edit-day');
 const LIST = loadScript<string>(__dirname, 'list-pieces');

@@ -2,6 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { Calendar } from '../../calendar/calendar';
 import type { Day } from '../../calendar/day';
 import { Settings } from '../../config/settings';
+import { ClockWatch } from '../earlier/clock.watch';
 import { rollupOn } from '../rollups/rollup.definition';
 
 /** Which days may be packed. */
@@ -9,6 +10,7 @@ import { rollupOn } from '../rollups/rollup.definition';
 export class PackingPolicy {
   constructor(
     private readonly calendar: Calendar,
+    private readonly watch: ClockWatch,
     private readonly settings: Settings,
   ) {}
 
@@ -20,6 +22,8 @@ export class PackingPolicy {
   isPackable(event: string, day: Day): boolean {
     const { packAfterDays, defaultEvent } = this.settings;
     if (packAfterDays === undefined || day >= this.calendar.today() - packAfterDays) return false;
+    // By a clock that is ahead, even the days of the rollups would be old.
+    if (this.watch.verdict?.doubt) return false;
     return event !== defaultEvent || day < this.firstRolledUpDay;
   }
 }

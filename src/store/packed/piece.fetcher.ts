@@ -2,9 +2,9 @@ import pMap from 'p-map';
 import type { ShardKeys } from '../../layout/keys';
 import { chunksOf } from '../../lists';
 import type { SliceReader } from '../../redis/slices/slice.reader';
+import { visitInTurns } from '../../turns';
 import { fieldOf, type PieceName } from './piece';
 import { isRoaring, NOT_ROARING } from './roaring';
-import { visitInTurns } from '../../turns';
 
 const PIECES_PER_READ = 32;
 /** Redis sends the next pieces while this process works on some. */

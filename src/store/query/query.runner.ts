@@ -8,11 +8,11 @@ import { sumOf } from '../../lists';
 import { Metrics } from '../../observability/metrics';
 import { RedisConnection } from '../../redis/redis.connection';
 import { type StoredSet, storedSetsOf, type UserSet } from '../../sets/user-set';
+import { FirstRepair } from '../catalog/first.repair';
 import { Moves } from '../moves/moves';
 import { DAYS_PER_SUMMARY } from '../summaries/summaries';
 import { QueryGate } from './query.gate';
 import { SourceBinder } from './source.binder';
-import { FirstRepair } from '../catalog/first.repair';
 
 /** A single set over at most this many keys does not wait behind reports. */
 const MAX_LIGHT_KEYS = 64;

@@ -1,16 +1,16 @@
 import { Injectable } from '@nestjs/common';
+import { Settings } from '../../config/settings';
 import { Evaluator } from '../../evaluator/evaluator';
 import { collectBits, type Stretch } from '../../layout/bits';
 import { Keys, type ShardKeys } from '../../layout/keys';
 import { Layout } from '../../layout/layout';
 import { groupBy } from '../../lists';
 import { RedisConnection } from '../../redis/redis.connection';
-import { END_OF_TIME, StoredSet, storedSetsOf, type UserSet } from '../../sets/user-set';
+import { END_OF_TIME, type StoredSet, storedSetsOf, type UserSet } from '../../sets/user-set';
 import { Shards } from '../catalog/shards';
 import { KeptAnswers } from '../kept/kept.answers';
 import type { QueryGate } from './query.gate';
 import { QueryRunner } from './query.runner';
-import { Settings } from '../../config/settings';
 
 /** A login waits for one batch at each of its several steps, so a batch must take well under a millisecond. */
 const STREAMED_AT_ONCE = 2_000;

@@ -2,17 +2,17 @@ import { Inject, Injectable } from '@nestjs/common';
 import type { Day } from '../../calendar/day';
 import { Keys } from '../../layout/keys';
 import { Layout } from '../../layout/layout';
-import { activeOn, ALL_DAYS, ANY_EVENT, END_OF_TIME } from '../../sets/user-set';
+import { RedisConnection } from '../../redis/redis.connection';
+import { activeOn, ANY_EVENT, END_OF_TIME } from '../../sets/user-set';
+import { visitInTurns } from '../../turns';
 import { type UserId, UserIds } from '../../users/user-ids';
 import { Catalog, forEachEvent } from '../catalog/catalog';
-import { checkKept, FirstKeptDay } from '../earlier/first.kept.day';
-import { SetReader } from './set.reader';
-import { RedisConnection } from '../../redis/redis.connection';
-import { visitInTurns } from '../../turns';
 import { FirstRepair } from '../catalog/first.repair';
+import { checkKept, FirstKeptDay, SOME_DROPPED_DAY } from '../earlier/first.kept.day';
 import { FormatRecord } from '../format/format.record';
 import { Moves } from '../moves/moves';
-import { STORED_KINDS, StoredKind } from '../stored.kind';
+import { STORED_KINDS, type StoredKind } from '../stored.kind';
+import { SetReader } from './set.reader';
 
 export interface UserDays {
   /** The kept ones, in order. */
@@ -43,20 +43,28 @@ export class UserReader {
     return answer![0]!;
   }
 
-  /** A user's days of one event, or of each for `*`. The `named` ones are read even if only another program has written them. */
-  async activeDays(id: UserId, event: string, named: readonly Day[]): Promise<Map<string, UserDays>> {
+  /**
+   * A user's days of one event, or of each for `*`. The `named` ones are read even if only another program has
+   * written them. It refuses if `neededFrom` has been dropped.
+   */
+  async activeDays(
+    id: UserId,
+    event: string,
+    named: readonly Day[],
+    neededFrom?: Day,
+  ): Promise<Map<string, UserDays>> {
     await this.firstRepair.wait();
     const { interruptions } = this.redis;
     const [offset] = await this.userIds.find([id]);
     const found = offset === undefined ? [] : await this.storedDays(offset, event, named);
     // Read last, since a day that was dropped meanwhile is no longer found.
-    const firstKept = (await this.firstKeptDay.read()) ?? ALL_DAYS.from + 1;
+    const firstKept = await this.firstKeptDay.read();
     this.redis.checkUninterrupted(interruptions);
-    for (const day of named) checkKept(day, firstKept);
+    if (neededFrom !== undefined) checkKept(neededFrom, firstKept);
 
     const byEvent = new Map<string, UserDays>();
     await visitInTurns(found, undefined, ([name, all]) => {
-      const days = all.filter((day) => day >= firstKept);
+      const days = all.filter((day) => day !== SOME_DROPPED_DAY && day >= (firstKept ?? day));
       byEvent.set(name, { days, seenEarlier: days.length < all.length });
     });
     return byEvent;

@@ -63,6 +63,22 @@ export class RollupLock {
     }
   }
 
+  /** Holds the locks of those items that no other process holds, and does some work on those. */
+  async withFree<Item>(
+    items: Iterable<Item>,
+    keyOf: (item: Item) => string,
+    work: (taken: Item[]) => Promise<void>,
+  ): Promise<void> {
+    const all = [...items];
+    const takeFrom = async (index: number, taken: Item[]): Promise<void> => {
+      if (index === all.length) return work(taken);
+      const item = all[index]!;
+      const isTaken = await this.ifFree(() => takeFrom(index + 1, [...taken, item]), keyOf(item));
+      if (!isTaken) await takeFrom(index + 1, taken);
+    };
+    await takeFrom(0, []);
+  }
+
   async whenFree(work: Work, key: string): Promise<void> {
     const deadline = performance.now() + PATIENCE_MS;
     while (!(await this.ifFree(work, key))) {

@@ -5,12 +5,12 @@ import type { ShardKeys } from '../../layout/keys';
 import { sumOf } from '../../lists';
 import { RedisConnection } from '../../redis/redis.connection';
 import { loadScript } from '../../redis/script';
+import { FirstRepair } from '../catalog/first.repair';
 import { Shards } from '../catalog/shards';
+import { checkKept, FirstKeptDay } from '../earlier/first.kept.day';
 import { keysOf, windowOf } from './rollup.arguments';
 import { type BuildOutcome, RollupBuilder } from './rollup.builder';
 import type { Rollup } from './rollup.definition';
-import { FirstRepair } from '../catalog/first.repair';
-import { FirstKeptDay, checkKept } from '../earlier/first.kept.day';
 
 const READ = loadScript<[isCurrent: 0 | 1, count: number, computedAt: string | null]>(
   __dirname,

@@ -4,7 +4,7 @@ import type { ShardKeys } from '../../layout/keys';
 import { Layout } from '../../layout/layout';
 import type { StoredSet } from '../../sets/user-set';
 import { Catalog } from '../catalog/catalog';
-import { DaysByShard, KeyScanner } from '../catalog/key.scanner';
+import { type DaysByShard, KeyScanner } from '../catalog/key.scanner';
 import { DayKeys, type EventKey } from '../days/day.keys';
 import { type History, type HistoryQuery, Summaries } from './summaries';
 

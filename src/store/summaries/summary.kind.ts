@@ -1,10 +1,11 @@
 import { Injectable } from '@nestjs/common';
 import type { Day } from '../../calendar/day';
 import type { SourcesOf } from '../../evaluator/plan';
-import { type ShardKeys } from '../../layout/keys';
+import type { ShardKeys } from '../../layout/keys';
 import { chunksOf, sumOf } from '../../lists';
 import type { StoredSet } from '../../sets/user-set';
 import { Catalog, forEachEvent } from '../catalog/catalog';
+import type { Pass } from '../catalog/key.scanner';
 import { Shards } from '../catalog/shards';
 import { DayKeys } from '../days/day.keys';
 import type { Erasure } from '../erasure/erasure';
@@ -12,7 +13,6 @@ import type { StoredKind, Usage } from '../stored.kind';
 import { HistoryBinder } from './history.binder';
 import { DAYS_PER_SUMMARY, type History, Summaries } from './summaries';
 import { SummaryBuilder } from './summary.builder';
-import { Pass } from '../catalog/key.scanner';
 
 /** Most late writes are for recent days, and would withdraw a summary that covered them. */
 const UNSETTLED_DAYS = 7;
@@ -98,7 +98,8 @@ export class SummaryKind implements StoredKind {
   /** A write or an erasure may cut a check short. If they keep doing so, the summaries are withdrawn. */
   private async mend(shard: ShardKeys, event: string, signal: AbortSignal): Promise<void> {
     let earlier: Day | undefined;
-    for (let failures = 0; failures < MAX_CHECKS; failures++) {
+    let failures = 0;
+    while (failures < MAX_CHECKS) {
       const ends = (await this.summaries.endsOf(shard, event)).filter((end) => end > (earlier ?? -Infinity));
       if (ends.length === 0) return;
       const all = await this.catalog.daysIn(shard, event);
@@ -108,9 +109,11 @@ export class SummaryKind implements StoredKind {
         if (days.length > 2 * DAYS_PER_SUMMARY)
           return this.summaries.withdrawAfter(shard, event, earlier ?? 0);
         if (!(await this.builder.mend(shard, { event, earlier, through, days }, signal))) break;
-        [earlier, failures] = [through, 0];
+        earlier = through;
+        failures = 0;
       }
       if (earlier === ends.at(-1)) return;
+      failures++;
       await this.summaries.dropWithdrawn(shard, event);
     }
     await this.summaries.withdrawAfter(shard, event, earlier ?? 0);
