@@ -3,6 +3,12 @@ export type { Call } from './call';
 export { clientOver, type ClientOptions, createClient, type Transport } from './client';
 export { pages } from './pages';
 export { guarded, RecordError, throttled } from './recorder/record.error';
-export { createRecorder, type FlushOptions, type Recorder, type RecorderOptions } from './recorder/recorder';
+export {
+  createRecorder,
+  type FlushOptions,
+  type Recorder,
+  type RecorderOptions,
+  type RemovingRecorder,
+} from './recorder/recorder';
 export type { RemovedVisits } from './recorder/visit.sender';
 export type { CallOptions, Client, Input, OperationId, Reply, Schemas, Segment, UserId } from './types';

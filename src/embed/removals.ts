@@ -1,6 +1,13 @@
 import { readDay } from '../calendar/day.parser';
 import { Zone } from '../calendar/zone';
-import { ApiError, type CallOptions, type Client, type Recorder, type Reply, type UserId } from '../client';
+import {
+  ApiError,
+  type CallOptions,
+  type Client,
+  type RemovingRecorder,
+  type Reply,
+  type UserId,
+} from '../client';
 import type { RequestTracker } from './tracking/request.tracker';
 
 type Removals = Pick<Client, 'eraseUsers' | 'removeRecord' | 'dropDays' | 'dropEvents'>;
@@ -18,7 +25,7 @@ interface Scope {
 }
 
 /** The client's removals, made so that no waiting visit undoes them, and none that is not theirs delays them. */
-export function removalsOf(client: Client, recorder: Recorder, tracker?: RequestTracker): Removals {
+export function removalsOf(client: Client, recorder: RemovingRecorder, tracker?: RequestTracker): Removals {
   function inStep<Input extends object, Result>(
     remove: Removal<Input, Result>,
     scopeOf: (input: Input) => Scope,
@@ -47,9 +54,6 @@ export function removalsOf(client: Client, recorder: Recorder, tracker?: Request
     };
   }
 
-  const dropEvents = inStep(client.dropEvents, ({ prefix }) => ({
-    event: (name) => name.startsWith(prefix),
-  }));
   return {
     eraseUsers: inStep(client.eraseUsers, ({ userIds }) => ({ userIds: [userIds].flat(), isErasure: true })),
     removeRecord: inStep(client.removeRecord, ({ userId, id, event, day }) => ({
@@ -63,8 +67,15 @@ export function removalsOf(client: Client, recorder: Recorder, tracker?: Request
       from,
       to,
     })),
-    dropEvents: (input, options) => (input.dryRun ? client.dropEvents : dropEvents)(input, options),
+    dropEvents: inStep(client.dropEvents, ({ prefix, dryRun }) => ({
+      event: (name) => !isOn(dryRun) && name.startsWith(prefix),
+    })),
   };
+}
+
+/** Reads a flag as Rollcall does, since a controller may pass on the text of its own query. */
+function isOn(flag: unknown): boolean {
+  return /^(true|1|)$/i.test(String(flag));
 }
 
 function isAmong(userIds: unknown[], info: Info): (userId: UserId | bigint) => boolean {

@@ -5,7 +5,7 @@ import {
   createClient,
   createRecorder,
   guarded,
-  type Recorder,
+  type RemovingRecorder,
   throttled,
 } from '../client';
 import { SetupError } from '../errors';
@@ -22,7 +22,7 @@ import { RequestTracker } from './tracking/request.tracker';
 export class RollcallRuntime implements OnModuleInit, OnApplicationShutdown {
   readonly rollcall: Rollcall;
   readonly tracker?: RequestTracker;
-  private readonly recorder: Recorder;
+  private readonly recorder: RemovingRecorder;
   private readonly starter?: CoreStarter;
 
   static create(options: RollcallOptions): RollcallRuntime {

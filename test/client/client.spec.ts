@@ -56,7 +56,7 @@ it('loads with require, as one file', async () => {
 });
 
 it('has exact types, for import and require', async () => {
-  const uses = `import { createClient, pages, type Segment } from 'nestjs-rollcall/client';
+  const uses = `import { createClient, pages, type Recorder, type Segment } from 'nestjs-rollcall/client';
     const client = createClient({ baseUrl: '' });
     const segment: Segment = { or: [{ not: { and: [{ match: 'ever' }] } }] };
     export const rates: Promise<(number | null)[]> = client.reportRetention().then(({ overall }) => overall);
@@ -66,6 +66,8 @@ it('has exact types, for import and require', async () => {
     // @ts-expect-error
     client.getActivity({ day: 'today' });
     client.importFile({ file: new Blob(), contentType: 'text/csv', dryRun: true });
+    const done = async () => {};
+    export const stub: Recorder = { track() {}, forget() {}, flush: done, close: done };
     pages(client.listRollup, { name: 'week_logined' });
     // @ts-expect-error
     client.recordLogin({ event: 'view' });
@@ -86,6 +88,22 @@ it('has exact types, for import and require', async () => {
   const { stdout } = await node(require.resolve('typescript/bin/tsc'), '-p', project).catch((error) => error);
   expect(stdout).toBe('');
 }, 180_000);
+
+it("waits for a visit's first try before a program ends, also just after a failure", async () => {
+  const { service } = await start({}, new TestClock(new Date().toISOString()));
+  const program = `
+    import { createClient, createRecorder } from 'nestjs-rollcall/client';
+    let requests = 0;
+    const failOnce = (request) => (requests++ ? fetch(request) : Promise.reject(new Error('away')));
+    const key = process.env.ROLLCALL_KEY;
+    const recorder = createRecorder(createClient({ baseUrl: '${service.url}', key, fetch: failOnce }));
+    recorder.track(1);
+    await recorder.flush();
+    recorder.track(2);`;
+  await node(addFile('blip.mjs', program));
+
+  expect(await service.list({ from: '-1d' })).toEqual([1, 2]);
+});
 
 it('keeps an id whole in a path', async () => {
   const { client } = await start({ USER_IDS: 'string' });

@@ -136,6 +136,17 @@ it('reports what is left at its close, and what comes after', async () => {
   expect(lost()).toEqual([1, 2]);
 });
 
+it("flushes many events under a test's fake timers", async () => {
+  const stored = [];
+  const recorder = createRecorder({ recordBatch: async ({ event }) => stored.push(event) });
+  jest.useFakeTimers();
+  jest.advanceTimersByTime(1_000);
+  numbersBelow(20).forEach((index) => recorder.track(1, `event-${index}`));
+  await recorder.close().finally(() => jest.useRealTimers());
+
+  expect(stored).toHaveLength(20);
+});
+
 it.each([
   ['throws', () => JSON.parse('')],
   ['rejects', async () => JSON.parse('')],

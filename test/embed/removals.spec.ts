@@ -96,6 +96,51 @@ it.each([
   expect(await usersOf({ to: 'yesterday', event: 'purchase' })).toEqual([2]);
 });
 
+describe('dropEvents', () => {
+  const namesOf = async (rollcall) => {
+    await rollcall.flush();
+    return (await rollcall.listEvents()).events.map(({ name }) => name);
+  };
+
+  it.each([
+    [undefined, ['buy']],
+    [true, ['/a', '/b', 'buy']],
+    // As a controller would pass them on from its own query.
+    ['false', ['buy']],
+    ['', ['/a', '/b', 'buy']],
+  ])('with dryRun %p leaves %j of the stored and the waiting events', async (dryRun, left) => {
+    const { rollcall, errors } = await start();
+    await rollcall.recordLogin({ userId: 1, event: '/a' });
+    await whileFull(async () => {
+      ['/a', '/b', 'buy'].forEach((event) => rollcall.track(2, event));
+      expect(await rollcall.dropEvents({ prefix: '/', dryRun })).toEqual({ events: ['/a'] });
+    });
+
+    expect(await namesOf(rollcall)).toEqual(left);
+    expect(errors).toEqual([]);
+  });
+
+  it('makes room for a name that was refused at the limit', async () => {
+    const { rollcall, usersOf, errors } = await start();
+    const rows = Array.from({ length: 1_000 }, (_, index) => `1,2020-05-19,/page/${index}`);
+    await rollcall.importFile({ file: ['user_id,date,event', ...rows].join('\n'), contentType: 'text/csv' });
+    rollcall.track(2, 'buy');
+    await rollcall.flush();
+    expect(errors).toMatchObject([{ event: 'buy', userIds: [2], cause: { status: 400 } }]);
+
+    await rollcall.dropEvents({ prefix: '/page/' });
+    rollcall.track(2, 'buy');
+
+    expect([await namesOf(rollcall), await usersOf({ event: 'buy' })]).toEqual([['buy'], [2]]);
+  });
+
+  it('refuses a call with no input as the client does', async () => {
+    const { rollcall } = await start();
+
+    await expect(rollcall.dropEvents()).rejects.toMatchObject({ status: 400 });
+  });
+});
+
 it("waits for a batch under way only if it holds the user, and no longer than the call's timeout", async () => {
   const service = await fixture.start({}, presentClock());
   const send = fetch;

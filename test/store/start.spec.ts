@@ -2,10 +2,12 @@ import { refusal } from '../support/api';
 import { Command } from '../support/command';
 import { eventually } from '../support/eventually';
 import { forThisTest } from '../support/faults';
+import { useHosts } from '../support/host';
 import { callsDuring } from '../support/redis-calls';
 import { Service, useRedis } from '../support/service';
 import { Tap } from '../support/tap';
 
+const hosts = useHosts();
 const fixture = useRedis();
 
 /** So many keys that a scan has some twenty steps, each of which the tap can slow down. */
@@ -59,5 +61,18 @@ describe('while the repair of a start is running', () => {
 
     expect(calls.scan ?? 0).toBeLessThan(5);
     expect(await waiting).toMatchObject(refusal(503, 'stopping'));
+  });
+
+  it('an application with the module closes without waiting for it', async () => {
+    await (await fixture.start()).record([1]);
+    await fixture.stopServices();
+    const { REDIS_URL } = await slowScans();
+    await fixture.redis.client.config('RESETSTAT');
+    await hosts.start({ redisUrl: REDIS_URL });
+    await eventually(async () => expect(await fixture.redis.info('cmdstat_scan')).toBeDefined());
+
+    const calls = await callsDuring(fixture.redis, hosts.closeAll);
+
+    expect(calls.scan ?? 0).toBeLessThan(5);
   });
 });

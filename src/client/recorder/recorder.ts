@@ -25,6 +25,14 @@ export interface Recorder {
   track: (userId: UserId | bigint, event?: string) => void;
   /** Resolves once every visit tracked so far is stored, or has gone to `onError` as invalid. */
   flush: (options?: FlushOptions) => Promise<void>;
+  /** Makes each user's next visit count as new. For after a removal elsewhere, which a repeat would not undo. */
+  forget: () => void;
+  /** Flushes, gives what is still left to `onError`, and takes no more visits. It never rejects. */
+  close: (options?: FlushOptions) => Promise<void>;
+}
+
+/** Apart from `Recorder`, so that a stand-in for one needs no `remove`. */
+export interface RemovingRecorder extends Recorder {
   /**
    * Runs a removal, such as an erasure, so that no waiting visit undoes it: those that it covers are held
    * back, and discarded if it succeeds. The signal ends the wait for a batch of them that is under way.
@@ -34,14 +42,13 @@ export interface Recorder {
     removal: () => Promise<Reply>,
     signal?: AbortSignal,
   ) => Promise<Reply>;
-  /** Makes each user's next visit count as new. For after a removal elsewhere, which a repeat would not undo. */
-  forget: () => void;
-  /** Flushes, gives what is still left to `onError`, and takes no more visits. It never rejects. */
-  close: (options?: FlushOptions) => Promise<void>;
 }
 
 /** Records visits in the background: without repeats, in batches, and on the day they happened. */
-export function createRecorder(client: Pick<Client, 'recordBatch'>, options: RecorderOptions = {}): Recorder {
+export function createRecorder(
+  client: Pick<Client, 'recordBatch'>,
+  options: RecorderOptions = {},
+): RemovingRecorder {
   const { maxQueued = DEFAULT_MAX_QUEUED, onError = throttled((line) => console.error(line)) } = options;
   if (!Number.isInteger(maxQueued) || maxQueued < 1) {
     throw new RangeError(`maxQueued must be a whole number of 1 or more, not ${String(maxQueued)}`);

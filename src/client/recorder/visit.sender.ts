@@ -21,6 +21,8 @@ const MAX_TURNS_AT_ONCE = 4;
 const OUTAGE_FAILURES = 4;
 /** How long the sender may work before the application gets its turn. */
 const SLICE_MS = 10;
+/** Taken at the import, so that a flush does not wait for a timer that a test has faked since. */
+const setRealTimeout = setTimeout;
 
 /** The visits that a removal takes away: those that pass every test that is given. */
 export interface RemovedVisits {
@@ -30,6 +32,9 @@ export interface RemovedVisits {
   /** Gets the start of the visit's quarter-hour, in milliseconds since 1970. */
   time?: (time: number) => boolean;
 }
+
+/** In a browser it is a mere number. */
+type Timer = ReturnType<typeof setTimeout> & { ref?: () => void; unref?: () => void };
 
 /** The sending of one group's visits, a batch at a time. */
 interface Turn {
@@ -51,7 +56,7 @@ export class VisitSender {
   private readonly turns = new Map<VisitGroup, Turn>();
   private readonly flushes = new Set<Flush>();
   private readonly removals = new Set<RemovedVisits>();
-  private timer?: ReturnType<typeof setTimeout>;
+  private timer?: Timer;
   private ticks = 0;
   private turnsTaken = 0;
   private arrivalsMadeDue = 0;
@@ -70,11 +75,12 @@ export class VisitSender {
   /** To be called when the queue has grown. It sends at the next tick, or at once for a full batch. */
   wake(): void {
     const { arrivals, capacity } = this.queue;
-    this.keepTicking();
+    // A Node program that has nothing else to do waits for a visit's first try, but not for every retry.
+    this.keepTicking().ref?.();
     if (this.failuresInARow > 0 || arrivals - this.arrivalsMadeDue < Math.min(BATCH_IDS, capacity / 2))
       return;
     this.arrivalsMadeDue = arrivals;
-    queueMicrotask(() => this.sendWaiting());
+    this.sendSoon();
   }
 
   /** Sends what is waiting, again and again, until it is stored or the time is up. */
@@ -89,7 +95,7 @@ export class VisitSender {
       const flush: Flush = { upTo: this.queue.arrivals, end };
       const deadline = setTimeout(() => giveUp(flush, `no answer within ${timeoutMs} ms`), timeoutMs);
       this.flushes.add(flush);
-      queueMicrotask(() => this.sendWaiting());
+      this.sendSoon();
     });
   }
 
@@ -143,16 +149,22 @@ export class VisitSender {
     }
   }
 
-  private keepTicking(): void {
-    if (this.timer || this.isStopped) return;
-    this.timer = setTimeout(() => {
-      this.timer = undefined;
-      this.ticks++;
-      this.sendWaiting();
-      if (this.queue.size > 0) this.keepTicking();
-    }, TICK_MS);
-    // A Node program that has nothing else to do waits for the first try, but not for every retry.
-    if (this.trouble) (this.timer as { unref?: () => void }).unref?.();
+  private keepTicking(): Timer {
+    return (this.timer ??= setTimeout(() => this.tick(), TICK_MS));
+  }
+
+  private tick(): void {
+    this.timer = undefined;
+    this.ticks++;
+    this.sendWaiting();
+    if (this.queue.size === 0) return;
+    const timer = this.keepTicking();
+    if (this.trouble) timer.unref?.();
+  }
+
+  /** Once the caller's code has run. A test's fake timers would stop `queueMicrotask`. */
+  private sendSoon(): void {
+    void Promise.resolve().then(() => this.sendWaiting());
   }
 
   /** Visits that come later wait for the next tick, so that steady traffic goes in batches too. */
@@ -319,7 +331,7 @@ export class VisitSender {
   private async pace(): Promise<void> {
     // A few steps always pass, or each request that waited for the network would pause as well.
     if (++this.slice.steps < 8 || performance.now() - this.slice.since < SLICE_MS) return;
-    await new Promise((resolve) => setTimeout(resolve));
+    await new Promise((resolve) => setRealTimeout(resolve));
     this.slice = { since: performance.now(), steps: 0 };
   }
 }
