@@ -12,20 +12,20 @@ export const MAX_EVENTS = 5_000;
 /** So many names that begin alike, or were never stored, look like a mistake and not like an application's events. */
 const CROWD = 100;
 
+/** The default event is `undefined`. */
+type EventName = string | undefined;
+type Outcome = 'queued' | 'repeat' | 'full';
+
 /** The waiting visits of one event. */
 export interface Lane {
-  readonly event: string | undefined;
-  /** Shared by the waiting events whose names begin with the same word or sign. */
-  readonly family: { readonly start: string; lanes: number };
-  /** The number of the visit that opened it. */
-  readonly arrival: number;
+  readonly event: EventName;
+  /** The first word or sign of the event's name. */
+  readonly stem: string;
   readonly groups: Map<number, VisitGroup>;
   /** The quarters, in order, of each user who waits in more than one. Outside an outage there is hardly any. */
   readonly repeaters: Map<UserId, number[]>;
   /** How much of the queue it takes. */
   places: number;
-  /** Whether Rollcall has yet to store a visit of this event for this recorder. */
-  isUntried: boolean;
 }
 
 /** The waiting visits of one event and quarter-hour, which can share a batch. */
@@ -33,7 +33,7 @@ export interface VisitGroup {
   readonly lane: Lane;
   /** When the quarter began, in milliseconds since 1970. */
   readonly quarter: number;
-  /** Each user, with the number of their visit. */
+  /** Each user, with the number of their visit, oldest first. */
   readonly userIds: Map<UserId, number>;
   /** How many of them are ready to be sent. */
   due: number;
@@ -49,27 +49,30 @@ export class VisitQueue {
   /** How many visits were ever queued, which is also the number of the latest. */
   arrivals = 0;
   /** In the order of their turns. */
-  readonly lanes = new Map<string | undefined, Lane>();
-  private readonly families = new Map<string, Lane['family']>();
-  private readonly storedEvents = new Set<string | undefined>();
-  private untriedLanes = 0;
-  /** The number of the latest visit that stands in for an earlier one. */
-  private lastStandIn = 0;
-  private readonly seen = new Map<string | undefined, Set<UserId>>();
+  readonly lanes = new Map<EventName, Lane>();
+  /** The number of the latest visit that took the place of an earlier one. */
+  private lastReplacement = 0;
+
+  private readonly seen = new Map<EventName, Set<UserId>>();
   private seenCount = 0;
   private quarter = 0;
 
+  private readonly lanesPerStem = new Map<string, number>();
+  private readonly storedEvents = new Set<EventName>();
+  /** The events that wait, and were never stored. */
+  private readonly newEvents = new Set<EventName>();
+
   constructor(readonly capacity: number) {}
 
-  add(userId: UserId, event: string | undefined, now: number): 'queued' | 'repeat' | 'full' {
+  add(userId: UserId, event: EventName, now: number): Outcome {
     const quarter = Math.floor(now / QUARTER_HOUR_MS) * QUARTER_HOUR_MS;
-    if (quarter !== this.quarter || this.seenCount >= MAX_REMEMBERED) this.forget();
+    const remembersTooMuch = this.seenCount >= MAX_REMEMBERED || this.seen.size > 2 * MAX_EVENTS;
+    if (quarter !== this.quarter || remembersTooMuch) this.forget();
     this.quarter = quarter;
     const seen = this.seen.get(event);
     if (seen?.has(userId)) return 'repeat';
     const outcome = this.place(userId, event, quarter);
     if (outcome === 'full') return outcome;
-    if (!seen && this.seen.size >= 2 * MAX_EVENTS) this.forget();
     if (seen) seen.add(userId);
     else this.seen.set(event, new Set([userId]));
     this.seenCount++;
@@ -79,48 +82,44 @@ export class VisitQueue {
   /** Takes those of the users that are still in the group out of the queue, and returns them. */
   remove(group: VisitGroup, userIds: readonly UserId[]): UserId[] {
     const { lane } = group;
-    const removed = userIds.filter((userId) => this.leave(group, userId));
-    let freed = removed.length;
-    for (const userId of lane.repeaters.size > 0 ? removed : []) {
-      const before = lane.repeaters.get(userId);
-      if (!before) continue;
-      const after = before.filter((quarter) => quarter !== group.quarter);
-      freed += placesFor(before) - placesFor(after) - 1;
-      if (after.length > 1) lane.repeaters.set(userId, after);
-      else lane.repeaters.delete(userId);
-    }
+    const removed = leave(group, userIds);
+    let freed = 0;
+    for (const userId of removed) freed += freePlaces(lane, userId, group.quarter);
     this.resize(lane, -freed);
     if (removed.length > 0 && lane.groups.size === 0) this.close(lane);
     return removed;
   }
 
+  /** As `remove`, for a batch that Rollcall has taken. */
+  removeStored(group: VisitGroup, userIds: readonly UserId[]): void {
+    if (this.storedEvents.size >= MAX_EVENTS) this.storedEvents.clear();
+    this.storedEvents.add(group.lane.event);
+    this.newEvents.delete(group.lane.event);
+    this.remove(group, userIds);
+  }
+
   /** As `remove`, for valid visits that are lost: the user's next one is then no repeat. */
   abandon(group: VisitGroup, userIds: readonly UserId[]): UserId[] {
     const seen = this.seen.get(group.lane.event);
-    if (seen) for (const userId of userIds) seen.delete(userId);
+    for (const userId of userIds) seen?.delete(userId);
     return this.remove(group, userIds);
   }
 
   /** Abandons all the visits of an event, and returns their users. */
-  abandonLane(lane: Lane): UserId[] {
-    const userIds = new Set<UserId>();
-    for (const group of lane.groups.values()) {
-      for (const userId of group.userIds.keys()) userIds.add(userId);
-      group.userIds.clear();
-    }
-    lane.groups.clear();
-    this.resize(lane, -lane.places);
-    this.seen.delete(lane.event);
-    this.close(lane);
-    return [...userIds];
+  abandonLane({ groups }: Lane): UserId[] {
+    const userIds = [...groups.values()].flatMap((group) => this.abandon(group, [...group.userIds.keys()]));
+    return [...new Set(userIds)];
   }
 
-  /** To be called before a stored batch is removed. */
-  noteStored(lane: Lane): void {
-    if (this.storedEvents.size >= MAX_EVENTS) this.storedEvents.clear();
-    this.storedEvents.add(lane.event);
-    if (lane.isUntried && lane.groups.size > 0) this.untriedLanes--;
-    lane.isUntried = false;
+  /** From now on, no visit counts as a repeat of one that is stored. */
+  forget(): void {
+    this.seen.clear();
+    this.seenCount = 0;
+  }
+
+  /** In the order of their turns. */
+  *groups(): Generator<VisitGroup> {
+    for (const { groups } of this.lanes.values()) yield* groups.values();
   }
 
   /** Puts a group behind the others of its event, and the event behind the others. */
@@ -130,56 +129,58 @@ export class VisitQueue {
     if (lane.groups.size > 0 && this.lanes.delete(lane.event)) this.lanes.set(lane.event, lane);
   }
 
-  /** Whether a visit with this number or a lower one still waits, or one that may stand in for it. */
+  /** Whether a visit with this number or a lower one still waits, or one that may have taken its place. */
   holdsAnyUpTo(arrival: number): boolean {
-    const last = Math.max(arrival, this.lastStandIn);
-    for (const { groups } of this.lanes.values()) {
-      for (const { userIds } of groups.values()) if (userIds.values().next().value! <= last) return true;
-    }
+    const last = Math.max(arrival, this.lastReplacement);
+    for (const { userIds } of this.groups()) if (userIds.values().next().value! <= last) return true;
     return false;
   }
 
   /**
    * How much an event looks like a mistake, such as a name made from a URL: the number of waiting events
-   * that begin as it does, and if it was never stored, of the others that never were.
+   * that begin as it does, plus, if it was never stored, the number of those that never were.
    */
-  doubtOf({ event, family, isUntried }: Pick<Lane, 'event' | 'family' | 'isUntried'>): number {
-    return event === undefined ? 0 : family.lanes + (isUntried ? this.untriedLanes : 0);
+  doubtOf({ event, stem }: Pick<Lane, 'event' | 'stem'>): number {
+    if (event === undefined) return 0;
+    return (this.lanesPerStem.get(stem) ?? 0) + (this.storedEvents.has(event) ? 0 : this.newEvents.size);
   }
 
   /** The events that must leave a full queue to this one, the most doubtful first. Many go at once, to sort seldom. */
-  *givingWayTo(event: string | undefined): Generator<Lane> {
-    const least = Math.max(Math.min(CROWD, this.capacity / 2), 3);
-    const newcomer = this.lanes.get(event) ?? this.newLane(event);
+  *givingWayTo(event: EventName): Generator<Lane> {
+    const crowd = Math.max(Math.min(CROWD, this.capacity / 2), 3);
+    const newcomer = { event, stem: stemOf(event) };
     const givesWay = (lane: Lane): boolean =>
-      lane !== newcomer && this.doubtOf(lane) >= Math.max(least, this.doubtOf(newcomer));
+      lane.event !== event && this.doubtOf(lane) >= Math.max(crowd, this.doubtOf(newcomer));
     const doubtful = [...this.lanes.values()].filter(givesWay);
     doubtful.sort((a, b) => this.doubtOf(b) - this.doubtOf(a) || a.places - b.places);
+    // Each one that leaves makes the rest less doubtful.
     for (const lane of doubtful.slice(0, CROWD)) if (givesWay(lane)) yield lane;
   }
 
-  /** From now on, no visit counts as a repeat of one that is stored. */
-  forget(): void {
-    this.seen.clear();
-    this.seenCount = 0;
+  private place(userId: UserId, event: EventName, quarter: number): Outcome {
+    let lane = this.lanes.get(event);
+    const waiting = lane && quartersOf(lane, userId);
+    if (waiting) return this.placeAgain(lane!, userId, quarter, waiting);
+    if (this.size >= this.capacity || (!lane && this.lanes.size >= MAX_EVENTS)) return 'full';
+    lane ??= this.open(event);
+    this.resize(lane, 1);
+    groupOf(lane, quarter).userIds.set(userId, ++this.arrivals);
+    return 'queued';
   }
 
-  private place(userId: UserId, event: string | undefined, quarter: number): 'queued' | 'repeat' | 'full' {
-    let lane = this.lanes.get(event);
-    const before = lane && quartersOf(lane, userId);
-    if (before?.includes(quarter)) return 'repeat';
-    const after = before && thinned([...before, quarter].sort((a, b) => a - b));
-    const places = after ? placesFor(after) - placesFor(before) : 1;
-    if (this.size + places > this.capacity || (!lane && this.lanes.size >= MAX_EVENTS)) return 'full';
-    lane ??= this.open(event);
+  /** Places the visit of a user who is waiting already, and takes out those that it makes needless. */
+  private placeAgain(lane: Lane, userId: UserId, quarter: number, before: number[]): Outcome {
+    if (before.includes(quarter)) return 'repeat';
+    const after = thinned([...before, quarter].sort((a, b) => a - b));
+    const places = placesFor(after) - placesFor(before);
+    if (this.size + places > this.capacity) return 'full';
     this.resize(lane, places);
     this.arrivals++;
-    if (!after || after.includes(quarter)) groupOf(lane, quarter).userIds.set(userId, this.arrivals);
-    if (!after) return 'queued';
     lane.repeaters.set(userId, after);
+    if (after.includes(quarter)) groupOf(lane, quarter).userIds.set(userId, this.arrivals);
     for (const needless of before.filter((earlier) => !after.includes(earlier))) {
-      this.leave(groupOf(lane, needless), userId);
-      this.lastStandIn = this.arrivals;
+      leave(groupOf(lane, needless), [userId]);
+      this.lastReplacement = this.arrivals;
     }
     return 'queued';
   }
@@ -189,45 +190,25 @@ export class VisitQueue {
     this.size += places;
   }
 
-  private leave({ lane, quarter, userIds }: VisitGroup, userId: UserId): boolean {
-    if (!userIds.delete(userId)) return false;
-    if (userIds.size === 0) lane.groups.delete(quarter);
-    return true;
-  }
-
-  private newLane(event: string | undefined): Lane {
-    const start = /^(\p{L}+|.)/su.exec(event ?? '')?.[0] ?? '';
-    return {
-      event,
-      family: this.families.get(start) ?? { start, lanes: 0 },
-      arrival: this.arrivals,
-      groups: new Map(),
-      repeaters: new Map(),
-      places: 0,
-      isUntried: event !== undefined && !this.storedEvents.has(event),
-    };
-  }
-
-  private open(event: string | undefined): Lane {
-    const lane = this.newLane(event);
+  private open(event: EventName): Lane {
+    const lane: Lane = { event, stem: stemOf(event), groups: new Map(), repeaters: new Map(), places: 0 };
     this.lanes.set(event, lane);
-    if (lane.family.lanes++ === 0) this.families.set(lane.family.start, lane.family);
-    if (lane.isUntried) this.untriedLanes++;
+    this.lanesPerStem.set(lane.stem, (this.lanesPerStem.get(lane.stem) ?? 0) + 1);
+    if (event !== undefined && !this.storedEvents.has(event)) this.newEvents.add(event);
     return lane;
   }
 
-  private close({ event, family, isUntried }: Lane): void {
+  private close({ event, stem }: Lane): void {
+    const others = this.lanesPerStem.get(stem)! - 1;
+    if (others > 0) this.lanesPerStem.set(stem, others);
+    else this.lanesPerStem.delete(stem);
+    this.newEvents.delete(event);
     this.lanes.delete(event);
-    if (--family.lanes === 0) this.families.delete(family.start);
-    if (isUntried) this.untriedLanes--;
   }
 }
 
-/** The quarters in which a user's visits wait, if any does. */
-function quartersOf({ repeaters, groups }: Lane, userId: UserId): number[] | undefined {
-  if (repeaters.has(userId)) return repeaters.get(userId);
-  for (const { quarter, userIds } of groups.values()) if (userIds.has(userId)) return [quarter];
-  return undefined;
+function stemOf(event = ''): string {
+  return /^(\p{L}+|.)/su.exec(event)?.[0] ?? '';
 }
 
 function groupOf(lane: Lane, quarter: number): VisitGroup {
@@ -237,6 +218,30 @@ function groupOf(lane: Lane, quarter: number): VisitGroup {
     lane.groups.set(quarter, group);
   }
   return group;
+}
+
+/** Takes the users out of a group, and an empty group out of its lane. Returns those who were in it. */
+function leave(group: VisitGroup, userIds: readonly UserId[]): UserId[] {
+  const removed = userIds.filter((userId) => group.userIds.delete(userId));
+  if (removed.length > 0 && group.userIds.size === 0) group.lane.groups.delete(group.quarter);
+  return removed;
+}
+
+/** The quarters in which a user's visits wait, if any does. */
+function quartersOf({ repeaters, groups }: Lane, userId: UserId): number[] | undefined {
+  if (repeaters.size > 0 && repeaters.has(userId)) return repeaters.get(userId);
+  for (const { quarter, userIds } of groups.values()) if (userIds.has(userId)) return [quarter];
+  return undefined;
+}
+
+/** Notes that a user no longer waits in a quarter, and gives the number of places that this frees. */
+function freePlaces({ repeaters }: Lane, userId: UserId, quarter: number): number {
+  const before = repeaters.size > 0 && repeaters.get(userId);
+  if (!before) return 1;
+  const after = before.filter((other) => other !== quarter);
+  if (after.length > 1) repeaters.set(userId, after);
+  else repeaters.delete(userId);
+  return placesFor(before) - placesFor(after);
 }
 
 /**

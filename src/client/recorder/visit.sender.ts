@@ -8,7 +8,7 @@ const BATCH_IDS = 5_000;
 const BATCH_TIMEOUT_MS = 10_000;
 /** Sending such a batch again would not help. */
 const FINAL_STATUSES = [400, 409];
-const REQUESTS_PER_TURN = 16;
+const BATCHES_PER_TURN = 16;
 
 /** Visits gather for one tick. All waits are counted in ticks, so that no jump of the clock changes them. */
 const TICK_MS = 250;
@@ -38,7 +38,10 @@ type Timer = ReturnType<typeof setTimeout> & { ref?: () => void; unref?: () => v
 
 /** The sending of one group's visits, a batch at a time. */
 interface Turn {
+  readonly group: VisitGroup;
+  /** The tick at which it began. */
   readonly since: number;
+  batchSize: number;
   request?: { userIds: UserId[]; abort: AbortController; ended: Promise<unknown> };
 }
 
@@ -55,7 +58,7 @@ interface Flush {
 export class VisitSender {
   private readonly turns = new Map<VisitGroup, Turn>();
   private readonly flushes = new Set<Flush>();
-  private readonly removals = new Set<RemovedVisits>();
+  private readonly removals = new Set<Required<RemovedVisits>>();
   private timer?: Timer;
   private ticks = 0;
   private turnsTaken = 0;
@@ -77,8 +80,8 @@ export class VisitSender {
     const { arrivals, capacity } = this.queue;
     // A Node program that has nothing else to do waits for a visit's first try, but not for every retry.
     this.keepTicking().ref?.();
-    if (this.failuresInARow > 0 || arrivals - this.arrivalsMadeDue < Math.min(BATCH_IDS, capacity / 2))
-      return;
+    const hasFullBatch = arrivals - this.arrivalsMadeDue >= Math.min(BATCH_IDS, capacity / 2);
+    if (!hasFullBatch || this.failuresInARow > 0) return;
     this.arrivalsMadeDue = arrivals;
     this.sendSoon();
   }
@@ -101,22 +104,23 @@ export class VisitSender {
 
   /** Holds these visits back while a removal runs, and discards them if it succeeds. */
   async remove<Reply>(
-    visits: RemovedVisits,
+    { userId = always, event = always, time = always }: RemovedVisits,
     removal: () => Promise<Reply>,
     signal?: AbortSignal,
   ): Promise<Reply> {
-    const held = { ...visits };
+    const held = { userId, event, time };
     this.removals.add(held);
     try {
       // A request that has left cannot be called back, and could land after the removal.
-      const requests = [...this.turns].flatMap(([group, { request }]) =>
-        request && coversGroup(held, group) && request.userIds.some(held.userId ?? always)
-          ? request.ended
-          : [],
-      );
+      const requests = [...this.turns.values()]
+        .filter(({ group, request }) => covers(held, group) && request?.userIds.some(userId))
+        .map(({ request }) => request!.ended);
       await unlessAborted(Promise.allSettled(requests), signal);
       const reply = await removal();
-      await this.discard(held);
+      for (const group of [...this.queue.groups()].filter((group) => covers(held, group))) {
+        this.queue.remove(group, [...group.userIds.keys()].filter(userId));
+        await this.pace();
+      }
       return reply;
     } finally {
       this.removals.delete(held);
@@ -170,11 +174,9 @@ export class VisitSender {
   /** Visits that come later wait for the next tick, so that steady traffic goes in batches too. */
   private sendWaiting(): void {
     let hasFailures = false;
-    for (const { groups } of this.queue.lanes.values()) {
-      for (const group of groups.values()) {
-        if (group.restsUntil <= this.ticks || this.flushes.size > 0) group.due = group.userIds.size;
-        hasFailures ||= group.failures > 0;
-      }
+    for (const group of this.queue.groups()) {
+      if (group.restsUntil <= this.ticks || this.flushes.size > 0) group.due = group.userIds.size;
+      hasFailures ||= group.failures > 0;
     }
     if (!hasFailures) this.trouble = undefined;
     this.arrivalsMadeDue = this.queue.arrivals;
@@ -182,99 +184,97 @@ export class VisitSender {
     this.startTurn();
   }
 
-  /** Says whether a turn is under way. */
-  private startTurn(): boolean {
-    if (this.isStopped) return false;
-    const areSlow = [...this.turns.values()].every(({ since }) => this.ticks - since >= SLOW_TICKS);
-    const group = areSlow && this.turns.size < MAX_TURNS_AT_ONCE && this.nextGroup();
-    if (group) void this.takeTurn(group);
-    return this.turns.size > 0;
+  private startTurn(): void {
+    if (this.isStopped || this.turns.size >= MAX_TURNS_AT_ONCE) return;
+    if ([...this.turns.values()].some(({ since }) => this.ticks - since < SLOW_TICKS)) return;
+    const group = this.nextGroup();
+    if (group) void this.takeTurn({ group, since: this.ticks, batchSize: BATCH_IDS });
   }
 
-  /** By turns, the event that looks least like junk, and the one that has waited longest, so that none starves. */
+  /** In alternation, the group that looks least like junk, and the first in line, so that none starves. */
   private nextGroup(): VisitGroup | undefined {
-    const takesLongestWaiting = this.turnsTaken % 2 === 1;
     let best: VisitGroup | undefined;
-    for (const { groups } of this.queue.lanes.values()) {
-      for (const group of groups.values()) {
-        if (group.due <= 0 || this.turns.has(group)) continue;
-        if (takesLongestWaiting) return group;
-        if (!best || this.goesBefore(group, best)) best = group;
-        break;
-      }
+    let leastDoubt = Infinity;
+    for (const group of this.queue.groups()) {
+      if (group.due <= 0 || this.turns.has(group)) continue;
+      if (this.turnsTaken % 2 === 1) return group;
+      const doubt = group.failures > 0 ? Infinity : this.queue.doubtOf(group.lane);
+      // Of equals the last goes first, since the first has the next turn anyway.
+      if (doubt <= leastDoubt) [best, leastDoubt] = [group, doubt];
     }
     return best;
   }
 
-  /** Of equals the newer goes first, since the older is near its other turn. */
-  private goesBefore(a: VisitGroup, b: VisitGroup): boolean {
-    const order =
-      Math.sign(a.failures) - Math.sign(b.failures) ||
-      this.queue.doubtOf(a.lane) - this.queue.doubtOf(b.lane) ||
-      b.lane.arrival - a.lane.arrival;
-    return order < 0;
-  }
-
-  private async takeTurn(group: VisitGroup): Promise<void> {
-    const turn: Turn = { since: this.ticks };
+  private async takeTurn(turn: Turn): Promise<void> {
+    const { group } = turn;
     this.turns.set(group, turn);
     this.turnsTaken++;
-    await this.sendGroup(group, turn).catch((error: unknown) => this.noteFailure(group, error));
+    await this.sendBatches(turn).catch((error: unknown) => this.noteFailure(group, error));
     this.turns.delete(group);
     if (this.isStopped) return;
     this.queue.moveToBack(group);
     this.endFlushes();
-    if (this.failuresInARow < OUTAGE_FAILURES && this.startTurn()) return;
+    const seemsAway = this.failuresInARow >= OUTAGE_FAILURES;
+    if (!seemsAway) this.startTurn();
+    if (!seemsAway && this.turns.size > 0) return;
     // All that could be tried has been, and waiting would not mend a wrong key.
     for (const flush of this.flushes) if (needsMending(flush.failure)) giveUp(flush, 'refused');
   }
 
-  private async sendGroup(group: VisitGroup, turn: Turn): Promise<void> {
-    const { lane } = group;
-    // Each text that a store of integer ids refuses costs a request, so after one, the numbers go ahead.
-    let numbers: 'in order' | 'ahead' | 'gone' = 'in order';
-    for (let requests = 0, size = BATCH_IDS; requests < REQUESTS_PER_TURN && group.due > 0; requests++) {
+  private async sendBatches(turn: Turn): Promise<void> {
+    for (let batch = 0; batch < BATCHES_PER_TURN && turn.group.due > 0; batch++) {
       await this.pace();
-      const count = Math.min(group.due, size);
-      let userIds = this.sendable(group, count, numbers === 'ahead' ? isNumeric : always);
-      if (userIds.length === 0 && numbers === 'ahead')
-        [userIds, numbers] = [this.sendable(group, count, always), 'gone'];
-      if (userIds.length === 0 || this.isStopped) return void (group.due = 0);
-      const refusal = await this.sendBatch(group, userIds, turn);
-      this.failuresInARow = group.failures = group.restsUntil = 0;
-      const [, index, objection] = /^userIds\[(\d+)\] (.*)/s.exec(refusal?.message ?? '') ?? [];
-      const badId = userIds[Number(index)];
-      if (!refusal) {
-        this.queue.noteStored(lane);
-        this.queue.remove(group, userIds);
-        size = Math.min(size * 2, BATCH_IDS);
-      } else if (badId !== undefined) {
-        this.reportRefusal(this.queue.remove(group, [badId]), group, `userId ${objection}`, refusal);
-        // A refusal names one id. Where many are bad, small batches find them with less sent again.
-        size = Math.ceil(userIds.length / 2);
-        if (numbers === 'in order' && !isNumeric(badId)) numbers = 'ahead';
-      } else {
-        this.reportRefusal(this.queue.abandon(group, userIds), group, refusal.message, refusal);
+      const userIds = this.nextBatch(turn);
+      if (userIds.length === 0) {
+        turn.group.due = 0;
+        return;
       }
-      group.due -= badId === undefined ? userIds.length : 1;
+      const badId = await this.send(turn, userIds);
+      if (batch > 0 || badId === undefined || isNumeric(badId)) continue;
+      // Each text that a store of integer ids refuses costs a request, so the numbers go ahead of the rest.
+      const numbers = this.nextBatch(turn, isNumeric);
+      if (numbers.length > 0) await this.send(turn, numbers);
     }
   }
 
   /** The group's first users, without those whom a removal holds back. */
-  private sendable(group: VisitGroup, count: number, isWanted: (userId: UserId) => boolean): UserId[] {
-    const holds = [...this.removals].filter((removal) => coversGroup(removal, group));
+  private nextBatch({ group, batchSize }: Turn, isWanted: (userId: UserId) => boolean = always): UserId[] {
+    const count = this.isStopped ? 0 : Math.min(group.due, batchSize);
+    const holds = [...this.removals].filter((removal) => covers(removal, group));
     const userIds: UserId[] = [];
     for (const id of group.userIds.keys()) {
-      if (!isWanted(id) || holds.some(({ userId = always }) => userId(id))) continue;
-      if (userIds.push(id) === count) break;
+      if (userIds.length >= count) break;
+      if (isWanted(id) && !holds.some(({ userId }) => userId(id))) userIds.push(id);
     }
     return userIds;
   }
 
+  /** Sends a batch, and takes what is stored or refused out of the queue. Gives the id that Rollcall refused, if any. */
+  private async send(turn: Turn, userIds: UserId[]): Promise<UserId | undefined> {
+    const { group } = turn;
+    const refusal = await this.request(turn, userIds);
+    this.failuresInARow = group.failures = group.restsUntil = 0;
+    const [, index, objection] = /^userIds\[(\d+)\] (.*)/s.exec(refusal?.message ?? '') ?? [];
+    const badId = userIds[Number(index)];
+    group.due -= badId === undefined ? userIds.length : 1;
+    if (!refusal) {
+      this.queue.removeStored(group, userIds);
+      turn.batchSize = Math.min(turn.batchSize * 2, BATCH_IDS);
+    } else if (badId === undefined) {
+      this.reportRefusal(this.queue.abandon(group, userIds), group, refusal.message, refusal);
+    } else {
+      this.reportRefusal(this.queue.remove(group, [badId]), group, `userId ${objection}`, refusal);
+      // A refusal names one id. Where many are bad, small batches find them with less sent again.
+      turn.batchSize = Math.ceil(userIds.length / 2);
+    }
+    return badId;
+  }
+
   /** Gives a final refusal, and throws any other failure. */
-  private async sendBatch(group: VisitGroup, userIds: UserId[], turn: Turn): Promise<ApiError | undefined> {
+  private async request(turn: Turn, userIds: UserId[]): Promise<ApiError | undefined> {
+    const { lane, quarter } = turn.group;
     const abort = new AbortController();
-    const batch = { userIds, event: group.lane.event, at: new Date(group.quarter).toISOString() };
+    const batch = { userIds, event: lane.event, at: new Date(quarter).toISOString() };
     try {
       const ended = this.client.recordBatch(batch, { signal: abort.signal, timeoutMs: BATCH_TIMEOUT_MS });
       turn.request = { userIds, abort, ended };
@@ -301,8 +301,8 @@ export class VisitSender {
     group.restsUntil = this.ticks + Math.min(2 ** ++group.failures, LONGEST_REST_TICKS);
     for (const flush of this.flushes) flush.failure = cause;
     const trouble = (this.trouble ??= { since: this.ticks, isTold: false });
-    if (trouble.isTold || (this.ticks - trouble.since < LASTING_FAILURE_TICKS && !needsMending(cause)))
-      return;
+    const isLasting = this.ticks - trouble.since >= LASTING_FAILURE_TICKS || needsMending(cause);
+    if (trouble.isTold || !isLasting) return;
     trouble.isTold = true;
     const message = `Visits are waiting, and will be sent again: ${messageOf(cause)}`;
     this.report(new RecordError(message, [], undefined, { cause }));
@@ -312,18 +312,6 @@ export class VisitSender {
     for (const flush of this.flushes) {
       if (this.queue.holdsAnyUpTo(flush.upTo)) return;
       flush.end(flush.conflict);
-    }
-  }
-
-  private async discard(removal: RemovedVisits): Promise<void> {
-    for (const { groups } of [...this.queue.lanes.values()]) {
-      for (const group of [...groups.values()].filter((group) => coversGroup(removal, group))) {
-        const userIds = [...group.userIds.keys()];
-        for (let start = 0; start < userIds.length; start += BATCH_IDS) {
-          this.queue.remove(group, userIds.slice(start, start + BATCH_IDS).filter(removal.userId ?? always));
-          await this.pace();
-        }
-      }
     }
   }
 
@@ -339,7 +327,7 @@ export class VisitSender {
 const always = (): boolean => true;
 const isNumeric = (userId: UserId): boolean => typeof userId === 'number' || /^\d+$/.test(userId);
 
-function coversGroup({ event = always, time = always }: RemovedVisits, group: VisitGroup): boolean {
+function covers({ event, time }: Required<RemovedVisits>, group: VisitGroup): boolean {
   return event(group.lane.event) && time(group.quarter);
 }
 
