@@ -195,12 +195,15 @@ export class VisitSender {
   private nextGroup(): VisitGroup | undefined {
     let best: VisitGroup | undefined;
     let leastDoubt = Infinity;
-    for (const group of this.queue.groups()) {
-      if (group.due <= 0 || this.turns.has(group)) continue;
-      if (this.turnsTaken % 2 === 1) return group;
-      const doubt = group.failures > 0 ? Infinity : this.queue.doubtOf(group.lane);
-      // Of equals the last goes first, since the first has the next turn anyway.
-      if (doubt <= leastDoubt) [best, leastDoubt] = [group, doubt];
+    // This runs for each request, and `queue.groups()` would take twice as long.
+    for (const { groups } of this.queue.lanes.values()) {
+      for (const group of groups.values()) {
+        if (group.due <= 0 || this.turns.has(group)) continue;
+        if (this.turnsTaken % 2 === 1) return group;
+        const doubt = group.failures > 0 ? Infinity : this.queue.doubtOf(group.lane);
+        // Of equals the last goes first, since the first has the next turn anyway.
+        if (doubt <= leastDoubt) [best, leastDoubt] = [group, doubt];
+      }
     }
     return best;
   }
