@@ -2,8 +2,10 @@ import { bodyOf } from '../support/api';
 import { TestCluster } from '../support/cluster';
 import { forThisTest, startService } from '../support/faults';
 import { compareWithModel, POPULATIONS } from '../support/model-comparison';
+import { TODAY } from '../support/model-questions';
 import { TestRedis } from '../support/redis';
 import { TestSentinels } from '../support/sentinel';
+import { TestClock } from '../support/service';
 
 const SEED = Number(process.env.SEED ?? 1);
 
@@ -89,7 +91,7 @@ describe('every answer, new or kept, equals a model on plain Sets, amid late wri
       if (PACK_AFTER_DAYS && LAYOUT === 'flat' && USER_IDS === 'string') {
         await masters[0].client.set(`${KEY_PREFIX}rollcall:next-offset`, FIRST_PACKED_OFFSET);
       }
-      const service = await startService({ ...settings, ...variables });
+      const service = await startService({ ...settings, ...variables }, new TestClock(`${TODAY}T12:00:00Z`));
       if (PACK_AFTER_DAYS) packAtEachTick(service);
 
       // Each configuration gets questions of its own, so that together they ask many.

@@ -165,7 +165,6 @@ async function compare(service, model, users, { profile: [user, range], reports,
  */
 export async function compareWithModel(service, users, { seed = 1, rounds = 4 } = {}) {
   const model = new Model(TODAY);
-  service.clock.set(`${TODAY}T12:00:00Z`);
   await recordHistory(service, model, users, seed);
   await service.tick();
   const round = fc.record({
