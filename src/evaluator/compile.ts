@@ -2,15 +2,14 @@ import { chunksOf } from '../lists';
 import type { Operator, UserSet } from '../sets/user-set';
 import { Turns } from '../turns';
 import { longestOf, type Source, type SourcesOf, type Step } from './plan';
+import { SplitMap } from './split.map';
 import { childrenFirst } from './walk';
 
 /** A step is made and planned without a pause, and the history of all events can have far more sources. */
 const SOURCES_PER_UNION = 2_000;
 
-type NumberedStep = Step & { number: number };
-
 /** A step's result, or undefined for a set that is known to be empty. */
-export type Output = NumberedStep | undefined;
+export type Output = Step | undefined;
 
 /** Where one shard's sets are to be found. */
 export interface Bindings {
@@ -59,17 +58,29 @@ export async function compile(
 
 /** Makes steps, and returns the earlier one when it is asked for an equal step again. */
 class Steps {
-  private readonly bySignature = new Map<string, NumberedStep>();
+  /** By their keys, which mostly end in their dates. */
+  private readonly reads = new SplitMap<string, Step>((key) => key.slice(-5));
+  private readonly operations = new Map<string, Step>();
+  private count = 0;
 
   readAll(sources: readonly Source[]): Output {
-    const reads = sources.map((source) => this.shared(source.key, { operator: 'read', ...source }));
+    const reads = sources.map((source) =>
+      this.shared(this.reads, source.key, { operator: 'read', ...source }),
+    );
     return reads.length < 2 ? reads[0] : this.combine('or', reads);
   }
 
   hold(bitmap: Uint8Array): Output {
     if (bitmap.length === 0) return undefined;
-    const key = `\tknown ${this.bySignature.size}`;
-    return this.shared(key, { operator: 'read', key, bytes: bitmap.length, isVirtual: true, bitmap });
+    const number = this.count++;
+    return {
+      operator: 'read',
+      key: `known ${number}`,
+      bytes: bitmap.length,
+      isVirtual: true,
+      bitmap,
+      number,
+    };
   }
 
   combine(operator: Operator, operands: readonly Output[]): Output {
@@ -78,16 +89,15 @@ class Steps {
     const present = operands.filter((operand) => operand !== undefined);
     const inputs = operator === 'and' || operator === 'or' ? [...new Set(present)] : present;
     if (inputs.length < 2) return inputs[0];
-    const signature = `\t${operator} ${inputs.map(({ number }) => number).join()}`;
-    return this.shared(signature, { operator, inputs, bytes: longestOf(inputs) });
+    const signature = `${operator} ${inputs.map(({ number }) => number).join()}`;
+    return this.shared(this.operations, signature, { operator, inputs, bytes: longestOf(inputs) });
   }
 
-  /** A read's signature is its key. Any other begins with a tab, which no key holds. */
-  private shared(signature: string, step: Step): NumberedStep {
-    const earlier = this.bySignature.get(signature);
+  private shared(made: Pick<SplitMap<string, Step>, 'get' | 'set'>, signature: string, step: Step): Step {
+    const earlier = made.get(signature);
     if (earlier) return earlier;
-    const numbered = Object.assign(step, { number: this.bySignature.size });
-    this.bySignature.set(signature, numbered);
+    const numbered = Object.assign(step, { number: this.count++ });
+    made.set(signature, numbered);
     return numbered;
   }
 }

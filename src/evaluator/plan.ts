@@ -1,6 +1,7 @@
 import type { SliceRequest } from '../redis/slices/slice.channel';
 import type { Operator, StoredSet } from '../sets/user-set';
 import { visitInTurns } from '../turns';
+import { SplitMap } from './split.map';
 import { childrenFirst } from './walk';
 
 /** A bitmap that exists, and its length when the query began. */
@@ -35,7 +36,10 @@ export interface Operation {
   inputs: Step[];
 }
 
-export type Step = Read | Operation;
+/** The steps that `compile` makes are numbered. */
+export type Step = (Read | Operation) & { readonly number?: number };
+
+export const mapOfSteps = <Value>(): SplitMap<Step, Value> => new SplitMap(({ number = 0 }) => number >>> 12);
 
 /** A source became shorter while a query read it. The query must start again. */
 export class SourceLostError extends Error {}
@@ -53,13 +57,13 @@ export class Plan {
   readonly operations: Operation[] = [];
   /** Whether any step's result is needed twice. */
   sharesWork = false;
-  private readonly uses = new Map<Step, number>();
+  private readonly uses = mapOfSteps<number>();
 
   private constructor(readonly outputs: readonly Step[]) {}
 
   static async of(outputs: readonly Step[], signal: AbortSignal): Promise<Plan> {
     const plan = new Plan(outputs);
-    await visitInTurns(childrenFirst(outputs, inputsOf), signal, (step) => plan.add(step));
+    await visitInTurns(childrenFirst(outputs, inputsOf, mapOfSteps()), signal, (step) => plan.add(step));
     await visitInTurns(outputs, signal, (output) => plan.use(output));
     return plan;
   }

@@ -4,7 +4,8 @@ import { RedisConnection } from '../redis/redis.connection';
 import { loadScript } from '../redis/script';
 import type { Operator } from '../sets/user-set';
 import { visitInTurns } from '../turns';
-import { type Plan, type Read, SourceLostError, type Step } from './plan';
+import { mapOfSteps, type Plan, type Read, SourceLostError, type Step } from './plan';
+import { SplitMap } from './split.map';
 import { isVirtualRead } from './virtual.sources';
 
 const PROBE = loadScript<string[] | null>(__dirname, 'probe');
@@ -21,7 +22,7 @@ const OPERATIONS: Record<Operator, (left: bigint, right: bigint) => bigint> = {
 };
 
 /** Each step's bits, as the binary digits of one number. */
-type Values = Map<Step, bigint>;
+type Values = SplitMap<Step, bigint>;
 
 /** Runs a plan over a few users' bits alone, so that its time does not grow with the number of users. */
 @Injectable()
@@ -30,9 +31,16 @@ export class ProbeRunner {
 
   /** For each output, whether each of the bits is set in it. */
   async run(plan: Plan, bits: readonly number[], signal: AbortSignal): Promise<boolean[][]> {
-    const values: Values = new Map();
-    const keys = plan.reads.filter(({ isVirtual }) => !isVirtual);
-    await Promise.all([this.probeKeys(keys, bits, values, signal), probeVirtual(plan, bits, values, signal)]);
+    const values: Values = mapOfSteps();
+    const [together, plain, virtual]: [Read[], Read[], Read[]] = [[], [], []];
+    await visitInTurns(plan.reads, signal, (read) =>
+      (read.isVirtual ? virtual : read.reader ? together : plain).push(read),
+    );
+    await Promise.all([
+      // Sources with a reader must be read in one step, so they go first, into the same script.
+      this.probeKeys(together.concat(plain), bits, values, signal),
+      probeVirtual(virtual, bits, values, signal),
+    ]);
 
     await visitInTurns(plan.operations, signal, (operation) => {
       const inputs = operation.inputs.map((input) => values.get(input)!);
@@ -49,9 +57,7 @@ export class ProbeRunner {
     values: Values,
     signal: AbortSignal,
   ): Promise<void> {
-    // Sources with a reader must be read in one step, so they go into the same script.
-    const ordered = reads.filter(({ reader }) => reader).concat(reads.filter(({ reader }) => !reader));
-    for (const chunk of chunksOf(ordered, KEYS_PER_SCRIPT)) {
+    for (const chunk of chunksOf(reads, KEYS_PER_SCRIPT)) {
       const [keys, lengths] = [chunk.map(({ key }) => key), chunk.map(({ bytes }) => bytes)];
       const bitsPerScript = Math.min(MAX_BITS_PER_SCRIPT, Math.ceil(PROBES_PER_SCRIPT / chunk.length));
       const digits = chunk.map(() => '0b');
@@ -67,12 +73,12 @@ export class ProbeRunner {
 }
 
 async function probeVirtual(
-  plan: Plan,
+  all: readonly Read[],
   bits: readonly number[],
   values: Values,
   signal: AbortSignal,
 ): Promise<void> {
-  for (const [reader, reads] of groupBy(plan.reads.filter(isVirtualRead), (read) => read.reader)) {
+  for (const [reader, reads] of groupBy(all.filter(isVirtualRead), (read) => read.reader)) {
     (await reader.probe(reads, bits, signal)).forEach((text, index) =>
       values.set(reads[index]!, BigInt(`0b${text}`)),
     );

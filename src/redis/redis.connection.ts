@@ -1,5 +1,6 @@
 import type { OnApplicationShutdown } from '@nestjs/common';
 import { Cluster, type Redis } from 'ioredis';
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { messageOf } from '../errors';
 import { ClusterLink } from './links/cluster.link';
 import type { Link } from './links/link';
@@ -10,6 +11,7 @@ import { batchWrites } from './write.batching';
 
 export type RedisClient = Redis | Cluster;
 export type Argument = string | number | Buffer;
+type Page = [cursor: string, keys: string[]];
 
 /** Covers a Cluster's redirections too, which ioredis does not time as a whole. */
 const COMMAND_DEADLINE_MS = 2_500;
@@ -97,15 +99,19 @@ export class RedisConnection implements OnApplicationShutdown {
   async *scan(pattern: string, type?: string): AsyncGenerator<string[]> {
     const options = ['MATCH', pattern, 'COUNT', KEYS_PER_SCAN, ...(type ? ['TYPE', type] : [])];
     for (const master of this.masters()) {
-      let cursor = '0';
-      do {
-        const [next, keys] = (await this.run(() => master.call('scan', cursor, ...options))) as [
-          string,
-          string[],
-        ];
+      const pageAt = (cursor: string): Promise<Page> => {
+        const page = this.run(() => master.call('scan', cursor, ...options)) as Promise<Page>;
+        // A page that fails after its reader has left must not count as an unhandled rejection.
+        page.catch(() => undefined);
+        return page;
+      };
+      for (let next: Promise<Page> | undefined = pageAt('0'); next;) {
+        const [cursor, keys]: Page = await next;
+        // The command leaves at the end of this turn, and Redis finds the next page while this one is read.
+        next = cursor === '0' ? undefined : pageAt(cursor);
+        await nextTurn();
         yield keys;
-        cursor = next;
-      } while (cursor !== '0');
+      }
     }
   }
 

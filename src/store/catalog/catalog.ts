@@ -20,10 +20,13 @@ export async function forEachEvent(
   events: Iterable<string>,
   signal: AbortSignal | undefined,
   work: (event: string) => Promise<unknown>,
+  concurrency = EVENTS_AT_ONCE,
 ): Promise<void> {
-  await pMap(new Set(events), (event) => (signal?.throwIfAborted(), work(event)), {
-    concurrency: EVENTS_AT_ONCE,
-  });
+  const workOn = (event: string): Promise<unknown> => {
+    signal?.throwIfAborted();
+    return work(event);
+  };
+  await pMap(new Set(events), workOn, { concurrency });
 }
 
 /** Which events and days exist. Each shard keeps its own lists; the common one only enforces the limit. */

@@ -67,9 +67,12 @@ export class DayKind implements StoredKind {
 
   async erase(erasure: Erasure): Promise<void> {
     const found = await this.scanner.ownDays(erasure.signal);
-    await this.shards.map(async (shard) => {
-      for (const [event, days] of found.get(shard.index) ?? [])
-        await this.dayKeys.erase(erasure, shard, event, [...days]);
+    await this.shards.map((shard) => {
+      const days = found.get(shard.index) ?? new Map<string, Set<Day>>();
+      const erase = (event: string): Promise<void> =>
+        this.dayKeys.erase(erasure, shard, event, [...days.get(event)!]);
+      // With one user, round trips take as long as Redis's work. With more, logins would only wait behind a second script.
+      return forEachEvent(days.keys(), erasure.signal, erase, erasure.bitsIn(shard).length === 1 ? 2 : 1);
     }, erasure.shards);
   }
 

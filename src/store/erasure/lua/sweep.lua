@@ -3,7 +3,7 @@
 -- Rough times in microseconds. They are estimated, since Redis 7.2 stops its clock during a script.
 local BUDGET = 600
 local READ = { per_key = 2.5, per_bit = 0.7 }
-local CHANGE = { per_key = 9, per_bit = 1, per_byte = 0.0001 }
+local CHANGE = { per_key = 12, per_bit = 1, per_byte = 0.0001 }
 
 -- Clears those of the bits, given as JSON, that are still fenced from the keys, and calls
 -- `on_change(index)` for each key that held one. Returns how many keys it got through in time.
