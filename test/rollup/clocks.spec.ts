@@ -121,7 +121,6 @@ describe('a clock that jumps', () => {
     const settings = { ...KEEP, REDIS_URL: fixture.redis.url, CLOCK_FILE, NODE_OPTIONS };
     const command = new Command([], settings);
     const api = await command.api();
-    await api.ask('/v1/rollups');
 
     writeFileSync(CLOCK_FILE, later(365), { flag: 'r+' });
     await run(api);

@@ -52,7 +52,7 @@ describe('while the repair of a start is running', () => {
     await fixture.stopServices();
     const { REDIS_URL } = await slowScans();
     const command = new Command([], { REDIS_URL });
-    const api = await command.api();
+    const api = await command.listening();
     const waiting = api.get('/v1/active/count', { match: 'ever' });
     await eventually(async () => expect(await fixture.redis.info('cmdstat_scan')).toBeDefined());
     await api.ask('/health/ready');

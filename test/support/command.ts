@@ -32,8 +32,14 @@ export class Command {
     });
   }
 
-  /** Waits until it serves. */
+  /** Waits until it serves, and its first run has ended, which would otherwise race the test. */
   async api(key?) {
+    const api = await this.listening(key);
+    await api.get('/v1/rollups');
+    return api;
+  }
+
+  async listening(key?) {
     const url = await eventually(() => {
       const [, found] = /Swagger UI +(\S+)\/docs/.exec(this.stdout) ?? [];
       if (!found && running.has(this)) throw new Error(`Not serving: ${this.stdout}${this.stderr}`);

@@ -5,6 +5,7 @@ import { messageOf } from '../../errors';
 import { exclusively } from './private-directory';
 import { failedStart, isListening, startServer } from './private-server';
 import { socketPathOf, unlinkSocket } from './private-socket';
+import { endTimeoutWithSocket } from '../links/link';
 
 const HOLDER_NAME = 'rollcall-holder';
 
@@ -26,13 +27,15 @@ export class PrivateRedis {
       path: socketPathOf(directory),
       connectionName: HOLDER_NAME,
       lazyConnect: true,
-      commandTimeout: 10_000,
+      // A timeout for each command would outlive a Redis that dies while it loads, and keep the process alive.
+      socketTimeout: 10_000,
       // ioredis would keep the process alive this long after a SHUTDOWN.
       disconnectTimeout: 0,
       maxRetriesPerRequest: 0,
       maxLoadingRetryTime: 100,
       retryStrategy: () => 100,
     });
+    endTimeoutWithSocket(this.holder);
     this.holder.on('error', () => this.restartIfDead());
   }
 
