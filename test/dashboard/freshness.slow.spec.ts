@@ -73,8 +73,9 @@ it('says that the service has stopped, on an empty page and a full one, and reco
 
   await first.command.stop();
   for (const page of [empty, full]) {
-    await page.clock.runFor(30_000);
-    expect(await page.locator('.outage').innerText()).toContain('The service could not be reached.');
+    // In one leap, the page's deadline could pass before the refusal of its request arrives.
+    const notice = [expect.stringContaining('The service could not be reached.')];
+    await showsInTime(page, () => page.locator('.outage').allTextContents(), notice);
   }
   await empty.clock.resume();
   await button(full, 'Refresh').click();
