@@ -9,7 +9,7 @@ import { Operation } from '../../operations/operation.decorator';
 import { ANY_EVENT } from '../../sets/user-set';
 import { UserReader } from '../../store/query/user.reader';
 import { TraitReader } from '../../store/traits/trait.reader';
-import { visitInTurns } from '../../turns';
+import { flatMapInTurns, visitInTurns } from '../../turns';
 import { type UserId, UserIds } from '../../users/user-ids';
 import { AskedEventQuery } from '../names.dto';
 import { Warnings } from '../warnings/warnings';
@@ -55,11 +55,11 @@ export class ProfileService {
     const found = [...(await this.reader.activeDays(userId, ANY_EVENT, recent))].sort(([a], [b]) =>
       a < b ? -1 : 1,
     );
-    const events: UserEvents['events'] = [];
-    await visitInTurns(found, undefined, ([name, { days, seenEarlier }]) => {
-      if (days.length > 0 || seenEarlier)
-        events.push({ name, days: days.map(formatDay), ...(seenEarlier && { seenEarlier }) });
-    });
+    const events = await flatMapInTurns(found, ([name, { days, seenEarlier }]) =>
+      days.length > 0 || seenEarlier
+        ? [{ name, days: days.map(formatDay), ...(seenEarlier && { seenEarlier }) }]
+        : [],
+    );
     return { userId, events, traits: await this.traitsOf(userId) };
   }
 

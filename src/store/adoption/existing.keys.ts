@@ -6,6 +6,7 @@ import { DayNames } from '../../layout/day.names';
 import type { EventDay } from '../../layout/day.pattern';
 import { Keys } from '../../layout/keys';
 import { RedisConnection } from '../../redis/redis.connection';
+import { Catalog } from '../catalog/catalog';
 import { eventsAmong, KeyScanner } from '../catalog/key.scanner';
 import { FormatRecord } from '../format/format.record';
 import { DatabaseCheck } from './database.check';
@@ -22,6 +23,7 @@ export class ExistingKeys {
   constructor(
     private readonly redis: RedisConnection,
     private readonly keys: Keys,
+    private readonly catalog: Catalog,
     private readonly scanner: KeyScanner,
     private readonly keySurvey: KeySurvey,
     private readonly format: FormatRecord,
@@ -94,7 +96,7 @@ export class ExistingKeys {
 
   /** It scans only for events that were never recorded, so that a restart need not wait. */
   private async checkAdoptedAreOwn(): Promise<void> {
-    const recorded = await this.redis.run((client) => client.smembers(this.keys.knownEvents));
+    const recorded = await this.catalog.admitted();
     for (const event of this.settings.adoptedEvents.filter((name) => !recorded.includes(name))) {
       const [day] = (await this.scanner.allDays(undefined, event)).get(0)?.get(event) ?? [];
       if (day !== undefined && (await this.scanner.foreignAmong([event])).length > 0)

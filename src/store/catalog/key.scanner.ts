@@ -53,12 +53,8 @@ export class KeyScanner {
   /** The days of Rollcall's events, or at least of those whose names begin with `start`. */
   async ownDays(signal?: AbortSignal, start?: string): Promise<DaysByShard> {
     const found = await this.allDays(signal, start);
-    for (const event of await this.foreignAmong(
-      eventsAmong(found).filter((name) => !this.catalog.isAlwaysOwn(name)),
-      signal,
-    )) {
-      found.get(0)!.delete(event);
-    }
+    const doubtful = eventsAmong(found).filter((name) => !this.catalog.isAlwaysOwn(name));
+    for (const event of await this.foreignAmong(doubtful, signal)) found.get(0)!.delete(event);
     return new Map([...found].filter(([, days]) => days.size > 0));
   }
 
