@@ -20,7 +20,13 @@ afterEach(() => jest.useRealTimers());
 it('runs the rollups once a day among embedded and served replicas', async () => {
   const { url: redisUrl, client } = fixture.redis;
   const service = await fixture.start({}, new Clock());
-  const replicas = [await hosts.start({ redisUrl }), await hosts.start({ redisUrl })];
+  // A replica whose first run finds the lock taken builds at a later check, so each run ends before the next start.
+  const startReplica = async () => {
+    const host = await hosts.start({ redisUrl });
+    await host.rollcall.getRollupStatus();
+    return host;
+  };
+  const replicas = [await startReplica(), await startReplica()];
   await service.record([7]);
   for (const { rollcall } of replicas) await rollcall.runRollups();
   const isUnlocked = async () => expect(await client.keys('*lock*')).toEqual([]);
