@@ -1,7 +1,7 @@
-const base = ['calendar', 'config', 'errors', 'lists', 'turns'];
+const base = ['calendar', 'config', 'errors', 'lists', 'queue', 'retry', 'turns'];
 const keys = ['layout', 'sets', ...base];
-const storage = ['admission', 'store', 'users', 'evaluator', 'redis', 'observability/metrics', ...keys];
-const feature = ['operations', 'server/contract', ...storage];
+const storage = ['store', 'users', 'evaluator', 'redis', 'metrics', ...keys];
+const feature = ['operations', ...storage];
 
 /** What each folder of src may import, beside itself. */
 const allowed = {
@@ -17,9 +17,8 @@ const allowed = {
   dashboard: ['client'],
   embed: ['client', 'core\\.module', 'operations', 'redis', ...base],
   client: [],
-  'server/contract': ['operations', ...base],
-  admission: ['operations', 'observability/metrics', ...base],
-  operations: base,
+  operations: ['metrics', ...base],
+  metrics: [],
   store: storage,
   users: ['redis', ...keys],
   evaluator: ['redis', ...keys],
@@ -41,8 +40,8 @@ module.exports = {
     {
       name: 'the-core-knows-no-http',
       severity: 'error',
-      from: { path: '^src/', pathNot: '^src/(server|cli)/|\\.controller\\.ts$' },
-      to: { path: '^src/server/|\\.controller\\.ts$' },
+      from: { path: '^src/', pathNot: '^src/(server|cli|operations/http)/|\\.controller\\.ts$' },
+      to: { path: '^src/(server|operations/http)/|\\.controller\\.ts$' },
     },
     {
       name: 'dashboard-uses-only-the-client',

@@ -1,13 +1,13 @@
 import { type DynamicModule, Module, type OnModuleInit } from '@nestjs/common';
-import { Transfers } from './admission/transfers';
 import { AnalyticsModule } from './analytics/analytics.module';
 import { Calendar } from './calendar/calendar';
 import { Clock } from './calendar/clock';
 import { Settings } from './config/settings';
 import { ImportModule } from './import/import.module';
 import { LoginModule } from './login/login.module';
-import { Metrics } from './observability/metrics';
+import { Metrics } from './metrics/metrics';
 import { ObservabilityModule } from './observability/observability.module';
+import { Transfers } from './operations/transfers';
 import { RedisConnectionModule } from './redis/redis.module';
 import { RemovalModule } from './removal/removal.module';
 import { RollupModule } from './rollup/rollup.module';

@@ -1,9 +1,9 @@
 import { Controller, HttpStatus, Post, Query } from '@nestjs/common';
 import { ApiResponse, ApiTags } from '@nestjs/swagger';
+import { ClientGone } from '../operations/http/client-gone.decorator';
+import { Endpoint } from '../operations/http/endpoint.decorator';
+import { Uploaded } from '../operations/http/uploaded.decorator';
 import { Upload } from '../operations/upload.dto';
-import { ClientGone } from '../server/contract/client-gone.decorator';
-import { Endpoint } from '../server/contract/endpoint.decorator';
-import { Uploaded } from '../server/contract/uploaded.decorator';
 import { fileBody } from './file.bodies';
 import { ImportQuery, ImportReceipt, ImportRejections } from './import.dto';
 import { ImportService } from './import.service';

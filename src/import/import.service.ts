@@ -1,11 +1,11 @@
-import { setImmediate as nextTurn } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
-import { Transfers } from '../admission/transfers';
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { Settings } from '../config/settings';
 import { InputError, RejectedRowsError } from '../errors';
 import { Layout } from '../layout/layout';
-import { Metrics } from '../observability/metrics';
+import { Metrics } from '../metrics/metrics';
 import { Operation } from '../operations/operation.decorator';
+import { Transfers } from '../operations/transfers';
 import { Upload } from '../operations/upload.dto';
 import { RedisConnection } from '../redis/redis.connection';
 import { Leases } from '../store/days/leases';

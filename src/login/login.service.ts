@@ -3,7 +3,7 @@ import { Calendar } from '../calendar/calendar';
 import { formatDay } from '../calendar/day';
 import { checkIdCount, LIMITS } from '../config/limits';
 import { Settings } from '../config/settings';
-import { Metrics } from '../observability/metrics';
+import { Metrics } from '../metrics/metrics';
 import { Operation } from '../operations/operation.decorator';
 import { VisitRecorder } from '../store/days/visit.recorder';
 import { UserIds } from '../users/user-ids';

@@ -3,11 +3,11 @@ import { Gauge, type Registry } from 'prom-client';
 import { Calendar } from '../calendar/calendar';
 import { LIMITS } from '../config/limits';
 import { Settings } from '../config/settings';
+import { Metrics } from '../metrics/metrics';
 import { activeIn } from '../sets/user-set';
 import { runningUnions } from '../sets/windows';
 import { QueryGate } from '../store/query/query.gate';
 import { SetReader } from '../store/query/set.reader';
-import { Metrics } from './metrics';
 
 const WINDOWS = [1, 7, 30];
 

@@ -1,6 +1,6 @@
 import { Controller, Get } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
-import { Endpoint, ErrorResponse } from '../server/contract/endpoint.decorator';
+import { Endpoint, ErrorResponse } from '../operations/http/endpoint.decorator';
 import { Health } from './health.dto';
 import { HealthService } from './health.service';
 

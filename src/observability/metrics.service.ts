@@ -1,6 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { Counter, Gauge, prometheusContentType, Registry } from 'prom-client';
 import { RollcallError } from '../errors';
+import { Metrics } from '../metrics/metrics';
 import { Download } from '../operations/download';
 import { Operation } from '../operations/operation.decorator';
 import { RedisConnection } from '../redis/redis.connection';
@@ -9,7 +10,6 @@ import { ROLLUP_NAMES } from '../store/rollups/rollup.definition';
 import { RollupJournal, type RunHistory, savedRun } from '../store/rollups/rollup.journal';
 import { SavedSegments } from '../store/saved/saved.segments';
 import { ActiveUsersMetric, addActiveUsers } from './active-users.metric';
-import { Metrics } from './metrics';
 import { addRedisMetrics } from './redis.metrics';
 
 type Histories = (RunHistory & { rollup: string })[];

@@ -1,8 +1,8 @@
 import { Injectable } from '@nestjs/common';
-import { Queue } from '../admission/queue';
 import { LIMITS } from '../config/limits';
 import { Settings } from '../config/settings';
-import { Metrics } from '../observability/metrics';
+import { Metrics } from '../metrics/metrics';
+import { Queue } from '../queue';
 import { RedisConnection } from '../redis/redis.connection';
 import { untilReplicated } from '../redis/replication';
 import { Housekeeper } from '../store/catalog/housekeeper';

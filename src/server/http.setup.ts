@@ -1,11 +1,11 @@
-import { type IncomingMessage, maxHeaderSize } from 'node:http';
 import { FastifyAdapter, type NestFastifyApplication } from '@nestjs/platform-fastify';
 import type { FastifyReply, FastifyRequest } from 'fastify';
+import { type IncomingMessage, maxHeaderSize } from 'node:http';
 import { Clock } from '../calendar/clock';
 import { LIMITS } from '../config/limits';
 import type { Settings } from '../config/settings';
 import { InputError, quoted } from '../errors';
-import { Metrics } from '../observability/metrics';
+import { Metrics } from '../metrics/metrics';
 import { AccessPolicy } from './access.policy';
 import { refuseOutsideBasePath, withoutBasePath } from './base-path';
 import { dropStalledBodies, markBrokenDownloads } from './broken.transfers';

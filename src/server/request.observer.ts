@@ -1,7 +1,7 @@
+import type { FastifyInstance, FastifyRequest } from 'fastify';
 import { randomUUID } from 'node:crypto';
 import type { IncomingMessage } from 'node:http';
-import type { FastifyInstance, FastifyRequest } from 'fastify';
-import type { Metrics } from '../observability/metrics';
+import type { Metrics } from '../metrics/metrics';
 import type { RequestLog } from './request.log';
 
 const REQUEST_ID = /^[\w.:=+/-]{1,128}$/;

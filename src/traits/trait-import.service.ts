@@ -1,6 +1,5 @@
-import { setImmediate as nextTurn } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
-import { Transfers } from '../admission/transfers';
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { LIMITS } from '../config/limits';
 import { Settings } from '../config/settings';
 import { InputError, RejectedRowsError } from '../errors';
@@ -9,6 +8,7 @@ import { namedColumn, userColumn } from '../import/tables/columns';
 import type { Table } from '../import/tables/table';
 import { readTable } from '../import/tables/table.reader';
 import { Operation } from '../operations/operation.decorator';
+import { Transfers } from '../operations/transfers';
 import { Upload } from '../operations/upload.dto';
 import { TraitCatalog } from '../store/traits/trait.catalog';
 import { TraitRecorder } from '../store/traits/trait.recorder';

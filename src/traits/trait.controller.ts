@@ -1,10 +1,10 @@
 import { Body, Controller, Delete, Get, HttpStatus, Param, Post, Query } from '@nestjs/common';
 import { ApiResponse, ApiTags } from '@nestjs/swagger';
 import { fileBody } from '../import/file.bodies';
+import { ClientGone } from '../operations/http/client-gone.decorator';
+import { Endpoint } from '../operations/http/endpoint.decorator';
+import { Uploaded } from '../operations/http/uploaded.decorator';
 import { Upload } from '../operations/upload.dto';
-import { ClientGone } from '../server/contract/client-gone.decorator';
-import { Endpoint } from '../server/contract/endpoint.decorator';
-import { Uploaded } from '../server/contract/uploaded.decorator';
 import { TraitImportQuery, TraitImportReceipt, TraitImportRejections } from './trait-import.dto';
 import { TraitImportService } from './trait-import.service';
 import { TraitList, TraitPath, TraitReceipt, TraitUpdate, TraitValues } from './trait.dto';

@@ -1,5 +1,5 @@
 import { LIMITS } from '../../src/config/limits';
-import { Metrics } from '../../src/observability/metrics';
+import { Metrics } from '../../src/metrics/metrics';
 import { QueryGate } from '../../src/store/query/query.gate';
 import { refusal } from '../support/api';
 import { eventually } from '../support/eventually';

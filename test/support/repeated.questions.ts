@@ -1,4 +1,4 @@
-import { Metrics } from '../../src/observability/metrics';
+import { Metrics } from '../../src/metrics/metrics';
 import { daysBetween, Model, shift } from './model';
 
 export const TODAY = '2020-05-20';

@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
-import { Transfers } from '../../admission/transfers';
 import { Download } from '../../operations/download';
 import { Operation } from '../../operations/operation.decorator';
+import { Transfers } from '../../operations/transfers';
 import { type BitmapIn, SetReader } from '../../store/query/set.reader';
 import { UserIds } from '../../users/user-ids';
 import { EXPORT_FORMATS, type ExportFormat } from './export.formats';

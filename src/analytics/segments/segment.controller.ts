@@ -1,9 +1,10 @@
 import { Body, Controller, Post, type StreamableFile, type Type } from '@nestjs/common';
 import { ApiBody, ApiTags } from '@nestjs/swagger';
-import { ClientGone } from '../../server/contract/client-gone.decorator';
-import { Endpoint } from '../../server/contract/endpoint.decorator';
-import { streamed } from '../../server/contract/streamed';
+import { ClientGone } from '../../operations/http/client-gone.decorator';
+import { Endpoint } from '../../operations/http/endpoint.decorator';
+import { streamed } from '../../operations/http/streamed';
 import { ExportService } from './export.service';
+import { SegmentModels } from './segment-forms.dto';
 import {
   Containment,
   ContainsRequest,
@@ -11,7 +12,6 @@ import {
   SegmentPageRequest,
   SegmentRequest,
 } from './segment.dto';
-import { SegmentModels } from './segment-forms.dto';
 import { SegmentService } from './segment.service';
 import { Count, Page } from './selection.dto';
 

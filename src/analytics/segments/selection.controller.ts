@@ -1,7 +1,7 @@
 import { Controller, Get, Query } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
-import { ClientGone } from '../../server/contract/client-gone.decorator';
-import { Endpoint } from '../../server/contract/endpoint.decorator';
+import { ClientGone } from '../../operations/http/client-gone.decorator';
+import { Endpoint } from '../../operations/http/endpoint.decorator';
 import { SegmentService } from './segment.service';
 import { Page, Selection, SelectionCount, SelectionPageQuery } from './selection.dto';
 

@@ -1,6 +1,6 @@
 import { Controller, Get } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
-import { Endpoint } from '../../server/contract/endpoint.decorator';
+import { Endpoint } from '../../operations/http/endpoint.decorator';
 import { Storage } from './storage.dto';
 import { StorageService } from './storage.service';
 

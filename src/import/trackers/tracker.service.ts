@@ -1,10 +1,10 @@
-import { setImmediate as nextTurn } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { LIMITS } from '../../config/limits';
 import { Settings } from '../../config/settings';
 import { ConflictError, grouped, InputError, TooLargeError } from '../../errors';
 import { groupBy } from '../../lists';
-import { Metrics } from '../../observability/metrics';
+import { Metrics } from '../../metrics/metrics';
 import { Operation } from '../../operations/operation.decorator';
 import { DayWriter } from '../../store/days/day.writer';
 import { VisitRecorder } from '../../store/days/visit.recorder';

@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { LRUCache } from 'lru-cache';
 import { Settings } from '../../config/settings';
 import type { ShardKeys } from '../../layout/keys';
-import { Metrics } from '../../observability/metrics';
+import { Metrics } from '../../metrics/metrics';
 import { bytesOf, type KeptAnswer } from './answer';
 
 /** What the objects around the counts take, with the room that the garbage collector leaves beside them. */

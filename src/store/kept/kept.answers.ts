@@ -1,8 +1,8 @@
-import { once } from 'node:events';
 import { Injectable } from '@nestjs/common';
+import { once } from 'node:events';
 import { Evaluator } from '../../evaluator/evaluator';
 import type { ShardKeys } from '../../layout/keys';
-import { Metrics } from '../../observability/metrics';
+import { Metrics } from '../../metrics/metrics';
 import { storedSetsOf, type UserSet } from '../../sets/user-set';
 import { Shards } from '../catalog/shards';
 import type { QueryGate } from '../query/query.gate';

@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import type { Scope } from '../../evaluator/evaluator';
 import { SourceLostError } from '../../evaluator/plan';
 import type { ShardKeys } from '../../layout/keys';
-import { Metrics } from '../../observability/metrics';
+import { Metrics } from '../../metrics/metrics';
 import { DayKind } from '../days/day.kind';
 import { QueryRunner } from '../query/query.runner';
 import type { KeptAnswer, Stamp } from './answer';

@@ -1,6 +1,6 @@
-import { Queue, type QueueLimits } from '../../admission/queue';
 import { UnavailableError } from '../../errors';
-import type { Metrics } from '../../observability/metrics';
+import type { Metrics } from '../../metrics/metrics';
+import { Queue, type QueueLimits } from '../../queue';
 
 export interface GateLimits extends QueueLimits {
   /** From arrival, waiting included. */

@@ -5,7 +5,7 @@ import type { Scope } from '../../evaluator/evaluator';
 import { SourceLostError } from '../../evaluator/plan';
 import type { ShardKeys } from '../../layout/keys';
 import { sumOf } from '../../lists';
-import { Metrics } from '../../observability/metrics';
+import { Metrics } from '../../metrics/metrics';
 import { RedisConnection } from '../../redis/redis.connection';
 import { type StoredSet, storedSetsOf, type UserSet } from '../../sets/user-set';
 import { FirstRepair } from '../catalog/first.repair';

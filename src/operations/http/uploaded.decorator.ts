@@ -1,7 +1,7 @@
 import { createParamDecorator } from '@nestjs/common';
 import type { FastifyRequest } from 'fastify';
 import { UnavailableError } from '../../errors';
-import type { Upload } from '../../operations/upload.dto';
+import type { Upload } from '../upload.dto';
 
 /** The request's body as a stream, for a route whose `Endpoint` says `takesFile`. */
 export const Uploaded = createParamDecorator((_: unknown, context): Upload => {

@@ -10,7 +10,7 @@ import {
   type ApiResponseOptions,
 } from '@nestjs/swagger';
 import type { Role } from '../../config/settings';
-import { ErrorReply } from '../../operations/output.decorators';
+import { ErrorReply } from '../output.decorators';
 
 /** What the request hooks know of a route. Swagger UI and the dashboard's files have none of it. */
 export interface EndpointConfig {

@@ -1,12 +1,12 @@
+import { Injectable } from '@nestjs/common';
 import { finished, Readable } from 'node:stream';
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { Injectable } from '@nestjs/common';
 import { LIMITS } from '../config/limits';
 import { Settings } from '../config/settings';
 import { UnavailableError } from '../errors';
-import { Metrics } from '../observability/metrics';
-import { Download } from '../operations/download';
-import { Queue } from './queue';
+import { Metrics } from '../metrics/metrics';
+import { Queue } from '../queue';
+import { Download } from './download';
 
 type Kind = 'import' | 'export';
 type Bytes = AsyncIterable<Uint8Array>;

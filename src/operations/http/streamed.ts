@@ -1,6 +1,6 @@
-import { Readable } from 'node:stream';
 import { StreamableFile } from '@nestjs/common';
-import { Download } from '../../operations/download';
+import { Readable } from 'node:stream';
+import { Download } from '../download';
 
 /** Sends an operation's reply as a stream if it is a `Download`, and otherwise as it is. */
 export async function streamed<Reply>(

@@ -1,5 +1,5 @@
 import type { Gauge } from 'prom-client';
-import { grouped, UnavailableError } from '../errors';
+import { grouped, UnavailableError } from './errors';
 
 export interface QueueLimits {
   /** The queue's label in the metrics. */
