@@ -5,9 +5,10 @@ import { checkIdCount, LIMITS } from '../config/limits';
 import { InputError } from '../errors';
 import { chunksOf, sumOf } from '../lists';
 import { Operation } from '../operations/operation.decorator';
+import { AGAIN, retry } from '../retry';
 import { byValue, withAnyValue } from '../sets/trait';
 import { SetReader } from '../store/query/set.reader';
-import { againIfOutdated, OUTDATED } from '../store/traits/outdated';
+import { WHILE_TRAITS_GROW } from '../store/traits/outdated';
 import { TraitCatalog } from '../store/traits/trait.catalog';
 import { TraitRecorder, VALUES_PER_RECORD } from '../store/traits/trait.recorder';
 import { parseTraitValue } from '../store/traits/trait.value';
@@ -54,12 +55,12 @@ export class TraitService {
 
   @Operation(TraitPath)
   getTrait({ name }: TraitPath, signal?: AbortSignal): Promise<TraitValues> {
-    return againIfOutdated(async () => {
+    return retry(WHILE_TRAITS_GROW, async () => {
       const trait = await this.catalog.find(name);
       if (!trait)
         return { name, values: [], warnings: await this.warnings.about([{ trait: name, stored: trait }]) };
       const [holders, ...counts] = await this.reader.count([withAnyValue(trait), ...byValue(trait)], signal);
-      if (sumOf(counts) !== holders) return OUTDATED;
+      if (sumOf(counts) !== holders) return AGAIN;
       const values = trait.values
         .map((value, index) => ({ value, count: counts[index]! }))
         .filter(({ count }) => count > 0)

@@ -1,6 +1,7 @@
 import { sumOf } from '../../lists';
+import { AGAIN, retry } from '../../retry';
 import type { UserSet } from '../../sets/user-set';
-import { againIfOutdated, OUTDATED } from '../../store/traits/outdated';
+import { WHILE_TRAITS_GROW } from '../../store/traits/outdated';
 import type { Subject } from '../warnings/warnings';
 import { type Leaf, subjectsOfLeaf, type Traits, unknownsOfLeaf, usersOfLeaf } from './leaves/leaf';
 import { type Segment, usersOfSegment } from './segment';
@@ -26,13 +27,13 @@ export class ResolvedSegment {
 
   /** Asks something of the users, and again if a trait or value that the segment names was first set meanwhile. */
   ask<Answer>(question: (selected: Selected) => Promise<Answer>): Promise<Answer> {
-    return againIfOutdated(async () => {
+    return retry(WHILE_TRAITS_GROW, async () => {
       const { traits, subjects } = this;
       const users = usersOfSegment(this.segment, (leaf) => usersOfLeaf(leaf, traits));
       const answer = await question({ users, subjects });
       const unknowns = this.unknownsIn(traits);
       if (unknowns > 0) this.traits = await this.readTraits();
-      return this.unknownsIn(this.traits) === unknowns ? answer : OUTDATED;
+      return this.unknownsIn(this.traits) === unknowns ? answer : AGAIN;
     });
   }
 

@@ -2,11 +2,12 @@ import { Injectable } from '@nestjs/common';
 import { LIMITS } from '../../../config/limits';
 import { grouped, InputError } from '../../../errors';
 import { chunksOf, sumOf } from '../../../lists';
+import { AGAIN, retry } from '../../../retry';
 import { restrict } from '../../../sets/restrict';
 import { byValue } from '../../../sets/trait';
 import { and, type Trait, type UserSet } from '../../../sets/user-set';
 import { SetReader } from '../../../store/query/set.reader';
-import { againIfOutdated, OUTDATED } from '../../../store/traits/outdated';
+import { WHILE_TRAITS_GROW } from '../../../store/traits/outdated';
 import { TraitCatalog } from '../../../store/traits/trait.catalog';
 import type { Group } from './group.dto';
 import { byRank, type GroupOfUsers, groupsOf } from './groups';
@@ -35,7 +36,7 @@ export class GroupCounter {
 
   count(sets: readonly UserSet[], breakdown: Breakdown, signal?: AbortSignal): Promise<Counts> {
     let { trait } = breakdown;
-    return againIfOutdated(async () => {
+    return retry(WHILE_TRAITS_GROW, async () => {
       const current = { ...breakdown, trait };
       checkSize(sets.length, current);
       const shown = await this.shownValues(current, signal);
@@ -44,7 +45,7 @@ export class GroupCounter {
       const hasOthers = counts.groups.some(({ kind }) => kind === 'other');
       if (!trait || !hasOthers || shown.length === breakdown.groups) return counts;
       trait = await this.traits.find(trait.name);
-      return OUTDATED;
+      return AGAIN;
     });
   }
 

@@ -1,0 +1,34 @@
+import { UnavailableError } from './errors';
+
+/** What an attempt returns in place of a result, if something that it read has changed meanwhile. */
+export const AGAIN = Symbol('again');
+
+export type Attempt<Result> = () => Promise<Result | typeof AGAIN>;
+
+export interface Patience {
+  attempts: number;
+  /** Why the work is refused after the last attempt. */
+  cause: string;
+}
+
+/** Repeats an attempt until it gives a result. Returns `AGAIN` if none of them did. */
+export async function tryUpTo<Result>(
+  attempts: number,
+  attempt: Attempt<Result>,
+): Promise<Result | typeof AGAIN> {
+  for (let left = attempts; left > 0; left--) {
+    const result = await attempt();
+    if (result !== AGAIN) return result;
+  }
+  return AGAIN;
+}
+
+/** As `tryUpTo`, but it refuses the work if no attempt gave a result. */
+export async function retry<Result>(
+  { attempts, cause }: Patience,
+  attempt: Attempt<Result>,
+): Promise<Result> {
+  const result = await tryUpTo(attempts, attempt);
+  if (result === AGAIN) throw new UnavailableError(`${cause}; try again shortly`);
+  return result;
+}
