@@ -6,7 +6,7 @@ import type { Settings } from '../config/settings';
 import { CoreModule } from '../core.module';
 import { RollcallError } from '../errors';
 import { PinoLogger } from '../observability/pino.logger';
-import { PrivateRedis } from '../redis/private/private-redis';
+import { PrivateRedis } from '../redis/private-redis';
 import { type WithoutData, withStore } from './store.choice';
 
 /** Only `serve` logs at the info level by default; the other commands print their own results. */

@@ -1,5 +1,5 @@
 import type { ShardKeys } from '../layout/keys';
-import type { RedisConnection } from '../redis/redis.connection';
+import type { RedisConnection } from '../redis/connection';
 import { longestOf, type Operation, Plan, type Read } from './plan';
 import { KEY_WORK_BYTES, SCRIPT_WORK_BYTES, type ScriptRunner } from './script.runner';
 

@@ -1,4 +1,4 @@
-import type { SliceRequest } from '../redis/slices/slice.channel';
+import type { SliceRequest } from '../redis/slices';
 import type { Operator, StoredSet } from '../sets/user-set';
 import { visitInTurns } from '../turns';
 import { SplitMap } from './split.map';

@@ -1,11 +1,11 @@
 import { Injectable } from '@nestjs/common';
 import { chunksOf, groupBy } from '../lists';
-import { RedisConnection } from '../redis/redis.connection';
+import { RedisConnection } from '../redis/connection';
 import { loadScript } from '../redis/script';
 import type { Operator } from '../sets/user-set';
 import { visitInTurns } from '../turns';
 import { mapOfSteps, type Plan, type Read, SourceLostError, type Step } from './plan';
-import { SplitMap } from './split.map';
+import type { SplitMap } from './split.map';
 import { isVirtualRead } from './virtual.sources';
 
 const PROBE = loadScript<string[] | null>(__dirname, 'probe');

@@ -1,8 +1,8 @@
 import { Injectable } from '@nestjs/common';
 import { bitsOfScan, type ScanReply } from '../layout/bits';
 import type { ShardKeys } from '../layout/keys';
-import { RedisConnection } from '../redis/redis.connection';
-import { WritesRefusedError } from '../redis/redis.errors';
+import { RedisConnection } from '../redis/connection';
+import { WritesRefusedError } from '../redis/redis-errors';
 import { loadScript } from '../redis/script';
 import { type Plan, type Read, SourceLostError, type Step } from './plan';
 

@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { groupBy, sumOf } from '../lists';
-import type { SliceRequest } from '../redis/slices/slice.channel';
-import { SliceReader } from '../redis/slices/slice.reader';
+import { SliceReader } from '../redis/slice-reader';
+import type { SliceRequest } from '../redis/slices';
 import { type Source, SourceLostError, type SourceReader } from './plan';
 
 /** One round's slices, of all keys together. */

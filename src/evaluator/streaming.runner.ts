@@ -1,8 +1,8 @@
-import { setImmediate as nextTurn } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Stretch } from '../layout/bits';
 import type { ShardKeys } from '../layout/keys';
-import { RedisConnection } from '../redis/redis.connection';
+import { RedisConnection } from '../redis/connection';
 import { FoldReducer } from './fold.reducer';
 import { longestOf, type Plan } from './plan';
 import { ScriptRunner } from './script.runner';

@@ -7,7 +7,7 @@ import { Metrics } from '../metrics/metrics';
 import { Operation } from '../operations/operation.decorator';
 import { Transfers } from '../operations/transfers';
 import { Upload } from '../operations/upload.dto';
-import { RedisConnection } from '../redis/redis.connection';
+import { RedisConnection } from '../redis/connection';
 import { Leases } from '../store/days/leases';
 import { VisitRecorder } from '../store/days/visit.recorder';
 import { VisitWriter } from './buffer/visit.writer';

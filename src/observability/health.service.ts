@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { Operation } from '../operations/operation.decorator';
-import { RedisConnection } from '../redis/redis.connection';
+import { RedisConnection } from '../redis/connection';
 import { FormatRecord } from '../store/format/format.record';
 import type { Health } from './health.dto';
 

@@ -4,7 +4,7 @@ import { RollcallError } from '../errors';
 import { Metrics } from '../metrics/metrics';
 import { Download } from '../operations/download';
 import { Operation } from '../operations/operation.decorator';
-import { RedisConnection } from '../redis/redis.connection';
+import { RedisConnection } from '../redis/connection';
 import { infoOfMasters } from '../redis/server-info';
 import { ROLLUP_NAMES } from '../store/rollups/rollup.definition';
 import { RollupJournal, type RunHistory, savedRun } from '../store/rollups/rollup.journal';

@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { RedisTarget } from '../config/settings';
 import { SetupError } from '../errors';
+import { type RedisClient, RedisConnection } from './connection';
 import { whyUnreachable } from './links/address.probe';
-import { type RedisClient, RedisConnection } from './redis.connection';
 import { checkServers } from './server-check';
 
 const START_PATIENCE_MS = 10_000;

@@ -1,11 +1,11 @@
 import { ClusterModule, ClusterService, RedisModule, RedisService } from '@liaoliaots/nestjs-redis';
 import { type DynamicModule, Module } from '@nestjs/common';
 import type { RedisTarget } from '../config/settings';
+import { clusterOptions, ONE_MASTER, sentinelOptions, singleOptions } from './client-options';
 import { connect } from './connect';
-import { clusterOptions, ONE_MASTER, sentinelOptions, singleOptions } from './links/client-options';
+import { RedisConnection } from './connection';
 import { socketPathOf } from './private/private-socket';
-import { RedisConnection } from './redis.connection';
-import { SliceReader } from './slices/slice.reader';
+import { SliceReader } from './slice-reader';
 
 // The link logs an outage once, where the library would log every attempt, and it closes the client.
 const QUIET = { readyLog: false, errorLog: false, closeClient: false };

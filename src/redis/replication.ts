@@ -1,7 +1,7 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { Redis } from 'ioredis';
-import type { RedisConnection } from './redis.connection';
-import { redisUnavailable } from './redis.errors';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { RedisConnection } from './connection';
+import { redisUnavailable } from './redis-errors';
 
 // A replica reports its progress once a second.
 const PATIENCE_MS = 3_000;

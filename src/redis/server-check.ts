@@ -1,7 +1,7 @@
 import { Logger } from '@nestjs/common';
 import { SetupError } from '../errors';
-import type { RedisConnection } from './redis.connection';
-import { NotPermittedError } from './redis.errors';
+import type { RedisConnection } from './connection';
+import { NotPermittedError } from './redis-errors';
 import { infoOfMasters, type ServerInfo } from './server-info';
 import { isTooOld, VERSION_RULE } from './server-version';
 

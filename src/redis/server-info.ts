@@ -1,4 +1,4 @@
-import type { RedisConnection } from './redis.connection';
+import type { RedisConnection } from './connection';
 
 /** A server's reply to INFO, by field. */
 export type ServerInfo = Partial<Record<string, string>>;

@@ -3,7 +3,7 @@ import { LIMITS } from '../config/limits';
 import { Settings } from '../config/settings';
 import { Metrics } from '../metrics/metrics';
 import { Queue } from '../queue';
-import { RedisConnection } from '../redis/redis.connection';
+import { RedisConnection } from '../redis/connection';
 import { untilReplicated } from '../redis/replication';
 import { Housekeeper } from '../store/catalog/housekeeper';
 import { Shards } from '../store/catalog/shards';

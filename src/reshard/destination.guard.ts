@@ -3,7 +3,7 @@ import { Settings } from '../config/settings';
 import { ConflictError, SetupError } from '../errors';
 import { OWN } from '../layout/day.names';
 import { Keys } from '../layout/keys';
-import { RedisConnection } from '../redis/redis.connection';
+import { RedisConnection } from '../redis/connection';
 import { ExistingKeys } from '../store/adoption/existing.keys';
 import { Catalog } from '../store/catalog/catalog';
 import { UNFINISHED } from '../store/format/format';

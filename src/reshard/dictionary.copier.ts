@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { Keys } from '../layout/keys';
 import { Layout } from '../layout/layout';
-import { RedisConnection } from '../redis/redis.connection';
+import { RedisConnection } from '../redis/connection';
 import type { Copier, Piece } from '../store/stored.kind';
 import { DictionaryEntries } from '../users/dictionary.entries';
 import { HashEntries } from '../users/hash-entries';

@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { ConflictError } from '../errors';
 import type { EventDay } from '../layout/day.pattern';
 import { Keys, type ShardKeys } from '../layout/keys';
-import { RedisConnection } from '../redis/redis.connection';
+import { RedisConnection } from '../redis/connection';
 import { ExistingKeys } from '../store/adoption/existing.keys';
 import { dayOf } from '../store/days/day.copier';
 import { DayKind } from '../store/days/day.kind';

@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import type { ShardKeys } from '../layout/keys';
 import { Layout, SHARD_BITS } from '../layout/layout';
-import { RedisConnection } from '../redis/redis.connection';
+import { RedisConnection } from '../redis/connection';
 import { Shards } from './catalog/shards';
 import type { Piece } from './stored.kind';
 

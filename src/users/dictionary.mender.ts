@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { Keys } from '../layout/keys';
 import { Layout } from '../layout/layout';
-import { RedisConnection } from '../redis/redis.connection';
+import { RedisConnection } from '../redis/connection';
 import { loadScript } from '../redis/script';
 import { DictionaryEntries } from './dictionary.entries';
 import { type Entry, HashEntries } from './hash-entries';

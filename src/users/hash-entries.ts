@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import pMap from 'p-map';
 import { chunksOf, groupBy } from '../lists';
-import { RedisConnection } from '../redis/redis.connection';
+import { RedisConnection } from '../redis/connection';
 import { loadScript, type Script } from '../redis/script';
 
 type Values = (string | null)[];

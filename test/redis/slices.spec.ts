@@ -2,7 +2,7 @@ import { Redis } from 'ioredis';
 import { once } from 'node:events';
 import { connect, createServer } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { SliceChannel } from '../../src/redis/slices/slice.channel';
+import { SliceChannel } from '../../src/redis/slices';
 import { refusal } from '../support/api';
 import { eventually } from '../support/eventually';
 import { forThisTest, startService } from '../support/faults';

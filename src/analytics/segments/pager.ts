@@ -3,7 +3,7 @@ import { Calendar } from '../../calendar/calendar';
 import type { Day } from '../../calendar/day';
 import { DEFAULT_PAGE_IDS, LIMITS } from '../../config/limits';
 import { InputError } from '../../errors';
-import { RedisConnection } from '../../redis/redis.connection';
+import { RedisConnection } from '../../redis/connection';
 import { type ListOptions, SetReader } from '../../store/query/set.reader';
 import { UserIds } from '../../users/user-ids';
 import { Warnings } from '../warnings/warnings';

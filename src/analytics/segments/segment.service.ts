@@ -4,7 +4,7 @@ import { type Day, formatRange } from '../../calendar/day';
 import { checkIdCount, LIMITS } from '../../config/limits';
 import { Settings } from '../../config/settings';
 import { Operation } from '../../operations/operation.decorator';
-import { RedisConnection } from '../../redis/redis.connection';
+import { RedisConnection } from '../../redis/connection';
 import type { UserSet } from '../../sets/user-set';
 import { SetReader } from '../../store/query/set.reader';
 import { type UserId, UserIds } from '../../users/user-ids';

@@ -2,7 +2,7 @@ import { Inject, Injectable } from '@nestjs/common';
 import type { Day } from '../../calendar/day';
 import { sumOf } from '../../lists';
 import { Operation } from '../../operations/operation.decorator';
-import { RedisConnection } from '../../redis/redis.connection';
+import { RedisConnection } from '../../redis/connection';
 import { Catalog, forEachEvent } from '../../store/catalog/catalog';
 import { FirstRepair } from '../../store/catalog/first.repair';
 import { Shards } from '../../store/catalog/shards';

@@ -1,8 +1,8 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { Logger } from '@nestjs/common';
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { Settings } from '../../config/settings';
 import { messageOf, UnavailableError } from '../../errors';
-import { PrivateRedis } from '../../redis/private/private-redis';
+import { PrivateRedis } from '../../redis/private-redis';
 import { CoreContext } from './core.context';
 import { inOptionNames } from './settings';
 import { within } from './within';

@@ -1,5 +1,5 @@
 import type { Settings } from '../../config/settings';
-import type { RedisConnection } from '../../redis/redis.connection';
+import type { RedisConnection } from '../../redis/connection';
 import { Lease, type Leases } from '../../store/days/leases';
 import type { VisitRecorder, Visits } from '../../store/days/visit.recorder';
 import { flatMapInTurns } from '../../turns';

@@ -2,7 +2,7 @@ import type { Settings } from '../../config/settings';
 import type { Layout } from '../../layout/layout';
 import { sumOf } from '../../lists';
 import type { Metrics } from '../../metrics/metrics';
-import type { RedisConnection } from '../../redis/redis.connection';
+import type { RedisConnection } from '../../redis/connection';
 import type { Leases } from '../../store/days/leases';
 import type { VisitRecorder } from '../../store/days/visit.recorder';
 import { Turns } from '../../turns';

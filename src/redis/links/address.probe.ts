@@ -1,6 +1,6 @@
 import { Redis } from 'ioredis';
 import type { RedisTarget } from '../../config/settings';
-import { singleOptions } from './client-options';
+import { singleOptions } from '../client-options';
 
 /** The Cluster and Sentinel clients say only that a connection closed. A plain one to their first address says why. */
 export async function whyUnreachable(target: RedisTarget): Promise<Error | undefined> {

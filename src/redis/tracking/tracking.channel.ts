@@ -1,8 +1,8 @@
 import type { Redis } from 'ioredis';
-import type { RedisConnection } from '../redis.connection';
+import type { RedisConnection } from '../connection';
+import { TrackingSocket } from '../resp3-socket';
 import { parseInfo, type ServerInfo } from '../server-info';
 import type { Reply } from './reply.parser';
-import { TrackingSocket } from './tracking.socket';
 
 export interface Subscriber {
   /** No prefix may begin with another. */

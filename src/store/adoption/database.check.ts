@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { Settings } from '../../config/settings';
 import { SetupError } from '../../errors';
 import { Keys } from '../../layout/keys';
-import { RedisConnection } from '../../redis/redis.connection';
+import { RedisConnection } from '../../redis/connection';
 import { loadScript } from '../../redis/script';
 
 const EXISTS_IN_DATABASE_0 = loadScript<0 | 1>(__dirname, 'exists-in-database-0');

@@ -5,7 +5,7 @@ import { ConflictError, SetupError } from '../../errors';
 import { DayNames } from '../../layout/day.names';
 import type { EventDay } from '../../layout/day.pattern';
 import { Keys } from '../../layout/keys';
-import { RedisConnection } from '../../redis/redis.connection';
+import { RedisConnection } from '../../redis/connection';
 import { Catalog } from '../catalog/catalog';
 import { eventsAmong, KeyScanner } from '../catalog/key.scanner';
 import { FormatRecord } from '../format/format.record';

@@ -3,7 +3,7 @@ import { flawOf } from '../../config/day-key';
 import { Settings } from '../../config/settings';
 import { counted, quoted, shellWord } from '../../errors';
 import { DayNames, OWN } from '../../layout/day.names';
-import { RedisConnection } from '../../redis/redis.connection';
+import { RedisConnection } from '../../redis/connection';
 import { type Family, KeyFamilies } from './key.families';
 import { ValueCheck } from './value.check';
 

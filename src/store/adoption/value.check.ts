@@ -1,7 +1,7 @@
 import { Injectable, Logger } from '@nestjs/common';
 import pMap from 'p-map';
 import { SetupError } from '../../errors';
-import { RedisConnection } from '../../redis/redis.connection';
+import { RedisConnection } from '../../redis/connection';
 
 const HYPERLOGLOG_HEADERS = ['HYLL\0\0\0\0', 'HYLL\x01\0\0\0'];
 const COUNTER = /^\d{1,19}$/;

@@ -5,7 +5,7 @@ import { LIMITS } from '../../config/limits';
 import { Settings } from '../../config/settings';
 import { grouped, InputError, quoted } from '../../errors';
 import { Keys, type ShardKeys } from '../../layout/keys';
-import { RedisConnection } from '../../redis/redis.connection';
+import { RedisConnection } from '../../redis/connection';
 import { loadScript } from '../../redis/script';
 import { ALL_DAYS } from '../../sets/user-set';
 import { ADD_MEMBERS, Shards } from './shards';

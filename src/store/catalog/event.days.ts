@@ -2,7 +2,7 @@ import { Inject, Injectable } from '@nestjs/common';
 import type { Day, DayRange } from '../../calendar/day';
 import type { ShardKeys } from '../../layout/keys';
 import { chunksOf, groupBy } from '../../lists';
-import { RedisConnection } from '../../redis/redis.connection';
+import { RedisConnection } from '../../redis/connection';
 import { loadScript } from '../../redis/script';
 import { END_OF_TIME } from '../../sets/user-set';
 import { STORED_KINDS, type StoredKind } from '../stored.kind';

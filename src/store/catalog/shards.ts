@@ -3,8 +3,8 @@ import pMap from 'p-map';
 import { OWN } from '../../layout/day.names';
 import { Keys, type ShardKeys } from '../../layout/keys';
 import { Layout } from '../../layout/layout';
-import { FailoverRepair } from '../../redis/failover.repair';
-import { RedisConnection } from '../../redis/redis.connection';
+import { RedisConnection } from '../../redis/connection';
+import { FailoverRepair } from '../../redis/failover';
 import { loadScript } from '../../redis/script';
 
 export const ADD_MEMBERS = loadScript<null>(__dirname, 'add-members');

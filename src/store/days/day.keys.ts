@@ -3,7 +3,7 @@ import type { Day } from '../../calendar/day';
 import type { EventDay } from '../../layout/day.pattern';
 import type { ShardKeys } from '../../layout/keys';
 import { chunksOf } from '../../lists';
-import { type Argument, RedisConnection } from '../../redis/redis.connection';
+import { type Argument, RedisConnection } from '../../redis/connection';
 import { loadScript, type Script } from '../../redis/script';
 import { Catalog } from '../catalog/catalog';
 import type { Erasure } from '../erasure/erasure';

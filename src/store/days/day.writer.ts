@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import type { EventDay } from '../../layout/day.pattern';
 import { Keys } from '../../layout/keys';
 import { Layout } from '../../layout/layout';
-import type { Argument } from '../../redis/redis.connection';
+import type { Argument } from '../../redis/connection';
 import { loadScript, type Script } from '../../redis/script';
 import { ExistingKeys } from '../adoption/existing.keys';
 import { Catalog } from '../catalog/catalog';

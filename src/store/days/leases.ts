@@ -1,9 +1,9 @@
-import { randomUUID } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
+import { randomUUID } from 'node:crypto';
 import { Keys } from '../../layout/keys';
 import { Layout } from '../../layout/layout';
 import { chunksOf, groupBy } from '../../lists';
-import { RedisConnection } from '../../redis/redis.connection';
+import { RedisConnection } from '../../redis/connection';
 import { loadScript } from '../../redis/script';
 import { Dictionary } from '../../users/dictionary';
 import type { UserId } from '../../users/user-ids';

@@ -4,7 +4,7 @@ import { Clock } from '../../calendar/clock';
 import type { Day } from '../../calendar/day';
 import { Settings } from '../../config/settings';
 import { counted } from '../../errors';
-import { RedisConnection } from '../../redis/redis.connection';
+import { RedisConnection } from '../../redis/connection';
 import { infoOfMasters } from '../../redis/server-info';
 import { RollupJournal } from '../rollups/rollup.journal';
 import { concerns, type Doubt, doubtAfter, isEndedByRun, JUMP_MS, type Reading } from './doubt';

@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import type { Day } from '../../calendar/day';
 import type { ShardKeys } from '../../layout/keys';
-import { RedisConnection } from '../../redis/redis.connection';
+import { RedisConnection } from '../../redis/connection';
 import { loadScript } from '../../redis/script';
 import { ALL_DAYS } from '../../sets/user-set';
 import { Catalog } from '../catalog/catalog';

@@ -4,7 +4,7 @@ import { InputError, quoted } from '../../errors';
 import type { SourcesOf } from '../../evaluator/plan';
 import type { EventDay } from '../../layout/day.pattern';
 import type { ShardKeys } from '../../layout/keys';
-import { RedisConnection } from '../../redis/redis.connection';
+import { RedisConnection } from '../../redis/connection';
 import { loadScript } from '../../redis/script';
 import type { StoredSet } from '../../sets/user-set';
 import type { Pass } from '../catalog/key.scanner';

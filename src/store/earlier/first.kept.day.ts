@@ -4,7 +4,7 @@ import { type Day, formatDay } from '../../calendar/day';
 import { MIN_KEEP_DAYS } from '../../config/settings';
 import { InputError } from '../../errors';
 import { Keys } from '../../layout/keys';
-import { RedisConnection } from '../../redis/redis.connection';
+import { RedisConnection } from '../../redis/connection';
 import { untilReplicated } from '../../redis/replication';
 import { loadScript } from '../../redis/script';
 import { END_OF_TIME } from '../../sets/user-set';

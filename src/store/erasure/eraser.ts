@@ -1,12 +1,12 @@
-import { randomUUID } from 'node:crypto';
 import { Inject, Injectable } from '@nestjs/common';
+import { randomUUID } from 'node:crypto';
 import { LIMITS } from '../../config/limits';
 import { Settings } from '../../config/settings';
 import { UnavailableError } from '../../errors';
 import { Keys, type ShardKeys } from '../../layout/keys';
 import { Layout } from '../../layout/layout';
 import { chunksOf, groupBy } from '../../lists';
-import { RedisConnection } from '../../redis/redis.connection';
+import { RedisConnection } from '../../redis/connection';
 import { loadScript } from '../../redis/script';
 import { Dictionary } from '../../users/dictionary';
 import { KeyScanner } from '../catalog/key.scanner';

@@ -1,6 +1,6 @@
 import type { ShardKeys } from '../../layout/keys';
 import { chunksOf } from '../../lists';
-import type { Argument, RedisConnection } from '../../redis/redis.connection';
+import type { Argument, RedisConnection } from '../../redis/connection';
 import { loadScript, type Script } from '../../redis/script';
 import type { Pass } from '../catalog/key.scanner';
 

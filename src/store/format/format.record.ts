@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { Settings } from '../../config/settings';
 import { SetupError, UnavailableError } from '../../errors';
 import { Keys, type ShardKeys } from '../../layout/keys';
-import { RedisConnection } from '../../redis/redis.connection';
+import { RedisConnection } from '../../redis/connection';
 import { loadScript } from '../../redis/script';
 import { Shards } from '../catalog/shards';
 import { type Format, formatOf, parseFormat, UNFINISHED } from './format';

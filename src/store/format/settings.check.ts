@@ -3,7 +3,7 @@ import { Settings } from '../../config/settings';
 import { SetupError } from '../../errors';
 import { DayNames, OWN } from '../../layout/day.names';
 import { Keys } from '../../layout/keys';
-import { RedisConnection } from '../../redis/redis.connection';
+import { RedisConnection } from '../../redis/connection';
 import { differenceInNames, differencesInMeaning, type Format } from './format';
 
 const OWN_KEY = /^(?:\{\w+\})?rollcall:(.*)$/s;

@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import type { ShardKeys } from '../../layout/keys';
-import { type Argument, RedisConnection } from '../../redis/redis.connection';
+import { type Argument, RedisConnection } from '../../redis/connection';
 import type { Script } from '../../redis/script';
 import { Shards } from '../catalog/shards';
 import { type Admission, FormatRecord } from './format.record';

@@ -2,8 +2,8 @@ import { Injectable, type OnApplicationShutdown } from '@nestjs/common';
 import { Calendar } from '../../calendar/calendar';
 import type { Day } from '../../calendar/day';
 import type { ShardKeys } from '../../layout/keys';
-import { RedisConnection } from '../../redis/redis.connection';
-import { KeyTracker } from '../../redis/tracking/key.tracker';
+import { RedisConnection } from '../../redis/connection';
+import { KeyTracker } from '../../redis/key-tracker';
 import { AnswerCache } from './answer.cache';
 import { TrackedKeys } from './tracked.keys';
 

@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import type { DayRange } from '../../calendar/day';
 import { SourceLostError } from '../../evaluator/plan';
 import type { ShardKeys } from '../../layout/keys';
-import { RedisConnection } from '../../redis/redis.connection';
+import { RedisConnection } from '../../redis/connection';
 import { ANY_EVENT, type StoredSet } from '../../sets/user-set';
 
 /** The oldest format whose readers know packed and dropped days. */

@@ -3,7 +3,7 @@ import type { Day, DayRange } from '../../calendar/day';
 import type { EventDay } from '../../layout/day.pattern';
 import type { ShardKeys } from '../../layout/keys';
 import { Layout } from '../../layout/layout';
-import { RedisConnection } from '../../redis/redis.connection';
+import { RedisConnection } from '../../redis/connection';
 import { loadScript, type Script } from '../../redis/script';
 import { PackedPieces } from './packed.pieces';
 import { PIECE_BYTES } from './piece';

@@ -2,7 +2,7 @@ import { hash } from 'node:crypto';
 import type { EventDay } from '../../layout/day.pattern';
 import type { ShardKeys } from '../../layout/keys';
 import { sumOf } from '../../lists';
-import type { Argument } from '../../redis/redis.connection';
+import type { Argument } from '../../redis/connection';
 import { extentOf, PIECE_BITS, PIECE_BYTES, PIECE_OVERHEAD_BYTES } from './piece';
 import { expandRoaring } from './roaring';
 import { encodeRoaring } from './roaring.encoder';

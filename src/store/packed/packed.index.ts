@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import type { ShardKeys } from '../../layout/keys';
-import { RedisConnection } from '../../redis/redis.connection';
+import { RedisConnection } from '../../redis/connection';
 import { loadScript } from '../../redis/script';
 import { PackedDay } from './packed.day';
 import { PackedPieces } from './packed.pieces';

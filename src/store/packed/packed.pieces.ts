@@ -3,7 +3,7 @@ import type { Day, DayRange } from '../../calendar/day';
 import type { EventDay } from '../../layout/day.pattern';
 import type { ShardKeys } from '../../layout/keys';
 import { chunksOf, sumOf } from '../../lists';
-import { RedisConnection } from '../../redis/redis.connection';
+import { RedisConnection } from '../../redis/connection';
 import { loadScript } from '../../redis/script';
 import { ALL_DAYS } from '../../sets/user-set';
 import { PackedDay } from './packed.day';

@@ -2,7 +2,7 @@ import { longestOf, type Source } from '../../evaluator/plan';
 import type { VirtualReader } from '../../evaluator/virtual.sources';
 import type { ShardKeys } from '../../layout/keys';
 import { chunksOf, groupBy } from '../../lists';
-import type { SliceRequest } from '../../redis/slices/slice.channel';
+import type { SliceRequest } from '../../redis/slices';
 import { visitInTurns } from '../../turns';
 import { PackedSource } from './packed.source';
 import { extentOf, PIECE_BITS, PIECE_BYTES, pieceNumberOf } from './piece';

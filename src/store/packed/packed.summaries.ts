@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import type { ShardKeys } from '../../layout/keys';
 import { groupBy } from '../../lists';
-import { RedisConnection } from '../../redis/redis.connection';
+import { RedisConnection } from '../../redis/connection';
 import { loadScript } from '../../redis/script';
 import { PackedPieces } from './packed.pieces';
 import { fieldOf, PIECE_BYTES, PIECE_OVERHEAD_BYTES, type PieceName } from './piece';

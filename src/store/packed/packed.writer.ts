@@ -3,7 +3,7 @@ import type { EventDay } from '../../layout/day.pattern';
 import { Keys, type ShardKeys } from '../../layout/keys';
 import { Layout } from '../../layout/layout';
 import { chunksOf, groupBy } from '../../lists';
-import { RedisConnection } from '../../redis/redis.connection';
+import { RedisConnection } from '../../redis/connection';
 import { loadScript } from '../../redis/script';
 import { Dictionary } from '../../users/dictionary';
 import type { UserId } from '../../users/user-ids';

@@ -6,7 +6,7 @@ import { SourceLostError } from '../../evaluator/plan';
 import type { ShardKeys } from '../../layout/keys';
 import { sumOf } from '../../lists';
 import { Metrics } from '../../metrics/metrics';
-import { RedisConnection } from '../../redis/redis.connection';
+import { RedisConnection } from '../../redis/connection';
 import { type StoredSet, storedSetsOf, type UserSet } from '../../sets/user-set';
 import { FirstRepair } from '../catalog/first.repair';
 import { Moves } from '../moves/moves';

@@ -5,7 +5,7 @@ import { collectBits, type Stretch } from '../../layout/bits';
 import { Keys, type ShardKeys } from '../../layout/keys';
 import { Layout } from '../../layout/layout';
 import { groupBy } from '../../lists';
-import { RedisConnection } from '../../redis/redis.connection';
+import { RedisConnection } from '../../redis/connection';
 import { END_OF_TIME, type StoredSet, storedSetsOf, type UserSet } from '../../sets/user-set';
 import { Shards } from '../catalog/shards';
 import { KeptAnswers } from '../kept/kept.answers';

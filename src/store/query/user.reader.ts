@@ -2,7 +2,7 @@ import { Inject, Injectable } from '@nestjs/common';
 import type { Day } from '../../calendar/day';
 import { Keys } from '../../layout/keys';
 import { Layout } from '../../layout/layout';
-import { RedisConnection } from '../../redis/redis.connection';
+import { RedisConnection } from '../../redis/connection';
 import { activeOn, ANY_EVENT, END_OF_TIME } from '../../sets/user-set';
 import { visitInTurns } from '../../turns';
 import { type UserId, UserIds } from '../../users/user-ids';

@@ -3,7 +3,7 @@ import { type Day, daysOf } from '../../calendar/day';
 import { SCRIPT_WORK_BYTES } from '../../evaluator/script.runner';
 import type { ShardKeys } from '../../layout/keys';
 import { chunksOf } from '../../lists';
-import type { RedisConnection } from '../../redis/redis.connection';
+import type { RedisConnection } from '../../redis/connection';
 import { loadScript } from '../../redis/script';
 import { keysOf, windowOf } from './rollup.arguments';
 import type { Rollup } from './rollup.definition';

@@ -3,7 +3,7 @@ import { Calendar } from '../../calendar/calendar';
 import { bitsOfScan, type ScanReply } from '../../layout/bits';
 import type { ShardKeys } from '../../layout/keys';
 import { sumOf } from '../../lists';
-import { RedisConnection } from '../../redis/redis.connection';
+import { RedisConnection } from '../../redis/connection';
 import { loadScript } from '../../redis/script';
 import { FirstRepair } from '../catalog/first.repair';
 import { Shards } from '../catalog/shards';

@@ -1,9 +1,9 @@
-import { randomUUID } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
+import { randomUUID } from 'node:crypto';
 import { UnavailableError } from '../../errors';
 import type { Stretch } from '../../layout/bits';
 import type { ShardKeys } from '../../layout/keys';
-import { RedisConnection } from '../../redis/redis.connection';
+import { RedisConnection } from '../../redis/connection';
 import { loadScript } from '../../redis/script';
 import type { BitmapIn } from '../query/set.reader';
 import type { Stamp, StoredStamp } from './snapshots';

@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import type { Day } from '../../calendar/day';
 import type { ShardKeys } from '../../layout/keys';
 import { chunksOf } from '../../lists';
-import { RedisConnection } from '../../redis/redis.connection';
+import { RedisConnection } from '../../redis/connection';
 import { loadScript } from '../../redis/script';
 
 const HISTORIES = loadScript<[through: string | null, days: string[]][]>(__dirname, 'histories');

@@ -1,9 +1,9 @@
-import { randomBytes } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
+import { randomBytes } from 'node:crypto';
 import { LIMITS } from '../../config/limits';
 import { Keys } from '../../layout/keys';
-import { FailoverRepair } from '../../redis/failover.repair';
-import { RedisConnection } from '../../redis/redis.connection';
+import { RedisConnection } from '../../redis/connection';
+import { FailoverRepair } from '../../redis/failover';
 import { loadScript } from '../../redis/script';
 import type { Trait } from '../../sets/user-set';
 import { Shards } from '../catalog/shards';

@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import type { ShardKeys } from '../../layout/keys';
-import { RedisConnection } from '../../redis/redis.connection';
+import { RedisConnection } from '../../redis/connection';
 import { loadScript } from '../../redis/script';
 import { widthOf } from '../../sets/trait';
 import type { Trait } from '../../sets/user-set';

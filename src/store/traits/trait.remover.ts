@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import type { ShardKeys } from '../../layout/keys';
 import { SHARD_BITS } from '../../layout/layout';
 import { chunksOf } from '../../lists';
-import { RedisConnection } from '../../redis/redis.connection';
+import { RedisConnection } from '../../redis/connection';
 import { loadScript } from '../../redis/script';
 import type { Trait } from '../../sets/user-set';
 import { digitKeys, recordOf, type ShardTrait, wasRenamed } from './shard.trait';

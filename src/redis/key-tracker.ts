@@ -1,11 +1,11 @@
 import { Logger } from '@nestjs/common';
 import type { Redis } from 'ioredis';
-import { messageOf } from '../../errors';
-import { chunksOf } from '../../lists';
-import type { RedisConnection } from '../redis.connection';
-import { loadScript } from '../script';
-import { hasPeer } from '../slices/twin.socket';
-import { type Subscriber, TrackingChannel } from './tracking.channel';
+import { messageOf } from '../errors';
+import { chunksOf } from '../lists';
+import type { RedisConnection } from './connection';
+import { loadScript } from './script';
+import { type Subscriber, TrackingChannel } from './tracking/tracking.channel';
+import { hasPeer } from './twin-socket';
 
 const LEAST_TTL = loadScript<number>(__dirname, 'least-ttl');
 const KEYS_PER_SCRIPT = 1_000;

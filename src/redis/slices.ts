@@ -1,9 +1,9 @@
-import type { Socket } from 'node:net';
 import type { Redis } from 'ioredis';
-import { REPLY_TIMEOUT_MS } from '../links/client-options';
-import { redisUnavailable } from '../redis.errors';
-import { batchWrites } from '../write.batching';
-import { encodeCommand, openTwinSocket } from './twin.socket';
+import type { Socket } from 'node:net';
+import { REPLY_TIMEOUT_MS } from './client-options';
+import { redisUnavailable } from './redis-errors';
+import { encodeCommand, openTwinSocket } from './twin-socket';
+import { batchWrites } from './write.batching';
 
 const READ_BUFFER_BYTES = 256 * 1024;
 const NEWLINE = 10;

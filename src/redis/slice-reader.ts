@@ -1,11 +1,11 @@
 import { Injectable } from '@nestjs/common';
 import type { Redis } from 'ioredis';
 import pMap from 'p-map';
-import { chunksOf } from '../../lists';
-import { RedisConnection } from '../redis.connection';
-import { loadScript } from '../script';
-import { type FieldVisitor, SliceChannel, type SliceRequest } from './slice.channel';
-import { hasPeer } from './twin.socket';
+import { chunksOf } from '../lists';
+import { RedisConnection } from './connection';
+import { loadScript } from './script';
+import { type FieldVisitor, SliceChannel, type SliceRequest } from './slices';
+import { hasPeer } from './twin-socket';
 
 const READ_SLICES = loadScript<Buffer[]>(__dirname, 'read-slices');
 

@@ -1,8 +1,8 @@
-import type { Socket } from 'node:net';
 import type { Redis } from 'ioredis';
-import { REPLY_TIMEOUT_MS } from '../links/client-options';
-import { encodeCommand, openTwinSocket } from '../slices/twin.socket';
-import { type Reply, ReplyParser } from './reply.parser';
+import type { Socket } from 'node:net';
+import { REPLY_TIMEOUT_MS } from './client-options';
+import { type Reply, ReplyParser } from './tracking/reply.parser';
+import { encodeCommand, openTwinSocket } from './twin-socket';
 
 const READ_BUFFER_BYTES = 64 * 1024;
 

@@ -1,4 +1,4 @@
-import type { RedisConnection } from './redis.connection';
+import type { RedisConnection } from './connection';
 
 /**
  * One master of a cluster can lose its latest writes while the others keep those that followed.

@@ -1,6 +1,6 @@
 import { type Cluster, Command, type Redis } from 'ioredis';
-import { endTimeoutWithSocket, Link } from './link';
-import { withServerName } from './tls-options';
+import { endTimeoutWithSocket, Link } from './links/link';
+import { withServerName } from './links/tls-options';
 
 const REFRESH_EVERY_MS = 5_000;
 

@@ -1,6 +1,6 @@
 import type { ClusterOptions, RedisOptions } from 'ioredis';
-import type { RedisAccess, RedisAddress, RedisTarget } from '../../config/settings';
-import { tlsOptions, withServerName } from './tls-options';
+import type { RedisAccess, RedisAddress, RedisTarget } from '../config/settings';
+import { tlsOptions, withServerName } from './links/tls-options';
 
 export const REPLY_TIMEOUT_MS = 2_000;
 

@@ -1,8 +1,8 @@
 import { accessSync, constants, mkdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { messageOf, SetupError } from '../../errors';
-import { lock } from './private-lock';
-import { linkSocket } from './private-socket';
+import { messageOf, SetupError } from '../errors';
+import { lock } from './private/private-lock';
+import { linkSocket } from './private/private-socket';
 
 /** Two servers on one directory would corrupt it, so starting and stopping take a lock. */
 export async function exclusively(directory: string, work: () => Promise<void>): Promise<void> {

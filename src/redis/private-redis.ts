@@ -1,11 +1,11 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { Logger } from '@nestjs/common';
 import { Redis } from 'ioredis';
-import { messageOf } from '../../errors';
-import { exclusively } from './private-directory';
-import { failedStart, isListening, startServer } from './private-server';
-import { socketPathOf, unlinkSocket } from './private-socket';
-import { endTimeoutWithSocket } from '../links/link';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { messageOf } from '../errors';
+import { exclusively } from './data-directory';
+import { endTimeoutWithSocket } from './links/link';
+import { failedStart, isListening, startServer } from './private/private-server';
+import { socketPathOf, unlinkSocket } from './private/private-socket';
 
 const HOLDER_NAME = 'rollcall-holder';
 

@@ -2,10 +2,10 @@ import type { OnApplicationShutdown } from '@nestjs/common';
 import { Cluster, type Redis } from 'ioredis';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { messageOf } from '../errors';
-import { ClusterLink } from './links/cluster.link';
+import { ClusterLink } from './links';
 import type { Link } from './links/link';
 import { MasterLink } from './links/master.link';
-import { redisUnavailable, translateRedisError, WritesRefusedError } from './redis.errors';
+import { redisUnavailable, translateRedisError, WritesRefusedError } from './redis-errors';
 import type { Script } from './script';
 import { batchWrites } from './write.batching';
 
