@@ -70,8 +70,8 @@ export async function ensureProgram({ commands, packages, afterwards = {} }) {
 /** Installs Redis if there is none, and stops with advice where only one that is too old can be had. */
 export async function ensureRedis() {
   // From the build, so that the set-up and the service agree.
-  const { findRedisProgram, NEWER_REDIS_ADVICE } = await import('../dist/redis/private/private-program.js');
-  const { isTooOld, VERSION_RULE } = await import('../dist/redis/server-version.js');
+  const { findRedisProgram, isTooOld, NEWER_REDIS_ADVICE, VERSION_RULE } =
+    await import('../dist/redis/server-version.js');
   if (!REDIS.commands.some(onPath)) {
     const { stdout } = spawnSync('apt-cache', ['policy', 'redis-server'], {
       env: { ...process.env, LC_ALL: 'C' },

@@ -1,6 +1,6 @@
 import type { RedisAddress, RedisTarget } from '../config/settings';
 import { shellWord } from '../errors';
-import { socketPathOf } from '../redis/private/private-socket';
+import { socketPathOf } from '../redis/data-directory';
 
 /** What a started service prints: the addresses to open, and the command that reaches its data. */
 export function welcome(url: string, redis: RedisTarget): string {

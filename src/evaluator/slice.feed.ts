@@ -1,7 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { groupBy, sumOf } from '../lists';
-import { SliceReader } from '../redis/slice-reader';
-import type { SliceRequest } from '../redis/slices';
+import { SliceReader, type SliceRequest } from '../redis/slices';
 import { type Source, SourceLostError, type SourceReader } from './plan';
 
 /** One round's slices, of all keys together. */

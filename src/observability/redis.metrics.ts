@@ -1,6 +1,6 @@
 import { Counter, Gauge, type Registry } from 'prom-client';
 import { sumOf } from '../lists';
-import type { ServerInfo } from '../redis/server-info';
+import type { ServerInfo } from '../redis/connection';
 
 /** What the masters say of their memory, added up. */
 export function addRedisMetrics(registry: Registry, masters: readonly ServerInfo[]): void {

@@ -1,6 +1,7 @@
 import type { ClusterOptions, RedisOptions } from 'ioredis';
+import { isIP } from 'node:net';
+import { checkServerIdentity, type ConnectionOptions } from 'node:tls';
 import type { RedisAccess, RedisAddress, RedisTarget } from '../config/settings';
-import { tlsOptions, withServerName } from './links/tls-options';
 
 export const REPLY_TIMEOUT_MS = 2_000;
 
@@ -68,4 +69,24 @@ export function clusterOptions({ access, seeds }: RedisTarget & { kind: 'cluster
 
 function accessOptions(access: RedisAccess, named: readonly RedisAddress[]): RedisOptions {
   return { username: access.username, password: access.password, tls: tlsOptions(access, named) };
+}
+
+/** Nodes announce one another by address, so a certificate may also name a host from the settings. */
+function tlsOptions({ tls, ca }: RedisAccess, named: readonly RedisAddress[]): ConnectionOptions | undefined {
+  if (!tls) return undefined;
+  return {
+    ca,
+    checkServerIdentity: (host, certificate) =>
+      named.some((address) => !checkServerIdentity(address.host, certificate))
+        ? undefined
+        : checkServerIdentity(host, certificate),
+  };
+}
+
+/** Adds SNI, by which a proxy in front of Redis may route. Neither ioredis nor Node sends it unasked. */
+export function withServerName(
+  tls: ConnectionOptions | undefined,
+  host: string,
+): ConnectionOptions | undefined {
+  return tls && { ...tls, servername: isIP(host) ? undefined : host };
 }

@@ -1,13 +1,11 @@
 import type { OnApplicationShutdown } from '@nestjs/common';
 import { Cluster, type Redis } from 'ioredis';
+import type { Writable } from 'node:stream';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { messageOf } from '../errors';
-import { ClusterLink } from './links';
-import type { Link } from './links/link';
-import { MasterLink } from './links/master.link';
+import { type Link, linkTo } from './links';
 import { redisUnavailable, translateRedisError, WritesRefusedError } from './redis-errors';
 import type { Script } from './script';
-import { batchWrites } from './write.batching';
 
 export type RedisClient = Redis | Cluster;
 export type Argument = string | number | Buffer;
@@ -28,7 +26,7 @@ export class RedisConnection implements OnApplicationShutdown {
 
   constructor(private readonly client: RedisClient) {
     this.isCluster = client instanceof Cluster;
-    this.link = client instanceof Cluster ? new ClusterLink(client) : new MasterLink(client);
+    this.link = linkTo(client);
   }
 
   /** Rises whenever a master is lost or replaced, so that long work can tell that it was interrupted. */
@@ -141,4 +139,26 @@ export class RedisConnection implements OnApplicationShutdown {
       }),
     ) as Promise<Reply>;
   }
+}
+
+/** Sends all that is written to a socket in this tick with one system call, which costs more than a short command. */
+export function batchWrites(socket: Writable): void {
+  if (socket.writableCorked > 0) return;
+  socket.cork();
+  process.nextTick(() => socket.uncork());
+}
+
+/** A server's reply to INFO, by field. */
+export type ServerInfo = Partial<Record<string, string>>;
+
+/** Asks every master for some sections of INFO, or for the usual ones if none is named. */
+export async function infoOfMasters(redis: RedisConnection, ...sections: string[]): Promise<ServerInfo[]> {
+  const replies = await Promise.all(
+    redis.masters().map((master) => redis.run(() => master.info(...sections))),
+  );
+  return replies.map(parseInfo);
+}
+
+export function parseInfo(reply: string): ServerInfo {
+  return Object.fromEntries(reply.split('\r\n').map((line) => line.split(':', 2) as [string, string]));
 }

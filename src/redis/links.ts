@@ -1,43 +1,95 @@
-import { type Cluster, Command, type Redis } from 'ioredis';
-import { endTimeoutWithSocket, Link } from './links/link';
-import { withServerName } from './links/tls-options';
+import { Logger } from '@nestjs/common';
+import { Cluster, Command, type Redis } from 'ioredis';
+import { endTimeoutWithSocket, patchClusterNode, patchSentinelClients } from './ioredis-patches';
 
+const RESTART_DELAY_MS = 50;
 const REFRESH_EVERY_MS = 5_000;
 
-const addressOf = ({ options }: Redis): string => `${options.host!}:${options.port!}`;
+export function linkTo(client: Redis | Cluster): Link {
+  return client instanceof Cluster ? new ClusterLink(client) : new MasterLink(client);
+}
 
-type SlotRange = [first: number, last: number, ...nodes: [host: string | null, port: number][]];
-type SlotsCallback = (error: Error | null, ranges?: SlotRange[]) => void;
+/** Keeps a client connected to its masters, and notices when that fails. */
+export abstract class Link {
+  /** Rises whenever a master is lost or replaced, and so may have lost its latest writes. */
+  interruptions = 0;
+  /** Why Redis turns new connections away, such as a changed password, until the link is whole again. */
+  refusal?: Error;
+  private readonly logger = new Logger('Redis');
+  private state: 'starting' | 'whole' | 'broken' | 'closed' = 'starting';
 
-/**
- * A node gives no host while it has met no other node, or with `cluster-preferred-endpoint-type unknown-endpoint`.
- * It means the host by which it was reached. ioredis would skip such a node, and be redirected to 127.0.0.1.
- */
-function fillInMissingHosts(node: Redis): void {
-  const host = node.options.host!;
-  const [duplicate, handleError] = [node.duplicate.bind(node), node.handleReconnection.bind(node)];
+  /** Every master; undefined while one of them is out of reach. */
+  abstract masters(): Redis[] | undefined;
 
-  // ioredis asks for the slots on a duplicate, which it uses for nothing else.
-  node.duplicate = (options) => {
-    const asker = duplicate(options);
-    const cluster = (subcommand: string, callback: SlotsCallback): void =>
-      void asker.call('cluster', subcommand, (error, reply) => {
-        const ranges = reply as SlotRange[] | undefined;
-        for (const [, , ...holders] of ranges ?? []) for (const holder of holders) holder[0] ||= host;
-        callback(error ?? null, ranges);
-      });
-    return Object.assign(asker, { cluster });
-  };
+  /** The master that is believed to hold a key, if it is within reach. */
+  abstract masterOf(key: string): Redis | undefined;
 
-  // Every error reply passes through here before the Cluster client reads it.
-  node.handleReconnection = (error, command) => {
-    error.message = error.message.replace(/^(MOVED|ASK) (\d+) :(\d+)$/, `$1 $2 ${host}:$3`);
-    handleError(error, command);
-  };
+  protected abstract disconnect(): void;
+
+  /** Closes without QUIT, which a frozen Redis would not answer. */
+  close(): void {
+    this.state = 'closed';
+    this.disconnect();
+  }
+
+  protected get isClosed(): boolean {
+    return this.state === 'closed';
+  }
+
+  protected noteError(error: Error): void {
+    if (/^(WRONGPASS|NOAUTH|ERR max number of clients)/.test(error.message)) this.refusal = error;
+    else if ('syscall' in error && error.syscall === 'connect') this.refusal = undefined;
+  }
+
+  protected noteLoss(): void {
+    this.interruptions++;
+    if (this.state !== 'whole') return;
+    this.state = 'broken';
+    this.logger.warn('Lost the connection; requests get 503 until it is back');
+  }
+
+  protected noteProgress(): void {
+    if (this.isClosed || !this.masters()) return;
+    if (this.state === 'broken') this.logger.log('Connected again');
+    this.state = 'whole';
+    this.refusal = undefined;
+  }
+}
+
+/** The link to one master, at a fixed address or wherever the Sentinels say. */
+class MasterLink extends Link {
+  constructor(private readonly client: Redis) {
+    super();
+    endTimeoutWithSocket(client);
+    patchSentinelClients(client);
+    client.on('error', (error: Error) => this.noteError(error));
+    client.on('ready', () => this.noteProgress());
+    client.on('close', () => this.noteLoss());
+    // ioredis gives up for good if a failover is announced while it is asking for the master.
+    client.on('end', () => setTimeout(() => this.connect(), RESTART_DELAY_MS).unref());
+    if (client.status === 'wait') this.connect();
+    this.noteProgress();
+  }
+
+  masters(): Redis[] | undefined {
+    return this.client.status === 'ready' ? [this.client] : undefined;
+  }
+
+  masterOf(): Redis | undefined {
+    return this.masters()?.[0];
+  }
+
+  protected disconnect(): void {
+    this.client.disconnect();
+  }
+
+  private connect(): void {
+    if (!this.isClosed) this.client.connect().catch(() => undefined);
+  }
 }
 
 /** The link to a cluster. ioredis forgets a node whose connection ends, so its list of masters can be short. */
-export class ClusterLink extends Link {
+class ClusterLink extends Link {
   /** The addresses of the masters that hold slots. */
   private owners: string[] = [];
   private readonly refreshing: NodeJS.Timeout;
@@ -72,12 +124,7 @@ export class ClusterLink extends Link {
   }
 
   private watch(node: Redis): void {
-    endTimeoutWithSocket(node);
-    fillInMissingHosts(node);
-    node.options.tls = withServerName(node.options.tls, node.options.host!);
-    // ioredis sends ASKING without handling its failure, which would end the process.
-    const asking = node.asking.bind(node);
-    node.asking = () => asking().catch(() => 'OK' as const);
+    patchClusterNode(node);
     node.once('ready', () => {
       this.noteProgress();
       node.once('close', () => {
@@ -107,4 +154,8 @@ export class ClusterLink extends Link {
     this.owners = owners;
     this.noteProgress();
   }
+}
+
+function addressOf({ options }: Redis): string {
+  return `${options.host!}:${options.port!}`;
 }

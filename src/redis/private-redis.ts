@@ -1,13 +1,32 @@
 import { Logger } from '@nestjs/common';
 import { Redis } from 'ioredis';
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { readFileSync } from 'node:fs';
+import { totalmem } from 'node:os';
+import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { messageOf } from '../errors';
-import { exclusively } from './data-directory';
-import { endTimeoutWithSocket } from './links/link';
-import { failedStart, isListening, startServer } from './private/private-server';
-import { socketPathOf, unlinkSocket } from './private/private-socket';
+import { messageOf, SetupError } from '../errors';
+import { exclusively, isListening, SOCKET_NAME, socketPathOf, unlinkSocket } from './data-directory';
+import { endTimeoutWithSocket } from './ioredis-patches';
+import { findRedisProgram } from './server-version';
 
 const HOLDER_NAME = 'rollcall-holder';
+const LOG_NAME = 'redis.log';
+// Redis has no setting for the mode of its files, so a shell sets the umask.
+const LAUNCH = `umask 077 && exec "$0" "$@" >>${LOG_NAME} 2>&1`;
+
+const CONFIGURATION = {
+  port: '0',
+  unixsocket: SOCKET_NAME,
+  unixsocketperm: '600',
+  appendonly: 'yes',
+  appendfsync: 'always',
+  save: '',
+  'maxmemory-policy': 'noeviction',
+  // A backup by `redis-cli --rdb` would otherwise wait five seconds for further replicas.
+  'repl-diskless-sync-delay': '0',
+};
 
 /**
  * A hold on the private Redis of a data directory. The first holder starts the server and the last
@@ -91,4 +110,38 @@ export class PrivateRedis {
       })
       .finally(() => (this.restart = undefined));
   }
+}
+
+/** Starts a durable Redis on a socket in the directory, and waits until it listens. */
+async function startServer(directory: string, maxMemoryMb = defaultMemoryMb()): Promise<void> {
+  const maxmemory = `${maxMemoryMb}mb`;
+  const options = Object.entries({ ...CONFIGURATION, maxmemory }).flatMap(([name, value]) => [
+    `--${name}`,
+    value,
+  ]);
+  const server = spawn('/bin/sh', ['-c', LAUNCH, findRedisProgram(), ...options], {
+    cwd: directory,
+    // So that Ctrl-C reaches Rollcall alone, which first finishes its requests.
+    detached: true,
+    stdio: 'ignore',
+  });
+  await once(server, 'spawn');
+  server.unref();
+
+  while (!(await isListening(directory))) {
+    if (server.exitCode !== null || server.signalCode !== null) throw failedStart(directory);
+    await sleep(10);
+  }
+}
+
+/** Three quarters of the machine's or the container's memory, which leaves room for Rollcall and for a fork. */
+function defaultMemoryMb(): number {
+  const bytes = Math.min(totalmem(), process.constrainedMemory() || Infinity);
+  return Math.floor((0.75 * bytes) / 2 ** 20);
+}
+
+function failedStart(directory: string): SetupError {
+  const log = join(directory, LOG_NAME);
+  const lastLines = readFileSync(log, { encoding: 'utf8', flag: 'a+' }).trim().split('\n').slice(-3);
+  return new SetupError(`The private Redis in DATA_DIR did not start. From ${log}:\n${lastLines.join('\n')}`);
 }

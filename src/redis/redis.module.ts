@@ -4,8 +4,8 @@ import type { RedisTarget } from '../config/settings';
 import { clusterOptions, ONE_MASTER, sentinelOptions, singleOptions } from './client-options';
 import { connect } from './connect';
 import { RedisConnection } from './connection';
-import { socketPathOf } from './private/private-socket';
-import { SliceReader } from './slice-reader';
+import { socketPathOf } from './data-directory';
+import { SliceReader } from './slices';
 
 // The link logs an outage once, where the library would log every attempt, and it closes the client.
 const QUIET = { readyLog: false, errorLog: false, closeClient: false };

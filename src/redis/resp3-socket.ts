@@ -1,10 +1,13 @@
 import type { Redis } from 'ioredis';
 import type { Socket } from 'node:net';
 import { REPLY_TIMEOUT_MS } from './client-options';
-import { type Reply, ReplyParser } from './tracking/reply.parser';
 import { encodeCommand, openTwinSocket } from './twin-socket';
 
 const READ_BUFFER_BYTES = 64 * 1024;
+const LINE_END = '\r\n';
+
+/** A value of RESP3. A map is the list of its names and values, and a number is its text. */
+export type Reply = string | null | Error | Reply[];
 
 interface Batch {
   replies: Reply[];
@@ -15,7 +18,7 @@ interface Batch {
 }
 
 /** A RESP3 connection to a client's server, on which replies and pushes arrive in one order. Any error ends it. */
-export class TrackingSocket {
+export class Resp3Socket {
   private readonly socket: Socket;
   private readonly batches: Batch[] = [];
   private isGreeted = false;
@@ -25,12 +28,7 @@ export class TrackingSocket {
     private readonly onPush: (push: Reply[]) => void,
   ) {
     const parser = new ReplyParser((reply, isPush) => this.receive(reply, isPush));
-    const buffer = Buffer.alloc(READ_BUFFER_BYTES);
-    const callback = (bytes: number): boolean => {
-      parser.receive(buffer.subarray(0, bytes));
-      return true;
-    };
-    this.socket = openTwinSocket(node, { buffer, callback })
+    this.socket = openTwinSocket(node, READ_BUFFER_BYTES, (chunk) => parser.receive(chunk))
       .on('error', (error) => this.close(error))
       .on('close', () => this.close());
     this.socket.write(encodeCommand('hello', 3));
@@ -67,5 +65,57 @@ export class TrackingSocket {
     this.batches.shift();
     clearTimeout(batch.deadline);
     batch.resolve(batch.replies);
+  }
+}
+
+interface OpenList {
+  items: Reply[];
+  length: number;
+  isPush: boolean;
+}
+
+/** Reads RESP3, which ioredis does not speak, from the chunks of a socket. */
+class ReplyParser {
+  private unread = Buffer.alloc(0);
+  private readonly openLists: OpenList[] = [];
+
+  /** A push is a message that answers no command. */
+  constructor(private readonly deliver: (reply: Reply, isPush: boolean) => void) {}
+
+  receive(chunk: Buffer): void {
+    const bytes = Buffer.concat([this.unread, chunk]);
+    let at = 0;
+    for (let next = this.readFrom(bytes, at); next; next = this.readFrom(bytes, at)) at = next;
+    this.unread = bytes.subarray(at);
+  }
+
+  /** Reads one value, or the head of a list. Returns where the next begins, or undefined if bytes are missing. */
+  private readFrom(bytes: Buffer, start: number): number | undefined {
+    const lineEnd = bytes.indexOf(LINE_END, start);
+    if (lineEnd < 0) return undefined;
+    const [type, line] = [String.fromCharCode(bytes[start]!), bytes.toString('utf8', start + 1, lineEnd)];
+    const next = lineEnd + LINE_END.length;
+    if ('$='.includes(type)) {
+      const end = next + Number(line);
+      if (end + LINE_END.length > bytes.length) return undefined;
+      this.add(bytes.toString('utf8', next, end));
+      return end + LINE_END.length;
+    }
+    if ('*~%>'.includes(type)) {
+      const length = Number(line) * (type === '%' ? 2 : 1);
+      if (length > 0) this.openLists.push({ items: [], length, isPush: type === '>' });
+      else this.add([]);
+    } else {
+      this.add(type === '-' ? new Error(line) : type === '_' ? null : line);
+    }
+    return next;
+  }
+
+  private add(reply: Reply, isPush = false): void {
+    const list = this.openLists.at(-1);
+    if (!list) return this.deliver(reply, isPush);
+    if (list.items.push(reply) < list.length) return;
+    this.openLists.pop();
+    this.add(list.items, list.isPush);
   }
 }

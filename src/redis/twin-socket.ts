@@ -2,20 +2,18 @@ import { connect, type OnReadOpts, type Socket } from 'node:net';
 import { connect as connectTls, type PeerCertificate, TLSSocket } from 'node:tls';
 import type { Redis } from 'ioredis';
 
-export function encodeCommand(...words: (string | number)[]): string {
-  const encoded = words.map(String).map((word) => `$${Buffer.byteLength(word)}\r\n${word}\r\n`);
-  return `*${words.length}\r\n${encoded.join('')}`;
-}
-
-/** A client stays ready for a moment after its socket has lost its peer. */
-export function hasPeer({ options, stream }: Redis): boolean {
-  return !stream.destroyed && (!!options.path || stream.remotePort !== undefined);
-}
-
-/** Opens a second socket to the server that a client has reached, as the same user of the same database. */
-export function openTwinSocket(node: Redis, onread: OnReadOpts): Socket {
+/**
+ * Opens a second socket to the server that a client has reached, as the same user of the same database.
+ * All that arrives passes through one buffer, so `receive` must copy what it keeps.
+ */
+export function openTwinSocket(node: Redis, bufferBytes: number, receive: (chunk: Buffer) => void): Socket {
+  const buffer = Buffer.alloc(bufferBytes);
+  const callback = (bytes: number): boolean => {
+    receive(buffer.subarray(0, bytes));
+    return true;
+  };
+  const socket = dial(node, { buffer, callback }).setNoDelay();
   const { username, password, db } = node.options;
-  const socket = dial(node, onread).setNoDelay();
   if (username) socket.write(encodeCommand('auth', username, password ?? ''));
   else if (password) socket.write(encodeCommand('auth', password));
   if (db) socket.write(encodeCommand('select', db));
@@ -31,4 +29,15 @@ function dial({ options, stream }: Redis, onread: OnReadOpts): Socket {
   const checkServerIdentity = (_: string, { fingerprint256 }: PeerCertificate): Error | undefined =>
     fingerprint256 === accepted ? undefined : new Error('The server has another certificate');
   return connectTls({ ...options.tls, ...peer, checkServerIdentity });
+}
+
+/** A client stays ready for a moment after its socket has lost its peer. */
+export function hasPeer({ options, stream }: Redis): boolean {
+  return !stream.destroyed && (!!options.path || stream.remotePort !== undefined);
+}
+
+/** ioredis's `Command` can do this too, but it makes a promise for each command, and is slower. */
+export function encodeCommand(...words: (string | number)[]): string {
+  const encoded = words.map(String).map((word) => `$${Buffer.byteLength(word)}\r\n${word}\r\n`);
+  return `*${words.length}\r\n${encoded.join('')}`;
 }

@@ -4,7 +4,7 @@ import { Settings } from '../config/settings';
 import { Metrics } from '../metrics/metrics';
 import { Queue } from '../queue';
 import { RedisConnection } from '../redis/connection';
-import { untilReplicated } from '../redis/replication';
+import { untilReplicated } from '../redis/failover';
 import { Housekeeper } from '../store/catalog/housekeeper';
 import { Shards } from '../store/catalog/shards';
 import { Eraser } from '../store/erasure/eraser';

@@ -3,7 +3,7 @@ import { existsSync, readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { welcome } from '../../src/cli/welcome';
 import { readSettings } from '../../src/config/settings.reader';
-import { findRedisProgram } from '../../src/redis/private/private-program';
+import { findRedisProgram } from '../../src/redis/server-version';
 import { Command, runCommand } from '../support/command';
 import { DataDir } from '../support/data-dir';
 import { eventually } from '../support/eventually';

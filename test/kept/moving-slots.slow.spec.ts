@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { findRedisProgram } from '../../src/redis/private/private-program';
+import { findRedisProgram } from '../../src/redis/server-version';
 import { TestCluster } from '../support/cluster';
 import { eventually } from '../support/eventually';
 import { forThisTest, startService } from '../support/faults';

@@ -1,7 +1,7 @@
 import { mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { totalmem } from 'node:os';
 import { join } from 'node:path';
-import { findRedisProgram } from '../../src/redis/private/private-program';
+import { findRedisProgram } from '../../src/redis/server-version';
 import { refusal } from '../support/api';
 import { Command, runCommand } from '../support/command';
 import { DataDir } from '../support/data-dir';

@@ -2,7 +2,7 @@ import { execSync } from 'node:child_process';
 import { chmodSync, lstatSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { PrivateRedis } from '../../src/redis/private-redis';
-import { socketPathOf } from '../../src/redis/private/private-socket';
+import { socketPathOf } from '../../src/redis/data-directory';
 import { Command, runCommand } from '../support/command';
 import { DataDir } from '../support/data-dir';
 import { eventually } from '../support/eventually';

@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { findRedisProgram } from '../../src/redis/private/private-program';
+import { findRedisProgram } from '../../src/redis/server-version';
 import { Command } from '../support/command';
 import { DataDir } from '../support/data-dir';
 import { useRedis } from '../support/service';

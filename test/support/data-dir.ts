@@ -1,8 +1,8 @@
 import { Redis } from 'ioredis';
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { isListening } from '../../src/redis/private/private-server';
-import { socketPathOf } from '../../src/redis/private/private-socket';
+import { isListening } from '../../src/redis/data-directory';
+import { socketPathOf } from '../../src/redis/data-directory';
 import { eventually } from './eventually';
 import { temporaryDirectory } from './redis';
 

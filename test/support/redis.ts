@@ -6,7 +6,7 @@ import { appendFileSync, mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { connect, createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { findRedisProgram } from '../../src/redis/private/private-program';
+import { findRedisProgram } from '../../src/redis/server-version';
 import { eventually } from './eventually';
 import './parser-timer';
 

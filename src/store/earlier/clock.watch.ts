@@ -4,8 +4,7 @@ import { Clock } from '../../calendar/clock';
 import type { Day } from '../../calendar/day';
 import { Settings } from '../../config/settings';
 import { counted } from '../../errors';
-import { RedisConnection } from '../../redis/connection';
-import { infoOfMasters } from '../../redis/server-info';
+import { infoOfMasters, RedisConnection } from '../../redis/connection';
 import { RollupJournal } from '../rollups/rollup.journal';
 import { concerns, type Doubt, doubtAfter, isEndedByRun, JUMP_MS, type Reading } from './doubt';
 

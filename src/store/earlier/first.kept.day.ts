@@ -5,7 +5,7 @@ import { MIN_KEEP_DAYS } from '../../config/settings';
 import { InputError } from '../../errors';
 import { Keys } from '../../layout/keys';
 import { RedisConnection } from '../../redis/connection';
-import { untilReplicated } from '../../redis/replication';
+import { untilReplicated } from '../../redis/failover';
 import { loadScript } from '../../redis/script';
 import { END_OF_TIME } from '../../sets/user-set';
 import { FormatRecord } from '../format/format.record';

@@ -4,7 +4,7 @@ import type { EventDay } from '../../layout/day.pattern';
 import type { ShardKeys } from '../../layout/keys';
 import { RedisConnection } from '../../redis/connection';
 import { loadScript } from '../../redis/script';
-import { SliceReader } from '../../redis/slice-reader';
+import { SliceReader } from '../../redis/slices';
 import { ALL_DAYS } from '../../sets/user-set';
 import { DayKeys } from '../days/day.keys';
 import { FormatRecord } from '../format/format.record';

@@ -4,7 +4,7 @@ import { checkDaysOfAllEvents } from '../../config/limits';
 import type { Source, SourcesOf } from '../../evaluator/plan';
 import type { ShardKeys } from '../../layout/keys';
 import { groupBy } from '../../lists';
-import { SliceReader } from '../../redis/slice-reader';
+import { SliceReader } from '../../redis/slices';
 import { ALL_DAYS, ANY_EVENT, type StoredSet } from '../../sets/user-set';
 import { visitInTurns } from '../../turns';
 import { forEachEvent } from '../catalog/catalog';

@@ -1,7 +1,7 @@
 import pMap from 'p-map';
 import type { ShardKeys } from '../../layout/keys';
 import { chunksOf } from '../../lists';
-import type { SliceReader } from '../../redis/slice-reader';
+import type { SliceReader } from '../../redis/slices';
 import { visitInTurns } from '../../turns';
 import { fieldOf, type PieceName } from './piece';
 import { isRoaring, NOT_ROARING } from './roaring';

@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import type { Source, SourceReader, SourcesOf } from '../../evaluator/plan';
 import type { ShardKeys } from '../../layout/keys';
-import { SliceReader } from '../../redis/slice-reader';
+import { SliceReader } from '../../redis/slices';
 import type { StoredSet, Trait } from '../../sets/user-set';
 import { Shards } from '../catalog/shards';
 import type { Erasure } from '../erasure/erasure';
