@@ -50,6 +50,7 @@ export async function connect(
   }
 }
 
+/** Waits until every master is within reach, or says why one is not. */
 async function untilWhole(
   client: RedisClient,
   connection: RedisConnection,

@@ -13,7 +13,7 @@ type Page = [cursor: string, keys: string[]];
 
 /** Covers a Cluster's redirections too, which ioredis does not time as a whole. */
 const COMMAND_DEADLINE_MS = 2_500;
-/** SCAN pages are short, since logins wait while one is found and parsed. */
+/** SCAN pages are short, since visits wait to be recorded while one is found and parsed. */
 const KEYS_PER_SCAN = 500;
 /** How long a refusal of writes is taken to last. */
 const WRITES_REFUSED_MS = 5_000;

@@ -46,7 +46,7 @@ function ensureWritable(directory: string): void {
 
 /**
  * Takes a lock among processes, and returns its release. The lock is a directory whose time its holder
- * renews, so that of a killed process runs out. The libraries that do this install signal handlers,
+ * renews, so it runs out if the holder is killed. The libraries that do this install signal handlers,
  * which an application that embeds Rollcall must not get.
  */
 async function lock(path: string): Promise<() => void> {

@@ -3,13 +3,13 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { RedisConnection } from './connection';
 import { redisUnavailable } from './redis-errors';
 
-// A failover loses the writes that had not reached the replica. This file prevents that, or mends what it leaves.
+// A failover loses the writes that no replica has yet. Work can wait for them, or repair afterwards.
 
 // A replica reports its progress once a second.
 const PATIENCE_MS = 3_000;
 const POLL_EVERY_MS = 50;
 
-/** Waits until the connected replicas have all that was written so far. WAIT would hold up logins meanwhile. */
+/** Waits until the connected replicas have all that was written so far. WAIT would hold up visits meanwhile. */
 export async function untilReplicated(redis: RedisConnection): Promise<void> {
   const deadline = performance.now() + PATIENCE_MS;
   const follow = async (master: Redis): Promise<void> => {

@@ -14,9 +14,10 @@ const KEYS_PER_SCRIPT = 1_000;
 const PATIENCE_MS = 500;
 const RETRY_AFTER_MS = 5_000;
 
+/** Enough for any server, as `roundTripsFor` explains. */
 const MOST_ROUND_TRIPS = 3;
 
-export interface Subscriber {
+interface Subscriber {
   /** No prefix may begin with another. */
   readonly prefixes: readonly string[];
   /** A key that hardly ever changes. Redis reports no SWAPDB, but marks a client that WATCHes an existing key. */

@@ -30,7 +30,7 @@ const CONFIGURATION = {
 
 /**
  * A hold on the private Redis of a data directory. The first holder starts the server and the last
- * one stops it. A hold is a named connection, so that of a killed process ends by itself.
+ * one stops it. A hold is a named connection, so it ends by itself if its process is killed.
  */
 export class PrivateRedis {
   private readonly logger = new Logger('Redis');

@@ -7,7 +7,7 @@ import { RedisConnection } from './connection';
 import { socketPathOf } from './data-directory';
 import { SliceReader } from './slices';
 
-// The link logs an outage once, where the library would log every attempt, and it closes the client.
+// `Link` closes the client itself, and logs an outage once where the library would log every attempt.
 const QUIET = { readyLog: false, errorLog: false, closeClient: false };
 
 /** An application may provide an `AbortSignal` under this token, to end the wait for an absent Redis. */

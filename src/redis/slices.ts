@@ -14,7 +14,7 @@ const READ_SLICES = loadScript<Buffer[]>(__dirname, 'read-slices');
 /** More would take milliseconds to send, and again to receive. */
 const SLICES_AT_ONCE = 2_000;
 
-/** Few, because a login's reply queues behind these reads on the shared connection. */
+/** Few, because the recording of visits queues behind these reads on the shared connection. */
 const SHARED_READS_AT_ONCE = { concurrency: 8 };
 
 const READ_BUFFER_BYTES = 256 * 1024;
@@ -28,7 +28,7 @@ export interface SliceRequest {
 }
 
 /** Gets the value of the field at `index`, in memory that the next value overwrites. It must not throw. */
-export type FieldVisitor = (index: number, value: Uint8Array) => void;
+type FieldVisitor = (index: number, value: Uint8Array) => void;
 
 /** Fetches slices of bitmaps, and large fields of hashes, from their masters. */
 @Injectable()
@@ -97,7 +97,7 @@ interface Batch extends Values {
 
 /**
  * Runs GETRANGE and HMGET on a socket of its own, into memory that the caller reuses. ioredis allocates each
- * byte of a reply twice, and collecting that slows reports (docs/performance.md) and stalls logins.
+ * byte of a reply twice, and collecting that slows reports (docs/performance.md) and holds up visits.
  * At an error or a redirection it closes, and the caller repeats the reads through ioredis.
  */
 export class SliceChannel {
