@@ -10,16 +10,16 @@ import { Upload } from '../operations/upload.dto';
 import { RedisConnection } from '../redis/connection';
 import { Leases } from '../store/days/leases';
 import { VisitRecorder } from '../store/days/visit.recorder';
-import { VisitWriter } from './buffer/visit.writer';
 import { ImportQuery, type ImportReceipt } from './import.dto';
 import { receiptOf } from './report/import.receipt';
 import { describeRejections, ImportTally } from './report/import.tally';
-import { RowReader } from './rows/row.reader';
+import { RowReader } from './rows/row-reader';
 import { RowRulesReader } from './rows/row.rules';
 import { vendorOf } from './rows/vendors';
 import { visitColumns } from './rows/visit.columns';
+import { readTable } from './tables/read-table';
 import type { Row, Table } from './tables/table';
-import { readTable } from './tables/table.reader';
+import { VisitWriter } from './writing/visit-writer';
 
 /** Records the good rows of a file, and reports the bad ones. It reads no faster than Redis writes. */
 @Injectable()

@@ -1,5 +1,5 @@
 import { LIMITS } from '../config/limits';
-import { checkDecoded, standsForNoValue } from '../import/cells/cell.spellings';
+import { checkDecoded, standsForNoValue } from '../import/rows/cells';
 import type { ImportFormat } from '../import/tables/formats';
 import type { Assignment } from '../store/traits/trait.recorder';
 import { parseTraitValue, tooManyValues } from '../store/traits/trait.value';

@@ -2,8 +2,8 @@ import { parseEventName } from '../../config/event-name';
 import { LIMITS } from '../../config/limits';
 import type { Settings } from '../../config/settings';
 import { tooManyEvents } from '../../store/catalog/catalog';
+import { checkDecoded, isEmpty, standsForNoValue } from '../rows/cells';
 import type { ImportFormat } from '../tables/formats';
-import { checkDecoded, isEmpty, standsForNoValue } from './cell.spellings';
 
 export interface EventRules {
   settings: Settings;

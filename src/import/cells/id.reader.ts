@@ -1,8 +1,8 @@
 import type { Settings } from '../../config/settings';
 import { InputError } from '../../errors';
 import type { UserId, UserIds } from '../../users/user-ids';
+import { checkDecoded, checkTextCell, integerIdOf, isEmpty } from '../rows/cells';
 import type { ImportFormat } from '../tables/formats';
-import { checkDecoded, checkTextCell, integerIdOf, isEmpty } from './cell.spellings';
 
 export interface IdRules {
   userIds: UserIds;

@@ -1,5 +1,5 @@
 import type { ImportReceipt } from '../import.dto';
-import { type Findings, warningsOf } from './import.warnings';
+import { type Findings, warningsOf } from '../report';
 
 export function receiptOf(findings: Findings, estimatedBytes: number): ImportReceipt {
   const { table, vendor, tally, timeZone } = findings;

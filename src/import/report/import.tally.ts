@@ -1,8 +1,8 @@
 import { formatDay } from '../../calendar/day';
 import { grouped } from '../../errors';
 import type { ImportReceipt } from '../import.dto';
+import type { Skip, Visit } from '../rows/row-reader';
 import { MAX_LISTED_ERRORS } from '../table.dto';
-import type { Skip, Visit } from '../rows/row.reader';
 import type { Fault, Position } from '../tables/table';
 
 type Counts = Pick<ImportReceipt, 'rows' | 'recorded' | 'skipped' | 'rejected'>;

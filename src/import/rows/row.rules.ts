@@ -9,8 +9,8 @@ import { Catalog } from '../../store/catalog/catalog';
 import { UserIds } from '../../users/user-ids';
 import type { EventRules } from '../cells/event.reader';
 import type { IdRules } from '../cells/id.reader';
-import type { TimeRules } from '../cells/time.reader';
 import type { ImportQuery } from '../import.dto';
+import type { TimeRules } from './times';
 
 export type RowRules = Omit<TimeRules & IdRules & EventRules, 'format'>;
 

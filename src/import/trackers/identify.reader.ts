@@ -1,7 +1,7 @@
 import { LIMITS } from '../../config/limits';
 import type { Trait } from '../../sets/user-set';
 import { parseTraitValue, tooManyTraits, tooManyValues } from '../../store/traits/trait.value';
-import { checkDecoded } from '../cells/cell.spellings';
+import { checkDecoded } from '../rows/cells';
 import { valueAt } from '../tables/json/fields';
 import type { Fields } from '../tables/table';
 

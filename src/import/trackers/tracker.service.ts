@@ -13,7 +13,7 @@ import { TraitRecorder } from '../../store/traits/trait.recorder';
 import { RowRulesReader } from '../rows/row.rules';
 import { MAX_LISTED_ERRORS } from '../table.dto';
 import { IdentifyReader } from './identify.reader';
-import { type Activity, type Identity, MessageReader } from './message.reader';
+import { type Activity, type Identity, MessageReader } from './message-reader';
 import { RejectionLog } from './rejection.log';
 import { type MessageError, TrackerBatch, type TrackerReceipt } from './tracker.dto';
 

@@ -1,7 +1,7 @@
 import { InputError } from '../../../errors';
 import { candidatesFor, type Column, isRequired } from '../columns';
 import type { Fields } from '../table';
-import { HEAD_LINES } from '../text.blocks';
+import { HEAD_LINES } from '../text';
 import { type CsvRecord, CsvSplitter } from './csv.splitter';
 
 const AFTER_LINE_BREAK = /(?<=\n|\r(?!\n))/;

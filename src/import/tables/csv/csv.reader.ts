@@ -1,8 +1,8 @@
 import { InputError } from '../../../errors';
+import { CsvTable } from '../csv-table';
 import { type Batch, batchOf, type ColumnChooser } from '../table';
-import { blocksOf, openHead } from '../text.blocks';
+import { blocksOf, openHead } from '../text';
 import { findHeader, headerOfNames, linesOf } from './csv.header';
-import { CsvTable } from './csv.table';
 
 export async function* readCsv(
   pieces: AsyncIterable<string>,

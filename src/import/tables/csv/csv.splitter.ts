@@ -1,5 +1,5 @@
 import { Parser, type ParseResult } from 'papaparse';
-import { checkRowSize, lineBreaksIn, mayBeTooLong } from '../text.blocks';
+import { checkRowSize, lineBreaksIn, mayBeTooLong } from '../text';
 
 const BLANK = /[^\S\n]/;
 

@@ -1,5 +1,5 @@
 import type { Fault, Fields, Position } from '../table';
-import { HEAD_LINES } from '../text.blocks';
+import { HEAD_LINES } from '../text';
 
 const MAX_LISTED_DEPTH = 3;
 

@@ -1,6 +1,6 @@
 import { InputError, messageOf, quoted } from '../../../errors';
 import type { Fields } from '../table';
-import { type Block, blocksOf, checkRowSize, LINE_BREAK, openHead } from '../text.blocks';
+import { type Block, blocksOf, checkRowSize, LINE_BREAK, openHead } from '../text';
 import { type Entry, sampleOf } from './fields';
 
 /** Reads one object from each line. */

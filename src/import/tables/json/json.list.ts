@@ -1,7 +1,7 @@
 import { JSONParser, TokenType } from '@streamparser/json';
 import { LIMITS } from '../../../config/limits';
 import { InputError, messageOf } from '../../../errors';
-import { HEAD_LINES, rowTooLarge } from '../text.blocks';
+import { HEAD_LINES, rowTooLarge } from '../text';
 import { type Entry, isFields } from './fields';
 
 const AFTER_LINE_FEED = /(?<=\n)/;

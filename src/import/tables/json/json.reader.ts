@@ -1,10 +1,10 @@
 import { LIMITS } from '../../../config/limits';
 import { InputError } from '../../../errors';
+import { JsonTable } from '../json-table';
 import { type Batch, batchOf, type ColumnChooser } from '../table';
 import { type Entry, sampleOf } from './fields';
 import { entriesOfLines } from './json.lines';
 import { entriesOfList } from './json.list';
-import { JsonTable } from './json.table';
 
 export async function* readJson(
   pieces: AsyncGenerator<string>,

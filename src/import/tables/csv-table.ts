@@ -1,9 +1,9 @@
-import { grouped, quoted } from '../../../errors';
-import { candidatesFor, type Column, findColumn } from '../columns';
-import type { ColumnChooser, Fault, Fields, Row, Table } from '../table';
-import type { Block } from '../text.blocks';
-import { type Header, linesOf, recordAt, sampleOf } from './csv.header';
-import { type CsvRecord, CsvSplitter } from './csv.splitter';
+import { grouped, quoted } from '../../errors';
+import { candidatesFor, type Column, findColumn } from './columns';
+import { type Header, linesOf, recordAt, sampleOf } from './csv/csv.header';
+import { type CsvRecord, CsvSplitter } from './csv/csv.splitter';
+import type { ColumnChooser, Fault, Fields, Row, Table } from './table';
+import type { Block } from './text';
 
 /** An empty row, or a rule or row count that psql or sqlcmd draws around a table. */
 const DECORATION = /^(|[-+:]*---[-+:]*|\(\d+ rows?( affected)?\))$/;

@@ -1,12 +1,12 @@
-import { isSameZone } from '../../calendar/zone';
-import { counted, quoted } from '../../errors';
-import { groupBy } from '../../lists';
-import type { ImportQuery } from '../import.dto';
-import type { Vendor } from '../rows/vendors';
-import { plainName } from '../tables/columns';
-import type { Table } from '../tables/table';
-import type { ImportTally } from './import.tally';
-import type { FarIds } from './memory.estimate';
+import { isSameZone } from '../calendar/zone';
+import { counted, quoted } from '../errors';
+import { groupBy } from '../lists';
+import type { ImportQuery } from './import.dto';
+import type { ImportTally } from './report/import.tally';
+import type { Vendor } from './rows/vendors';
+import { plainName } from './tables/columns';
+import type { Table } from './tables/table';
+import type { FarIds } from './writing/memory-estimate';
 
 const LIKE_AN_EVENT = /^(type|kind|verb|(action|activity|operation)(name|type)?|event(action|kind|code))$/;
 

@@ -3,9 +3,9 @@ import { type Day, formatDay } from '../../calendar/day';
 import { dayOfMoment, type Moment, readDay, readIsoMoment } from '../../calendar/day.parser';
 import type { Zone } from '../../calendar/zone';
 import { InputError, messageOf, quoted } from '../../errors';
-import { isEmpty, writtenOut } from './cell.spellings';
-import { splitClock } from './clock.splitter';
-import { type DateOrder, readDate } from './date.reader';
+import { splitClock } from '../cells/clock.splitter';
+import { type DateOrder, readDate } from '../cells/date.reader';
+import { isEmpty, writtenOut } from './cells';
 
 // Since 1990, Unix seconds have 9 or 10 digits, and each finer unit has three more.
 const UNIX_TIME = /^(\d{9,10})(?:\d{3}){0,3}(?:[.,]\d+)?$/;

@@ -1,12 +1,12 @@
 import type { Day } from '../../calendar/day';
 import type { UserId } from '../../users/user-ids';
-import { isEmpty } from '../cells/cell.spellings';
 import { EventReader } from '../cells/event.reader';
 import { IdReader } from '../cells/id.reader';
-import { TimeReader } from '../cells/time.reader';
 import type { ImportQuery } from '../import.dto';
 import type { Table } from '../tables/table';
+import { isEmpty } from './cells';
 import type { RowRules } from './row.rules';
+import { TimeReader } from './times';
 import { type Vendor, vendorOf } from './vendors';
 
 export interface Visit {

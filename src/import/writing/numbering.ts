@@ -4,10 +4,10 @@ import { Lease, type Leases } from '../../store/days/leases';
 import type { VisitRecorder, Visits } from '../../store/days/visit.recorder';
 import { flatMapInTurns } from '../../turns';
 import type { UserId } from '../../users/user-ids';
+import { IDS_PER_WRITE, listOf, type Numbering, piecesOf } from '../buffer/numbering';
+import type { NumberedVisits } from '../buffer/visit.buffer';
 import { DictionaryEstimate } from '../report/dictionary.estimate';
-import { IdTable } from './id.table';
-import { IDS_PER_WRITE, listOf, type Numbering, piecesOf } from './numbering';
-import type { NumberedVisits } from './visit.buffer';
+import { IdTable } from './id-table';
 
 // Together, these keep the remembered ids to about 110 MB.
 const MAX_IDS = 2_000_000;

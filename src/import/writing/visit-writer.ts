@@ -6,11 +6,11 @@ import type { RedisConnection } from '../../redis/connection';
 import type { Leases } from '../../store/days/leases';
 import type { VisitRecorder } from '../../store/days/visit.recorder';
 import { Turns } from '../../turns';
-import { type FarIds, MemoryEstimate } from '../report/memory.estimate';
-import type { Visit } from '../rows/row.reader';
-import { integerNumbering, type Numbering } from './numbering';
-import { StringNumbering } from './string.numbering';
-import { type NumberedVisits, VisitBuffer } from './visit.buffer';
+import { integerNumbering, type Numbering } from '../buffer/numbering';
+import { type NumberedVisits, VisitBuffer } from '../buffer/visit.buffer';
+import type { Visit } from '../rows/row-reader';
+import { type FarIds, MemoryEstimate } from './memory-estimate';
+import { StringNumbering } from './numbering';
 
 interface Destination {
   settings: Settings;

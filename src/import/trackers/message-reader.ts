@@ -1,11 +1,11 @@
 import type { Day } from '../../calendar/day';
 import { InputError, quoted } from '../../errors';
 import type { UserId } from '../../users/user-ids';
-import { isEmpty } from '../cells/cell.spellings';
 import { EventReader } from '../cells/event.reader';
 import { IdReader } from '../cells/id.reader';
-import { TimeReader } from '../cells/time.reader';
+import { isEmpty } from '../rows/cells';
 import type { RowRules } from '../rows/row.rules';
+import { TimeReader } from '../rows/times';
 import { SEGMENT_TYPES } from '../rows/vendors';
 import { isFields } from '../tables/json/fields';
 import type { Fields } from '../tables/table';

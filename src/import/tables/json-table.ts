@@ -1,7 +1,7 @@
-import { candidatesFor, type Column, columnRefusal, findColumn } from '../columns';
-import type { ImportFormat } from '../formats';
-import type { ColumnChooser, Fields, Row, Table } from '../table';
-import { type Entry, nestedPathsOf, valueAt } from './fields';
+import { candidatesFor, type Column, columnRefusal, findColumn } from './columns';
+import type { ImportFormat } from './formats';
+import { type Entry, nestedPathsOf, valueAt } from './json/fields';
+import type { ColumnChooser, Fields, Row, Table } from './table';
 
 const MAX_NAMES = 1_000;
 
