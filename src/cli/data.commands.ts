@@ -4,7 +4,7 @@ import { MATCHES } from '../analytics/segments/selection';
 import { loadVariables } from '../config/environment';
 import { LIMITS } from '../config/limits';
 import { readSettings } from '../config/settings.reader';
-import { DATE_ORDERS } from '../import/cells/date.reader';
+import { DATE_ORDERS } from '../import/rows/times';
 import { IMPORT_FORMATS } from '../import/tables/formats';
 import { type ExportFlags, runExport } from './export.command';
 import { type ImportFlags, runImport } from './import.command';

@@ -2,7 +2,7 @@ import type { Settings } from '../config/settings';
 import { grouped } from '../errors';
 import type { ImportQuery, ImportReceipt } from '../import/import.dto';
 import { ImportService } from '../import/import.service';
-import { describeFault } from '../import/report/import.tally';
+import { describeFault } from '../import/report';
 import type { ImportFormat } from '../import/tables/formats';
 import { importPath, withFlags } from './import.input';
 

@@ -4,9 +4,9 @@ import { ClientGone } from '../operations/http/client-gone.decorator';
 import { Endpoint } from '../operations/http/endpoint.decorator';
 import { Uploaded } from '../operations/http/uploaded.decorator';
 import { Upload } from '../operations/upload.dto';
-import { fileBody } from './file.bodies';
 import { ImportQuery, ImportReceipt, ImportRejections } from './import.dto';
 import { ImportService } from './import.service';
+import { fileBody } from './table.dto';
 
 @ApiTags('Record')
 @Controller('v1/imports')

@@ -1,7 +1,7 @@
 import { ApiProperty, ApiPropertyOptional, IntersectionType } from '@nestjs/swagger';
 import { ChoiceInput, EventInput, TextInput } from '../operations/input.decorators';
 import { CountOutput, DayOutput, ErrorReply, ListOutput, TextOutput } from '../operations/output.decorators';
-import { DATE_ORDERS, type DateOrder } from './cells/date.reader';
+import { DATE_ORDERS, type DateOrder } from './rows/times';
 import { MAX_LISTED_ERRORS, RowError, TableQuery } from './table.dto';
 
 export class ImportQuery extends TableQuery {

@@ -1,13 +1,12 @@
 import { Module } from '@nestjs/common';
 import { StoreModule } from '../store/store.module';
 import { ImportService } from './import.service';
-import { RowRulesReader } from './rows/row.rules';
-import { RejectionLog } from './trackers/rejection.log';
+import { RowRulesReader } from './rows/row-reader';
 import { TrackerService } from './trackers/tracker.service';
 
 @Module({
   imports: [StoreModule],
-  providers: [ImportService, TrackerService, RowRulesReader, RejectionLog],
+  providers: [ImportService, TrackerService, RowRulesReader],
   exports: [ImportService, TrackerService],
 })
 export class ImportModule {}

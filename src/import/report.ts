@@ -1,16 +1,78 @@
+import { formatDay } from '../calendar/day';
 import { isSameZone } from '../calendar/zone';
-import { counted, quoted } from '../errors';
+import { counted, grouped, quoted } from '../errors';
 import { groupBy } from '../lists';
-import type { ImportQuery } from './import.dto';
-import type { ImportTally } from './report/import.tally';
+import type { ImportQuery, ImportReceipt } from './import.dto';
+import type { Skip, Visit } from './rows/row-reader';
 import type { Vendor } from './rows/vendors';
+import { MAX_LISTED_ERRORS } from './table.dto';
 import { plainName } from './tables/columns';
-import type { Table } from './tables/table';
+import type { Fault, Position, Table } from './tables/table';
 import type { FarIds } from './writing/memory-estimate';
 
 const LIKE_AN_EVENT = /^(type|kind|verb|(action|activity|operation)(name|type)?|event(action|kind|code))$/;
 
-export interface Findings {
+/** Counts a file's recorded, skipped and rejected rows. */
+export class ImportTally {
+  recorded = 0;
+  /** The recorded rows that have a device's id in place of a user's. */
+  visitors = 0;
+  /** The skipped rows that have no user. */
+  anonymous = 0;
+  private skipped = 0;
+  private rejected = 0;
+  private firstDay = Infinity;
+  private lastDay = -Infinity;
+  private readonly events = new Set<string>();
+  private readonly errors: Fault[] = [];
+
+  accept({ event, day, isVisitor }: Visit): void {
+    this.recorded++;
+    if (isVisitor) this.visitors++;
+    this.events.add(event);
+    this.firstDay = Math.min(this.firstDay, day);
+    this.lastDay = Math.max(this.lastDay, day);
+  }
+
+  skip(reason: Skip): void {
+    this.skipped++;
+    if (reason === 'anonymous') this.anonymous++;
+  }
+
+  reject({ line, item }: Position, message: string): void {
+    if (++this.rejected <= MAX_LISTED_ERRORS) this.errors.push({ line, ...(item && { item }), message });
+  }
+
+  get counts(): Pick<ImportReceipt, 'rows' | 'recorded' | 'skipped' | 'rejected'> {
+    const { recorded, skipped, rejected } = this;
+    return { rows: recorded + skipped + rejected, recorded, skipped, rejected };
+  }
+
+  get contents(): Pick<ImportReceipt, 'events' | 'firstDay' | 'lastDay' | 'errors'> {
+    return {
+      events: [...this.events].sort(),
+      firstDay: this.recorded > 0 ? formatDay(this.firstDay) : null,
+      lastDay: this.recorded > 0 ? formatDay(this.lastDay) : null,
+      errors: this.errors,
+    };
+  }
+}
+
+/** The message of a report that has rejected rows. */
+export function describeRejections({
+  rows,
+  rejected,
+  errors,
+}: Pick<ImportReceipt, 'rows' | 'rejected' | 'errors'>): string {
+  const counts = `Rejected ${grouped(rejected)} of ${grouped(rows)} rows`;
+  return `${counts}; mend the file and send it again. ${describeFault(errors[0]!)}`;
+}
+
+export function describeFault({ line, item, message }: Fault): string {
+  return `Line ${line}${item ? `, item ${item}` : ''}: ${message}`;
+}
+
+interface Findings {
   query: ImportQuery;
   table: Table;
   vendor?: Vendor;
@@ -20,8 +82,24 @@ export interface Findings {
   farIds?: FarIds;
 }
 
+export function receiptOf(findings: Findings, estimatedBytes: number): ImportReceipt {
+  const { table, vendor, tally, timeZone } = findings;
+  const [user, time, event = null] = table.columns;
+  const hasOnlyVisitors = tally.visitors > 0 && tally.visitors === tally.recorded;
+  const warnings = warningsOf(findings);
+  return {
+    ...tally.counts,
+    source: vendor?.name ?? null,
+    columns: { user: hasOnlyVisitors ? vendor!.visitor! : user!, time: time!, event },
+    timeZone,
+    ...tally.contents,
+    estimatedBytes,
+    ...(warnings.length > 0 && { warnings }),
+  };
+}
+
 /** What was imported, but perhaps not as the caller meant it. */
-export function warningsOf(findings: Findings): string[] {
+function warningsOf(findings: Findings): string[] {
   return [ignoredEvents, similarEvents, anonymousRows, mixedIds, bareTimes, costlyIds].flatMap(
     (warn) => warn(findings) ?? [],
   );

@@ -3,20 +3,21 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 import { LIMITS } from '../config/limits';
 import { Settings } from '../config/settings';
 import { InputError, RejectedRowsError } from '../errors';
-import { describeRejections } from '../import/report/import.tally';
+import { describeRejections } from '../import/report';
+import { checkDecoded, IdReader, type IdRules, standsForNoValue } from '../import/rows/cells';
+import { MAX_LISTED_ERRORS } from '../import/table.dto';
 import { namedColumn, userColumn } from '../import/tables/columns';
+import type { ImportFormat } from '../import/tables/formats';
 import { readTable } from '../import/tables/read-table';
-import type { Table } from '../import/tables/table';
+import type { Cells, Fault, Position, Row, Table } from '../import/tables/table';
 import { Operation } from '../operations/operation.decorator';
 import { Transfers } from '../operations/transfers';
 import { Upload } from '../operations/upload.dto';
 import { TraitCatalog } from '../store/traits/trait.catalog';
-import { TraitRecorder } from '../store/traits/trait.recorder';
-import { tooManyTraits } from '../store/traits/trait.value';
-import { UserIds } from '../users/user-ids';
-import { TraitImportQuery, type TraitImportReceipt } from './trait-import.dto';
-import { TraitRows } from './trait.rows';
-import { ValueColumn } from './value.column';
+import { type Assignment, TraitRecorder, VALUES_PER_RECORD } from '../store/traits/trait.recorder';
+import { parseTraitValue, tooManyTraits, tooManyValues } from '../store/traits/trait.value';
+import { type UserId, UserIds } from '../users/user-ids';
+import { TraitImportQuery, type TraitImportReceipt } from './trait.dto';
 
 /** Sets the traits of a file's good rows, and reports the bad ones. It reads no faster than Redis writes. */
 @Injectable()
@@ -76,4 +77,122 @@ function namesOf({ columns, trait, value }: TraitImportQuery): string[] {
   throw new InputError(
     'Give either columns, to store those of the file; or trait and value, for a list of ids',
   );
+}
+
+interface RowRules extends Omit<IdRules, 'format'> {
+  /** For a list of ids: the value that all of them get. */
+  value?: string;
+}
+
+/** Sorts a file's rows into good and bad, and holds the good ones. It stores nothing, so a dry run judges alike. */
+class TraitRows {
+  private readonly ids: IdReader;
+  private readonly format: ImportFormat;
+  private readonly errors: Fault[] = [];
+  private recorded = 0;
+  private rejected = 0;
+  private held = 0;
+
+  constructor(
+    { format, columns: [user] }: Table,
+    private readonly columns: readonly ValueColumn[],
+    private readonly rules: RowRules,
+  ) {
+    this.format = format;
+    this.ids = new IdReader(user!, { ...rules, format });
+  }
+
+  get isFull(): boolean {
+    return this.held >= VALUES_PER_RECORD;
+  }
+
+  get tally(): Pick<TraitImportReceipt, 'rows' | 'recorded' | 'rejected' | 'errors'> {
+    const { recorded, rejected, errors } = this;
+    return { rows: recorded + rejected, recorded, rejected, errors };
+  }
+
+  add(rows: readonly Row[]): void {
+    for (const row of rows) {
+      try {
+        if ('message' in row) this.reject(row, row.message);
+        else this.accept(row);
+      } catch (error) {
+        if (!(error instanceof InputError)) throw error;
+        this.reject(row, error.message);
+      }
+    }
+  }
+
+  take(): Assignment[] {
+    this.held = 0;
+    return this.columns.map((column) => column.take());
+  }
+
+  private accept({ values: cells }: Cells): void {
+    const { columns, format } = this;
+    const { value } = this.rules;
+    const id = this.ids.read(cells[0]);
+    // A value from a parameter is meant exactly, like one in JSON.
+    const values = columns.map((column, index) =>
+      value === undefined ? column.read(cells[index + 1], format) : column.read(value, 'json'),
+    );
+    // Copied, since a cell is a slice that would keep its whole block of the file in memory.
+    const kept = typeof id === 'string' ? Buffer.from(id).toString() : id;
+    columns.forEach((column, index) => column.add(kept, values[index]));
+    this.recorded++;
+    this.held += columns.length;
+  }
+
+  private reject({ line, item }: Position, message: string): void {
+    if (++this.rejected <= MAX_LISTED_ERRORS) this.errors.push({ line, ...(item && { item }), message });
+  }
+}
+
+/** Null clears the trait, and undefined leaves it as it is. */
+type Value = string | null | undefined;
+
+/** Reads one trait's values from a file, and holds them until they are written. */
+class ValueColumn {
+  /** One copy of each value: a cell is a slice, which would keep its whole block of the file in memory. */
+  private readonly known: Map<unknown, string>;
+  private ids: UserId[] = [];
+  private values: (string | null)[] = [];
+
+  /** `stored` are the values that already count toward the limit. */
+  constructor(
+    readonly name: string,
+    stored: readonly string[],
+  ) {
+    this.known = new Map(stored.map((value) => [value, value]));
+  }
+
+  /** Changes nothing, so that a row which another cell spoils uses up none of the limit. */
+  read(cell: unknown, format: ImportFormat): Value {
+    const given = typeof cell === 'string' ? cell.trim() : cell;
+    if (given === undefined) return undefined;
+    if (given === '' || (format === 'csv' && isNoValue(given as string))) return null;
+    const value = this.known.get(given) ?? parseTraitValue(given, this.name);
+    if (value === null || this.known.has(value)) return value;
+    checkDecoded(value, this.name);
+    if (this.known.size >= LIMITS.traitValues) throw tooManyValues(this.name);
+    return structuredClone(value);
+  }
+
+  add(id: UserId, value: Value): void {
+    if (value === undefined) return;
+    if (value !== null) this.known.set(value, value);
+    this.ids.push(id);
+    this.values.push(value);
+  }
+
+  take(): Assignment {
+    const { name, ids, values } = this;
+    [this.ids, this.values] = [[], []];
+    return { name, ids, values };
+  }
+}
+
+/** R writes NA for an empty cell, but as a trait it is more likely Namibia or North America. */
+function isNoValue(cell: string): boolean {
+  return cell !== 'NA' && standsForNoValue(cell);
 }

@@ -1,13 +1,21 @@
 import { Body, Controller, Delete, Get, HttpStatus, Param, Post, Query } from '@nestjs/common';
 import { ApiResponse, ApiTags } from '@nestjs/swagger';
-import { fileBody } from '../import/file.bodies';
+import { fileBody } from '../import/table.dto';
 import { ClientGone } from '../operations/http/client-gone.decorator';
 import { Endpoint } from '../operations/http/endpoint.decorator';
 import { Uploaded } from '../operations/http/uploaded.decorator';
 import { Upload } from '../operations/upload.dto';
-import { TraitImportQuery, TraitImportReceipt, TraitImportRejections } from './trait-import.dto';
 import { TraitImportService } from './trait-import.service';
-import { TraitList, TraitPath, TraitReceipt, TraitUpdate, TraitValues } from './trait.dto';
+import {
+  TraitImportQuery,
+  TraitImportReceipt,
+  TraitImportRejections,
+  TraitList,
+  TraitPath,
+  TraitReceipt,
+  TraitUpdate,
+  TraitValues,
+} from './trait.dto';
 import { TraitService } from './trait.service';
 
 @ApiTags('Traits')

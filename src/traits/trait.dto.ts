@@ -1,9 +1,11 @@
-import { NameInput } from '../analytics/names.dto';
+import { ApiProperty, IntersectionType } from '@nestjs/swagger';
+import { NAME, NameInput } from '../analytics/names.dto';
 import { Warned } from '../analytics/warnings/warnings.dto';
 import { EVENT_NAME_RULE } from '../config/event-name';
 import { LIMITS } from '../config/limits';
+import { MAX_LISTED_ERRORS, RowError, TableQuery } from '../import/table.dto';
 import { Input, UserIdsInput } from '../operations/input.decorators';
-import { CountOutput, ListOutput, TextOutput } from '../operations/output.decorators';
+import { CountOutput, ErrorReply, ListOutput, TextOutput } from '../operations/output.decorators';
 
 const VALUE = { nullable: true, oneOf: [{ type: 'string' }, { type: 'number' }, { type: 'boolean' }] };
 
@@ -62,3 +64,59 @@ export class TraitValues extends Warned {
   @ListOutput(TraitValue, 'The values that somebody has, largest first. Ties go by value.')
   values!: TraitValue[];
 }
+
+export class TraitImportQuery extends TableQuery {
+  @Input(
+    {
+      rule: `a list of 1 to ${LIMITS.traits} names, each of ${NAME.rule}`,
+      isValid: (value) =>
+        Array.isArray(value) &&
+        value.length > 0 &&
+        value.length <= LIMITS.traits &&
+        value.every(NAME.isValid),
+      isList: true,
+      schema: { type: 'array', items: { type: 'string' }, minItems: 1, maxItems: LIMITS.traits },
+    },
+    {
+      description: 'The columns to store, each as the trait of that name. No other column is stored.',
+      example: ['plan'],
+    },
+  )
+  columns?: string[];
+
+  @NameInput({ description: 'In place of `columns`, for a list of ids: the trait that all of them get.' })
+  trait?: string;
+
+  @NameInput({ description: 'The value that they get for `trait`.' })
+  value?: string;
+}
+
+class TraitColumns {
+  @TextOutput('The column of the ids.')
+  user!: string;
+
+  @ApiProperty({ type: [String], description: 'The columns of the values; none for a list of ids.' })
+  values!: string[];
+}
+
+export class TraitImportReceipt {
+  @CountOutput('The rows of data: neither titles, the header nor empty rows.')
+  rows!: number;
+
+  @CountOutput('The rows that were recorded, repeats included.')
+  recorded!: number;
+
+  @CountOutput('The bad rows. None of their values is stored.')
+  rejected!: number;
+
+  @ApiProperty({ description: 'The columns that were read, as the file names them.' })
+  columns!: TraitColumns;
+
+  @ApiProperty({ type: [String], description: 'The traits under which the values are stored.' })
+  traits!: string[];
+
+  @ListOutput(RowError, `The first ${MAX_LISTED_ERRORS} bad rows.`)
+  errors!: RowError[];
+}
+
+export class TraitImportRejections extends IntersectionType(ErrorReply, TraitImportReceipt) {}

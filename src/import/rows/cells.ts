@@ -1,4 +1,10 @@
+import { parseEventName } from '../../config/event-name';
+import { LIMITS } from '../../config/limits';
+import type { Settings } from '../../config/settings';
 import { InputError, quoted } from '../../errors';
+import { tooManyEvents } from '../../store/catalog/catalog';
+import type { UserId, UserIds } from '../../users/user-ids';
+import type { ImportFormat } from '../tables/formats';
 
 const WITH_ZERO_FRACTION = /^(\d+)[.,]0+$/;
 /** `1.000` is one or a thousand, depending on who saved it. */
@@ -7,8 +13,35 @@ const SCIENTIFIC = /^(\d(?:[.,]\d+)?)(e\+?)(\d+)$/i;
 /** What databases, R, pandas and spreadsheets write for an empty cell. */
 const NO_VALUE = /^(\\N|NULL|NA|NaN|#N\/A)$/;
 
+export interface IdRules {
+  userIds: UserIds;
+  settings: Settings;
+  format: ImportFormat;
+}
+
+/** Reads the ids of one column, as programs and spreadsheets spell them. */
+export class IdReader {
+  constructor(
+    private readonly field: string,
+    private readonly rules: IdRules,
+  ) {}
+
+  read(value: unknown): UserId {
+    const { field } = this;
+    const { userIds, settings, format } = this.rules;
+    if (isEmpty(value)) throw new InputError(`${field} is empty`);
+    if (typeof value !== 'string') return userIds.parse(value, field);
+    if (settings.userIds === 'integer') {
+      return userIds.read(value) ?? userIds.parse(integerIdOf(value, field), field);
+    }
+    checkDecoded(value, field);
+    if (format === 'csv') checkTextCell(value, field);
+    return userIds.parse(value, field);
+  }
+}
+
 /** The digits of a whole number as a program saved it. Anything else is left for `UserIds` to refuse. */
-export function integerIdOf(cell: string, field: string): string {
+function integerIdOf(cell: string, field: string): string {
   const text = cell.trim();
   if (WITH_THOUSANDS.test(text)) {
     throw new InputError(`${field} must be a whole number without separators, not ${quoted(text)}`);
@@ -17,6 +50,73 @@ export function integerIdOf(cell: string, field: string): string {
   const digits = writtenOut(text);
   if (digits === undefined) throw rounded(text, field);
   return digits;
+}
+
+/** Refuses a cell that many different users could share: a rounded number, or a word for no value. */
+function checkTextCell(cell: string, field: string): void {
+  // Without the plus sign, an id such as 1e55 is more likely hexadecimal than a rounded number.
+  if (SCIENTIFIC.test(cell) && cell.includes('+')) throw rounded(cell, field);
+  if (standsForNoValue(cell)) {
+    throw new InputError(
+      `${field} is ${quoted(cell)}, which stands for no value; if it is an id, import NDJSON`,
+    );
+  }
+}
+
+function rounded(text: string, field: string): InputError {
+  return new InputError(
+    `${field} is ${quoted(text)}, a number that may have been rounded; save the column with all its digits`,
+  );
+}
+
+export interface EventRules {
+  settings: Settings;
+  format: ImportFormat;
+  /** The event of rows that name none. */
+  defaultEvent: string;
+  /** The events that already count toward the limit. */
+  admitted: readonly string[];
+  /** Refuses an event that `DAY_KEY` can give no key. */
+  checkKey: (event: string) => void;
+}
+
+/** Reads events' names, and refuses new ones past the limit. */
+export class EventReader {
+  /** One copy of each name: a cell is a slice, which would keep its whole block of the file in memory. */
+  private readonly events: Map<unknown, string>;
+
+  constructor(
+    private readonly field: string,
+    private readonly rules: EventRules,
+  ) {
+    this.events = new Map(rules.admitted.map((event) => [event, event]));
+  }
+
+  read(value: unknown): string {
+    const { defaultEvent, format, settings } = this.rules;
+    const name = typeof value === 'string' ? value.trim() : value;
+    const given = isEmpty(name) ? defaultEvent : name;
+    const known = this.events.get(given);
+    if (known !== undefined) return known;
+    if (given === name && format === 'csv' && standsForNoValue(name as string)) return this.read('');
+
+    const event = structuredClone(parseEventName(given, this.field));
+    checkDecoded(event, this.field);
+    this.rules.checkKey(event);
+    if (this.events.size >= LIMITS.events && !settings.adoptedEvents.includes(event)) {
+      throw tooManyEvents(event);
+    }
+    this.events.set(event, event);
+    return event;
+  }
+}
+
+export function isEmpty(value: unknown): boolean {
+  return value === undefined || value === null || value === '';
+}
+
+export function standsForNoValue(cell: string): boolean {
+  return NO_VALUE.test(cell);
 }
 
 /** The plain spelling of a number such as `1.23e+02`, unless it may have been rounded. */
@@ -31,35 +131,10 @@ export function writtenOut(text: string): string | undefined {
   return hasEveryDigit || isShortened ? String(Number(text.replace(',', '.'))) : undefined;
 }
 
-export function isEmpty(value: unknown): boolean {
-  return value === undefined || value === null || value === '';
-}
-
-export function standsForNoValue(cell: string): boolean {
-  return NO_VALUE.test(cell);
-}
-
-/** Refuses a cell that many different users could share: a rounded number, or a word for no value. */
-export function checkTextCell(cell: string, field: string): void {
-  // Without the plus sign, an id such as 1e55 is more likely hexadecimal than a rounded number.
-  if (SCIENTIFIC.test(cell) && cell.includes('+')) throw rounded(cell, field);
-  if (standsForNoValue(cell)) {
-    throw new InputError(
-      `${field} is ${quoted(cell)}, which stands for no value; if it is an id, import NDJSON`,
-    );
-  }
-}
-
 /** Bytes that are not text in the file's encoding all decode to U+FFFD, which would merge different names. */
 export function checkDecoded(text: string, field: string): void {
   if (!text.includes('\uFFFD')) return;
   throw new InputError(
     `${field} is ${quoted(text)}, with bytes that are not text; save the file as UTF-8, or set encoding`,
-  );
-}
-
-function rounded(text: string, field: string): InputError {
-  return new InputError(
-    `${field} is ${quoted(text)}, a number that may have been rounded; save the column with all its digits`,
   );
 }

@@ -1,13 +1,25 @@
+import { Injectable } from '@nestjs/common';
+import { Calendar } from '../../calendar/calendar';
 import type { Day } from '../../calendar/day';
-import type { UserId } from '../../users/user-ids';
-import { EventReader } from '../cells/event.reader';
-import { IdReader } from '../cells/id.reader';
+import { isSameZone, Zone } from '../../calendar/zone';
+import { Settings } from '../../config/settings';
+import { isZoneName, ZONE_NAME_RULE } from '../../config/zone-name';
+import { InputError, quoted } from '../../errors';
+import { Keys } from '../../layout/keys';
+import { Catalog } from '../../store/catalog/catalog';
+import { type UserId, UserIds } from '../../users/user-ids';
 import type { ImportQuery } from '../import.dto';
+import { type Column, userColumn } from '../tables/columns';
 import type { Table } from '../tables/table';
-import { isEmpty } from './cells';
-import type { RowRules } from './row.rules';
-import { TimeReader } from './times';
+import { EventReader, type EventRules, IdReader, type IdRules, isEmpty } from './cells';
+import { TimeReader, type TimeRules } from './times';
 import { type Vendor, vendorOf } from './vendors';
+
+const USUAL_TIMES = [
+  /^(date|day|at|time|timestamp|datetime)$/,
+  /^(ts|(created|occurred)at|(event|login|activity)(at|date|time|timestamp))$/,
+];
+const USUAL_EVENTS = [/^event$/, /^event(name|type)$/];
 
 export interface Visit {
   id: UserId;
@@ -19,6 +31,23 @@ export interface Visit {
 
 /** Why a good row is not recorded. */
 export type Skip = 'no activity' | 'anonymous';
+
+/** The columns of an import: the user, the time and the event; and for a known export, the kind and the visitor. */
+export function visitColumns(query: ImportQuery, vendor?: Vendor): Column[] {
+  const time = { role: 'time', parameter: 'timeColumn', given: query.timeColumn, usual: USUAL_TIMES };
+  const event = { role: 'event', parameter: 'eventColumn', given: query.eventColumn, usual: USUAL_EVENTS };
+  const columns = [
+    { ...userColumn(query.userColumn), fallback: vendor?.user },
+    { ...time, fallback: vendor?.time, valuePattern: /\d/ },
+    { ...event, fallback: vendor?.event },
+  ];
+  if (!vendor) return columns;
+  return [
+    ...columns,
+    { role: 'kind', parameter: '', fallback: vendor.kinds?.field },
+    { role: 'visitor', parameter: '', fallback: vendor.visitor },
+  ];
+}
 
 /** Reads the values of `visitColumns`, or refuses a row with an `InputError`. It stores nothing. */
 export class RowReader {
@@ -56,4 +85,36 @@ export class RowReader {
 function isIdle({ kinds, idleEvents }: Vendor, event: unknown, kind: unknown): boolean {
   if (typeof kind === 'string' && kinds?.isActivity[kind] === false) return true;
   return idleEvents?.includes(event as string) ?? false;
+}
+
+export type RowRules = Omit<TimeRules & IdRules & EventRules, 'format'>;
+
+/** Gathers what is needed to judge ids, times and events without asking Redis for each. */
+@Injectable()
+export class RowRulesReader {
+  constructor(
+    private readonly catalog: Catalog,
+    private readonly keys: Keys,
+    private readonly userIds: UserIds,
+    private readonly calendar: Calendar,
+    private readonly settings: Settings,
+  ) {}
+
+  async read({ event, dateOrder, timeZone }: ImportQuery): Promise<RowRules> {
+    const { settings, userIds, calendar } = this;
+    if (timeZone !== undefined && !isZoneName(timeZone)) {
+      throw new InputError(`timeZone must be ${ZONE_NAME_RULE}, not ${quoted(timeZone)}`);
+    }
+    return {
+      dateOrder,
+      settings,
+      userIds,
+      today: calendar.today(),
+      zone: calendar.zone,
+      fileZone: timeZone && !isSameZone(timeZone, settings.timeZone) ? new Zone(timeZone) : undefined,
+      defaultEvent: event ?? settings.defaultEvent,
+      admitted: await this.catalog.admitted(),
+      checkKey: (name) => void this.keys.dayNames.nameOf(name, calendar.today()),
+    };
+  }
 }

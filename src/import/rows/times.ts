@@ -1,15 +1,13 @@
 import { checkRecordable } from '../../calendar/calendar';
-import { type Day, formatDay } from '../../calendar/day';
+import { type Day, dayOfDate, formatDay } from '../../calendar/day';
 import { dayOfMoment, type Moment, readDay, readIsoMoment } from '../../calendar/day.parser';
 import type { Zone } from '../../calendar/zone';
 import { InputError, messageOf, quoted } from '../../errors';
-import { splitClock } from '../cells/clock.splitter';
-import { type DateOrder, readDate } from '../cells/date.reader';
 import { isEmpty, writtenOut } from './cells';
 
-// Since 1990, Unix seconds have 9 or 10 digits, and each finer unit has three more.
-const UNIX_TIME = /^(\d{9,10})(?:\d{3}){0,3}(?:[.,]\d+)?$/;
-const DIGITS_ONLY_TIME = /^(\d{8})(\d{6})$/;
+export const DATE_ORDERS = ['dmy', 'mdy'] as const;
+export type DateOrder = (typeof DATE_ORDERS)[number];
+
 const MAX_TIME_LENGTH = 100;
 /** Longer text is mostly a time, which would be looked up among the dates in vain. */
 const MAX_DATE_LENGTH = 18;
@@ -92,8 +90,79 @@ export class TimeReader {
   }
 }
 
+// Since 1990, Unix seconds have 9 or 10 digits, and each finer unit has three more.
+const UNIX_TIME = /^(\d{9,10})(?:\d{3}){0,3}(?:[.,]\d+)?$/;
+const DIGITS_ONLY_TIME = /^(\d{8})(\d{6})$/;
+
 function readNumeric(text: string): Moment | undefined {
   const seconds = (UNIX_TIME.exec(text) ?? UNIX_TIME.exec(writtenOut(text) ?? ''))?.[1];
   if (seconds) return { ms: Number(seconds) * 1000, isLocal: false };
   return DIGITS_ONLY_TIME.test(text) ? readIsoMoment(text.replace(DIGITS_ONLY_TIME, '$1T$2')) : undefined;
+}
+
+const CLOCK = String.raw`(?<hour>\d\d?)(?::(?<minute>\d\d)(?::(?<second>\d\d)(?:[.,]\d+)?)?|(?= ?[ap]\.?m))`;
+const HALF_OF_DAY = String.raw`(?: ?(?<half>[ap])\.?m\.?)?`;
+// After an offset, a zone's name adds nothing.
+const OFFSET = String.raw`(?:UTC|GMT)? ?(?<sign>[+-])(?<hours>\d\d?)(?::?(?<minutes>\d\d))?(?: [a-z]+| ?[([].+[)\]])?`;
+const ZONE = String.raw`(?: ?(?:${OFFSET}|(?<utc>Z|UTC|GMT)))?`;
+const DATE_AND_CLOCK = new RegExp(`^(?<date>.+?)(?:T|,? (?:at )?)${CLOCK}${HALF_OF_DAY}${ZONE}$`, 'i');
+
+/** Splits `May 17, 2020 3:04 PM +2` into its date, as it stands, and its time in ISO 8601: `15:04:00+0200`. */
+function splitClock(text: string): { date: string; isoClock: string } | undefined {
+  const parts = DATE_AND_CLOCK.exec(text)?.groups;
+  if (!parts) return undefined;
+  const { date, hour, minute = '00', second = '00', half, sign, hours, minutes = '00', utc } = parts;
+  if (half && Number(hour) > 12) return undefined;
+
+  const hourOfDay = half ? (Number(hour) % 12) + (half.toLowerCase() === 'p' ? 12 : 0) : Number(hour);
+  const offset = sign ? sign + hours!.padStart(2, '0') + minutes : utc ? 'Z' : '';
+  return { date: date!, isoClock: `${String(hourOfDay).padStart(2, '0')}:${minute}:${second}${offset}` };
+}
+
+const MONTHS = 'january february march april may june july august september october november december'.split(
+  ' ',
+);
+const WEEKDAY = /^(mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? /i;
+
+const PLAIN_SPELLINGS = [
+  /^(?<year>\d{4})(?<month>\d\d)(?<date>\d\d)(\.0+)?$/,
+  /^(?<year>\d{4})([-/.])(?<month>\d\d?|[a-z]{3,})\2(?<date>\d\d?)$/i,
+  /^(?<date>\d\d?)(st|nd|rd|th|\.)?[-/ ]?(?<month>[a-z]{3,})\.?,?[-/ ]?(?<year>\d{4}|\d\d)$/i,
+  /^(?<month>[a-z]{3,})\.?[- ](?<date>\d\d?)(st|nd|rd|th)?[-, ]+(?<year>\d{4})$/i,
+];
+const YEAR_LAST = /^(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{4}|\d\d)$/;
+
+/** Reads a date as programs and people spell it. `field` names it in messages. */
+function readDate(text: string, field: string, order?: DateOrder): Day | undefined {
+  const date = text.replace(WEEKDAY, '');
+  for (const spelling of PLAIN_SPELLINGS) {
+    const parts = spelling.exec(date)?.groups;
+    if (parts) return dayOf(parts.year!, parts.month!, parts.date!);
+  }
+  return readYearLast(date, field, order);
+}
+
+function readYearLast(text: string, field: string, given?: DateOrder): Day | undefined {
+  const [, first = '', separator, second = '', year] = YEAR_LAST.exec(text) ?? [];
+  if (year === undefined) return undefined;
+  const order = given ?? (separator === '.' && year.length === 4 ? 'dmy' : undefined);
+  // 13/06/2020 is refused too, or a file would be imported by halves.
+  if (!order) {
+    throw new InputError(
+      `${field} is ${quoted(text)}, and such dates may begin with the day or the month; set dateOrder to dmy or mdy`,
+    );
+  }
+  const days = { dmy: dayOf(year, second, first), mdy: dayOf(year, first, second) };
+  if (days[order] !== undefined || (days.dmy ?? days.mdy) === undefined) return days[order];
+  throw new InputError(
+    `${field} is ${quoted(text)}, which is no date with dateOrder=${order}; ` +
+      'if that order is wrong, so are the days of the other rows',
+  );
+}
+
+function dayOf(year: string, month: string, date: string): Day | undefined {
+  // No day before 1990 can be recorded.
+  const century = year.length > 2 ? 0 : Number(year) >= 90 ? 1900 : 2000;
+  const monthNumber = Number(month) || MONTHS.findIndex((name) => name.startsWith(month.toLowerCase())) + 1;
+  return dayOfDate(century + Number(year), monthNumber, Number(date));
 }

@@ -1,5 +1,4 @@
-import { valueAt } from '../tables/json/fields';
-import type { Fields } from '../tables/table';
+import { type Fields, valueAt } from '../tables/table';
 
 /** Where an analytics product's raw export keeps things. Parameters and usual names come first. */
 export interface Vendor {

@@ -1,19 +1,68 @@
-import { grouped, quoted } from '../../errors';
-import { candidatesFor, type Column, findColumn } from './columns';
-import { type Header, linesOf, recordAt, sampleOf } from './csv/csv.header';
-import { type CsvRecord, CsvSplitter } from './csv/csv.splitter';
-import type { ColumnChooser, Fault, Fields, Row, Table } from './table';
-import type { Block } from './text';
+import { Parser, type ParseResult } from 'papaparse';
+import { grouped, InputError, quoted } from '../../errors';
+import { candidatesFor, type Column, findColumn, isRequired } from './columns';
+import {
+  type Batch,
+  batchOf,
+  type ColumnChooser,
+  type Fault,
+  type Fields,
+  type Row,
+  type Table,
+} from './table';
+import { type Block, blocksOf, checkRowSize, HEAD_LINES, lineBreaksIn, mayBeTooLong, openHead } from './text';
 
+const DELIMITERS = [',', ';', '\t', '|'];
+/** Excel's way to name the delimiter, on the first line. */
+const SEP_LINE = /^"?sep=([^\w\s"]|\t)/i;
+const MAX_HEADER_LINES = 5;
 /** An empty row, or a rule or row count that psql or sqlcmd draws around a table. */
 const DECORATION = /^(|[-+:]*---[-+:]*|\(\d+ rows?( affected)?\))$/;
+const AFTER_LINE_BREAK = /(?<=\n|\r(?!\n))/;
+const BLANK = /[^\S\n]/;
+
+interface CsvRecord {
+  cells: string[];
+  line: number;
+  lastLine: number;
+  hasStrayQuote: boolean;
+}
+
+interface Header extends Pick<CsvRecord, 'cells' | 'line' | 'lastLine'> {
+  delimiter: string;
+}
 
 interface PlacedColumn extends Column {
   /** Its index in a row; -1 if the file lacks it. */
   place: number;
 }
 
-export class CsvTable implements Table {
+export async function* readCsv(
+  pieces: AsyncIterable<string>,
+  choose: ColumnChooser,
+  names?: string,
+): AsyncGenerator<Batch> {
+  let table: CsvTable | undefined;
+  for await (const block of blocksOf(pieces)) {
+    table ??= openHead(block.text, () => open(block.text, choose, names));
+    yield batchOf(table, table.rowsOf(block));
+  }
+  yield batchOf(table!, table!.lastFaults());
+}
+
+function open(head: string, choose: ColumnChooser, names?: string): CsvTable {
+  const lines = linesOf(head);
+  try {
+    const header = names === undefined ? findHeader(lines, choose([])) : headerOfNames(names, lines);
+    return new CsvTable(header, lines, choose);
+  } catch (error) {
+    if (!/^[\s[]*\{\s*"/.test(head)) throw error;
+    const type = /^\s*\[/.test(head) ? 'json' : 'x-ndjson';
+    throw new InputError(`The file holds JSON, not CSV; send it as application/${type}`);
+  }
+}
+
+class CsvTable implements Table {
   readonly format = 'csv';
   readonly hasAllColumns = true;
   readonly sample: Fields[];
@@ -132,4 +181,136 @@ export class CsvTable implements Table {
 
 function isValue(cell: string | undefined): boolean {
   return Boolean(cell) && !cell!.includes('---');
+}
+
+/**
+ * The first line that names every required column, by any delimiter; what stands above is a title.
+ * Failing that, the line most like a header, so that the refusal can list its columns.
+ */
+function findHeader(lines: readonly string[], columns: readonly Column[]): Header {
+  const required = columns.filter(isRequired);
+  const namedIn = ({ cells }: Header): number =>
+    required.filter((column) => candidatesFor(column, cells).length > 0).length;
+
+  const others: Header[] = [];
+  for (const header of possibleHeaders(lines)) {
+    if (namedIn(header) === required.length) return withRowNames(header, lines);
+    others.push(header);
+  }
+  const [likeliest] = others.sort((a, b) => namedIn(b) - namedIn(a) || b.cells.length - a.cells.length);
+  if (likeliest) return likeliest;
+  throw new InputError('The file has no header; add one that names its columns, or set header');
+}
+
+/** The header of a file that has none. Its first row may have more columns than were named. */
+function headerOfNames(names: string, lines: readonly string[]): Header {
+  const cells = names.split(',').map((name) => name.trim());
+  const all = [...possibleHeaders(lines)];
+  const rowsThatFit = ({ delimiter }: Header): number =>
+    all.filter((row) => row.delimiter === delimiter && row.cells.length >= cells.length).length;
+  const [first] = all
+    .filter(({ line }) => line === all[0]!.line)
+    .sort((a, b) => rowsThatFit(b) - rowsThatFit(a) || b.cells.length - a.cells.length);
+  if (!first) throw new InputError('The file is empty');
+  while (cells.length < first.cells.length) cells.push('');
+  return { cells, delimiter: first.delimiter, line: first.line - 1, lastLine: first.line - 1 };
+}
+
+/** Each of the first lines that is not empty, split by each delimiter that the file may use. */
+function* possibleHeaders(lines: readonly string[]): Generator<Header> {
+  const declared = SEP_LINE.exec(lines[0]!)?.[1];
+  for (let index = declared ? 1 : 0; index < Math.min(lines.length, HEAD_LINES); index++) {
+    for (const delimiter of declared ? [declared] : DELIMITERS) {
+      const record = recordAt(lines, index, delimiter);
+      if (record?.cells.some(Boolean)) yield { ...record, delimiter };
+    }
+  }
+}
+
+/** R's `write.table` begins each row with its number in quotes, and gives that column no header. */
+function withRowNames(header: Header, lines: readonly string[]): Header {
+  const { cells, line, lastLine, delimiter } = header;
+  const isQuoted = lines[line - 1]!.startsWith('"') && /^"\d+"/.test(lines[lastLine] ?? '');
+  const firstRow = isQuoted ? recordAt(lines, lastLine, delimiter)?.cells : undefined;
+  return firstRow?.length === cells.length + 1 && firstRow.at(-1)
+    ? { ...header, cells: ['', ...cells] }
+    : header;
+}
+
+/** The first rows below the header. */
+function sampleOf({ cells: names, delimiter, lastLine }: Header, lines: readonly string[]): Fields[] {
+  return new CsvSplitter(delimiter, lastLine + 1)
+    .split(lines.slice(lastLine, lastLine + HEAD_LINES).join(''))
+    .filter(({ cells }) => cells.some(Boolean))
+    .map(({ cells }) => Object.fromEntries(names.map((name, place) => [name, cells[place]])));
+}
+
+function recordAt(lines: readonly string[], index: number, delimiter: string): CsvRecord | undefined {
+  const splitter = new CsvSplitter(delimiter, index + 1);
+  for (const line of lines.slice(index, index + MAX_HEADER_LINES)) {
+    const [record] = splitter.split(line);
+    if (record) return record;
+  }
+  return undefined;
+}
+
+/** Each line keeps its line break. */
+function linesOf(text: string): string[] {
+  return text.split(AFTER_LINE_BREAK);
+}
+
+/** Splits blocks of whole lines into records, and keeps count of the lines. */
+class CsvSplitter {
+  private readonly untidy: RegExp;
+  /** The start of a record whose quoted cell goes on in the next block. */
+  private open = '';
+
+  constructor(
+    private readonly delimiter: string,
+    private line: number,
+  ) {
+    this.untidy = untidyPattern(delimiter);
+  }
+
+  /** The line of a record whose quote is still open. */
+  get openLine(): number | undefined {
+    return this.open === '' ? undefined : this.line;
+  }
+
+  split(text: string): CsvRecord[] {
+    const whole = this.open + text;
+    const input = BLANK.test(whole) ? whole.replace(this.untidy, tidied) : whole;
+    const parser = new Parser({ delimiter: this.delimiter, newline: '\n' });
+    const { data, errors, meta } = parser.parse(input, 0, true) as ParseResult<string[]>;
+    const [malformed, hasQuotes] = [new Set(errors.map(({ row }) => row)), input.includes('"')];
+    const isLong = mayBeTooLong(input);
+
+    const records = data.map((cells, index) => {
+      const { line } = this;
+      if (isLong) checkRowSize(cells.join(), line);
+      const lastLine = hasQuotes ? cells.reduce((last, cell) => last + lineBreaksIn(cell), line) : line;
+      this.line = lastLine + 1;
+      return { cells, line, lastLine, hasStrayQuote: malformed.has(index) };
+    });
+    this.open = input.slice(meta.cursor);
+    checkRowSize(this.open, this.line, '; is a quote on that line never closed?');
+    return records;
+  }
+}
+
+/**
+ * Papa Parse knows one kind of line break, and does not say which cells were quoted. So blanks around
+ * cells are removed, and line breaks unified, beforehand. Quoted text is matched so that it is left as it is.
+ */
+function untidyPattern(delimiter: string): RegExp {
+  const edges = `\\r\\n\\u${delimiter.charCodeAt(0).toString(16).padStart(4, '0')}`;
+  const blank = `[^\\S${edges}]`;
+  const quotedText = `"(?:[^"]+|""|"(?!${blank}*[${edges}]))*"?`;
+  const atCellStart = `(?<![^${edges}])(?:${blank}*(${quotedText})|${blank}+)`;
+  const atCellEnd = `(?<!${blank})${blank}+(?=[${edges}])`;
+  return new RegExp(`(?=[\\s"])(?:${atCellStart}|${atCellEnd}|\\r\\n?)`, 'g');
+}
+
+function tidied(found: string, quotedText: string | undefined): string {
+  return quotedText ?? (found.startsWith('\r') ? '\n' : '');
 }

@@ -1,10 +1,10 @@
 import { InputError } from '../../errors';
 import type { Upload } from '../../operations/upload.dto';
-import { readCsv } from './csv/csv.reader';
-import { textOf } from './file.text';
+import { readCsv } from './csv-table';
 import { readContentType } from './formats';
-import { readJson } from './json/json.reader';
+import { readJson } from './json-table';
 import type { Batch, ColumnChooser } from './table';
+import { textOf } from './text';
 
 export interface TableOptions {
   /** Default: the Content-Type's charset, or UTF-8. */

@@ -1,21 +1,23 @@
 import type { Day } from '../../calendar/day';
+import { LIMITS } from '../../config/limits';
 import { InputError, quoted } from '../../errors';
+import type { Trait } from '../../sets/user-set';
+import { parseTraitValue, tooManyTraits, tooManyValues } from '../../store/traits/trait.value';
 import type { UserId } from '../../users/user-ids';
-import { EventReader } from '../cells/event.reader';
-import { IdReader } from '../cells/id.reader';
-import { isEmpty } from '../rows/cells';
-import type { RowRules } from '../rows/row.rules';
+import { checkDecoded, EventReader, IdReader, isEmpty } from '../rows/cells';
+import type { RowRules } from '../rows/row-reader';
 import { TimeReader } from '../rows/times';
 import { SEGMENT_TYPES } from '../rows/vendors';
-import { isFields } from '../tables/json/fields';
-import type { Fields } from '../tables/table';
-import type { IdentifyReader, TraitValues } from './identify.reader';
+import { type Fields, isFields, valueAt } from '../tables/table';
 
 export interface Activity {
   id: UserId;
   day: Day;
   event: string;
 }
+
+/** Each trait's new value; null clears it. */
+type TraitValues = [name: string, value: string | null][];
 
 export interface Identity {
   id: UserId;
@@ -27,14 +29,16 @@ export class MessageReader {
   private readonly ids: IdReader;
   private readonly times: TimeReader;
   private readonly events: EventReader;
+  private readonly identities: IdentifyReader;
 
   constructor(
     private readonly rules: RowRules,
-    private readonly identities: IdentifyReader,
+    storedTraits: readonly Trait[],
   ) {
     this.ids = new IdReader('userId', { ...rules, format: 'json' });
     this.times = new TimeReader('timestamp', rules);
     this.events = new EventReader('event', { ...rules, format: 'json' });
+    this.identities = new IdentifyReader(rules.settings.identifyTraits, storedTraits);
   }
 
   /** Undefined for a message that is skipped. */
@@ -63,4 +67,49 @@ export class MessageReader {
     // The id comes first, so that a bad message uses up none of the limits on traits.
     return { id: this.ids.read(message.userId), traits: this.identities.read(message) };
   }
+}
+
+/** Picks the listed traits from `identify` messages, and refuses a message that would pass a limit. */
+class IdentifyReader {
+  private readonly values: Map<string, Set<string>>;
+
+  constructor(
+    private readonly names: readonly string[],
+    stored: readonly Trait[],
+  ) {
+    this.values = new Map(stored.map(({ name, values }) => [name, new Set(values)]));
+  }
+
+  hasTraits(message: Fields): boolean {
+    return this.names.some((name) => givenIn(message, name) !== undefined);
+  }
+
+  read(message: Fields): TraitValues {
+    const traits = this.names.flatMap((name): TraitValues => {
+      const given = givenIn(message, name);
+      if (typeof given === 'string') checkDecoded(given, `traits.${name}`);
+      return given === undefined
+        ? []
+        : [[name, parseTraitValue(given === '' ? null : given, `traits.${name}`)]];
+    });
+    this.admit(traits.filter((trait): trait is [string, string] => trait[1] !== null));
+    return traits;
+  }
+
+  private admit(traits: [name: string, value: string][]): void {
+    let count = this.values.size;
+    for (const [name, value] of traits) {
+      const known = this.values.get(name);
+      if (!known && ++count > LIMITS.traits) throw tooManyTraits(name);
+      if (known && !known.has(value) && known.size >= LIMITS.traitValues) throw tooManyValues(name);
+    }
+    for (const [name, value] of traits)
+      this.values.set(name, (this.values.get(name) ?? new Set<string>()).add(value));
+  }
+}
+
+/** RudderStack's format has the traits under `context`. */
+function givenIn(message: Fields, name: string): unknown {
+  const own = valueAt(message, `traits.${name}`);
+  return own === undefined ? valueAt(message, `context.traits.${name}`) : own;
 }

@@ -1,5 +1,6 @@
-import { Injectable } from '@nestjs/common';
+import { Injectable, Logger } from '@nestjs/common';
 import { setImmediate as nextTurn } from 'node:timers/promises';
+import { Clock } from '../../calendar/clock';
 import { LIMITS } from '../../config/limits';
 import { Settings } from '../../config/settings';
 import { ConflictError, grouped, InputError, TooLargeError } from '../../errors';
@@ -10,14 +11,13 @@ import { DayWriter } from '../../store/days/day.writer';
 import { VisitRecorder } from '../../store/days/visit.recorder';
 import { TraitCatalog } from '../../store/traits/trait.catalog';
 import { TraitRecorder } from '../../store/traits/trait.recorder';
-import { RowRulesReader } from '../rows/row.rules';
+import { RowRulesReader } from '../rows/row-reader';
 import { MAX_LISTED_ERRORS } from '../table.dto';
-import { IdentifyReader } from './identify.reader';
 import { type Activity, type Identity, MessageReader } from './message-reader';
-import { RejectionLog } from './rejection.log';
 import { type MessageError, TrackerBatch, type TrackerReceipt } from './tracker.dto';
 
 const MESSAGES_PER_TURN = 1_000;
+const LOG_PAUSE_MS = 60_000;
 
 interface Sorted {
   activities: (Activity & { index: number })[];
@@ -28,13 +28,16 @@ interface Sorted {
 /** Records the batches of Segment's and RudderStack's libraries. Sending one again is safe. */
 @Injectable()
 export class TrackerService {
+  private readonly logger = new Logger('Trackers');
+  private loggedAt = -Infinity;
+
   constructor(
     private readonly visits: VisitRecorder,
     private readonly traits: TraitRecorder,
     private readonly writer: DayWriter,
     private readonly traitCatalog: TraitCatalog,
     private readonly rules: RowRulesReader,
-    private readonly log: RejectionLog,
+    private readonly clock: Clock,
     private readonly settings: Settings,
     private readonly metrics: Metrics,
   ) {}
@@ -47,15 +50,13 @@ export class TrackerService {
       );
     }
     const rules = await this.rules.read({});
-    const { identifyTraits } = this.settings;
-    const stored = identifyTraits.length > 0 ? await this.traitCatalog.all() : [];
-    const reader = new MessageReader(rules, new IdentifyReader(identifyTraits, stored));
-    const sorted = await sortMessages(batch, reader);
+    const storedTraits = this.settings.identifyTraits.length > 0 ? await this.traitCatalog.all() : [];
+    const sorted = await sortMessages(batch, new MessageReader(rules, storedTraits));
     const { activities, identities, errors } = await this.withoutRefusedEvents(sorted, rules.admitted);
 
     await this.recordActivities(activities);
     await this.recordIdentities(identities);
-    this.log.note(errors);
+    this.logRejections(errors);
     const [recorded, rejected] = [activities.length + identities.length, errors.length];
     const skipped = batch.length - recorded - rejected;
     return { recorded, skipped, rejected, errors: errors.slice(0, MAX_LISTED_ERRORS) };
@@ -94,6 +95,17 @@ export class TrackerService {
       values: own.map(({ value }) => value),
     }));
     if (assignments.length > 0) await this.traits.record(assignments);
+  }
+
+  /** The trackers' libraries do not read the reply, so rejected messages are logged, at most once a minute. */
+  private logRejections(errors: readonly MessageError[]): void {
+    if (errors.length === 0 || Math.abs(this.clock.now() - this.loggedAt) < LOG_PAUSE_MS) return;
+    this.loggedAt = this.clock.now();
+    // A message begins with its field. The rest may quote a user's id, which the log never holds.
+    const fields = new Set(errors.map(({ message }) => message.split(' ')[0]));
+    this.logger.warn(
+      `POST /v1/batch rejected ${grouped(errors.length)} of a batch's messages, for their ${[...fields].join(', ')}`,
+    );
   }
 }
 

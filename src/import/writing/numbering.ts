@@ -1,20 +1,59 @@
 import type { Settings } from '../../config/settings';
+import type { EventDay } from '../../layout/day.pattern';
 import type { RedisConnection } from '../../redis/connection';
 import { Lease, type Leases } from '../../store/days/leases';
 import type { VisitRecorder, Visits } from '../../store/days/visit.recorder';
 import { flatMapInTurns } from '../../turns';
 import type { UserId } from '../../users/user-ids';
-import { IDS_PER_WRITE, listOf, type Numbering, piecesOf } from '../buffer/numbering';
-import type { NumberedVisits } from '../buffer/visit.buffer';
-import { DictionaryEstimate } from '../report/dictionary.estimate';
 import { IdTable } from './id-table';
+import { DictionaryEstimate } from './memory-estimate';
 
-// Together, these keep the remembered ids to about 110 MB.
-const MAX_IDS = 2_000_000;
-const MAX_ID_BYTES = 62 * 2 ** 20;
+/** Logins wait while one write is prepared. */
+const IDS_PER_WRITE = 60_000;
 /** Few enough that their strings die young, which keeps the heap small. */
 const STRINGS_PER_WRITE = 2_000;
 const IDS_PER_ENROLMENT = 4_000;
+// Together, these keep the remembered ids to about 110 MB.
+const MAX_IDS = 2_000_000;
+const MAX_ID_BYTES = 62 * 2 ** 20;
+
+/** The users who did an event on a day, each as a number. */
+export interface NumberedVisits extends EventDay {
+  numbers: Uint32Array;
+}
+
+/** Gives a file's users small numbers, so that their rows can wait in four bytes each. */
+export interface Numbering {
+  /** Whether the waiting rows must be recorded, and `forget` called, before more users are numbered. */
+  readonly isFull: boolean;
+  numberOf(id: UserId): number;
+  record(all: readonly NumberedVisits[], signal: AbortSignal): Promise<void>;
+  /** Also ends the numbering's hold on anything in Redis. */
+  forget(): Promise<void>;
+  /** The offsets that these users get in an empty Redis. */
+  likelyOffsetsOf(numbers: Uint32Array): Uint32Array;
+  dictionaryBytes(): number;
+}
+
+/** An integer id's number is its offset. */
+export function integerNumbering(idBase: number, recorder: VisitRecorder): Numbering {
+  const visitsOf = ({ event, day, numbers }: NumberedVisits): Visits[] =>
+    piecesOf(numbers, IDS_PER_WRITE).map((piece) => ({
+      event,
+      day,
+      size: piece.length,
+      ids: () => listOf(piece, (offset) => offset + idBase),
+      offsets: () => piece,
+    }));
+  return {
+    isFull: false,
+    numberOf: (id) => (id as number) - idBase,
+    record: async (all, signal) => recorder.recordAll(await flatMapInTurns(all, visitsOf), signal),
+    forget: () => Promise.resolve(),
+    likelyOffsetsOf: (numbers) => numbers,
+    dictionaryBytes: () => 0,
+  };
+}
 
 /** Numbers string ids in order of arrival, and asks the dictionary for each one's offset only once. */
 export class StringNumbering implements Numbering {
@@ -115,6 +154,18 @@ export class StringNumbering implements Numbering {
         offsets: () => piece.map((number) => this.offsets[number]!),
       }));
   }
+}
+
+function piecesOf(numbers: Uint32Array, size: number): Uint32Array[] {
+  const length = Math.ceil(numbers.length / size);
+  return Array.from({ length }, (_, index) => numbers.subarray(index * size, (index + 1) * size));
+}
+
+/** `Array.from`, which is several times slower. */
+function listOf<Value>(numbers: Uint32Array, valueOf: (number: number) => Value): Value[] {
+  const values = new Array<Value>(numbers.length);
+  for (let index = 0; index < numbers.length; index++) values[index] = valueOf(numbers[index]!);
+  return values;
 }
 
 /** Works in place. */
