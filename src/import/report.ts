@@ -3,7 +3,7 @@ import { isSameZone } from '../calendar/zone';
 import { counted, grouped, quoted } from '../errors';
 import { groupBy } from '../lists';
 import type { ImportQuery, ImportReceipt } from './import.dto';
-import type { Skip, Visit } from './rows/row-reader';
+import type { RowVisit, Skip } from './rows/row-reader';
 import type { Vendor } from './rows/vendors';
 import { MAX_LISTED_ERRORS } from './table.dto';
 import { plainName } from './tables/columns';
@@ -26,7 +26,7 @@ export class ImportTally {
   private readonly events = new Set<string>();
   private readonly errors: Fault[] = [];
 
-  accept({ event, day, isVisitor }: Visit): void {
+  accept({ event, day, isVisitor }: RowVisit): void {
     this.recorded++;
     if (isVisitor) this.visitors++;
     this.events.add(event);

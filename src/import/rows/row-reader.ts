@@ -25,12 +25,15 @@ export interface Visit {
   id: UserId;
   day: Day;
   event: string;
+}
+
+export interface RowVisit extends Visit {
   /** Whether the id is a device's, for want of a user's. */
   isVisitor: boolean;
 }
 
 /** Why a good row is not recorded. */
-export type Skip = 'no activity' | 'anonymous';
+export type Skip = 'no visit' | 'anonymous';
 
 /** The columns of an import: the user, the time and the event; and for a known export, the kind and the visitor. */
 export function visitColumns(query: ImportQuery, vendor?: Vendor): Column[] {
@@ -71,9 +74,9 @@ export class RowReader {
       !timeColumn;
   }
 
-  read([user, time, event, kind, visitor]: unknown[]): Visit | Skip {
+  read([user, time, event, kind, visitor]: unknown[]): RowVisit | Skip {
     const { vendor } = this;
-    if (vendor && isIdle(vendor, event, kind)) return 'no activity';
+    if (vendor && isIdle(vendor, event, kind)) return 'no visit';
     const isVisitor = vendor?.visitor !== undefined && isEmpty(user);
     if (isVisitor && (!this.countsVisitors || isEmpty(visitor))) return 'anonymous';
     const id = this.ids.read(isVisitor ? visitor : user);
@@ -83,7 +86,7 @@ export class RowReader {
 }
 
 function isIdle({ kinds, idleEvents }: Vendor, event: unknown, kind: unknown): boolean {
-  if (typeof kind === 'string' && kinds?.isActivity[kind] === false) return true;
+  if (typeof kind === 'string' && kinds?.isVisit[kind] === false) return true;
   return idleEvents?.includes(event as string) ?? false;
 }
 

@@ -12,15 +12,15 @@ export interface Vendor {
   visitor?: string;
   /** Set if many of its exports have no users at all, so that visitors are recorded rather than skipped. */
   countsVisitors?: boolean;
-  /** The field that says what kind of row it is, its main kind, and whether each kind is activity. */
-  kinds?: { field: string; main: string; isActivity: Record<string, boolean> };
+  /** The field that says what kind of row it is, its main kind, and whether each kind is a visit. */
+  kinds?: { field: string; main: string; isVisit: Record<string, boolean> };
   /** Events that only maintain a profile. */
   idleEvents?: string[];
   /** Set if its times are UTC, but are written without an offset. */
   hasBareUtcTimes?: boolean;
 }
 
-/** The types of Segment's messages, and whether each is activity. */
+/** The types of Segment's messages, and whether each is a visit. */
 export const SEGMENT_TYPES: Record<string, boolean> = {
   track: true,
   page: true,
@@ -38,7 +38,7 @@ const VENDORS: readonly Vendor[] = [
     time: 'timestamp',
     event: 'event',
     visitor: 'anonymousId',
-    kinds: { field: 'type', main: 'track', isActivity: SEGMENT_TYPES },
+    kinds: { field: 'type', main: 'track', isVisit: SEGMENT_TYPES },
   },
   {
     name: 'Amplitude',
@@ -95,6 +95,6 @@ export function vendorOf(sample: readonly Fields[]): Vendor | undefined {
 function hasKinds(sample: readonly Fields[], kinds: Vendor['kinds']): boolean {
   if (!kinds) return true;
   const values = sample.map((fields) => fields[kinds.field]).filter((value) => value !== undefined);
-  const known = values.filter((value) => typeof value === 'string' && Object.hasOwn(kinds.isActivity, value));
+  const known = values.filter((value) => typeof value === 'string' && Object.hasOwn(kinds.isVisit, value));
   return known.length > values.length / 2 && (known.length === values.length || known.includes(kinds.main));
 }

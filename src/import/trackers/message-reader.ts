@@ -1,20 +1,13 @@
-import type { Day } from '../../calendar/day';
 import { LIMITS } from '../../config/limits';
 import { InputError, quoted } from '../../errors';
 import type { Trait } from '../../sets/user-set';
 import { parseTraitValue, tooManyTraits, tooManyValues } from '../../store/traits/trait.value';
 import type { UserId } from '../../users/user-ids';
 import { checkDecoded, EventReader, IdReader, isEmpty } from '../rows/cells';
-import type { RowRules } from '../rows/row-reader';
+import type { RowRules, Visit } from '../rows/row-reader';
 import { TimeReader } from '../rows/times';
 import { SEGMENT_TYPES } from '../rows/vendors';
 import { type Fields, isFields, valueAt } from '../tables/table';
-
-export interface Activity {
-  id: UserId;
-  day: Day;
-  event: string;
-}
 
 /** Each trait's new value; null clears it. */
 type TraitValues = [name: string, value: string | null][];
@@ -42,17 +35,17 @@ export class MessageReader {
   }
 
   /** Undefined for a message that is skipped. */
-  read(message: unknown): Activity | Identity | undefined {
+  read(message: unknown): Visit | Identity | undefined {
     if (!isFields(message)) throw new InputError(`message must be an object, not ${quoted(message)}`);
     const { type, userId } = message;
     if (typeof type !== 'string')
       throw new InputError(`type must be text such as "track", not ${quoted(type)}`);
     if (isEmpty(userId)) return undefined;
     if (type === 'identify') return this.identityOf(message);
-    return SEGMENT_TYPES[type] === true ? this.activityOf(message) : undefined;
+    return SEGMENT_TYPES[type] === true ? this.visitOf(message) : undefined;
   }
 
-  private activityOf({ type, userId, event, timestamp, originalTimestamp }: Fields): Activity {
+  private visitOf({ type, userId, event, timestamp, originalTimestamp }: Fields): Visit {
     const id = this.ids.read(userId);
     const time = timestamp ?? originalTimestamp;
     const day = isEmpty(time) ? this.rules.today : this.times.read(time);

@@ -11,16 +11,16 @@ import { DayWriter } from '../../store/days/day.writer';
 import { VisitRecorder } from '../../store/days/visit.recorder';
 import { TraitCatalog } from '../../store/traits/trait.catalog';
 import { TraitRecorder } from '../../store/traits/trait.recorder';
-import { RowRulesReader } from '../rows/row-reader';
+import { RowRulesReader, type Visit } from '../rows/row-reader';
 import { MAX_LISTED_ERRORS } from '../table.dto';
-import { type Activity, type Identity, MessageReader } from './message-reader';
+import { type Identity, MessageReader } from './message-reader';
 import { type MessageError, TrackerBatch, type TrackerReceipt } from './tracker.dto';
 
 const MESSAGES_PER_TURN = 1_000;
 const LOG_PAUSE_MS = 60_000;
 
 interface Sorted {
-  activities: (Activity & { index: number })[];
+  visits: (Visit & { index: number })[];
   identities: Identity[];
   errors: MessageError[];
 }
@@ -32,8 +32,8 @@ export class TrackerService {
   private loggedAt = -Infinity;
 
   constructor(
-    private readonly visits: VisitRecorder,
-    private readonly traits: TraitRecorder,
+    private readonly visitRecorder: VisitRecorder,
+    private readonly traitRecorder: TraitRecorder,
     private readonly writer: DayWriter,
     private readonly traitCatalog: TraitCatalog,
     private readonly rules: RowRulesReader,
@@ -52,37 +52,37 @@ export class TrackerService {
     const rules = await this.rules.read({});
     const storedTraits = this.settings.identifyTraits.length > 0 ? await this.traitCatalog.all() : [];
     const sorted = await sortMessages(batch, new MessageReader(rules, storedTraits));
-    const { activities, identities, errors } = await this.withoutRefusedEvents(sorted, rules.admitted);
+    const { visits, identities, errors } = await this.withoutRefusedEvents(sorted, rules.admitted);
 
-    await this.recordActivities(activities);
+    await this.recordVisits(visits);
     await this.recordIdentities(identities);
     this.logRejections(errors);
-    const [recorded, rejected] = [activities.length + identities.length, errors.length];
+    const [recorded, rejected] = [visits.length + identities.length, errors.length];
     const skipped = batch.length - recorded - rejected;
     return { recorded, skipped, rejected, errors: errors.slice(0, MAX_LISTED_ERRORS) };
   }
 
   /** Rejects the messages of a new event that finds no room, or whose day keys are another program's. */
   private async withoutRefusedEvents(sorted: Sorted, admitted: readonly string[]): Promise<Sorted> {
-    let { activities, errors } = sorted;
-    for (const [event, own] of groupBy(activities, (activity) => activity.event)) {
+    let { visits, errors } = sorted;
+    for (const [event, own] of groupBy(visits, (visit) => visit.event)) {
       try {
         if (!admitted.includes(event)) await this.writer.register(own[0]!);
       } catch (error) {
         if (!(error instanceof ConflictError || error instanceof InputError)) throw error;
-        activities = activities.filter((activity) => activity.event !== event);
+        visits = visits.filter((visit) => visit.event !== event);
         errors = errors.concat(own.map(({ index }) => ({ index, message: error.message })));
       }
     }
-    return { ...sorted, activities, errors: errors.toSorted((a, b) => a.index - b.index) };
+    return { ...sorted, visits, errors: errors.toSorted((a, b) => a.index - b.index) };
   }
 
-  private async recordActivities(activities: Activity[]): Promise<void> {
-    const days = [...groupBy(activities, ({ event, day }) => `${day} ${event}`).values()];
-    await this.visits.recordAll(
+  private async recordVisits(visits: Visit[]): Promise<void> {
+    const days = [...groupBy(visits, ({ event, day }) => `${day} ${event}`).values()];
+    await this.visitRecorder.recordAll(
       days.map((own) => ({ ...own[0]!, size: own.length, ids: () => own.map(({ id }) => id) })),
     );
-    this.metrics.logins.inc(activities.length);
+    this.metrics.logins.inc(visits.length);
   }
 
   private async recordIdentities(identities: Identity[]): Promise<void> {
@@ -94,7 +94,7 @@ export class TrackerService {
       ids: own.map(({ id }) => id),
       values: own.map(({ value }) => value),
     }));
-    if (assignments.length > 0) await this.traits.record(assignments);
+    if (assignments.length > 0) await this.traitRecorder.record(assignments);
   }
 
   /** The trackers' libraries do not read the reply, so rejected messages are logged, at most once a minute. */
@@ -110,13 +110,13 @@ export class TrackerService {
 }
 
 async function sortMessages(batch: readonly unknown[], reader: MessageReader): Promise<Sorted> {
-  const sorted: Sorted = { activities: [], identities: [], errors: [] };
+  const sorted: Sorted = { visits: [], identities: [], errors: [] };
   for (const [index, message] of batch.entries()) {
     if ((index + 1) % MESSAGES_PER_TURN === 0) await nextTurn();
     try {
       const read = reader.read(message);
       if (read && 'traits' in read) sorted.identities.push(read);
-      else if (read) sorted.activities.push({ ...read, index });
+      else if (read) sorted.visits.push({ ...read, index });
     } catch (error) {
       if (!(error instanceof InputError)) throw error;
       sorted.errors.push({ index, message: error.message });
