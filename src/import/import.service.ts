@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { Settings } from '../config/settings';
-import { InputError, RejectedRowsError } from '../errors';
+import { InputError } from '../errors';
 import { Layout } from '../layout/layout';
 import { Metrics } from '../metrics/metrics';
 import { Operation } from '../operations/operation.decorator';
@@ -11,7 +11,7 @@ import { RedisConnection } from '../redis/connection';
 import { Leases } from '../store/days/leases';
 import { VisitRecorder } from '../store/days/visit.recorder';
 import { ImportQuery, type ImportReceipt } from './import.dto';
-import { describeRejections, ImportTally, receiptOf } from './report';
+import { ImportTally, receiptOf, throwIfRejected } from './report';
 import { RowReader, RowRulesReader, visitColumns } from './rows/row-reader';
 import { vendorOf } from './rows/vendors';
 import { readTable } from './tables/read-table';
@@ -37,7 +37,7 @@ export class ImportService {
     const receipt = await this.transfers.upload(input.file, signal, (file) =>
       this.record({ ...input, file }, input, signal),
     );
-    if (receipt.rejected > 0) throw new RejectedRowsError(describeRejections(receipt), receipt);
+    throwIfRejected(receipt);
     return receipt;
   }
 
@@ -55,10 +55,10 @@ export class ImportService {
     let [table, reader]: [Table?, RowReader?] = [];
     try {
       for await (const batch of batches) {
-        table = batch;
+        table = batch.table;
         reader ??= new RowReader(table, rules, query);
         for (const row of batch.rows) sortRow(row, reader, tally, writer);
-        // Logins, and the write that is under way, get their turn between batches.
+        // Other requests, and the write that is under way, get their turn between batches.
         await nextTurn();
         signal?.throwIfAborted();
         if (table.hasAllColumns) await writer.writeIfFull();
@@ -75,7 +75,7 @@ export class ImportService {
 }
 
 function sortRow(row: Row, reader: RowReader, tally: ImportTally, writer: VisitWriter): void {
-  if ('message' in row) return tally.reject(row, row.message);
+  if ('message' in row) return tally.badRows.add(row, row.message);
   try {
     const visit = reader.read(row.values);
     if (typeof visit === 'string') return tally.skip(visit);
@@ -83,6 +83,6 @@ function sortRow(row: Row, reader: RowReader, tally: ImportTally, writer: VisitW
     writer.add(visit);
   } catch (error) {
     if (!(error instanceof InputError)) throw error;
-    tally.reject(row, error.message);
+    tally.badRows.add(row, error.message);
   }
 }

@@ -1,6 +1,6 @@
 import { formatDay } from '../calendar/day';
 import { isSameZone } from '../calendar/zone';
-import { counted, grouped, quoted } from '../errors';
+import { counted, grouped, quoted, RejectedRowsError } from '../errors';
 import { groupBy } from '../lists';
 import type { ImportQuery, ImportReceipt } from './import.dto';
 import type { RowVisit, Skip } from './rows/row-reader';
@@ -12,19 +12,43 @@ import type { FarIds } from './writing/memory-estimate';
 
 const LIKE_AN_EVENT = /^(type|kind|verb|(action|activity|operation)(name|type)?|event(action|kind|code))$/;
 
+/** Counts a file's bad rows, and keeps the first of them for its receipt. */
+export class BadRows {
+  count = 0;
+  readonly listed: Fault[] = [];
+
+  add({ line, item }: Position, message: string): void {
+    if (++this.count <= MAX_LISTED_ERRORS) this.listed.push({ line, ...(item && { item }), message });
+  }
+}
+
+/** An import with bad rows fails, although its good rows are recorded. The error carries the receipt. */
+export function throwIfRejected(receipt: Pick<ImportReceipt, 'rows' | 'rejected' | 'errors'>): void {
+  const { rows, rejected, errors } = receipt;
+  if (rejected === 0) return;
+  const counts = `Rejected ${grouped(rejected)} of ${grouped(rows)} rows`;
+  throw new RejectedRowsError(
+    `${counts}; mend the file and send it again. ${describeFault(errors[0]!)}`,
+    receipt,
+  );
+}
+
+export function describeFault({ line, item, message }: Fault): string {
+  return `Line ${line}${item ? `, item ${item}` : ''}: ${message}`;
+}
+
 /** Counts a file's recorded, skipped and rejected rows. */
 export class ImportTally {
+  readonly badRows = new BadRows();
   recorded = 0;
   /** The recorded rows that have a device's id in place of a user's. */
   visitors = 0;
   /** The skipped rows that have no user. */
   anonymous = 0;
   private skipped = 0;
-  private rejected = 0;
   private firstDay = Infinity;
   private lastDay = -Infinity;
   private readonly events = new Set<string>();
-  private readonly errors: Fault[] = [];
 
   accept({ event, day, isVisitor }: RowVisit): void {
     this.recorded++;
@@ -39,12 +63,9 @@ export class ImportTally {
     if (reason === 'anonymous') this.anonymous++;
   }
 
-  reject({ line, item }: Position, message: string): void {
-    if (++this.rejected <= MAX_LISTED_ERRORS) this.errors.push({ line, ...(item && { item }), message });
-  }
-
   get counts(): Pick<ImportReceipt, 'rows' | 'recorded' | 'skipped' | 'rejected'> {
-    const { recorded, skipped, rejected } = this;
+    const { recorded, skipped } = this;
+    const rejected = this.badRows.count;
     return { rows: recorded + skipped + rejected, recorded, skipped, rejected };
   }
 
@@ -53,25 +74,12 @@ export class ImportTally {
       events: [...this.events].sort(),
       firstDay: this.recorded > 0 ? formatDay(this.firstDay) : null,
       lastDay: this.recorded > 0 ? formatDay(this.lastDay) : null,
-      errors: this.errors,
+      errors: this.badRows.listed,
     };
   }
 }
 
-/** The message of a report that has rejected rows. */
-export function describeRejections({
-  rows,
-  rejected,
-  errors,
-}: Pick<ImportReceipt, 'rows' | 'rejected' | 'errors'>): string {
-  const counts = `Rejected ${grouped(rejected)} of ${grouped(rows)} rows`;
-  return `${counts}; mend the file and send it again. ${describeFault(errors[0]!)}`;
-}
-
-export function describeFault({ line, item, message }: Fault): string {
-  return `Line ${line}${item ? `, item ${item}` : ''}: ${message}`;
-}
-
+/** All that is known once a file has been read. */
 interface Findings {
   query: ImportQuery;
   table: Table;

@@ -2,14 +2,13 @@ import { Injectable } from '@nestjs/common';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { LIMITS } from '../config/limits';
 import { Settings } from '../config/settings';
-import { InputError, RejectedRowsError } from '../errors';
-import { describeRejections } from '../import/report';
+import { InputError } from '../errors';
+import { BadRows, throwIfRejected } from '../import/report';
 import { checkDecoded, IdReader, type IdRules, standsForNoValue } from '../import/rows/cells';
-import { MAX_LISTED_ERRORS } from '../import/table.dto';
 import { namedColumn, userColumn } from '../import/tables/columns';
 import type { ImportFormat } from '../import/tables/formats';
 import { readTable } from '../import/tables/read-table';
-import type { Cells, Fault, Position, Row, Table } from '../import/tables/table';
+import type { Cells, Row, Table } from '../import/tables/table';
 import { Operation } from '../operations/operation.decorator';
 import { Transfers } from '../operations/transfers';
 import { Upload } from '../operations/upload.dto';
@@ -35,7 +34,7 @@ export class TraitImportService {
     const receipt = await this.transfers.upload(input.file, signal, (file) =>
       this.record({ ...input, file }, signal),
     );
-    if (receipt.rejected > 0) throw new RejectedRowsError(describeRejections(receipt), receipt);
+    throwIfRejected(receipt);
     return receipt;
   }
 
@@ -50,13 +49,13 @@ export class TraitImportService {
 
     let [table, rows]: [Table?, TraitRows?] = [];
     for await (const batch of readTable(input, input, () => [userColumn(input.userColumn), ...named])) {
-      table = batch;
-      rows ??= new TraitRows(batch, columns, { userIds, settings, value: input.value });
+      table = batch.table;
+      rows ??= new TraitRows(table, columns, { userIds, settings }, input.value);
       rows.add(batch.rows);
-      // Logins get their turn between batches.
+      // Other requests get their turn between batches.
       await nextTurn();
       signal?.throwIfAborted();
-      if (rows.isFull && batch.hasAllColumns) await flush(rows);
+      if (rows.isFull && table.hasAllColumns) await flush(rows);
     }
     await flush(rows!);
     const [user, ...values] = table!.columns as string[];
@@ -79,24 +78,20 @@ function namesOf({ columns, trait, value }: TraitImportQuery): string[] {
   );
 }
 
-interface RowRules extends Omit<IdRules, 'format'> {
-  /** For a list of ids: the value that all of them get. */
-  value?: string;
-}
-
 /** Sorts a file's rows into good and bad, and holds the good ones. It stores nothing, so a dry run judges alike. */
 class TraitRows {
   private readonly ids: IdReader;
   private readonly format: ImportFormat;
-  private readonly errors: Fault[] = [];
+  private readonly badRows = new BadRows();
   private recorded = 0;
-  private rejected = 0;
   private held = 0;
 
   constructor(
     { format, columns: [user] }: Table,
     private readonly columns: readonly ValueColumn[],
-    private readonly rules: RowRules,
+    rules: Omit<IdRules, 'format'>,
+    /** For a list of ids: the value that all of them get. */
+    private readonly value?: string,
   ) {
     this.format = format;
     this.ids = new IdReader(user!, { ...rules, format });
@@ -107,18 +102,19 @@ class TraitRows {
   }
 
   get tally(): Pick<TraitImportReceipt, 'rows' | 'recorded' | 'rejected' | 'errors'> {
-    const { recorded, rejected, errors } = this;
+    const { recorded } = this;
+    const { count: rejected, listed: errors } = this.badRows;
     return { rows: recorded + rejected, recorded, rejected, errors };
   }
 
   add(rows: readonly Row[]): void {
     for (const row of rows) {
       try {
-        if ('message' in row) this.reject(row, row.message);
+        if ('message' in row) this.badRows.add(row, row.message);
         else this.accept(row);
       } catch (error) {
         if (!(error instanceof InputError)) throw error;
-        this.reject(row, error.message);
+        this.badRows.add(row, error.message);
       }
     }
   }
@@ -129,8 +125,7 @@ class TraitRows {
   }
 
   private accept({ values: cells }: Cells): void {
-    const { columns, format } = this;
-    const { value } = this.rules;
+    const { columns, format, value } = this;
     const id = this.ids.read(cells[0]);
     // A value from a parameter is meant exactly, like one in JSON.
     const values = columns.map((column, index) =>
@@ -141,10 +136,6 @@ class TraitRows {
     columns.forEach((column, index) => column.add(kept, values[index]));
     this.recorded++;
     this.held += columns.length;
-  }
-
-  private reject({ line, item }: Position, message: string): void {
-    if (++this.rejected <= MAX_LISTED_ERRORS) this.errors.push({ line, ...(item && { item }), message });
   }
 }
 

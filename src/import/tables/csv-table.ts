@@ -1,15 +1,7 @@
 import { Parser, type ParseResult } from 'papaparse';
 import { grouped, InputError, quoted } from '../../errors';
 import { candidatesFor, type Column, findColumn, isRequired } from './columns';
-import {
-  type Batch,
-  batchOf,
-  type ColumnChooser,
-  type Fault,
-  type Fields,
-  type Row,
-  type Table,
-} from './table';
+import type { Batch, ColumnChooser, Fault, Fields, Row, Table } from './table';
 import { type Block, blocksOf, checkRowSize, HEAD_LINES, lineBreaksIn, mayBeTooLong, openHead } from './text';
 
 const DELIMITERS = [',', ';', '\t', '|'];
@@ -37,6 +29,7 @@ interface PlacedColumn extends Column {
   place: number;
 }
 
+/** `names` stands in for the header of a file that has none. */
 export async function* readCsv(
   pieces: AsyncIterable<string>,
   choose: ColumnChooser,
@@ -44,13 +37,13 @@ export async function* readCsv(
 ): AsyncGenerator<Batch> {
   let table: CsvTable | undefined;
   for await (const block of blocksOf(pieces)) {
-    table ??= openHead(block.text, () => open(block.text, choose, names));
-    yield batchOf(table, table.rowsOf(block));
+    table ??= openHead(block.text, () => tableOf(block.text, choose, names));
+    yield { table, rows: table.rowsOf(block) };
   }
-  yield batchOf(table!, table!.lastFaults());
+  yield { table: table!, rows: table!.lastFaults() };
 }
 
-function open(head: string, choose: ColumnChooser, names?: string): CsvTable {
+function tableOf(head: string, choose: ColumnChooser, names?: string): CsvTable {
   const lines = linesOf(head);
   try {
     const header = names === undefined ? findHeader(lines, choose([])) : headerOfNames(names, lines);
@@ -62,6 +55,7 @@ function open(head: string, choose: ColumnChooser, names?: string): CsvTable {
   }
 }
 
+/** Picks the chosen cells from the records below a header, and tells rows of data from all else. */
 class CsvTable implements Table {
   readonly format = 'csv';
   readonly hasAllColumns = true;

@@ -5,7 +5,6 @@ import { candidatesFor, type Column, columnRefusal, findColumn } from './columns
 import type { ImportFormat } from './formats';
 import {
   type Batch,
-  batchOf,
   type ColumnChooser,
   type Fault,
   type Fields,
@@ -24,6 +23,7 @@ const AFTER_LINE_FEED = /(?<=\n)/;
 /** One object of a JSON file, or why there is none. */
 type Entry = (Position & { fields: Fields }) | Fault;
 
+/** Reads a list of objects, or one object from each line. */
 export async function* readJson(
   pieces: AsyncGenerator<string>,
   choose: ColumnChooser,
@@ -33,10 +33,7 @@ export async function* readJson(
   let rows = 0;
   for await (const entries of format === 'json' ? entriesOfEither(pieces) : entriesOfLines(pieces)) {
     const open = (table ??= tableOf(entries, choose, format));
-    yield batchOf(
-      open,
-      entries.map((entry) => open.rowOf(entry)),
-    );
+    yield { table: open, rows: entries.map((entry) => open.rowOf(entry)) };
     rows += entries.length;
     if (rows >= LIMITS.importRowsBeforeField) open.checkColumns();
   }

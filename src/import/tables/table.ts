@@ -4,6 +4,22 @@ import type { ImportFormat } from './formats';
 /** A JSON object, or a row of CSV by its columns' names. */
 export type Fields = Record<string, unknown>;
 
+export function isFields(value: unknown): value is Fields {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
+}
+
+/** The value at a path such as `properties.time`. A name may itself hold dots. */
+export function valueAt(fields: Fields, path: string): unknown {
+  if (Object.hasOwn(fields, path)) return fields[path];
+  for (let dot = path.indexOf('.'); dot >= 0; dot = path.indexOf('.', dot + 1)) {
+    const name = path.slice(0, dot);
+    const inner = Object.hasOwn(fields, name) ? fields[name] : undefined;
+    const value = isFields(inner) ? valueAt(inner, path.slice(dot + 1)) : undefined;
+    if (value !== undefined) return value;
+  }
+  return undefined;
+}
+
 export interface Position {
   line: number;
   /** The row's number in a JSON list, which may be all on one line. */
@@ -39,26 +55,7 @@ export interface Table {
 }
 
 /** The next rows of a file. */
-export interface Batch extends Table {
+export interface Batch {
+  table: Table;
   rows: Row[];
-}
-
-export function batchOf({ format, sample, names, columns, hasAllColumns }: Table, rows: Row[]): Batch {
-  return { format, sample, names, columns, hasAllColumns, rows };
-}
-
-export function isFields(value: unknown): value is Fields {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
-}
-
-/** The value at a path such as `properties.time`. A name may itself hold dots. */
-export function valueAt(fields: Fields, path: string): unknown {
-  if (Object.hasOwn(fields, path)) return fields[path];
-  for (let dot = path.indexOf('.'); dot >= 0; dot = path.indexOf('.', dot + 1)) {
-    const name = path.slice(0, dot);
-    const inner = Object.hasOwn(fields, name) ? fields[name] : undefined;
-    const value = isFields(inner) ? valueAt(inner, path.slice(dot + 1)) : undefined;
-    if (value !== undefined) return value;
-  }
-  return undefined;
 }

@@ -8,11 +8,12 @@ import type { UserId } from '../../users/user-ids';
 import { IdTable } from './id-table';
 import { DictionaryEstimate } from './memory-estimate';
 
-/** Logins wait while one write is prepared. */
+/** Other requests wait while one write is prepared. */
 const IDS_PER_WRITE = 60_000;
 /** Few enough that their strings die young, which keeps the heap small. */
 const STRINGS_PER_WRITE = 2_000;
 const IDS_PER_ENROLMENT = 4_000;
+
 // Together, these keep the remembered ids to about 110 MB.
 const MAX_IDS = 2_000_000;
 const MAX_ID_BYTES = 62 * 2 ** 20;

@@ -20,7 +20,7 @@ const ENOUGH_ROWS = 1_000_000;
 const MAX_DAYS = 50_000;
 /** A day with so many rows gains little by waiting for more. */
 const FULL_DAY = 50_000;
-/** Logins wait while so many rows are moved. */
+/** Other requests wait while so many rows are moved. */
 const ROWS_PER_TURN = 25_000;
 
 interface Destination {
