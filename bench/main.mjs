@@ -1,4 +1,4 @@
-// Usage: npm run bench [-- SCENARIO...]. docs/performance.md describes the method.
+// Usage: npm run bench [-- SCENARIO...]. README.md, beside this file, describes the method.
 import { execFileSync } from 'node:child_process';
 import { cpus } from 'node:os';
 import { version as duckdbVersion } from '@duckdb/node-api';
