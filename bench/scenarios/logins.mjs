@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import autocannon from 'autocannon';
 import { DAYS, numbersBelow, USUAL_IDS, WINDOWS } from '../support/days.mjs';
 import { loadBitmaps, settle } from '../support/loading.mjs';
-import { anyId, latenciesBeside, pacedLatencies } from '../support/paced-logins.mjs';
+import { anyId, latenciesBeside, pacedLatencies } from '../support/paced-visits.mjs';
 import { QUESTIONS } from '../support/questions.mjs';
 import { ms, perSecond, printRow } from '../support/table.mjs';
 import { median, percentile } from '../support/timing.mjs';

@@ -6,7 +6,7 @@ import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { dateOf, DAYS, numbersBelow, USUAL_IDS } from '../support/days.mjs';
 import { importCsv, loadBitmaps, loadHistory, settle } from '../support/loading.mjs';
-import { anyId, latenciesBeside, pacedLatencies } from '../support/paced-logins.mjs';
+import { anyId, latenciesBeside, pacedLatencies } from '../support/paced-visits.mjs';
 import { ms, printRow } from '../support/table.mjs';
 import { median, percentile } from '../support/timing.mjs';
 
