@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { dateOf, numbersBelow, USUAL_IDS, WINDOWS } from '../support/days.mjs';
 import { loadBitmaps, settle } from '../support/loading.mjs';
 import { planOf, setPlans } from '../support/plans.mjs';
-import { activityOf, BLOCK_IDS } from '../support/population.mjs';
+import { visitsOf, BLOCK_IDS } from '../support/population.mjs';
 import { ms, printRow } from '../support/table.mjs';
 import { median, timed } from '../support/timing.mjs';
 
@@ -24,7 +24,7 @@ async function prepare(stage, ids) {
   await setPlans(api, planned);
 
   // They are in the last block, whose bits lie farthest into each key.
-  const bitmaps = days.map((day) => new Uint8Array(activityOf(ids / BLOCK_IDS - 1, day).buffer));
+  const bitmaps = days.map((day) => new Uint8Array(visitsOf(ids / BLOCK_IDS - 1, day).buffer));
   const hasBit = (bytes, id) => (bytes[(id % BLOCK_IDS) >> 3] & (0x80 >> (id % 8))) !== 0;
   const users = planned.slice(-ASKED_IDS).map((id) => ({
     id,

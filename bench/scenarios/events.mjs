@@ -22,7 +22,7 @@ const medianTime = async (work, runs = RUNS) => {
   return median(times);
 };
 
-/** One login makes each event Rollcall's, and a run takes in the keys that go straight to Redis. */
+/** One visit makes each event Rollcall's, and a run takes in the keys that go straight to Redis. */
 async function load(stage, events) {
   const { api, stop } = await stage.serve();
   for (const index of numbersBelow(events)) {
@@ -47,7 +47,7 @@ async function floor({ redis }) {
   }
 }
 
-/** Until a login is stored and today is counted. */
+/** Until a visit is stored and today is counted. */
 async function timeOfStart(stage) {
   const times = [];
   for (const run of numbersBelow(RUNS)) {

@@ -29,11 +29,11 @@ const daysUpTo = (last, length = 30) => ({ from: dateOf(last - length + 1), to: 
 const geometricMean = (values) => values.reduce((product, value) => product * value) ** (1 / values.length);
 
 /** The median time of each question in each service. The questions take turns, as they do in a dashboard. */
-async function timeRepeats(apis, range, logIn) {
+async function timeRepeats(apis, range, recordVisits) {
   const times = Object.values(QUESTIONS).map(() => apis.map(() => []));
   for (let round = -UNTIMED_ROUNDS; round < ROUNDS; round++) {
     for (const [row, question] of Object.values(QUESTIONS).entries()) {
-      await logIn();
+      await recordVisits();
       let agreed;
       for (const [column, api] of apis.entries()) {
         const { answer, ms: took } = await timed(() => ask(api, question, range));
@@ -103,17 +103,17 @@ export async function run(stage) {
 
   // Few ids in a row are all active already, so each batch changes every shard.
   let next = 0;
-  const logIn = () =>
+  const recordVisits = () =>
     api.record(
       blocksOf(LARGE_IDS).flatMap((block) => numbersBelow(20).map(() => block * BLOCK_IDS + next++)),
     );
-  printRepeats('today', await timeRepeats(apis, daysUpTo(TODAY), logIn));
-  printRepeats('yesterday', await timeRepeats(apis, daysUpTo(TODAY - 1), logIn));
+  printRepeats('today', await timeRepeats(apis, daysUpTo(TODAY), recordVisits));
+  printRepeats('yesterday', await timeRepeats(apis, daysUpTo(TODAY - 1), recordVisits));
   await timeNewQuestions(apis);
 
   // Each of these has hundreds of megabytes of bitmaps, so the caches fill and turn over.
   for (const length of [34, 34, 35, 35, 36, 36, 37, 37, 38, 38]) {
-    await logIn();
+    await recordVisits();
     for (const kept of apis.slice(1)) await ask(kept, QUESTIONS.Retention, daysUpTo(TODAY, length));
   }
   for (const [index, size] of [0, ...CACHE_MBS].entries()) {

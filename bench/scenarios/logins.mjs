@@ -8,14 +8,14 @@ import { ms, perSecond, printRow } from '../support/table.mjs';
 import { median, percentile } from '../support/timing.mjs';
 
 const CONNECTIONS = 64;
-const LOGINS_PER_CONNECTION = 1_000;
+const VISITS_PER_CONNECTION = 1_000;
 const ROUNDS = 5;
 
-export const title = 'Single logins';
+export const title = 'Single visits';
 
 /** Requests a second, where each connection sends its own list of requests once. */
 async function rateOf(api, requestsOf) {
-  const amount = CONNECTIONS * LOGINS_PER_CONNECTION;
+  const amount = CONNECTIONS * VISITS_PER_CONNECTION;
   const setupClient = (client) => client.setRequests(requestsOf());
   const load = autocannon({ url: api.url, connections: CONNECTIONS, amount, setupClient });
   let [first, last] = [];
@@ -27,15 +27,15 @@ async function rateOf(api, requestsOf) {
   return (amount / (last - first)) * 1000;
 }
 
-async function loginRate(api, event) {
+async function visitRate(api, event) {
   const sent = new Set();
-  const login = () => {
+  const visit = () => {
     const userId = anyId();
     sent.add(userId);
     const headers = { 'content-type': 'application/json' };
     return { method: 'POST', path: '/v1/logins', headers, body: JSON.stringify({ userId, event }) };
   };
-  const rate = await rateOf(api, () => numbersBelow(LOGINS_PER_CONNECTION).map(login));
+  const rate = await rateOf(api, () => numbersBelow(VISITS_PER_CONNECTION).map(visit));
   assert.equal((await api.get('/v1/active/count', { event, match: 'ever' })).count, sent.size);
   return rate;
 }
@@ -47,23 +47,23 @@ export async function run(stage) {
     { ids: USUAL_IDS, days: numbersBelow(DAYS), layout: 'flat' },
   );
   await settle(api);
-  await loginRate(api, 'warm-up');
+  await visitRate(api, 'warm-up');
   const report = (round) => QUESTIONS.retention.ask(api, WINDOWS[round % WINDOWS.length]);
 
   for (const appendfsync of ['always', 'everysec']) {
     await stage.persist(appendfsync);
-    const [nothing, logins, idle, busy] = [[], [], [], []];
+    const [nothing, visits, idle, busy] = [[], [], [], []];
     for (const round of numbersBelow(ROUNDS)) {
       nothing.push(await rateOf(api, () => [{ method: 'GET', path: '/health/live' }]));
-      logins.push(await loginRate(api, `${appendfsync}-${round}`));
+      visits.push(await visitRate(api, `${appendfsync}-${round}`));
       idle.push(...(await pacedLatencies(api)));
       busy.push(...(await latenciesBeside(api, [report])));
     }
     printRow({
       work: `64 connections, \`appendfsync ${appendfsync}\``,
-      rollcall: perSecond(median(logins)),
+      rollcall: perSecond(median(visits)),
       beside: `\`GET /health/live\`: ${perSecond(median(nothing))}`,
-      result: median(logins) / median(nothing),
+      result: median(visits) / median(nothing),
     });
     printRow({
       work: `99th percentile beside retention reports, \`${appendfsync}\``,

@@ -16,7 +16,7 @@ const ERASED_IDS = 1_000;
 /** An erasure's work grows with the number of day keys, so there are also three years of small ones. */
 const HISTORY = { events: 6, days: 1_095, ids: 200_000 };
 
-export const title = 'Logins beside other work';
+export const title = 'Visits beside other work';
 
 /** The 99th percentile of each of several rounds. Their median ignores a stall that the machine caused in one. */
 async function percentilesOfRounds(api) {

@@ -37,9 +37,9 @@ export async function run(stage) {
   await timeOfNot(api, HISTORY.ids);
   const before = await timeOfNot(api, HISTORY.ids);
 
-  const oldLogin = { userId: 5_000, event: 'event0', at: dateOf(DAYS - HISTORY.days) };
+  const oldVisit = { userId: 5_000, event: 'event0', at: dateOf(DAYS - HISTORY.days) };
   for (const [name, work, everyone] of [
-    ['a repeated login of three years ago', () => api.post('/v1/logins', oldLogin), HISTORY.ids],
+    ['a repeated visit of three years ago', () => api.post('/v1/logins', oldVisit), HISTORY.ids],
     ['a run', () => api.post('/v1/rollups/run'), HISTORY.ids],
     ['an erasure of an unknown id', () => api.erase([HISTORY.ids]), HISTORY.ids],
     ['an erasure of ten users', () => api.erase(numbersBelow(10)), HISTORY.ids - 10],

@@ -1,18 +1,18 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { dateOf, DAYS, keyOf, numbersBelow } from './days.mjs';
-import { activityOf, BLOCK_IDS, blocksOf, idsIn } from './population.mjs';
+import { visitsOf, BLOCK_IDS, blocksOf, idsIn } from './population.mjs';
 
 /** A little more than the time between two of the service's checks. */
 const CHECK_INTERVAL_MS = 11_000;
 
 /**
- * Loads sizes that would take many minutes as ids. A batch with one login for each block makes Rollcall
+ * Loads sizes that would take many minutes as ids. A batch with one visit for each block makes Rollcall
  * allocate and register the day's keys, and the rest of their bytes go straight to Redis.
  */
 export async function loadBitmaps({ redis, api }, { ids, days, layout }) {
   const blocks = blocksOf(ids);
   for (const day of days) {
-    const bitmaps = blocks.map((block) => activityOf(block, day));
+    const bitmaps = blocks.map((block) => visitsOf(block, day));
     const firsts = blocks.map((block) => idsIn(block, bitmaps[block]).next().value);
     await api.record(firsts, { at: dateOf(day) });
     for (const block of blocks) {

@@ -3,20 +3,20 @@ import { USUAL_IDS } from './days.mjs';
 import { randomBits } from './population.mjs';
 import { timed } from './timing.mjs';
 
-const PACED_LOGINS = 1_000;
+const PACED_VISITS = 1_000;
 const PACE_MS = 2;
 
 const random = randomBits();
 export const anyId = () => (random() >>> 0) % USUAL_IDS;
 
-/** Each login leaves on time, whether or not the earlier ones have been answered. */
+/** Each visit leaves on time, whether or not the earlier ones have been answered. */
 export async function pacedLatencies(api) {
-  const logins = [];
-  while (logins.length < PACED_LOGINS) {
-    logins.push(timed(() => api.post('/v1/logins', { userId: anyId() })));
+  const visits = [];
+  while (visits.length < PACED_VISITS) {
+    visits.push(timed(() => api.post('/v1/logins', { userId: anyId() })));
     await sleep(PACE_MS);
   }
-  return (await Promise.all(logins)).map((login) => login.ms);
+  return (await Promise.all(visits)).map((visit) => visit.ms);
 }
 
 /** The same, while each of some clients repeats its work without a pause. */

@@ -1,4 +1,4 @@
-// Seeded activity, made a million ids at a time, so that any size can be made again piece by piece.
+// Seeded visits, made a million ids at a time, so that any size can be made again piece by piece.
 export const BLOCK_IDS = 1_000_000;
 const BLOCK_WORDS = BLOCK_IDS / 32;
 const SEED = 1;
@@ -18,7 +18,7 @@ export function randomBits(...streams) {
  * Who of a block was active on a day, as a Redis bitmap. One user in 16 comes on 3 days of 4, three
  * come on 1 of 8, and the rest on 1 of 32: about a tenth of all on each day.
  */
-export function activityOf(block, day) {
+export function visitsOf(block, day) {
   const [habit, chance] = [randomBits(block), randomBits(block, day)];
   const words = new Int32Array(BLOCK_WORDS);
   for (let index = 0; index < BLOCK_WORDS; index++) {
@@ -45,7 +45,7 @@ export function* idsIn(block, words) {
 
 /** The active ids of a day, in ascending order. */
 export const activeIds = (ids, day) =>
-  blocksOf(ids).flatMap((block) => [...idsIn(block, activityOf(block, day))]);
+  blocksOf(ids).flatMap((block) => [...idsIn(block, visitsOf(block, day))]);
 
 export function shuffle(items) {
   const random = randomBits(items.length);

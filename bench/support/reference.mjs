@@ -1,5 +1,5 @@
 // The right answers, worked out from the seed with neither Redis nor Rollcall.
-import { activityOf, blocksOf } from './population.mjs';
+import { visitsOf, blocksOf } from './population.mjs';
 
 function bitsIn(word) {
   const pairs = word - ((word >>> 1) & 0x55555555);
@@ -37,12 +37,12 @@ export function answersFor(ids, recorded, { days }) {
   const retention = days.map((_, index) => Array(days.length - index).fill(0));
   const stickiness = days.map(() => 0);
   for (const block of blocksOf(ids)) {
-    const bitmaps = days.map((day) => activityOf(block, day));
+    const bitmaps = days.map((day) => visitsOf(block, day));
     const union = unionOf(bitmaps, bitmaps[0].length);
     users += countBoth(union, union);
     addDaysActive(stickiness, bitmaps);
 
-    const earlier = recorded.filter((day) => day < days[0]).map((day) => activityOf(block, day));
+    const earlier = recorded.filter((day) => day < days[0]).map((day) => visitsOf(block, day));
     const seen = unionOf(earlier, union.length);
     bitmaps.forEach((words, index) => {
       const cohort = words.map((word, position) => word & ~seen[position]);

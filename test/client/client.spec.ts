@@ -21,7 +21,7 @@ async function start(settings = {}, clock?) {
 describe('the examples of docs/client.md', () => {
   it("record an application's logins", async () => {
     const { service } = await start({}, new TestClock(new Date().toISOString()));
-    await node(addFile('record.mjs', clientExample("Record an application's logins", service.url)));
+    await node(addFile('record.mjs', clientExample("Record an application's visits", service.url)));
 
     expect(await service.list()).toEqual([42]);
     expect(await service.list({ event: 'search' })).toEqual([42]);

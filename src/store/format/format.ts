@@ -6,7 +6,7 @@ import type { Settings } from '../../config/settings';
 import { SetupError } from '../../errors';
 import { DICTIONARY_SHAPES, type DictionaryShape } from '../../users/dictionary.shape';
 
-/** The newest format that this Rollcall knows. test/dumps/README.md says when a store gets which. */
+/** The newest format that this Rollcall knows. docs/migrating.md says when a store gets which. */
 export const FORMAT_VERSION = 2;
 
 /** The record's layout while `rollcall reshard` copies. */
