@@ -1,4 +1,4 @@
-import { EVENT_NAME, EVENT_NAME_RULE } from '../config/event-name';
+import { EVENT_NAME, EVENT_NAME_RULE } from '../config/names';
 import { Input, type InputKind, type InputOptions } from '../operations/input.decorators';
 import { ANY_EVENT } from '../sets/user-set';
 

@@ -1,9 +1,9 @@
 import { SetupError } from '../errors';
 import { checkDayKey, DEFAULT_DAY_KEY } from './day-key';
 import { badSetting, Environment, loadVariables, type Variables } from './environment';
-import { EVENT_NAME, EVENT_NAME_RULE } from './event-name';
 import { LIMITS } from './limits';
-import { readRedisTarget } from './redis-target.reader';
+import { EVENT_NAME, EVENT_NAME_RULE } from './names';
+import { readRedisTarget } from './redis-target';
 import { MIN_KEEP_DAYS, type Settings, WEEK_STARTS } from './settings';
 import { isZoneName, ZONE_NAME_RULE } from './zone-name';
 

@@ -8,7 +8,7 @@ import {
   type Reply,
   type UserId,
 } from '../client';
-import type { RequestTracker } from './tracking/request.tracker';
+import type { RequestTracker } from './tracking';
 
 type Removals = Pick<Client, 'eraseUsers' | 'removeRecord' | 'dropDays' | 'dropEvents'>;
 type Removal<Input, Result> = (input: Input, options?: CallOptions) => Promise<Result>;

@@ -9,14 +9,14 @@ import {
   throttled,
 } from '../client';
 import { SetupError } from '../errors';
-import { CoreStarter } from './local/core.starter';
-import { localTransport } from './local/local.transport';
+import { CoreStarter } from './core-starter';
+import { localTransport } from './local-transport';
 import { inOptionNames, settingsOf } from './local/settings';
+import { checkOptions } from './option-reader';
 import type { RollcallOptions } from './options';
-import { checkOptions } from './options.checker';
 import { removalsOf } from './removals';
 import type { Rollcall } from './rollcall';
-import { RequestTracker } from './tracking/request.tracker';
+import { RequestTracker } from './tracking';
 
 /** Builds one `Rollcall` from its options, and starts and stops it with the host. */
 export class RollcallRuntime implements OnModuleInit, OnApplicationShutdown {

@@ -1,6 +1,6 @@
 import type { Day } from '../calendar/day';
 import { DEFAULT_DAY_KEY } from '../config/day-key';
-import { EVENT_NAME } from '../config/event-name';
+import { EVENT_NAME } from '../config/names';
 import { InputError, quoted } from '../errors';
 import { DayPattern, type EventDay } from './day.pattern';
 

@@ -1,6 +1,6 @@
 import { ApiProperty } from '@nestjs/swagger';
 import { ValidateBy, ValidateIf } from 'class-validator';
-import { EVENT_NAME, EVENT_NAME_RULE } from '../config/event-name';
+import { EVENT_NAME, EVENT_NAME_RULE } from '../config/names';
 import { grouped } from '../errors';
 import { USER_ID } from './output.decorators';
 

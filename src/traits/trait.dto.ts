@@ -1,8 +1,8 @@
 import { ApiProperty, IntersectionType } from '@nestjs/swagger';
 import { NAME, NameInput } from '../analytics/names.dto';
 import { Warned } from '../analytics/warnings/warnings.dto';
-import { EVENT_NAME_RULE } from '../config/event-name';
 import { LIMITS } from '../config/limits';
+import { EVENT_NAME_RULE } from '../config/names';
 import { MAX_LISTED_ERRORS, RowError, TableQuery } from '../import/table.dto';
 import { Input, UserIdsInput } from '../operations/input.decorators';
 import { CountOutput, ErrorReply, ListOutput, TextOutput } from '../operations/output.decorators';

@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { Warnings } from '../analytics/warnings/warnings';
-import { parseEventName } from '../config/event-name';
 import { checkIdCount, LIMITS } from '../config/limits';
+import { parseEventName } from '../config/names';
 import { InputError } from '../errors';
 import { chunksOf, sumOf } from '../lists';
 import { Operation } from '../operations/operation.decorator';

@@ -1,7 +1,7 @@
 import type { Settings } from '../../config/settings';
 import { readSettings } from '../../config/settings.reader';
+import { SETTING_OPTIONS } from '../option-reader';
 import type { LocalOptions } from '../options';
-import { SETTING_OPTIONS } from '../options.checker';
 
 /** Each option under its setting's name: `TIME_ZONE` is `timeZone`. */
 const OPTION_OF = new Map(SETTING_OPTIONS.map((name) => [name.replace(/[A-Z]/g, '_$&').toUpperCase(), name]));

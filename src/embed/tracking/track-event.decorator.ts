@@ -1,10 +1,10 @@
+import { applyDecorators, type NestInterceptor, UseInterceptors } from '@nestjs/common';
 import type { ServerResponse } from 'node:http';
 import { finished } from 'node:stream';
-import { applyDecorators, type NestInterceptor, UseInterceptors } from '@nestjs/common';
 import { tap } from 'rxjs';
-import { parseEventName } from '../../config/event-name';
+import { parseEventName } from '../../config/names';
+import { RequestTracker } from '../tracking';
 import type { HostResponse } from './after-guards';
-import { RequestTracker } from './request.tracker';
 
 const TRACKED_EVENTS = 'rollcall:tracked-events';
 

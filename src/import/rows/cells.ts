@@ -1,5 +1,5 @@
-import { parseEventName } from '../../config/event-name';
 import { LIMITS } from '../../config/limits';
+import { parseEventName } from '../../config/names';
 import type { Settings } from '../../config/settings';
 import { InputError, quoted } from '../../errors';
 import { tooManyEvents } from '../../store/catalog/catalog';

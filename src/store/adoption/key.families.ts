@@ -1,4 +1,4 @@
-import { EVENT_NAME } from '../../config/event-name';
+import { EVENT_NAME } from '../../config/names';
 import { type Reading, readingsOf } from './dated.names';
 
 /** In `trackist_song:played_`, the event lies between the first separator and the last. */

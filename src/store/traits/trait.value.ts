@@ -1,5 +1,5 @@
-import { EVENT_NAME, EVENT_NAME_RULE } from '../../config/event-name';
 import { LIMITS } from '../../config/limits';
+import { EVENT_NAME, EVENT_NAME_RULE } from '../../config/names';
 import { grouped, InputError, quoted, roundingOf } from '../../errors';
 
 /** A trait's value as it is stored: a number or a boolean is its JSON text. Null clears the trait. */

@@ -4,10 +4,10 @@ import { Injector } from '@nestjs/core/injector/injector';
 import { InstanceLoader } from '@nestjs/core/injector/instance-loader';
 import { NoopGraphInspector } from '@nestjs/core/inspector/noop-graph-inspector';
 import { DependenciesScanner } from '@nestjs/core/scanner';
-import type { Settings } from '../../config/settings';
-import { CoreModule } from '../../core.module';
-import { OPERATION_INPUTS } from '../../operations/operation.decorator';
-import { GIVE_UP_SIGNAL } from '../../redis/redis.module';
+import type { Settings } from '../config/settings';
+import { CoreModule } from '../core.module';
+import { OPERATION_INPUTS } from '../operations/operation.decorator';
+import { GIVE_UP_SIGNAL } from '../redis/redis.module';
 
 export interface CoreOperation {
   inputs: Type[];

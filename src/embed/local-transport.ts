@@ -1,11 +1,11 @@
 import { Logger } from '@nestjs/common';
-import { ApiError, type Call, type Transport } from '../../client';
-import { RollcallError } from '../../errors';
-import { Download } from '../../operations/download';
-import { readParameters } from '../../operations/input.checker';
-import { errorReply, refusalOf, RETRY_AFTER_SECONDS } from '../../operations/refusal';
-import type { CoreStarter } from './core.starter';
-import { responseOf, uploadOf } from './files';
+import { ApiError, type Call, type Transport } from '../client';
+import { RollcallError } from '../errors';
+import { Download } from '../operations/download';
+import { readParameters } from '../operations/input.checker';
+import { errorReply, refusalOf, RETRY_AFTER_SECONDS } from '../operations/refusal';
+import type { CoreStarter } from './core-starter';
+import { responseOf, uploadOf } from './local/files';
 
 const logger = new Logger('Rollcall');
 

@@ -1,7 +1,7 @@
-import { type Recorder, RecordError, type UserId } from '../../client';
-import { messageOf } from '../../errors';
-import type { TrackOptions } from '../options';
-import type { HostResponse } from './after-guards';
+import { type Recorder, RecordError, type UserId } from '../client';
+import { messageOf } from '../errors';
+import type { TrackOptions } from './options';
+import type { HostResponse } from './tracking/after-guards';
 
 const TRACKED = Symbol('rollcall:tracked');
 
