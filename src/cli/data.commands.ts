@@ -1,9 +1,8 @@
 import { type Command, Option } from 'commander';
 import { EXPORT_FORMATS } from '../analytics/segments/export.formats';
 import { MATCHES } from '../analytics/segments/selection';
-import { loadVariables } from '../config/environment';
 import { LIMITS } from '../config/limits';
-import { readSettings } from '../config/settings.reader';
+import { loadVariables, readSettings } from '../config/settings.reader';
 import { DATE_ORDERS } from '../import/rows/times';
 import { IMPORT_FORMATS } from '../import/tables/formats';
 import { type ExportFlags, runExport } from './export.command';

@@ -1,12 +1,11 @@
+import type { INestApplicationContext } from '@nestjs/common';
 import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import type { INestApplicationContext } from '@nestjs/common';
 import { RollupAnswerService } from '../analytics/rollups/rollup-answer.service';
 import { Calendar } from '../calendar/calendar';
-import type { Variables } from '../config/environment';
 import { Settings } from '../config/settings';
-import { readSettings } from '../config/settings.reader';
+import { readSettings, type Variables } from '../config/settings.reader';
 import { grouped } from '../errors';
 import { RollupService } from '../rollup/rollup.service';
 import { SavedService } from '../saved/saved.service';

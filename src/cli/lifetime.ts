@@ -1,8 +1,7 @@
 import { type DynamicModule, type INestApplicationContext, Logger } from '@nestjs/common';
 import { NestFactory } from '@nestjs/core';
-import { loadVariables } from '../config/environment';
-import { readLogLevel } from '../config/log-level';
 import type { Settings } from '../config/settings';
+import { loadVariables, readLogLevel } from '../config/settings.reader';
 import { CoreModule } from '../core.module';
 import { RollcallError } from '../errors';
 import { PinoLogger } from '../observability/pino.logger';

@@ -1,6 +1,5 @@
 import { Command } from 'commander';
-import { loadVariables } from '../config/environment';
-import { readSettings } from '../config/settings.reader';
+import { loadVariables, readSettings } from '../config/settings.reader';
 import { VERSION } from '../config/version';
 import { addExport, addImport, addReshard } from './data.commands';
 import { type DemoOptions, runDemo } from './demo.command';
@@ -9,8 +8,8 @@ import { interruption } from './lifetime';
 import { wholeNumber } from './options';
 import { runRollups } from './rollup.command';
 import { serve } from './serve.command';
-import { runUnpack } from './unpack.command';
 import { addTraitImport } from './traits.command';
+import { runUnpack } from './unpack.command';
 
 export function createProgram(): Command {
   const program = new Command('rollcall')

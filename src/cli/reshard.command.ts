@@ -1,8 +1,7 @@
 import type { INestApplicationContext } from '@nestjs/common';
 import { NestFactory } from '@nestjs/core';
-import type { Variables } from '../config/environment';
 import type { Settings } from '../config/settings';
-import { readSettings } from '../config/settings.reader';
+import { readSettings, type Variables } from '../config/settings.reader';
 import { FoundationModule } from '../core.module';
 import { grouped, SetupError } from '../errors';
 import { Contents } from '../reshard/contents';

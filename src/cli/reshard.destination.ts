@@ -1,6 +1,5 @@
-import type { Variables } from '../config/environment';
 import type { Settings } from '../config/settings';
-import { readSettings } from '../config/settings.reader';
+import { readSettings, type Variables } from '../config/settings.reader';
 import { messageOf, SetupError } from '../errors';
 
 export interface ReshardFlags {

@@ -2,7 +2,8 @@ import { existsSync } from 'node:fs';
 import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import type { RedisAddress, RedisTarget, Settings } from '../config/settings';
+import type { RedisAddress, RedisTarget } from '../config/redis-target';
+import type { Settings } from '../config/settings';
 import { SetupError } from '../errors';
 
 /** What a command does if the settings name no Redis, and `DATA_DIR` holds no data either. */

@@ -1,4 +1,4 @@
-import type { RedisAddress, RedisTarget } from '../config/settings';
+import type { RedisAddress, RedisTarget } from '../config/redis-target';
 import { shellWord } from '../errors';
 import { socketPathOf } from '../redis/data-directory';
 

@@ -1,5 +1,3 @@
-import { badSetting } from './environment';
-
 export const DEFAULT_DAY_KEY = 'user:{event}:{YYYY}-{M}-{D}';
 
 /** Splits a pattern into its text and its placeholders, which get the odd positions. */
@@ -7,13 +5,7 @@ export const PLACEHOLDER = /\{(event|YYYY|MM?|DD?)\}/;
 
 const DEFAULT_KEY = /^user:(.+):\d{4}-\d\d?-\d\d?$/;
 
-/** Refuses a pattern under which two days or events could share a key. */
-export function checkDayKey(pattern: string, defaultEvent: string): string {
-  const flaw = flawOf(pattern, defaultEvent);
-  if (flaw) throw badSetting('DAY_KEY', flaw, pattern);
-  return pattern;
-}
-
+/** What the pattern must be instead, if two days or events could share a key under it. */
 export function flawOf(pattern: string, defaultEvent: string): string | undefined {
   const parts = pattern.split(PLACEHOLDER);
   const initials = parts.flatMap((part, index) => (index % 2 ? part[0]! : [])).sort();

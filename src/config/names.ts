@@ -1,3 +1,4 @@
+import { IANAZone } from 'luxon';
 import { InputError, quoted } from '../errors';
 
 const MAX_NAME_CHARACTERS = 128;
@@ -14,4 +15,13 @@ export const EVENT_NAME = new RegExp(
 export function parseEventName(value: unknown, field: string): string {
   if (typeof value === 'string' && EVENT_NAME.test(value)) return value;
   throw new InputError(`${field} must be ${EVENT_NAME_RULE}, not ${quoted(value)}`);
+}
+
+export const ZONE_NAME_RULE = 'an IANA name such as Europe/Berlin';
+
+// Node accepts abbreviations that IANA does not have, and reads BST as Bangladesh and AST as Alaska.
+const NON_IANA_ABBREVIATION = /^(?!UTC|UCT|GMT|[CEMW]ET|[EHM]ST|PRC|RO[CK])[a-z]{3}$/i;
+
+export function isZoneName(text: string): boolean {
+  return IANAZone.isValidZone(text) && !NON_IANA_ABBREVIATION.test(text);
 }

@@ -4,8 +4,8 @@ import type { Settings } from '../config/settings';
 import { messageOf, UnavailableError } from '../errors';
 import { PrivateRedis } from '../redis/private-redis';
 import { CoreContext } from './core-context';
-import { inOptionNames } from './local/settings';
 import { within } from './local/within';
+import { inOptionNames } from './option-reader';
 
 /** Long enough for Redis to refuse a wrong option, and far shorter than the core waits for an absent Redis. */
 const START_WAIT_MS = 3_000;

@@ -1,5 +1,23 @@
+import { type Setting, SETTINGS, type Settings, type ValuesOf } from '../config/settings';
+import { readSettings, variableOf } from '../config/settings.reader';
 import { quoted, SetupError } from '../errors';
 import type { LocalOptions, RollcallOptions, TrackOptions } from './options';
+
+/** The rows of the table of settings that are options too. */
+const ROWS = { ...SETTINGS.redis, ...SETTINGS.privateRedis, ...SETTINGS.core };
+
+type Values = ValuesOf<typeof ROWS>;
+type OptionFor<Value> = Value extends readonly string[] ? string | Value : Value;
+type RowOptions = { [Name in keyof Values]: OptionFor<NonNullable<Values[Name]>> };
+
+/** Compiles only if `A` and `B` have the same fields, of the same types. */
+type Same<A extends B, B extends Copy, Copy = A> = A;
+
+// `LocalOptions` is written out for the sake of its doc comments, so the compiler holds it to the table here.
+type SettingOption = keyof Same<Required<LocalOptions>, RowOptions>;
+
+const SETTING_OPTIONS = Object.keys(ROWS) as SettingOption[];
+const OPTION_OF_VARIABLE = new Map(SETTING_OPTIONS.map((name) => [variableOf(name), name]));
 
 interface Kind {
   /** Completes "timeZone must be …". */
@@ -9,50 +27,25 @@ interface Kind {
 
 const isText = (value: unknown): value is string => typeof value === 'string';
 
-const TEXT: Kind = { rule: 'text', isValid: isText };
-const LIST: Kind = {
-  rule: 'a list of texts without commas',
-  isValid: (value) =>
-    isText(value) || (Array.isArray(value) && value.every((item) => isText(item) && !item.includes(','))),
-};
-/** Text too, which is what a `ConfigService` gives. The settings reader checks the value. */
-const NUMBER: Kind = { rule: 'a number', isValid: (value) => typeof value === 'number' || isText(value) };
-
 const wholeNumber = (least: number): Kind => ({
   rule: `a whole number of ${least} or more`,
   isValid: (value) => Number.isInteger(value) && (value as number) >= least,
 });
 
-const SETTINGS: Record<keyof LocalOptions, Kind> = {
-  redisUrl: TEXT,
-  redisCluster: LIST,
-  redisSentinels: LIST,
-  redisMaster: TEXT,
-  redisUsername: TEXT,
-  redisPassword: TEXT,
-  redisCaFile: TEXT,
-  dataDir: TEXT,
-  maxMemoryMb: NUMBER,
-  keyPrefix: TEXT,
-  dayKey: TEXT,
-  defaultEvent: TEXT,
-  adoptEvents: LIST,
-  identifyTraits: LIST,
-  weekStart: TEXT,
-  timeZone: TEXT,
-  userIds: TEXT,
-  idBase: NUMBER,
-  layout: TEXT,
-  cacheMb: NUMBER,
-  packAfterDays: NUMBER,
-  keepDays: NUMBER,
-  transferIdleSeconds: NUMBER,
+/** Only an option's type is checked here. `readSettings` checks its value. */
+const SETTING_KINDS: Record<Setting['type'], Kind> = {
+  text: { rule: 'text', isValid: isText },
+  list: {
+    rule: 'a list of texts without commas',
+    isValid: (value) =>
+      isText(value) || (Array.isArray(value) && value.every((item) => isText(item) && !item.includes(','))),
+  },
+  // Text too, which is what a `ConfigService` gives.
+  number: { rule: 'a number', isValid: (value) => typeof value === 'number' || isText(value) },
 };
 
-export const SETTING_OPTIONS = Object.keys(SETTINGS) as (keyof LocalOptions)[];
-
-const OPTIONS: Record<keyof RollcallOptions, Kind> = {
-  ...SETTINGS,
+/** The options that are no settings. */
+const MODULE_OPTIONS: Record<Exclude<keyof RollcallOptions, SettingOption>, Kind> = {
   url: {
     rule: 'an address such as http://127.0.0.1:3000, with no user or password',
     isValid: (value) => isText(value) && URL.canParse(value) && /^https?:\/\/[^@/]+(\/|$)/i.test(value),
@@ -68,22 +61,41 @@ const OPTIONS: Record<keyof RollcallOptions, Kind> = {
   },
 };
 
+const OPTIONS = new Map([
+  ...SETTING_OPTIONS.map((name) => [name, SETTING_KINDS[ROWS[name].type]] as const),
+  ...Object.entries(MODULE_OPTIONS),
+]);
+
 /** Checks the options' names and types. No message shows a value, which may be a password. */
 export function checkOptions(options: unknown): void {
   if (typeof options !== 'object' || options === null) throw new SetupError('The options must be an object');
   const given = new Map(Object.entries(options).filter(([, value]) => value !== undefined));
   for (const [name, value] of given) {
-    if (!Object.hasOwn(OPTIONS, name)) {
+    const kind = OPTIONS.get(name);
+    if (!kind) {
       throw new SetupError(
-        `Unknown option ${quoted(name)}; the options are ${Object.keys(OPTIONS).join(', ')}`,
+        `Unknown option ${quoted(name)}; the options are ${[...OPTIONS.keys()].join(', ')}`,
       );
     }
-    const { rule, isValid } = OPTIONS[name as keyof RollcallOptions];
-    if (!isValid(value)) throw new SetupError(`${name} must be ${rule}`);
+    if (!kind.isValid(value)) throw new SetupError(`${name} must be ${kind.rule}`);
   }
   if (given.has('key') && !given.has('url')) throw new SetupError("key needs url, the service's address");
   const setting = SETTING_OPTIONS.find((name) => given.has(name));
   if (setting && given.has('url')) {
     throw new SetupError(`Set only one of url and ${setting}: a service has its own settings`);
   }
+}
+
+/** Gives the options to the reader of the service's environment, so that both have the same rules. */
+export function settingsOf(options: LocalOptions): Settings {
+  const variables = SETTING_OPTIONS.map((name) => [variableOf(name), options[name]?.toString()] as const);
+  return readSettings(Object.fromEntries(variables));
+}
+
+/** Rewrites a message about settings as one about options. What it quotes, and a command, stay as they are. */
+export function inOptionNames(message: string): string {
+  return message.replace(
+    /"(?:[^"\\]|\\.)*"|`[^`]*`|\b[A-Z_]+\b/g,
+    (word) => OPTION_OF_VARIABLE.get(word) ?? word,
+  );
 }

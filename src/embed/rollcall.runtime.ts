@@ -11,8 +11,7 @@ import {
 import { SetupError } from '../errors';
 import { CoreStarter } from './core-starter';
 import { localTransport } from './local-transport';
-import { inOptionNames, settingsOf } from './local/settings';
-import { checkOptions } from './option-reader';
+import { checkOptions, inOptionNames, settingsOf } from './option-reader';
 import type { RollcallOptions } from './options';
 import { removalsOf } from './removals';
 import type { Rollcall } from './rollcall';

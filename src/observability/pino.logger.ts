@@ -1,7 +1,7 @@
 import type { LoggerService } from '@nestjs/common';
 import pino, { type DestinationStream, type Level } from 'pino';
 import pretty from 'pino-pretty';
-import type { LogLevel } from '../config/log-level';
+import type { LogLevel } from '../config/settings.reader';
 
 /** Under these contexts, Nest logs every module and route at start. */
 const CHATTER = ['NestFactory', 'InstanceLoader', 'RoutesResolver', 'RouterExplorer', 'NestApplication'];

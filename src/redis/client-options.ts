@@ -1,7 +1,7 @@
 import type { ClusterOptions, RedisOptions } from 'ioredis';
 import { isIP } from 'node:net';
 import { checkServerIdentity, type ConnectionOptions } from 'node:tls';
-import type { RedisAccess, RedisAddress, RedisTarget } from '../config/settings';
+import type { RedisAccess, RedisAddress, RedisTarget } from '../config/redis-target';
 
 export const REPLY_TIMEOUT_MS = 2_000;
 

@@ -1,7 +1,7 @@
 import { Logger } from '@nestjs/common';
 import { Redis } from 'ioredis';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { RedisTarget } from '../config/settings';
+import type { RedisTarget } from '../config/redis-target';
 import { SetupError } from '../errors';
 import { singleOptions } from './client-options';
 import { infoOfMasters, type RedisClient, RedisConnection, type ServerInfo } from './connection';

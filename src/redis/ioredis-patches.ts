@@ -1,5 +1,5 @@
 import type { Redis, RedisOptions } from 'ioredis';
-import type { RedisAddress } from '../config/settings';
+import type { RedisAddress } from '../config/redis-target';
 import { withServerName } from './client-options';
 
 // Mends faults of ioredis, partly through its internals. Check each patch when ioredis is upgraded.

@@ -1,6 +1,6 @@
 import { ClusterModule, ClusterService, RedisModule, RedisService } from '@liaoliaots/nestjs-redis';
 import { type DynamicModule, Module } from '@nestjs/common';
-import type { RedisTarget } from '../config/settings';
+import type { RedisTarget } from '../config/redis-target';
 import { clusterOptions, ONE_MASTER, sentinelOptions, singleOptions } from './client-options';
 import { connect } from './connect';
 import { RedisConnection } from './connection';

@@ -2,7 +2,7 @@ import { SchedulerRegistry } from '@nestjs/schedule';
 import { Test } from '@nestjs/testing';
 import { randomUUID } from 'node:crypto';
 import { Clock } from '../../src/calendar/clock';
-import { readLogLevel } from '../../src/config/log-level';
+import { readLogLevel } from '../../src/config/settings.reader';
 import { readSettings } from '../../src/config/settings.reader';
 import { PinoLogger } from '../../src/observability/pino.logger';
 import { createAdapter, HTTP_APP_OPTIONS, setUpHttp } from '../../src/server/http.setup';
