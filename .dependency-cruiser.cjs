@@ -1,4 +1,4 @@
-const base = ['calendar', 'config', 'errors', 'lists', 'queue', 'retry', 'turns'];
+const base = ['abort', 'calendar', 'config', 'errors', 'lists', 'queue', 'retry', 'turns'];
 const keys = ['layout', 'sets', ...base];
 const storage = ['store', 'users', 'evaluator', 'redis', 'metrics', ...keys];
 const feature = ['operations', ...storage];

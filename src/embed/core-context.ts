@@ -9,7 +9,7 @@ import { CoreModule } from '../core.module';
 import { OPERATION_INPUTS } from '../operations/operation.decorator';
 import { GIVE_UP_SIGNAL } from '../redis/redis.module';
 
-export interface CoreOperation {
+interface CoreOperation {
   inputs: Type[];
   run: (input: object, signal: AbortSignal) => Promise<unknown>;
 }
@@ -36,8 +36,10 @@ class SilentLogger extends Logger {
 /**
  * The core in a Nest context of its own, so that its providers and the host's never meet.
  *
- * It is put together here because `NestFactory` is shared with the host: a second use would change the
- * host's `abortOnError`, log a second start, and leave Redis connected after a start that failed.
+ * Nest's one public way to make a context is `NestFactory`, which the host uses too. A second use would
+ * change the host's `abortOnError` and leave Redis connected after a start that failed. It would also log a
+ * second start, and its only switch for that silences the host's logger as well. So this file, and no other,
+ * imports the parts that `NestFactory` is made of from Nest's inner paths.
  */
 export class CoreContext extends NestApplicationContext {
   readonly operations = new Map<string, CoreOperation>();

@@ -4,7 +4,6 @@ import type { Settings } from '../config/settings';
 import { messageOf, UnavailableError } from '../errors';
 import { PrivateRedis } from '../redis/private-redis';
 import { CoreContext } from './core-context';
-import { within } from './local/within';
 import { inOptionNames } from './option-reader';
 
 /** Long enough for Redis to refuse a wrong option, and far shorter than the core waits for an absent Redis. */
@@ -88,5 +87,15 @@ export class CoreStarter {
   private noteObstacle(obstacle: string): void {
     if (obstacle !== this.obstacle && !this.closing.signal.aborted) this.logger.error(obstacle);
     this.obstacle = obstacle;
+  }
+}
+
+/** Waits for some work, but no longer than this. The work goes on. */
+async function within(ms: number, work: Promise<unknown> | undefined): Promise<void> {
+  let timer: NodeJS.Timeout | undefined;
+  try {
+    await Promise.race([work, new Promise((resolve) => (timer = setTimeout(resolve, ms)))]);
+  } finally {
+    clearTimeout(timer);
   }
 }

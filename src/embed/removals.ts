@@ -8,6 +8,7 @@ import {
   type Reply,
   type UserId,
 } from '../client';
+import { readFlag } from '../operations/input.decorators';
 import type { RequestTracker } from './tracking';
 
 type Removals = Pick<Client, 'eraseUsers' | 'removeRecord' | 'dropDays' | 'dropEvents'>;
@@ -68,14 +69,10 @@ export function removalsOf(client: Client, recorder: RemovingRecorder, tracker?:
       to,
     })),
     dropEvents: inStep(client.dropEvents, ({ prefix, dryRun }) => ({
-      event: (name) => !isOn(dryRun) && name.startsWith(prefix),
+      // A controller may pass on the text of its own query.
+      event: (name) => readFlag(String(dryRun)) !== true && name.startsWith(prefix),
     })),
   };
-}
-
-/** Reads a flag as Rollcall does, since a controller may pass on the text of its own query. */
-function isOn(flag: unknown): boolean {
-  return /^(true|1|)$/i.test(String(flag));
 }
 
 function isAmong(userIds: unknown[], info: Info): (userId: UserId | bigint) => boolean {

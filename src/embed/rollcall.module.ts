@@ -2,14 +2,93 @@ import {
   type ConfigurableModuleAsyncOptions,
   ConfigurableModuleBuilder,
   type DynamicModule,
+  Logger,
   type MiddlewareConsumer,
   Module,
   type NestModule,
+  type OnApplicationShutdown,
+  type OnModuleInit,
 } from '@nestjs/common';
+import {
+  type Client,
+  clientOver,
+  createClient,
+  createRecorder,
+  guarded,
+  type Recorder,
+  type RemovingRecorder,
+  throttled,
+} from '../client';
+import { SetupError } from '../errors';
+import { CoreStarter } from './core-starter';
+import { localTransport } from './local-transport';
+import { checkOptions, inOptionNames, settingsOf } from './option-reader';
 import type { RollcallOptions } from './options';
-import { Rollcall } from './rollcall';
-import { RollcallRuntime } from './rollcall.runtime';
-import { afterGuards } from './tracking/after-guards';
+import { removalsOf } from './removals';
+import { RequestTracker } from './tracking';
+
+/* eslint-disable @typescript-eslint/no-unsafe-declaration-merging, @typescript-eslint/no-extraneous-class */
+
+/** Every method of the typed client, and the recorder's `track` and `flush`. */
+export interface Rollcall extends Client, Pick<Recorder, 'track' | 'flush'> {}
+
+/** A class as well, so that Nest can inject it by its type. */
+export abstract class Rollcall {}
+
+/* eslint-enable */
+
+/** Builds one `Rollcall` from its options, and starts and stops it with the host. */
+class RollcallRuntime implements OnModuleInit, OnApplicationShutdown {
+  readonly rollcall: Rollcall;
+  readonly tracker?: RequestTracker;
+  private readonly recorder: RemovingRecorder;
+  private readonly starter?: CoreStarter;
+
+  static create(options: RollcallOptions): RollcallRuntime {
+    try {
+      checkOptions(options);
+      return new RollcallRuntime(options);
+    } catch (error) {
+      throw forHost(error);
+    }
+  }
+
+  private constructor(options: RollcallOptions) {
+    const { url, key, timeoutMs, maxQueued } = options;
+    let client: Client;
+    if (url === undefined) {
+      this.starter = new CoreStarter(settingsOf(options));
+      client = clientOver(localTransport(this.starter), timeoutMs);
+    } else {
+      client = createClient({ baseUrl: url, key, timeoutMs });
+    }
+    const logger = new Logger('Rollcall');
+    const report = guarded(options.onError ?? throttled((line) => logger.error(line)));
+    this.recorder = createRecorder(client, { maxQueued, onError: report });
+    const { track, flush } = this.recorder;
+    this.tracker = options.track && new RequestTracker(options.track, track, report);
+    this.rollcall = { ...client, ...removalsOf(client, this.recorder, this.tracker), track, flush };
+  }
+
+  async onModuleInit(): Promise<void> {
+    await this.starter?.start().catch((error: unknown) => {
+      throw forHost(error);
+    });
+  }
+
+  /** The last hook: by now the host has answered its last request. */
+  async onApplicationShutdown(): Promise<void> {
+    await this.recorder.close();
+    await this.starter?.close();
+  }
+}
+
+/** The host prints the error among its own, so it must say whose it is. */
+function forHost(error: unknown): unknown {
+  return error instanceof SetupError
+    ? new SetupError(`RollcallModule: ${inOptionNames(error.message)}`)
+    : error;
+}
 
 interface Scope {
   /** Whether every module of the application can inject `Rollcall`. Default: true. */
@@ -48,7 +127,6 @@ export class RollcallModule implements NestModule {
 
   /** Nest calls this only in a host that serves HTTP. */
   configure(consumer: MiddlewareConsumer): void {
-    const { tracker } = this.runtime;
-    if (tracker) afterGuards(consumer, (request, response) => tracker.recordRequest(request, response));
+    this.runtime.tracker?.listen(consumer);
   }
 }

@@ -85,13 +85,17 @@ export const CountInput = (maximum: number, options: InputOptions): PropertyDeco
     options,
   );
 
+/** `?dryRun` alone means true. What is neither true nor false stays text. */
+export function readFlag(text: string): boolean | string {
+  return /^(true|1|)$/i.test(text) ? true : /^(false|0)$/i.test(text) ? false : text;
+}
+
 export const FlagInput = (options: InputOptions): PropertyDecorator =>
   Input(
     {
       rule: 'true or false',
       isValid: (value) => typeof value === 'boolean',
-      // `?dryRun` alone means true.
-      fromText: (text) => (/^(true|1|)$/i.test(text) ? true : /^(false|0)$/i.test(text) ? false : text),
+      fromText: readFlag,
       schema: { type: 'boolean' },
     },
     options,
