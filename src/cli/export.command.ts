@@ -1,9 +1,9 @@
+import { ASKED_EVENT } from '../analytics/question.dto';
 import type { ExportFormat } from '../analytics/segments/export.formats';
-import { ASKED_EVENT } from '../analytics/names.dto';
 import { ExportService } from '../analytics/segments/export.service';
-import { SegmentResolver } from '../analytics/segments/segment.resolver';
+import { SegmentResolver } from '../analytics/segments/segment-resolver';
 import { resolveSelection, type SelectionInput } from '../analytics/segments/selection';
-import { Warnings } from '../analytics/warnings/warnings';
+import { Warnings } from '../analytics/warnings';
 import { Calendar } from '../calendar/calendar';
 import { type Day, formatRange } from '../calendar/day';
 import type { Settings } from '../config/settings';

@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import { SegmentResolver } from '../analytics/segments/segment.resolver';
+import { SegmentResolver } from '../analytics/segments/segment-resolver';
 import { Calendar } from '../calendar/calendar';
 import { Clock } from '../calendar/clock';
 import { messageOf, quoted } from '../errors';

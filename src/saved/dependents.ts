@@ -1,6 +1,6 @@
-import { setImmediate as nextTurn } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
-import { SegmentResolver } from '../analytics/segments/segment.resolver';
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import { SegmentResolver } from '../analytics/segments/segment-resolver';
 import { ConflictError, InputError, quoted } from '../errors';
 import { type Definition, SavedSegments } from '../store/saved/saved.segments';
 

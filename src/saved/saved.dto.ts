@@ -1,5 +1,5 @@
 import { ApiProperty, IntersectionType } from '@nestjs/swagger';
-import { NameInput } from '../analytics/names.dto';
+import { NameInput } from '../analytics/question.dto';
 import { SegmentRequest } from '../analytics/segments/segment.dto';
 import { Warned } from '../analytics/warnings/warnings.dto';
 import { grouped } from '../errors';

@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
-import { SegmentResolver } from '../analytics/segments/segment.resolver';
+import { SegmentResolver } from '../analytics/segments/segment-resolver';
+import { type Subject, Warnings } from '../analytics/warnings';
 import { suggestionFor } from '../analytics/warnings/suggestion';
-import { type Subject, Warnings } from '../analytics/warnings/warnings';
 import { LIMITS } from '../config/limits';
 import { grouped, InputError, NotFoundError, quoted } from '../errors';
 import { Operation } from '../operations/operation.decorator';

@@ -1,5 +1,5 @@
 import { ApiProperty, IntersectionType } from '@nestjs/swagger';
-import { NAME, NameInput } from '../analytics/names.dto';
+import { NAME, NameInput } from '../analytics/question.dto';
 import { Warned } from '../analytics/warnings/warnings.dto';
 import { LIMITS } from '../config/limits';
 import { EVENT_NAME_RULE } from '../config/names';

@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import { Warnings } from '../analytics/warnings/warnings';
+import { Warnings } from '../analytics/warnings';
 import { checkIdCount, LIMITS } from '../config/limits';
 import { parseEventName } from '../config/names';
 import { InputError } from '../errors';

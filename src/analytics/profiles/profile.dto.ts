@@ -9,7 +9,7 @@ import {
   USER_ID,
 } from '../../operations/output.decorators';
 import type { UserId } from '../../users/user-ids';
-import { AskedEventQuery } from '../names.dto';
+import { AskedEventQuery } from '../question.dto';
 import { ToInput } from '../segments/selection.dto';
 import { Warned } from '../warnings/warnings.dto';
 

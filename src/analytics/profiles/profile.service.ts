@@ -11,8 +11,8 @@ import { UserReader } from '../../store/query/user.reader';
 import { TraitReader } from '../../store/traits/trait.reader';
 import { flatMapInTurns, visitInTurns } from '../../turns';
 import { type UserId, UserIds } from '../../users/user-ids';
-import { AskedEventQuery } from '../names.dto';
-import { Warnings } from '../warnings/warnings';
+import { AskedEventQuery } from '../question.dto';
+import { Warnings } from '../warnings';
 import { type Activity, type Profile, ProfileQuery, type UserEvents } from './profile.dto';
 import { streaksOf } from './streaks';
 

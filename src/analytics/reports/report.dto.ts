@@ -3,7 +3,7 @@ import { type Period, PERIODS } from '../../calendar/period';
 import { LIMITS } from '../../config/limits';
 import { WEEK_STARTS, type WeekStart } from '../../config/settings';
 import { ChoiceInput, CountInput, DayInput, Input } from '../../operations/input.decorators';
-import { AskedEventInput, NameInput } from '../names.dto';
+import { AskedEventInput, NameInput } from '../question.dto';
 import { StepsInput, WithinInput } from '../segments/leaves/funnel.dto';
 import { ToInput } from '../segments/selection.dto';
 import { COHORTS, MODES, type RetentionOptions } from './definitions/cohorts';

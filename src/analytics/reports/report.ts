@@ -1,7 +1,7 @@
 import type { WeekStart } from '../../config/settings';
 import type { UserSet } from '../../sets/user-set';
 import type { Defaults } from '../segments/selection';
-import type { Subject } from '../warnings/warnings';
+import type { Subject } from '../warnings';
 
 export interface ReportDefaults extends Defaults {
   weekStart: WeekStart;

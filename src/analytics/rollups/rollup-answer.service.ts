@@ -6,9 +6,9 @@ import { Operation } from '../../operations/operation.decorator';
 import { SetReader } from '../../store/query/set.reader';
 import { type Rollup, rollupOn, usersOfRollup } from '../../store/rollups/rollup.definition';
 import { RollupStore } from '../../store/rollups/rollup.store';
-import { type Listing, Pager } from '../segments/pager';
+import { type Listing, Pager } from '../paging';
 import { type Page, PageQuery } from '../segments/selection.dto';
-import { Warnings } from '../warnings/warnings';
+import { Warnings } from '../warnings';
 import { type RollupAnswer, RollupPath } from './rollup-answer.dto';
 
 /** Answers from a rollup's key while it is current, and otherwise from its days. */

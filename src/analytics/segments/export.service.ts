@@ -5,8 +5,8 @@ import { Transfers } from '../../operations/transfers';
 import { type BitmapIn, SetReader } from '../../store/query/set.reader';
 import { UserIds } from '../../users/user-ids';
 import { EXPORT_FORMATS, type ExportFormat } from './export.formats';
+import { SegmentResolver } from './segment-resolver';
 import { SegmentExportRequest } from './segment.dto';
-import { SegmentResolver } from './segment.resolver';
 
 /** Gives every id of a segment as a file. */
 @Injectable()

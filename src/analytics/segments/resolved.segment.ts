@@ -2,8 +2,8 @@ import { sumOf } from '../../lists';
 import { AGAIN, retry } from '../../retry';
 import type { UserSet } from '../../sets/user-set';
 import { WHILE_TRAITS_GROW } from '../../store/traits/outdated';
-import type { Subject } from '../warnings/warnings';
-import { type Leaf, subjectsOfLeaf, type Traits, unknownsOfLeaf, usersOfLeaf } from './leaves/leaf';
+import type { Subject } from '../warnings';
+import { type Leaf, subjectsOfLeaf, type Traits, unknownsOfLeaf, usersOfLeaf } from './leaves';
 import { type Segment, usersOfSegment } from './segment';
 
 /** A segment's users, and the events and traits that it names. */

@@ -3,7 +3,7 @@ import { LIMITS } from '../../config/limits';
 import { grouped } from '../../errors';
 import { DayInput, Input } from '../../operations/input.decorators';
 import { SEGMENT } from '../../operations/output.decorators';
-import { NAME, NameInput } from '../names.dto';
+import { NAME, NameInput } from '../question.dto';
 import { StepsInput, WithinInput } from './leaves/funnel.dto';
 import { Selection, ToInput } from './selection.dto';
 

@@ -1,7 +1,7 @@
 import { LIMITS } from '../../config/limits';
 import { grouped, InputError, quoted } from '../../errors';
 import type { Fields } from '../../operations/input.checker';
-import { type Leaf, sizeOfLeaf } from './leaves/leaf';
+import { type Leaf, sizeOfLeaf } from './leaves';
 import { parseForm, parseLeaf } from './leaves/leaf.parser';
 import { OPERATORS, type Segment } from './segment';
 import { SavedSegmentReference } from './segment-forms.dto';

@@ -8,10 +8,10 @@ import { RedisConnection } from '../../redis/connection';
 import type { UserSet } from '../../sets/user-set';
 import { SetReader } from '../../store/query/set.reader';
 import { type UserId, UserIds } from '../../users/user-ids';
-import { Warnings } from '../warnings/warnings';
-import { Pager } from './pager';
+import { Pager } from '../paging';
+import { Warnings } from '../warnings';
+import { SegmentResolver } from './segment-resolver';
 import { type Containment, ContainsRequest, SegmentPageRequest, SegmentRequest } from './segment.dto';
-import { SegmentResolver } from './segment.resolver';
 import { type Defaults, resolveSelection, usersOfSelection } from './selection';
 import { type Count, type Page, Selection, type SelectionCount, SelectionPageQuery } from './selection.dto';
 

@@ -1,5 +1,5 @@
 import { and, ANYONE, minus, or, type UserSet, xor } from '../../sets/user-set';
-import type { Leaf } from './leaves/leaf';
+import type { Leaf } from './leaves';
 
 export const OPERATORS = ['and', 'or', 'xor', 'not'];
 

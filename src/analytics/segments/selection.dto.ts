@@ -3,7 +3,7 @@ import { DEFAULT_PAGE_IDS, LIMITS } from '../../config/limits';
 import { ChoiceInput, CountInput, DayInput, TextInput } from '../../operations/input.decorators';
 import { CountOutput, DayOutput, TextOutput, USER_ID } from '../../operations/output.decorators';
 import type { UserId } from '../../users/user-ids';
-import { AskedEventQuery } from '../names.dto';
+import { AskedEventQuery } from '../question.dto';
 import { Warned } from '../warnings/warnings.dto';
 import { type Match, MATCHES } from './selection';
 

@@ -2,7 +2,7 @@ import { formatRange } from '../../../calendar/day';
 import { resolveReportRange } from '../../../calendar/range';
 import { LIMITS } from '../../../config/limits';
 import { grouped, InputError } from '../../../errors';
-import { daysOfSteps, daysReadBy, DEFAULT_FUNNEL_DAYS, usersOfSteps } from '../../segments/leaves/funnel';
+import { daysOfSteps, daysReadBy, DEFAULT_FUNNEL_DAYS, usersOfSteps } from '../../segments/funnel';
 import type { Report, ReportDefaults } from '../report';
 import type { FunnelHead, FunnelLists } from '../report-reply.dto';
 import type { FunnelQuery } from '../report.dto';

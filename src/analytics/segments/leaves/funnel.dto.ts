@@ -1,7 +1,7 @@
 import { LIMITS } from '../../../config/limits';
 import { CountInput, Input } from '../../../operations/input.decorators';
-import { ASKED_EVENT } from '../../names.dto';
-import { DEFAULT_FUNNEL_DAYS } from './funnel';
+import { ASKED_EVENT } from '../../question.dto';
+import { DEFAULT_FUNNEL_DAYS } from '../funnel';
 
 export const StepsInput = (): PropertyDecorator =>
   Input(

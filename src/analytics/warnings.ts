@@ -1,16 +1,16 @@
 import { Injectable } from '@nestjs/common';
-import type { DayRange } from '../../calendar/day';
-import { Settings } from '../../config/settings';
-import { grouped, quoted } from '../../errors';
-import { Keys } from '../../layout/keys';
-import { groupBy } from '../../lists';
-import { ANY_EVENT, eachDay, everActive, storedSetsOf, type Trait } from '../../sets/user-set';
-import { Catalog } from '../../store/catalog/catalog';
-import { DayKind } from '../../store/days/day.kind';
-import { SummaryKind } from '../../store/summaries/summary.kind';
-import { TraitCatalog } from '../../store/traits/trait.catalog';
-import { suggestionFor } from './suggestion';
-import type { Warned } from './warnings.dto';
+import type { DayRange } from '../calendar/day';
+import { Settings } from '../config/settings';
+import { grouped, quoted } from '../errors';
+import { Keys } from '../layout/keys';
+import { groupBy } from '../lists';
+import { ANY_EVENT, eachDay, everActive, storedSetsOf, type Trait } from '../sets/user-set';
+import { Catalog } from '../store/catalog/catalog';
+import { DayKind } from '../store/days/day.kind';
+import { SummaryKind } from '../store/summaries/summary.kind';
+import { TraitCatalog } from '../store/traits/trait.catalog';
+import { suggestionFor } from './warnings/suggestion';
+import type { Warned } from './warnings/warnings.dto';
 
 /** An event that a question names, and the days of it that the question reads. */
 export interface EventSubject {

@@ -1,9 +1,9 @@
-import { lengthOf } from '../../../calendar/day';
-import { withAnyValue, withValues } from '../../../sets/trait';
-import { NOBODY, type Trait, type UserSet } from '../../../sets/user-set';
-import type { Subject } from '../../warnings/warnings';
+import { lengthOf } from '../../calendar/day';
+import { withAnyValue, withValues } from '../../sets/trait';
+import { NOBODY, type Trait, type UserSet } from '../../sets/user-set';
+import type { Subject } from '../warnings';
 import { daysOfSteps, daysReadBy, type Funnel, usersOfSteps } from './funnel';
-import { type Selection, usersOfSelection } from '../selection';
+import { type Selection, usersOfSelection } from './selection';
 
 /** The users with one of a trait's `values`; without them, with any value. */
 export interface TraitCondition {

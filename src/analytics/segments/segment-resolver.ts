@@ -6,7 +6,7 @@ import { InputError, quoted } from '../../errors';
 import { SavedSegments } from '../../store/saved/saved.segments';
 import { TraitCatalog } from '../../store/traits/trait.catalog';
 import { suggestionFor } from '../warnings/suggestion';
-import type { Leaf, Traits } from './leaves/leaf';
+import type { Leaf, Traits } from './leaves';
 import { ResolvedSegment } from './resolved.segment';
 import { SegmentParser } from './segment.parser';
 

@@ -1,7 +1,7 @@
-import { type DayRange, lengthOf } from '../../../calendar/day';
-import { sumOf } from '../../../lists';
-import { and, eachDay, minus, NOBODY, type UserSet } from '../../../sets/user-set';
-import { runningUnions } from '../../../sets/windows';
+import { type DayRange, lengthOf } from '../../calendar/day';
+import { sumOf } from '../../lists';
+import { and, eachDay, minus, NOBODY, type UserSet } from '../../sets/user-set';
+import { runningUnions } from '../../sets/windows';
 
 export const DEFAULT_FUNNEL_DAYS = 7;
 

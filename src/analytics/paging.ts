@@ -1,15 +1,15 @@
 import { Injectable } from '@nestjs/common';
-import { Calendar } from '../../calendar/calendar';
-import type { Day } from '../../calendar/day';
-import { DEFAULT_PAGE_IDS, LIMITS } from '../../config/limits';
-import { InputError } from '../../errors';
-import { RedisConnection } from '../../redis/connection';
-import { type ListOptions, SetReader } from '../../store/query/set.reader';
-import { UserIds } from '../../users/user-ids';
-import { Warnings } from '../warnings/warnings';
-import { type Cursor, fingerprintOf, formatCursor, parseCursor } from './cursor';
-import type { Selected } from './resolved.segment';
-import type { Page, PageQuery } from './selection.dto';
+import { Calendar } from '../calendar/calendar';
+import type { Day } from '../calendar/day';
+import { DEFAULT_PAGE_IDS, LIMITS } from '../config/limits';
+import { InputError } from '../errors';
+import { RedisConnection } from '../redis/connection';
+import { type ListOptions, SetReader } from '../store/query/set.reader';
+import { UserIds } from '../users/user-ids';
+import { type Cursor, fingerprintOf, formatCursor, parseCursor } from './segments/cursor';
+import type { Selected } from './segments/resolved.segment';
+import type { Page, PageQuery } from './segments/selection.dto';
+import { Warnings } from './warnings';
 
 export interface Listing extends Selected, Pick<ListOptions, 'shortcut'> {
   /** The day by which its relative days were resolved, from `dayOf`. */
