@@ -1,5 +1,6 @@
+import { ApiProperty } from '@nestjs/swagger';
 import { EVENT_NAME, EVENT_NAME_RULE } from '../config/names';
-import { Input, type InputKind, type InputOptions } from '../operations/input.decorators';
+import { DayInput, Input, type InputKind, type InputOptions } from '../operations/input.decorators';
 import { ANY_EVENT } from '../sets/user-set';
 
 /** The name of a trait, a value or a saved segment, all of which follow the rule for events. */
@@ -27,4 +28,18 @@ export const AskedEventInput = (options: Partial<InputOptions> = {}): PropertyDe
 export class AskedEventQuery {
   @AskedEventInput()
   event?: string;
+}
+
+export const ToInput = (): PropertyDecorator =>
+  DayInput({ description: 'The last day, included. Default: today.' });
+
+/** The base of every reply to a question. */
+export class Warned {
+  @ApiProperty({
+    type: [String],
+    required: false,
+    description: 'The events, traits and values of the question that have no data. Absent if there are none.',
+    example: ['The event "purchse" has no data; did you mean "purchase"?'],
+  })
+  warnings?: string[];
 }

@@ -1,4 +1,5 @@
 import { Injectable } from '@nestjs/common';
+import { closest, distance } from 'fastest-levenshtein';
 import type { DayRange } from '../calendar/day';
 import { Settings } from '../config/settings';
 import { grouped, quoted } from '../errors';
@@ -9,17 +10,16 @@ import { Catalog } from '../store/catalog/catalog';
 import { DayKind } from '../store/days/day.kind';
 import { SummaryKind } from '../store/summaries/summary.kind';
 import { TraitCatalog } from '../store/traits/trait.catalog';
-import { suggestionFor } from './warnings/suggestion';
-import type { Warned } from './warnings/warnings.dto';
+import type { Warned } from './question.dto';
 
 /** An event that a question names, and the days of it that the question reads. */
-export interface EventSubject {
+interface EventSubject {
   event: string;
   range?: DayRange;
 }
 
 /** A trait that a question names, and the values of it. `stored` is undefined if there is no such trait. */
-export interface TraitSubject {
+interface TraitSubject {
   trait: string;
   values?: readonly string[];
   stored: Trait | undefined;
@@ -52,7 +52,7 @@ export class Warnings {
   /** Adds the warnings to a reply, looking for them while it is computed. */
   async attach<Reply>(subjects: readonly Subject[], reply: Promise<Reply>): Promise<Reply & Warned> {
     const [answer, warnings] = await Promise.all([reply, this.about(subjects)]);
-    return { ...answer, ...(warnings.length > 0 && { warnings }) };
+    return withWarnings(answer, warnings);
   }
 
   async about(subjects: readonly Subject[]): Promise<string[]> {
@@ -108,4 +108,18 @@ export class Warnings {
     );
     return bound.some((sourcesOf) => sets.some((set) => sourcesOf(set).length > 0));
   }
+}
+
+export function withWarnings<Reply>(reply: Reply, warnings: string[]): Reply & Warned {
+  return { ...reply, ...(warnings.length > 0 && { warnings }) };
+}
+
+/** Ends a message with the known name that a mistyped one probably means, if any is close. */
+export function suggestionFor(name: string, known: Iterable<string>): string {
+  const spellings = new Map([...known].map((candidate) => [candidate.toLowerCase(), candidate]));
+  if (spellings.size === 0) return '';
+  const typed = name.toLowerCase();
+  const nearest = closest(typed, [...spellings.keys()]);
+  const isClose = distance(typed, nearest) <= Math.ceil(typed.length / 3);
+  return isClose ? `; did you mean ${quoted(spellings.get(nearest))}?` : '';
 }

@@ -1,5 +1,5 @@
 import { type Command, Option } from 'commander';
-import { EXPORT_FORMATS } from '../analytics/segments/export.formats';
+import { EXPORT_FORMATS } from '../analytics/segments/export.service';
 import { MATCHES } from '../analytics/segments/selection';
 import { LIMITS } from '../config/limits';
 import { loadVariables, readSettings } from '../config/settings.reader';

@@ -1,6 +1,5 @@
 import { ASKED_EVENT } from '../analytics/question.dto';
-import type { ExportFormat } from '../analytics/segments/export.formats';
-import { ExportService } from '../analytics/segments/export.service';
+import { type ExportFormat, ExportService } from '../analytics/segments/export.service';
 import { SegmentResolver } from '../analytics/segments/segment-resolver';
 import { resolveSelection, type SelectionInput } from '../analytics/segments/selection';
 import { Warnings } from '../analytics/warnings';

@@ -1,7 +1,6 @@
 import { ApiProperty, IntersectionType } from '@nestjs/swagger';
-import { NameInput } from '../analytics/question.dto';
+import { NameInput, Warned } from '../analytics/question.dto';
 import { SegmentRequest } from '../analytics/segments/segment.dto';
-import { Warned } from '../analytics/warnings/warnings.dto';
 import { grouped } from '../errors';
 import { FlagInput, Input } from '../operations/input.decorators';
 import { ListOutput, SEGMENT, TextOutput } from '../operations/output.decorators';

@@ -1,11 +1,9 @@
 import { type DynamicModule, Module } from '@nestjs/common';
-import { InfoController } from '../analytics/info/info.controller';
+import { InfoController, StorageController } from '../analytics/info/info.controller';
 import { ProfileController } from '../analytics/profiles/profile.controller';
 import { ReportController } from '../analytics/reports/report.controller';
 import { RollupAnswerController } from '../analytics/rollups/rollup-answer.controller';
-import { SegmentController } from '../analytics/segments/segment.controller';
-import { SelectionController } from '../analytics/segments/selection.controller';
-import { StorageController } from '../analytics/storage/storage.controller';
+import { SegmentController, SelectionController } from '../analytics/segments/segment.controller';
 import type { Settings } from '../config/settings';
 import { CoreModule } from '../core.module';
 import { DashboardModule } from '../dashboard/dashboard.module';

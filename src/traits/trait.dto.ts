@@ -1,6 +1,5 @@
 import { ApiProperty, IntersectionType } from '@nestjs/swagger';
-import { NAME, NameInput } from '../analytics/question.dto';
-import { Warned } from '../analytics/warnings/warnings.dto';
+import { NAME, NameInput, Warned } from '../analytics/question.dto';
 import { LIMITS } from '../config/limits';
 import { EVENT_NAME_RULE } from '../config/names';
 import { MAX_LISTED_ERRORS, RowError, TableQuery } from '../import/table.dto';

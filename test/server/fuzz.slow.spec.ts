@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { DateTime } from 'luxon';
-import { formatCursor, parseCursor } from '../../src/analytics/segments/cursor';
+import { formatCursor, parseCursor } from '../../src/analytics/paging';
 import { refusal } from '../support/api';
 import { cursors, days, ids, mangled, segments, times } from '../support/inputs';
 import { useRedis } from '../support/service';

@@ -1,7 +1,7 @@
 import { Controller, Get } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
 import { Endpoint } from '../../operations/http/endpoint.decorator';
-import { EventList, Info } from './info.dto';
+import { EventList, Info, Storage } from './info.dto';
 import { InfoService } from './info.service';
 
 @ApiTags('Ask')
@@ -19,5 +19,17 @@ export class InfoController {
   @Endpoint({ role: 'read', summary: "The service's day, time zone and defaults", reply: Info })
   getInfo(): Promise<Info> {
     return this.service.getInfo();
+  }
+}
+
+@ApiTags('Operate')
+@Controller('v1')
+export class StorageController {
+  constructor(private readonly service: InfoService) {}
+
+  @Get('storage')
+  @Endpoint({ role: 'read', summary: "What takes Redis's memory", reply: Storage })
+  getStorage(): Promise<Storage> {
+    return this.service.getStorage();
   }
 }

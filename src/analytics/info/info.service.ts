@@ -1,15 +1,28 @@
-import { Injectable } from '@nestjs/common';
+import { Inject, Injectable } from '@nestjs/common';
 import { Calendar } from '../../calendar/calendar';
-import { formatDay } from '../../calendar/day';
+import { type Day, formatDay } from '../../calendar/day';
 import { Settings } from '../../config/settings';
 import { VERSION } from '../../config/version';
+import { sumOf } from '../../lists';
 import { Operation } from '../../operations/operation.decorator';
+import { RedisConnection } from '../../redis/connection';
+import { Catalog, forEachEvent } from '../../store/catalog/catalog';
 import { EventDays } from '../../store/catalog/event.days';
 import { FirstRepair } from '../../store/catalog/first.repair';
+import { Shards } from '../../store/catalog/shards';
 import { DropSchedule } from '../../store/earlier/drop.schedule';
 import { FirstKeptDay } from '../../store/earlier/first.kept.day';
-import type { EventList, Info } from './info.dto';
+import { STORED_KINDS, type StoredKind } from '../../store/stored.kind';
+import { TraitKeys } from '../../store/traits/trait.keys';
+import type { EventList, EventStorage, Info, Storage } from './info.dto';
 
+interface EventTotal {
+  days: Set<Day>;
+  packedDays: Set<Day>;
+  bytes: number;
+}
+
+/** Describes the service and what it stores. */
 @Injectable()
 export class InfoService {
   constructor(
@@ -17,6 +30,11 @@ export class InfoService {
     private readonly firstKeptDay: FirstKeptDay,
     private readonly drops: DropSchedule,
     private readonly firstRepair: FirstRepair,
+    private readonly redis: RedisConnection,
+    private readonly shards: Shards,
+    private readonly catalog: Catalog,
+    @Inject(STORED_KINDS) private readonly kinds: StoredKind[],
+    private readonly traitKeys: TraitKeys,
     private readonly calendar: Calendar,
     private readonly settings: Settings,
   ) {}
@@ -62,5 +80,49 @@ export class InfoService {
         lastDay: formatDay(to),
       })),
     };
+  }
+
+  @Operation()
+  async getStorage(): Promise<Storage> {
+    await this.firstRepair.wait();
+    return {
+      events: await this.eventSizes(),
+      traits: await this.traitKeys.sizes(),
+      ...(await this.memory()),
+    };
+  }
+
+  private async eventSizes(): Promise<EventStorage[]> {
+    const totals = new Map<string, EventTotal>();
+    await this.shards.map(async (shard) => {
+      await forEachEvent(await this.catalog.eventsIn(shard), undefined, async (event) => {
+        const total = totals.get(event) ?? { days: new Set(), packedDays: new Set(), bytes: 0 };
+        totals.set(event, total);
+        const usages = await Promise.all(this.kinds.flatMap((kind) => kind.measure?.(shard, event) ?? []));
+        for (const { days = [], packedDays = [], bytes } of usages) {
+          for (const day of days) total.days.add(day);
+          for (const day of packedDays) total.packedDays.add(day);
+          total.bytes += bytes;
+        }
+      });
+    });
+    return [...totals]
+      .sort(([a], [b]) => (a < b ? -1 : 1))
+      .map(([name, { days, packedDays, bytes }]) => ({
+        name,
+        days: days.size,
+        packedDays: packedDays.size,
+        bytes,
+      }));
+  }
+
+  private async memory(): Promise<Pick<Storage, 'usedBytes' | 'maxBytes'>> {
+    const infos = await Promise.all(
+      this.redis.masters().map((master) => this.redis.run(() => master.info('memory'))),
+    );
+    const valuesOf = (field: string): number[] =>
+      infos.map((info) => Number(new RegExp(`^${field}:(\\d+)`, 'm').exec(info)?.[1] ?? 0));
+    const limits = valuesOf('maxmemory');
+    return { usedBytes: sumOf(valuesOf('used_memory')), maxBytes: limits.includes(0) ? null : sumOf(limits) };
   }
 }

@@ -9,9 +9,7 @@ import {
   USER_ID,
 } from '../../operations/output.decorators';
 import type { UserId } from '../../users/user-ids';
-import { AskedEventQuery } from '../question.dto';
-import { ToInput } from '../segments/selection.dto';
-import { Warned } from '../warnings/warnings.dto';
+import { AskedEventQuery, ToInput, Warned } from '../question.dto';
 
 const UserIdOutput = (): PropertyDecorator =>
   ApiProperty({ allOf: [USER_ID], description: "The user's id." });

@@ -14,7 +14,6 @@ import { type UserId, UserIds } from '../../users/user-ids';
 import { AskedEventQuery } from '../question.dto';
 import { Warnings } from '../warnings';
 import { type Activity, type Profile, ProfileQuery, type UserEvents } from './profile.dto';
-import { streaksOf } from './streaks';
 
 /** Answers questions about one user. */
 @Injectable()
@@ -92,4 +91,16 @@ export class ProfileService {
     const [offset] = await this.userIds.find([userId]);
     return this.traits.ofUser(offset);
   }
+}
+
+/** The lengths of runs of consecutive days, given in order. The current one ends today or yesterday: tomorrow is not part of it yet. */
+function streaksOf(days: readonly Day[], today: Day): Pick<Profile, 'currentStreak' | 'longestStreak'> {
+  const streaks = { currentStreak: 0, longestStreak: 0 };
+  let length = 0;
+  days.forEach((day, index) => {
+    length = days[index - 1] === day - 1 ? length + 1 : 1;
+    streaks.longestStreak = Math.max(streaks.longestStreak, length);
+    if (day === today || day === today - 1) streaks.currentStreak = length;
+  });
+  return streaks;
 }

@@ -4,13 +4,17 @@ import { ClientGone } from '../../operations/http/client-gone.decorator';
 import { Endpoint } from '../../operations/http/endpoint.decorator';
 import { streamed } from '../../operations/http/streamed';
 import {
+  ActiveQuery,
   ActiveReport,
+  EventReportQuery,
+  FunnelQuery,
   FunnelReport,
   LifecycleReport,
+  PeriodQuery,
+  RetentionQuery,
   RetentionReport,
   StickinessReport,
-} from './report-reply.dto';
-import { ActiveQuery, EventReportQuery, FunnelQuery, PeriodQuery, RetentionQuery } from './report.dto';
+} from './report.dto';
 import { ReportService } from './report.service';
 
 type Sent<Report> = Promise<Report | StreamableFile>;

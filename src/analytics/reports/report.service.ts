@@ -1,48 +1,267 @@
 import { Injectable } from '@nestjs/common';
-import type { Download } from '../../operations/download';
+import { stringify } from 'csv-stringify/sync';
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import { Calendar } from '../../calendar/calendar';
+import type { Day } from '../../calendar/day';
+import { LIMITS } from '../../config/limits';
+import { Settings } from '../../config/settings';
+import { grouped, InputError } from '../../errors';
+import { chunksOf, sumOf } from '../../lists';
+import { Download } from '../../operations/download';
+import { parseJson } from '../../operations/json.reader';
 import { Operation } from '../../operations/operation.decorator';
+import { AGAIN, retry } from '../../retry';
+import { restrict } from '../../sets/restrict';
+import { byValue, withAnyValue, withValues } from '../../sets/trait';
+import { and, ANYONE, minus, or, type Trait, type UserSet } from '../../sets/user-set';
+import { SetReader } from '../../store/query/set.reader';
+import { WHILE_TRAITS_GROW } from '../../store/traits/outdated';
+import { TraitCatalog } from '../../store/traits/trait.catalog';
+import type { Warned } from '../question.dto';
+import { EXPORT_FORMATS, TEXT_CELLS } from '../segments/export.service';
+import { type ResolvedSegment, SegmentResolver, type Selected } from '../segments/segment-resolver';
+import { Warnings, withWarnings } from '../warnings';
 import { activeReport } from './definitions/active';
 import { funnelReport } from './definitions/funnel';
 import { lifecycleReport } from './definitions/lifecycle';
-import type {
-  ActiveReport,
-  FunnelReport,
-  LifecycleReport,
-  RetentionReport,
-  StickinessReport,
-} from './report-reply.dto';
-import { ActiveQuery, EventReportQuery, FunnelQuery, PeriodQuery, RetentionQuery } from './report.dto';
-import { ReportRunner } from './report.runner';
 import { retentionReport } from './definitions/retention';
 import { stickinessReport } from './definitions/stickiness';
+import type { Report, ReportDefaults } from './report';
+import {
+  ActiveQuery,
+  type ActiveReport,
+  DEFAULT_GROUPS,
+  EventReportQuery,
+  FunnelQuery,
+  type FunnelReport,
+  type Group,
+  type LifecycleReport,
+  PeriodQuery,
+  type ReportQuery,
+  RetentionQuery,
+  type RetentionReport,
+  type StickinessReport,
+} from './report.dto';
 
-/** Each report is a pure function that names sets, and the runner counts them. With `format=csv` the reply is a file. */
+type Reply<Head, Lists> = Head & Lists & Warned & { breakdown?: (Group & Lists)[] };
+
+/** What `by` asks for. */
+interface Breakdown {
+  /** Undefined if there is no such trait, so that nobody has a value. */
+  trait: Trait | undefined;
+  /** How many values may get a group of their own. */
+  groups: number;
+  /** The users by whom values are ranked. */
+  audience: UserSet;
+}
+
+/** The sizes of a report's sets, in their order. */
+interface Counts {
+  totals: number[];
+  groups?: (Group & { counts: number[] })[];
+}
+
+/** Each report is a pure function that names sets, and this counts them. With `format=csv` the reply is a file. */
 @Injectable()
 export class ReportService {
-  constructor(private readonly runner: ReportRunner) {}
+  constructor(
+    private readonly resolver: SegmentResolver,
+    private readonly reader: SetReader,
+    private readonly traits: TraitCatalog,
+    private readonly warnings: Warnings,
+    private readonly calendar: Calendar,
+    private readonly settings: Settings,
+  ) {}
 
   @Operation(ActiveQuery)
   reportActive(input: ActiveQuery, signal?: AbortSignal): Promise<ActiveReport | Download> {
-    return this.runner.run(activeReport, input, signal);
+    return this.run(activeReport, input, signal);
   }
 
   @Operation(PeriodQuery)
   reportLifecycle(input: PeriodQuery, signal?: AbortSignal): Promise<LifecycleReport | Download> {
-    return this.runner.run(lifecycleReport, input, signal);
+    return this.run(lifecycleReport, input, signal);
   }
 
   @Operation(RetentionQuery)
   reportRetention(input: RetentionQuery, signal?: AbortSignal): Promise<RetentionReport | Download> {
-    return this.runner.run(retentionReport, input, signal);
+    return this.run(retentionReport, input, signal);
   }
 
   @Operation(EventReportQuery)
   reportStickiness(input: EventReportQuery, signal?: AbortSignal): Promise<StickinessReport | Download> {
-    return this.runner.run(stickinessReport, input, signal);
+    return this.run(stickinessReport, input, signal);
   }
 
   @Operation(FunnelQuery)
   reportFunnel(input: FunnelQuery, signal?: AbortSignal): Promise<FunnelReport | Download> {
-    return this.runner.run(funnelReport, input, signal);
+    return this.run(funnelReport, input, signal);
   }
+
+  /** Gives every report its `filter`, `by`, `format` and warnings. */
+  private async run<Input extends ReportQuery, Head, Lists>(
+    define: (input: Input, defaults: ReportDefaults) => Report<Head, Lists>,
+    input: Input,
+    signal?: AbortSignal,
+  ): Promise<Reply<Head, Lists> | Download> {
+    if (input.by === undefined && input.groups !== undefined) {
+      throw new InputError('groups needs by, the name of a trait');
+    }
+    const today = this.calendar.today();
+    const { defaultEvent: event, weekStart } = this.settings;
+    const report = define(input, { today, event, weekStart });
+    const filter = await this.resolveFilter(input.filter, today);
+    const reply = await retry(WHILE_TRAITS_GROW, () =>
+      filter
+        ? filter.attempt((selected) => this.answer(report, input, selected, signal))
+        : this.answer(report, input, undefined, signal),
+    );
+    return input.format === 'csv' ? csvOf(report, reply) : reply;
+  }
+
+  private async resolveFilter(filter: unknown, today: Day): Promise<ResolvedSegment | undefined> {
+    if (filter === undefined) return undefined;
+    const segment = typeof filter === 'string' ? parseJson(filter, 'filter') : filter;
+    return this.resolver.resolve(segment, { today, field: 'filter' });
+  }
+
+  private async answer<Head, Lists>(
+    report: Report<Head, Lists>,
+    { by, groups = DEFAULT_GROUPS }: ReportQuery,
+    filter: Selected | undefined,
+    signal?: AbortSignal,
+  ): Promise<Reply<Head, Lists> | typeof AGAIN> {
+    const filtered = (sets: UserSet[]): UserSet[] => (filter ? restrict(sets, filter.users) : sets);
+    const subjects = [...report.subjects, ...(filter?.subjects ?? [])];
+    let breakdown: Breakdown | undefined;
+    if (by !== undefined) {
+      breakdown = { trait: await this.traits.find(by), groups, audience: filtered([report.audience])[0]! };
+      subjects.push({ trait: by, stored: breakdown.trait });
+    }
+    const sets = filtered(report.sets);
+    const [counts, warnings] = await Promise.all([
+      breakdown ? this.countGroups(sets, breakdown, signal) : this.countTotals(sets, signal),
+      this.warnings.about(subjects),
+    ]);
+    return counts === AGAIN ? AGAIN : withWarnings(replyOf(report, counts), warnings);
+  }
+
+  private async countTotals(sets: UserSet[], signal?: AbortSignal): Promise<Counts> {
+    return { totals: await this.reader.count(sets, signal) };
+  }
+
+  /** All groups are counted in one pass, so a user whose trait changes meanwhile is in exactly one. */
+  private async countGroups(
+    sets: UserSet[],
+    breakdown: Breakdown,
+    signal?: AbortSignal,
+  ): Promise<Counts | typeof AGAIN> {
+    checkSize(sets.length, breakdown);
+    const shown = await this.shownValues(breakdown, signal);
+    const groups = groupsOf(breakdown.trait, shown);
+    const perGroup = [breakdown.audience, ...sets];
+    const all = await this.reader.count(
+      groups.flatMap(({ users }) => restrict(perGroup, users)),
+      signal,
+    );
+    const counted = chunksOf(all, perGroup.length)
+      .map(([audience, ...counts], index) => ({ ...groups[index]!, audience: audience!, counts }))
+      .filter(({ counts }) => counts.some((count) => count > 0));
+    // While there is room for more values, `other` can only hold those that nobody had when they were chosen.
+    if (shown.length < breakdown.groups && counted.some(({ kind }) => kind === 'other')) return AGAIN;
+    return {
+      totals: sets.map((_, index) => sumOf(counted.map(({ counts }) => counts[index]!))),
+      groups: counted.sort(byRank),
+    };
+  }
+
+  /** The values that get a group of their own. */
+  private async shownValues(
+    { trait, groups, audience }: Breakdown,
+    signal?: AbortSignal,
+  ): Promise<readonly string[]> {
+    if (!trait || trait.values.length <= groups) return trait?.values ?? [];
+    const counts = await this.reader.count(
+      byValue(trait).flatMap((users) => [users, and(users, audience)]),
+      signal,
+    );
+    return chunksOf(counts, 2)
+      .flatMap(([holders, inAudience], index) =>
+        holders === 0 ? [] : { value: trait.values[index]!, audience: inAudience! },
+      )
+      .sort(byRank)
+      .slice(0, groups)
+      .map(({ value }) => value);
+  }
+}
+
+function checkSize(perGroup: number, { trait, groups }: Breakdown): void {
+  const withOtherAndNone = Math.min(groups, trait?.values.length ?? 0) + 2;
+  if (perGroup * withOtherAndNone <= LIMITS.reportCounts) return;
+  throw new InputError(
+    `groups, from and to give ${grouped(perGroup * withOtherAndNone)} counts, with other and none; ` +
+      `the limit is ${grouped(LIMITS.reportCounts)}. Ask for fewer groups, or a shorter range`,
+  );
+}
+
+/** Splits all users into those of each shown value, of any other, and of none. */
+function groupsOf(trait: Trait | undefined, shown: readonly string[]): (Group & { users: UserSet })[] {
+  if (!trait) return [{ kind: 'none', value: null, users: minus(ANYONE, or()) }];
+  const own = shown.map((value) => ({ kind: 'value' as const, value, users: withValues(trait, [value]) }));
+  const anyValue = withAnyValue(trait);
+  return [
+    ...own,
+    // Even when all values are shown, since the trait may gain one while the report is counted.
+    { kind: 'other', value: null, users: minus(anyValue, or(...own.map(({ users }) => users))) },
+    { kind: 'none', value: null, users: minus(ANYONE, anyValue) },
+  ];
+}
+
+interface Ranked {
+  value: string | null;
+  /** How many of the report's audience have the value. */
+  audience: number;
+}
+
+/** Sorts values by their audience, largest first, and then by their text. `other` and `none` stay last. */
+function byRank(first: Ranked, second: Ranked): number {
+  if (first.value === null || second.value === null) {
+    return Number(first.value === null) - Number(second.value === null);
+  }
+  return second.audience - first.audience || (first.value < second.value ? -1 : 1);
+}
+
+function replyOf<Head, Lists>(report: Report<Head, Lists>, { totals, groups }: Counts): Reply<Head, Lists> {
+  const places = new Map(report.sets.map((set, index) => [set, index]));
+  const listsOf = (counts: number[]): Lists => report.listsOf((set) => counts[places.get(set)!]!);
+  const breakdown = groups?.map(({ kind, value, counts }) => ({ kind, value, ...listsOf(counts) }));
+  return { ...report.head, ...listsOf(totals), ...(breakdown && { breakdown }) };
+}
+
+/** Few enough that logins are served between the pieces of a large table. */
+const ROWS_PER_PIECE = 500;
+
+/** A report as one flat table. With groups, it has no rows for the total, so that a column can be summed. */
+function csvOf<Head, Lists>(
+  { name, columns, rowsOf }: Report<Head, Lists>,
+  reply: Reply<Head, Lists>,
+): Download {
+  const { breakdown } = reply;
+  const header = breakdown ? ['kind', 'value', ...columns] : columns;
+  const options = { ...TEXT_CELLS, columns: header, cast: { boolean: String } };
+
+  async function* pieces(): AsyncGenerator<string> {
+    yield `${header.join()}\n`;
+    for (const part of breakdown ?? [reply]) {
+      const { kind, value } = part as Partial<Group>;
+      for (const rows of chunksOf(rowsOf(part), ROWS_PER_PIECE)) {
+        await nextTurn();
+        yield stringify(
+          rows.map((row) => ({ kind, value, ...row })),
+          options,
+        );
+      }
+    }
+  }
+  return new Download(EXPORT_FORMATS.csv.mediaType, pieces(), `${name}.csv`);
 }

@@ -1,15 +1,13 @@
+import { type Day, type DayRange, formatDay } from '../../calendar/day';
+import { type Period, periodAt, periodsOf, widen } from '../../calendar/period';
+import { type RangeInput, resolveReportRange } from '../../calendar/range';
 import type { WeekStart } from '../../config/settings';
-import type { UserSet } from '../../sets/user-set';
+import { grouped, InputError } from '../../errors';
+import { activeIn, or, type UserSet } from '../../sets/user-set';
 import type { Defaults } from '../segments/selection';
 import type { Subject } from '../warnings';
 
-export interface ReportDefaults extends Defaults {
-  weekStart: WeekStart;
-}
-
-export type CountOf = (set: UserSet) => number;
-
-/** What a report counts, and where the counts go. `ReportRunner` adds filters, groups, CSV and warnings. */
+/** What a report counts, and where the counts go. `ReportService` adds filters, groups, CSV and warnings. */
 export interface Report<Head, Lists> {
   name: string;
   /** The fields of the reply that no group repeats, such as its range. */
@@ -18,8 +16,55 @@ export interface Report<Head, Lists> {
   /** The users who did the event in the range, by whom groups are ranked. */
   audience: UserSet;
   sets: UserSet[];
-  listsOf: (countOf: CountOf) => Lists;
+  listsOf: (countOf: (set: UserSet) => number) => Lists;
   /** The lists as a table, for CSV. */
   columns: string[];
   rowsOf: (lists: Lists) => object[];
+}
+
+export interface ReportDefaults extends Defaults {
+  weekStart: WeekStart;
+}
+
+interface TimelineInput extends RangeInput {
+  period?: Period;
+  weekStart?: WeekStart;
+}
+
+/** A report's range, widened to whole periods, and those of them that have begun. */
+export class Timeline {
+  readonly range: DayRange;
+  readonly periods: DayRange[];
+  /** The period before the range. */
+  readonly preceding: DayRange;
+  private readonly today: Day;
+  private readonly allPeriods: DayRange[];
+
+  constructor(input: TimelineInput, defaults: ReportDefaults, limit: { most: number; noun: string }) {
+    const { period = 'day', weekStart = defaults.weekStart } = input;
+    this.today = defaults.today;
+    this.range = widen(resolveReportRange(input, this.today, period, weekStart), period, weekStart);
+    this.preceding = periodAt(this.range.from, period, -1, weekStart);
+    this.allPeriods = periodsOf(this.range, period, weekStart);
+    this.periods = this.allPeriods.filter(({ from }) => from <= this.today);
+    if (this.periods.length > limit.most) {
+      throw new InputError(
+        `from and to give ${grouped(this.periods.length)} ${limit.noun}; the limit is ${grouped(limit.most)}. ` +
+          'Shorten the range, or choose a longer period',
+      );
+    }
+  }
+
+  isPartial({ to }: DayRange): boolean {
+    return to >= this.today;
+  }
+
+  /** The users of the whole range. It is a union of periods, so that it shares their work. */
+  usersOf(event: string): UserSet {
+    return or(...this.allPeriods.map((period) => activeIn(event, period)));
+  }
+}
+
+export function boundsOf({ from, to }: DayRange): { start: string; end: string } {
+  return { start: formatDay(from), end: formatDay(to) };
 }

@@ -2,7 +2,7 @@ import { ApiProperty, IntersectionType } from '@nestjs/swagger';
 import { ChoiceInput } from '../../operations/input.decorators';
 import { CountOutput, FlagOutput, RollupWindow, TimeOutput } from '../../operations/output.decorators';
 import { ROLLUP_NAMES, type RollupName } from '../../store/rollups/rollup.definition';
-import { Warned } from '../warnings/warnings.dto';
+import { Warned } from '../question.dto';
 
 export class RollupPath {
   @ChoiceInput(ROLLUP_NAMES, {

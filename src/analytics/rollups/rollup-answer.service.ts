@@ -6,8 +6,7 @@ import { Operation } from '../../operations/operation.decorator';
 import { SetReader } from '../../store/query/set.reader';
 import { type Rollup, rollupOn, usersOfRollup } from '../../store/rollups/rollup.definition';
 import { RollupStore } from '../../store/rollups/rollup.store';
-import { type Listing, Pager } from '../paging';
-import { type Page, PageQuery } from '../segments/selection.dto';
+import { type Listing, type Page, PageQuery, Pager } from '../paging';
 import { Warnings } from '../warnings';
 import { type RollupAnswer, RollupPath } from './rollup-answer.dto';
 

@@ -1,12 +1,45 @@
 import { Injectable } from '@nestjs/common';
+import { stringify } from 'csv-stringify/sync';
 import { Download } from '../../operations/download';
+import { ChoiceInput } from '../../operations/input.decorators';
 import { Operation } from '../../operations/operation.decorator';
 import { Transfers } from '../../operations/transfers';
 import { type BitmapIn, SetReader } from '../../store/query/set.reader';
-import { UserIds } from '../../users/user-ids';
-import { EXPORT_FORMATS, type ExportFormat } from './export.formats';
+import { type UserId, UserIds } from '../../users/user-ids';
 import { SegmentResolver } from './segment-resolver';
-import { SegmentExportRequest } from './segment.dto';
+import { SegmentRequest } from './segment.dto';
+
+// Quotes keep the spaces around an id, which an import trims from unquoted cells.
+export const TEXT_CELLS = { escape_formulas: true, quoted_match: /^\s|\s$|[;\t|\r\n]/ };
+
+export const EXPORT_FORMATS = {
+  csv: {
+    mediaType: 'text/csv; charset=utf-8',
+    header: 'user_id\n',
+    rows: (ids: readonly UserId[]): string =>
+      typeof ids[0] === 'number'
+        ? `${ids.join('\n')}\n`
+        : stringify(
+            ids.map((id) => [id]),
+            TEXT_CELLS,
+          ),
+  },
+  ndjson: {
+    mediaType: 'application/x-ndjson',
+    header: '',
+    rows: (ids: readonly UserId[]): string => ids.map((id) => `{"userId":${JSON.stringify(id)}}\n`).join(''),
+  },
+};
+
+export type ExportFormat = keyof typeof EXPORT_FORMATS;
+
+export class SegmentExportRequest extends SegmentRequest {
+  @ChoiceInput(Object.keys(EXPORT_FORMATS), {
+    description:
+      '`csv` (default) escapes ids that a spreadsheet would run as formulas. `ndjson` keeps them verbatim.',
+  })
+  format?: ExportFormat;
+}
 
 /** Gives every id of a segment as a file. */
 @Injectable()

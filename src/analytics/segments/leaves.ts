@@ -1,21 +1,74 @@
+import type { Type } from '@nestjs/common';
 import { lengthOf } from '../../calendar/day';
+import { resolveRange } from '../../calendar/range';
+import { InputError, quoted } from '../../errors';
+import { checkInput, type Fields } from '../../operations/input.checker';
+import { inputsOf } from '../../operations/input.decorators';
 import { withAnyValue, withValues } from '../../sets/trait';
 import { NOBODY, type Trait, type UserSet } from '../../sets/user-set';
 import type { Subject } from '../warnings';
-import { daysOfSteps, daysReadBy, type Funnel, usersOfSteps } from './funnel';
-import { type Selection, usersOfSelection } from './selection';
+import { daysOfSteps, daysReadBy, DEFAULT_FUNNEL_DAYS, type Funnel, usersOfSteps } from './funnel';
+import { FunnelSegment, Selection, TraitSegment } from './segment.dto';
+import { type Defaults, type ResolvedSelection, resolveSelection, usersOfSelection } from './selection';
+
+/** A segment that holds no other. */
+export type Leaf = ResolvedSelection | Funnel | TraitCondition;
 
 /** The users with one of a trait's `values`; without them, with any value. */
-export interface TraitCondition {
+interface TraitCondition {
   trait: string;
   values?: string[];
 }
 
-/** A segment that holds no other. */
-export type Leaf = Selection | Funnel | TraitCondition;
-
 /** The traits that a segment names; undefined for one that does not exist. */
 export type Traits = ReadonlyMap<string, Trait | undefined>;
+
+/** The fields that combine segments. */
+export const OPERATORS = ['and', 'or', 'xor', 'not'];
+
+/** The fields that make an object something other than a selection. */
+const OTHER_FORMS = ['trait', 'funnel', 'saved', ...OPERATORS];
+
+export function parseLeaf(fields: Fields, path: string, defaults: Defaults): Leaf {
+  if ('trait' in fields) {
+    return parseForm(TraitSegment, fields, path, (form) => ({
+      trait: form.trait,
+      values: form.in?.map(String),
+    }));
+  }
+  if ('funnel' in fields) {
+    return parseForm(FunnelSegment, fields, path, ({ funnel, within = DEFAULT_FUNNEL_DAYS, ...range }) => ({
+      steps: funnel,
+      range: resolveRange(range, defaults.today),
+      within,
+    }));
+  }
+  return parseForm(Selection, fields, path, (selection) => {
+    if (selection.from !== undefined || selection.match === 'ever')
+      return resolveSelection(selection, defaults);
+    throw new InputError('from is required, unless match is "ever"');
+  });
+}
+
+/** Checks fields against the class that documents them. Each refusal begins with a field, and gains its path. */
+export function parseForm<Form, Result>(
+  form: Type<Form>,
+  fields: Fields,
+  path: string,
+  resolve: (checked: Form) => Result,
+): Result {
+  const names = [...inputsOf(form).keys()];
+  const unknown = Object.keys(fields).find((name) => !names.includes(name));
+  if (unknown !== undefined) {
+    const known = [...names, ...(form === Selection ? OTHER_FORMS : [])].join(', ');
+    throw new InputError(`Unknown field ${quoted(unknown)} in ${path}; the fields are ${known}`);
+  }
+  try {
+    return resolve(checkInput([form], fields) as Form);
+  } catch (error) {
+    throw error instanceof InputError ? new InputError(`${path}.${error.message}`) : error;
+  }
+}
 
 export function usersOfLeaf(leaf: Leaf, traits: Traits): UserSet {
   if ('steps' in leaf) return usersOfSteps(leaf).at(-1)!;

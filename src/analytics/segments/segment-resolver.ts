@@ -1,16 +1,35 @@
 import { Injectable } from '@nestjs/common';
 import { Calendar } from '../../calendar/calendar';
 import type { Day } from '../../calendar/day';
+import { LIMITS } from '../../config/limits';
 import { Settings } from '../../config/settings';
-import { InputError, quoted } from '../../errors';
+import { grouped, InputError, quoted } from '../../errors';
+import { sumOf } from '../../lists';
+import type { Fields } from '../../operations/input.checker';
+import { AGAIN, retry } from '../../retry';
+import { and, ANYONE, minus, or, type UserSet, xor } from '../../sets/user-set';
 import { SavedSegments } from '../../store/saved/saved.segments';
+import { WHILE_TRAITS_GROW } from '../../store/traits/outdated';
 import { TraitCatalog } from '../../store/traits/trait.catalog';
-import { suggestionFor } from '../warnings/suggestion';
-import type { Leaf, Traits } from './leaves';
-import { ResolvedSegment } from './resolved.segment';
-import { SegmentParser } from './segment.parser';
+import { type Subject, suggestionFor } from '../warnings';
+import {
+  type Leaf,
+  OPERATORS,
+  parseForm,
+  parseLeaf,
+  sizeOfLeaf,
+  subjectsOfLeaf,
+  type Traits,
+  unknownsOfLeaf,
+  usersOfLeaf,
+} from './leaves';
+import { SavedSegmentReference } from './segment.dto';
+import type { Defaults } from './selection';
 
-export interface ResolveOptions {
+/** A checked segment, with its days resolved and its saved segments written out. */
+type Segment = Leaf | { and: Segment[] } | { or: Segment[] } | { xor: [Segment, Segment] } | { not: Segment };
+
+interface ResolveOptions {
   /** The day by which relative days are resolved. Default: today. */
   today?: Day;
   /** What messages call the segment. Default: `segment`. */
@@ -58,4 +77,147 @@ export class SegmentResolver {
       await Promise.all(names.map(async (name) => [name, await this.traits.find(name)] as const)),
     );
   }
+}
+
+interface ParserContext {
+  /** What messages call the whole segment. */
+  field: string;
+  defaults: Defaults;
+  /** The segment that is saved under a name. It refuses an unknown one, at `path`. */
+  definitionOf: (name: string, path: string) => Promise<unknown>;
+  /** The name under which the whole segment is about to be saved. */
+  savedAs?: string;
+}
+
+/** Checks one segment as a caller wrote it. Messages give the path, such as `segment.and[1].from`. */
+class SegmentParser {
+  readonly leaves: Leaf[] = [];
+  private readonly size = { days: 0, values: 0, references: 0 };
+  /** The saved segments that are being written out, outermost first. */
+  private readonly trail: string[];
+
+  constructor(private readonly context: ParserContext) {
+    this.trail = context.savedAs === undefined ? [] : [context.savedAs];
+  }
+
+  async parse(value: unknown, path = this.context.field, depth = 0): Promise<Segment> {
+    if (typeof value !== 'object' || value === null || Array.isArray(value)) {
+      throw new InputError(
+        `${path} must be a selection, or one of and, or, xor and not; not ${quoted(value)}`,
+      );
+    }
+    const fields = value as Fields;
+    const operator = Object.keys(fields).find((name) => OPERATORS.includes(name));
+    if (operator !== undefined) return this.combination(operator, fields, path, depth);
+    if ('saved' in fields) return this.saved(fields, path, depth);
+    return this.counted(parseLeaf(fields, path, this.context.defaults));
+  }
+
+  private async combination(operator: string, fields: Fields, path: string, depth: number): Promise<Segment> {
+    const other = Object.keys(fields).find((name) => name !== operator);
+    if (other !== undefined) {
+      throw new InputError(`${path} must hold ${operator} alone, without ${quoted(other)}; nest them`);
+    }
+    if (depth === LIMITS.segmentDepth) {
+      throw new InputError(`${this.context.field} is nested past the limit of ${LIMITS.segmentDepth} deep`);
+    }
+
+    const [operands, inner] = [fields[operator], `${path}.${operator}`];
+    if (operator === 'not') return { not: await this.parse(operands, inner, depth + 1) };
+    if (!Array.isArray(operands) || (operator === 'xor' ? operands.length !== 2 : operands.length === 0)) {
+      throw new InputError(
+        `${inner} must be a list of ${operator === 'xor' ? 'two' : 'one or more'} segments`,
+      );
+    }
+    const parts: Segment[] = [];
+    for (const [index, operand] of operands.entries()) {
+      parts.push(await this.parse(operand, `${inner}[${index}]`, depth + 1));
+    }
+    if (operator === 'xor') return { xor: [parts[0]!, parts[1]!] };
+    return operator === 'and' ? { and: parts } : { or: parts };
+  }
+
+  private async saved(fields: Fields, path: string, depth: number): Promise<Segment> {
+    const name = parseForm(SavedSegmentReference, fields, path, ({ saved }) => saved);
+    if (this.trail.includes(name)) {
+      const circle = [...this.trail.slice(this.trail.indexOf(name)), name].map(quoted).join(' > ');
+      throw new InputError(`${this.context.field} makes a circle of saved segments: ${circle}`);
+    }
+    this.check(++this.size.references, LIMITS.segmentReferences, 'references to saved segments');
+    const definition = await this.context.definitionOf(name, `${path}.saved`);
+    this.trail.push(name);
+    const segment = await this.parse(definition, `${this.context.field}'s saved ${quoted(name)}`, depth);
+    this.trail.pop();
+    return segment;
+  }
+
+  private counted(leaf: Leaf): Leaf {
+    const { days, values } = sizeOfLeaf(leaf);
+    this.check(this.leaves.push(leaf), LIMITS.segmentSelections, 'selections');
+    this.check((this.size.days += days), LIMITS.segmentDays, 'days in all its ranges');
+    this.check((this.size.values += values), LIMITS.segmentValues, 'values of traits');
+    return leaf;
+  }
+
+  private check(size: number, limit: number, unit: string): void {
+    if (size > limit)
+      throw new InputError(`${this.context.field} is past the limit of ${grouped(limit)} ${unit}`);
+  }
+}
+
+/** A segment's users, and the events and traits that it names. */
+export interface Selected {
+  users: UserSet;
+  subjects: Subject[];
+}
+
+/** A checked segment, and the numbers of the values that it names. */
+export class ResolvedSegment {
+  constructor(
+    readonly segment: Segment,
+    private readonly leaves: readonly Leaf[],
+    private traits: Traits,
+    private readonly readTraits: () => Promise<Traits>,
+  ) {}
+
+  get subjects(): Subject[] {
+    return this.leaves.flatMap((leaf) => subjectsOfLeaf(leaf, this.traits));
+  }
+
+  /** Asks something of the users, and again if a trait or value that the segment names was first set meanwhile. */
+  ask<Answer>(question: (selected: Selected) => Promise<Answer>): Promise<Answer> {
+    return retry(WHILE_TRAITS_GROW, () => this.attempt(question));
+  }
+
+  /** One attempt of `ask`, for a caller whose own loop has further reasons to start again. */
+  async attempt<Answer>(question: (selected: Selected) => Promise<Answer>): Promise<Answer | typeof AGAIN> {
+    const { traits, subjects } = this;
+    const answer = await question({ users: usersOfSegment(this.segment, traits), subjects });
+    const unknowns = this.unknownsIn(traits);
+    if (unknowns > 0) this.traits = await this.readTraits();
+    return this.unknownsIn(this.traits) === unknowns ? answer : AGAIN;
+  }
+
+  private unknownsIn(traits: Traits): number {
+    return sumOf(this.leaves.map((leaf) => unknownsOfLeaf(leaf, traits)));
+  }
+}
+
+function usersOfSegment(whole: Segment, traits: Traits): UserSet {
+  function usersOf(segment: Segment): UserSet {
+    if ('and' in segment) return intersectionOf(segment.and);
+    if ('or' in segment) return or(...segment.or.map(usersOf));
+    if ('xor' in segment) return xor(usersOf(segment.xor[0]), usersOf(segment.xor[1]));
+    if ('not' in segment) return intersectionOf([segment]);
+    return usersOfLeaf(segment, traits);
+  }
+
+  /** "A and not B" is A minus B, which needs no pass over all history to find everyone. */
+  function intersectionOf(parts: Segment[]): UserSet {
+    const kept = parts.filter((part) => !('not' in part)).map(usersOf);
+    const removed = parts.filter((part) => 'not' in part).map((part) => usersOf(part.not));
+    return minus(kept.length > 0 ? and(...kept) : ANYONE, or(...removed));
+  }
+
+  return usersOf(whole);
 }

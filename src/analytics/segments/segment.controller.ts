@@ -1,19 +1,40 @@
-import { Body, Controller, Post, type StreamableFile, type Type } from '@nestjs/common';
-import { ApiBody, ApiTags } from '@nestjs/swagger';
+import { Body, Controller, Get, Post, Query, type StreamableFile, type Type } from '@nestjs/common';
+import { ApiBody, ApiExtraModels, ApiTags } from '@nestjs/swagger';
 import { ClientGone } from '../../operations/http/client-gone.decorator';
 import { Endpoint } from '../../operations/http/endpoint.decorator';
 import { streamed } from '../../operations/http/streamed';
-import { ExportService } from './export.service';
-import { SegmentModels } from './segment-forms.dto';
+import { Page } from '../paging';
+import { ExportService, SegmentExportRequest } from './export.service';
 import {
   Containment,
   ContainsRequest,
-  SegmentExportRequest,
+  Count,
+  SEGMENT_FORMS,
   SegmentPageRequest,
   SegmentRequest,
+  Selection,
+  SelectionCount,
+  SelectionPageQuery,
 } from './segment.dto';
 import { SegmentService } from './segment.service';
-import { Count, Page } from './selection.dto';
+
+@ApiTags('Ask')
+@Controller('v1/active')
+export class SelectionController {
+  constructor(private readonly segments: SegmentService) {}
+
+  @Get('count')
+  @Endpoint({ role: 'read', summary: 'Count active users', reply: SelectionCount })
+  countActive(@Query() selection: Selection, @ClientGone() signal: AbortSignal): Promise<SelectionCount> {
+    return this.segments.countActive(selection, signal);
+  }
+
+  @Get('users')
+  @Endpoint({ role: 'read', summary: 'List active users, a page at a time', reply: Page })
+  listActive(@Query() query: SelectionPageQuery, @ClientGone() signal: AbortSignal): Promise<Page> {
+    return this.segments.listActive(query, signal);
+  }
+}
 
 const EXAMPLE = { segment: { and: [{ from: '-29d' }, { not: { event: 'purchase', from: '-29d' } }] } };
 
@@ -21,7 +42,7 @@ const SegmentBody = (type: Type): MethodDecorator =>
   ApiBody({ type, examples: { 'Active in 30 days, with no purchase': { value: EXAMPLE } } });
 
 @ApiTags('Segments')
-@SegmentModels()
+@ApiExtraModels(...SEGMENT_FORMS)
 @Controller('v1/segments')
 export class SegmentController {
   constructor(

@@ -1,11 +1,153 @@
 import { ApiProperty } from '@nestjs/swagger';
 import { LIMITS } from '../../config/limits';
 import { grouped } from '../../errors';
-import { ChoiceInput, Input, UserIdsInput } from '../../operations/input.decorators';
-import { SEGMENT } from '../../operations/output.decorators';
-import { Warned } from '../warnings/warnings.dto';
-import { EXPORT_FORMATS, type ExportFormat } from './export.formats';
-import { CursorInput, LimitInput } from './selection.dto';
+import { ChoiceInput, CountInput, DayInput, Input, UserIdsInput } from '../../operations/input.decorators';
+import { CountOutput, DayOutput, SEGMENT } from '../../operations/output.decorators';
+import { CursorInput, LimitInput } from '../paging';
+import { ASKED_EVENT, AskedEventQuery, NAME, NameInput, ToInput, Warned } from '../question.dto';
+import { DEFAULT_FUNNEL_DAYS } from './funnel';
+import { type Match, MATCHES } from './selection';
+
+export class Selection extends AskedEventQuery {
+  @DayInput({
+    description: 'The first day. Default: `to`; in a segment it is required, unless `match` is `ever`.',
+  })
+  from?: string;
+
+  @ToInput()
+  to?: string;
+
+  @ChoiceInput(MATCHES, {
+    description:
+      '`any` (default): active on at least one day of the range. `all`: on every day of it. ' +
+      '`first`: whose first day ever lies in it. `ever`: active on any day at all; takes no range.',
+  })
+  match?: Match;
+
+  @CountInput(LIMITS.countedDays, {
+    description: 'In place of `match`: active on at least this many days of the range.',
+  })
+  minDays?: number;
+
+  @CountInput(LIMITS.countedDays, {
+    description: 'With `minDays`: they must lie within this many consecutive days of the range.',
+  })
+  within?: number;
+
+  @CountInput(LIMITS.countedDays, {
+    description: 'In place of `match`: active on at least this many days of the range in a row.',
+  })
+  minStreak?: number;
+}
+
+const isValue = (value: unknown): boolean =>
+  NAME.isValid(value) || Number.isFinite(value) || typeof value === 'boolean';
+
+export class TraitSegment {
+  @NameInput({ description: "The trait's name.", required: true })
+  trait!: string;
+
+  @Input(
+    {
+      rule: `a list of 1 to ${grouped(LIMITS.traitValues)} values, each a number, a boolean, or ${NAME.rule}`,
+      isValid: (list) =>
+        Array.isArray(list) && list.length > 0 && list.length <= LIMITS.traitValues && list.every(isValue),
+      schema: {
+        type: 'array',
+        items: { oneOf: [{ type: 'string' }, { type: 'number' }, { type: 'boolean' }] },
+        minItems: 1,
+        maxItems: LIMITS.traitValues,
+      },
+    },
+    { description: 'Users who have one of these values. Default: any value.' },
+  )
+  in?: (string | number | boolean)[];
+}
+
+export const StepsInput = (): PropertyDecorator =>
+  Input(
+    {
+      rule: `2 to ${LIMITS.funnelSteps} different events (in a URL, repeat the parameter), each ${ASKED_EVENT.rule}`,
+      isValid: (value) =>
+        Array.isArray(value) &&
+        value.length >= 2 &&
+        value.length <= LIMITS.funnelSteps &&
+        value.every(ASKED_EVENT.isValid) &&
+        new Set(value).size === value.length,
+      isList: true,
+      schema: { type: 'array', items: ASKED_EVENT.schema, minItems: 2, maxItems: LIMITS.funnelSteps },
+    },
+    {
+      description: 'The events, in order. Each must come on the day of the one before it, or later.',
+      required: true,
+      example: ['signup', 'purchase'],
+    },
+  );
+
+export const WithinInput = (): PropertyDecorator =>
+  CountInput(LIMITS.countedDays, {
+    description: `The days that a user has for all steps, the day of entry included. Default: ${DEFAULT_FUNNEL_DAYS}.`,
+  });
+
+export class FunnelSegment {
+  @StepsInput()
+  funnel!: string[];
+
+  @DayInput({ description: 'The first day on which a user may enter.', required: true })
+  from!: string;
+
+  @ToInput()
+  to?: string;
+
+  @WithinInput()
+  within?: number;
+}
+
+export class SavedSegmentReference {
+  @NameInput({ description: 'The saved segment of this name, as it is defined now.', required: true })
+  saved!: string;
+}
+
+class AndSegment {
+  @ApiProperty({ type: 'array', items: SEGMENT, minItems: 1, description: 'Users who are in all of these.' })
+  and!: unknown[];
+}
+
+class OrSegment {
+  @ApiProperty({ type: 'array', items: SEGMENT, minItems: 1, description: 'Users who are in any of these.' })
+  or!: unknown[];
+}
+
+class XorSegment {
+  @ApiProperty({
+    type: 'array',
+    items: SEGMENT,
+    minItems: 2,
+    maxItems: 2,
+    description: 'Users who are in just one of two.',
+  })
+  xor!: unknown[];
+}
+
+class NotSegment {
+  @ApiProperty({
+    allOf: [SEGMENT],
+    description: 'Users who have a record in any event, and are not in this.',
+  })
+  not!: unknown;
+}
+
+/** What a segment may be. */
+export const SEGMENT_FORMS = [
+  Selection,
+  TraitSegment,
+  FunnelSegment,
+  SavedSegmentReference,
+  AndSegment,
+  OrSegment,
+  XorSegment,
+  NotSegment,
+];
 
 /** What makes a segment valid depends on the day and on what is saved, so `SegmentResolver` reads it. */
 const SegmentInput = (): PropertyDecorator =>
@@ -36,17 +178,30 @@ export class SegmentPageRequest extends SegmentRequest {
   cursor?: string;
 }
 
-export class SegmentExportRequest extends SegmentRequest {
-  @ChoiceInput(Object.keys(EXPORT_FORMATS), {
-    description:
-      '`csv` (default) escapes ids that a spreadsheet would run as formulas. `ndjson` keeps them verbatim.',
-  })
-  format?: ExportFormat;
+export class SelectionPageQuery extends Selection {
+  @LimitInput()
+  limit?: number;
+
+  @CursorInput()
+  cursor?: string;
 }
 
 export class ContainsRequest extends SegmentRequest {
   @UserIdsInput(LIMITS.containsIds)
   userIds!: unknown[];
+}
+
+export class Count extends Warned {
+  @CountOutput('The exact number of users.')
+  count!: number;
+}
+
+export class SelectionCount extends Count {
+  @DayOutput('The first day; null with `match=ever`.', { nullable: true })
+  from!: string | null;
+
+  @DayOutput('The last day; null with `match=ever`.', { nullable: true })
+  to!: string | null;
 }
 
 export class Containment extends Warned {

@@ -8,12 +8,20 @@ import { RedisConnection } from '../../redis/connection';
 import type { UserSet } from '../../sets/user-set';
 import { SetReader } from '../../store/query/set.reader';
 import { type UserId, UserIds } from '../../users/user-ids';
-import { Pager } from '../paging';
+import { type Page, Pager } from '../paging';
 import { Warnings } from '../warnings';
 import { SegmentResolver } from './segment-resolver';
-import { type Containment, ContainsRequest, SegmentPageRequest, SegmentRequest } from './segment.dto';
+import {
+  type Containment,
+  ContainsRequest,
+  type Count,
+  SegmentPageRequest,
+  SegmentRequest,
+  Selection,
+  type SelectionCount,
+  SelectionPageQuery,
+} from './segment.dto';
 import { type Defaults, resolveSelection, usersOfSelection } from './selection';
-import { type Count, type Page, Selection, type SelectionCount, SelectionPageQuery } from './selection.dto';
 
 /** Counts and lists segments, and finds users in them. A selection is the simplest one. */
 @Injectable()

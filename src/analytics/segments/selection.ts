@@ -26,7 +26,7 @@ export interface SelectionInput extends RangeInput {
 }
 
 /** A selection with its defaults filled in and its days resolved. */
-export type Selection =
+export type ResolvedSelection =
   | { event: string; match: 'ever'; range?: undefined }
   | { event: string; match: 'any' | 'all' | 'first'; range: DayRange }
   | { event: string; match: 'minDays'; range: DayRange; minDays: number; within?: number };
@@ -38,7 +38,7 @@ export interface Defaults {
 }
 
 /** Each refusal begins with a field's name, so that a segment can put its path before it. */
-export function resolveSelection(input: SelectionInput, defaults: Defaults): Selection {
+export function resolveSelection(input: SelectionInput, defaults: Defaults): ResolvedSelection {
   checkRule(input);
   const { event = defaults.event, match = 'any', minStreak, minDays = minStreak, within = minStreak } = input;
   if (match === 'ever') {
@@ -64,7 +64,7 @@ function checkRule({ match, minDays, within, minStreak }: SelectionInput): void 
   if (minDays > within) throw new InputError(`minDays (${minDays}) must not be more than within (${within})`);
 }
 
-export function usersOfSelection(selection: Selection): UserSet {
+export function usersOfSelection(selection: ResolvedSelection): UserSet {
   const { event } = selection;
   switch (selection.match) {
     case 'any':

@@ -6,7 +6,7 @@ import {
   type OperationObject,
   SwaggerModule,
 } from '@nestjs/swagger';
-import { SEGMENT_FORMS } from '../../analytics/segments/segment-forms.dto';
+import { SEGMENT_FORMS } from '../../analytics/segments/segment.dto';
 import type { Settings } from '../../config/settings';
 import { VERSION } from '../../config/version';
 import { shareErrors } from './openapi.errors';

@@ -3,10 +3,8 @@ import { LIMITS } from '../../../config/limits';
 import { InputError } from '../../../errors';
 import { activeIn, eachDay } from '../../../sets/user-set';
 import { rollingAtLeast } from '../../../sets/windows';
-import type { Report, ReportDefaults } from '../report';
-import type { ActiveLists, ReportRange } from '../report-reply.dto';
-import type { ActiveQuery } from '../report.dto';
-import { boundsOf, Timeline } from './timeline';
+import { boundsOf, type Report, type ReportDefaults, Timeline } from '../report';
+import type { ActiveLists, ActiveQuery, ReportRange } from '../report.dto';
 
 /** The distinct users of each period, or of the `window` days that end on each day. */
 export function activeReport(input: ActiveQuery, defaults: ReportDefaults): Report<ReportRange, ActiveLists> {

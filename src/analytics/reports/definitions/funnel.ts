@@ -4,8 +4,7 @@ import { LIMITS } from '../../../config/limits';
 import { grouped, InputError } from '../../../errors';
 import { daysOfSteps, daysReadBy, DEFAULT_FUNNEL_DAYS, usersOfSteps } from '../../segments/funnel';
 import type { Report, ReportDefaults } from '../report';
-import type { FunnelHead, FunnelLists } from '../report-reply.dto';
-import type { FunnelQuery } from '../report.dto';
+import type { FunnelHead, FunnelLists, FunnelQuery } from '../report.dto';
 
 /** The users who reached each of some steps in order. */
 export function funnelReport(input: FunnelQuery, { today }: ReportDefaults): Report<FunnelHead, FunnelLists> {

@@ -2,10 +2,8 @@ import { type DayRange, formatRange } from '../../../calendar/day';
 import { LIMITS } from '../../../config/limits';
 import { activeBefore, activeIn, and, minus, type UserSet } from '../../../sets/user-set';
 import { runningUnions } from '../../../sets/windows';
-import type { Report, ReportDefaults } from '../report';
-import type { LifecycleLists, ReportRange } from '../report-reply.dto';
-import type { PeriodQuery } from '../report.dto';
-import { boundsOf, Timeline } from './timeline';
+import { boundsOf, type Report, type ReportDefaults, Timeline } from '../report';
+import type { LifecycleLists, PeriodQuery, ReportRange } from '../report.dto';
 
 type Lifecycle = Record<'new' | 'returning' | 'resurrected' | 'dormant', UserSet>;
 

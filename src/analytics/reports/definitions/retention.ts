@@ -1,11 +1,23 @@
-import { formatRange } from '../../../calendar/day';
+import { type Day, type DayRange, formatRange } from '../../../calendar/day';
 import { LIMITS } from '../../../config/limits';
 import { sumOf } from '../../../lists';
-import { cohortsOf } from './cohorts';
-import type { Report, ReportDefaults } from '../report';
-import type { ReportRange, RetentionLists } from '../report-reply.dto';
-import type { RetentionQuery } from '../report.dto';
-import { boundsOf, Timeline } from './timeline';
+import { activeBefore, activeIn, and, minus, NOBODY, type UserSet } from '../../../sets/user-set';
+import { runningUnions } from '../../../sets/windows';
+import { boundsOf, type Report, type ReportDefaults, Timeline } from '../report';
+import type { ReportRange, RetentionLists, RetentionQuery } from '../report.dto';
+
+interface RetentionOptions extends Required<Pick<RetentionQuery, 'cohort' | 'mode'>> {
+  event: string;
+  returnEvent: string;
+  /** The range's last day. It lies after the last period if that is the current one. */
+  lastDay: Day;
+}
+
+interface Cohort {
+  size: UserSet;
+  /** Element `k` is for `k` periods later. */
+  retained: UserSet[];
+}
 
 /** How many of each period's cohort came back in each period since. */
 export function retentionReport(
@@ -42,6 +54,33 @@ export function retentionReport(
         retained.map((cell, periodsLater) => ({ ...bounds, periodsLater, ...cell })),
       ),
   };
+}
+
+/** The cohort of each of some consecutive periods, and who of it came back in each period since. */
+function cohortsOf(periods: readonly DayRange[], options: RetentionOptions): Cohort[] {
+  const returners = returnersOf(periods, options);
+  return membersOf(periods, options).map((members, index) => ({
+    size: members,
+    retained: returners.slice(index).map((returned) => and(members, returned)),
+  }));
+}
+
+function membersOf(periods: readonly DayRange[], { event, cohort }: RetentionOptions): UserSet[] {
+  const active = periods.map((period) => activeIn(event, period));
+  if (cohort === 'active' || !periods[0]) return active;
+  const everBefore = runningUnions(active, activeBefore(event, periods[0].from));
+  return active.map((users, index) => minus(users, everBefore[index]!));
+}
+
+function returnersOf(
+  periods: readonly DayRange[],
+  { returnEvent, mode, lastDay }: RetentionOptions,
+): UserSet[] {
+  const active = periods.map((period) => activeIn(returnEvent, period));
+  if (mode === 'on') return active;
+  const last = periods.at(-1);
+  const later = last ? activeIn(returnEvent, { from: last.to + 1, to: lastDay }) : NOBODY;
+  return runningUnions(active.toReversed(), later).slice(1).reverse();
 }
 
 /** For each distance, the share retained over all cohorts whose cell is complete. */

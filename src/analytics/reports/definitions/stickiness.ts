@@ -4,8 +4,7 @@ import { LIMITS } from '../../../config/limits';
 import { exactly, tallyOf } from '../../../sets/tally';
 import { eachDay, or } from '../../../sets/user-set';
 import type { Report, ReportDefaults } from '../report';
-import type { ReportRange, StickinessLists } from '../report-reply.dto';
-import type { EventReportQuery } from '../report.dto';
+import type { EventReportQuery, ReportRange, StickinessLists } from '../report.dto';
 
 /** The users who were active on exactly 1, 2, … days of a range. */
 export function stickinessReport(
