@@ -1,7 +1,6 @@
 import { Redis } from 'ioredis';
 import { existsSync, readdirSync, rmSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { simulate } from '../../src/cli/demo.simulation';
 import { Command, runCommand } from '../support/command';
 import { temporaryDirectory } from '../support/redis';
 import { useRedis } from '../support/service';
@@ -56,37 +55,5 @@ describe('rollcall demo', () => {
     const { code, stderr } = await runCommand(['demo', '--days', '29'], {});
 
     expect([code, stderr]).toEqual([1, expect.stringMatching(/--days.*from 30/)]);
-  });
-});
-
-describe('the simulation', () => {
-  const MONDAY = 18_400;
-  const history = (seed) => [...simulate(2_000, { from: MONDAY, to: MONDAY + 42 }, seed)];
-
-  it('gives one history for one seed', () => {
-    expect(history(7)).toEqual(history(7));
-    expect(history(7)).not.toEqual(history(8));
-  });
-
-  it.each([
-    ['plan', 'pro', 'free'],
-    ['country', 'JP', 'IN'],
-    ['onboarding', 'guided', 'control'],
-  ])('keeps more users whose %s is %s than %s', (trait, better, worse) => {
-    const days = [...simulate(20_000, { from: MONDAY, to: MONDAY + 42 }, 1)];
-    const stayed = new Set(days.slice(-7).flatMap(({ visitors }) => visitors));
-    const early = days.slice(0, 21).flatMap(({ newcomers }) => newcomers);
-    const retentionOf = (value) => {
-      const cohort = early.filter(({ traits }) => traits[trait] === value);
-      return cohort.filter(({ user }) => stayed.has(user)).length / cohort.length;
-    };
-
-    expect(retentionOf(better)).toBeGreaterThan(1.15 * retentionOf(worse));
-  });
-
-  it('is quieter on a Saturday than on the Tuesday before', () => {
-    const days = history(1);
-
-    expect(days[40].visitors.length).toBeLessThan(days[36].visitors.length);
   });
 });

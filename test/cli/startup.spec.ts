@@ -1,13 +1,11 @@
 import { execSync } from 'node:child_process';
 import { existsSync, readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { welcome } from '../../src/cli/welcome';
-import { readSettings } from '../../src/config/settings.reader';
-import { findRedisProgram } from '../../src/redis/server-version';
 import { Command, runCommand } from '../support/command';
 import { DataDir } from '../support/data-dir';
 import { eventually } from '../support/eventually';
 import { useListener } from '../support/listener';
+import { redisProgram } from '../support/redis';
 import { useRedis } from '../support/service';
 
 const fixture = useRedis();
@@ -54,7 +52,7 @@ describe('the command', () => {
   it('stops its Redis when it is interrupted while that starts', async () => {
     const data = new DataDir();
     const gate = join(data.parent, 'gate');
-    const slowRedis = `until [ -e '${gate}' ] || [ "$1" = --version ]; do sleep 0.01; done; exec '${findRedisProgram()}' "$@"`;
+    const slowRedis = `until [ -e '${gate}' ] || [ "$1" = --version ]; do sleep 0.01; done; exec '${redisProgram()}' "$@"`;
     writeFileSync(join(data.parent, 'redis-server'), `#!/bin/sh\n${slowRedis}`, { mode: 0o755 });
     const service = new Command([], { ...data.settings, PATH: `${data.parent}:${process.env.PATH}` });
     await eventually(() => expect(readdirSync(data.path)).toContain('redis.log'), 50_000);
@@ -76,8 +74,6 @@ describe('the command', () => {
 });
 
 describe('the line that reaches the data', () => {
-  const lineFor = (variables) => /Data +(.*)/.exec(welcome('', readSettings(variables).redis))[1];
-
   it('works for a Redis with a user and a password, and shows no password', async () => {
     const { client, port } = fixture.redis;
     await client.acl('SETUSER', 'ann', 'on', '>open-sesame', '~*', '+@all');
@@ -90,16 +86,5 @@ describe('the line that reaches the data', () => {
     const typed = { input: 'open-sesame\n', encoding: 'utf8', stdio: 'pipe' };
     expect(execSync(`${line} GETBIT user:view:2020-5-17 8`, typed)).toMatch(/\b1\n$/);
     expect(JSON.stringify(await service.stop())).not.toContain('sesame');
-  });
-
-  it.each([
-    [{ REDIS_URL: 'rediss://:secret@db.example' }, 'redis-cli -h db.example -p 6379 --tls --askpass'],
-    [{ REDIS_CLUSTER: 'a.example:7000,b.example:7001' }, 'redis-cli -h a.example -p 7000 -c'],
-    [
-      { REDIS_SENTINELS: 'a.example', REDIS_MASTER: 'main', REDIS_PASSWORD: 'secret' },
-      'redis-cli -h a.example -p 26379 SENTINEL get-master-addr-by-name main',
-    ],
-  ])('suits %j', (variables, line) => {
-    expect(lineFor(variables)).toBe(line);
   });
 });

@@ -1,6 +1,5 @@
 import { mkdirSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { FORMAT_VERSION } from '../../src/store/format/format';
 import { TestClock, useRedis } from '../support/service';
 import {
   expectAddedAnswers,
@@ -14,16 +13,16 @@ import { MADE_AT } from './history';
 
 const fixture = useRedis();
 
-it.each(FORMAT_2_KINDS)(
-  `makes the dump $name of format ${FORMAT_VERSION}`,
-  async ({ name, settings, users }) => {
-    const service = await fixture.start({ ...settings, ...SAVING_MEMORY }, new TestClock(MADE_AT));
-    await recordWithAdditions(service, users);
-    await expectAddedAnswers(service, modelWithAdditions(users), users);
-    await fixture.stopServices();
+it.each(FORMAT_2_KINDS)('makes the dump $name', async ({ name, settings, users }) => {
+  const service = await fixture.start({ ...settings, ...SAVING_MEMORY }, new TestClock(MADE_AT));
+  await recordWithAdditions(service, users);
+  await expectAddedAnswers(service, modelWithAdditions(users), users);
+  await fixture.stopServices();
 
-    const path = dumpPath(FORMAT_VERSION, name);
-    mkdirSync(dirname(path), { recursive: true });
-    await saveDump(fixture.redis.client, path);
-  },
-);
+  const { version } = JSON.parse(
+    await fixture.redis.client.get(`${settings.KEY_PREFIX ?? ''}rollcall:format`),
+  );
+  const path = dumpPath(version, name);
+  mkdirSync(dirname(path), { recursive: true });
+  await saveDump(fixture.redis.client, path);
+});

@@ -1,8 +1,4 @@
-import { activeIn } from '../../src/sets/user-set';
-import { dayOfDate } from '../../src/calendar/day';
-import { SetReader } from '../../src/store/query/set.reader';
-import { UserIds } from '../../src/users/user-ids';
-import { bodyOf, refusal } from '../support/api';
+import { bodyOf } from '../support/api';
 import { broken, DURABLE, forThisTest, rounds, startService, untilReady } from '../support/faults';
 import { MONTH } from '../support/history';
 import { Load } from '../support/load';
@@ -90,33 +86,4 @@ describe.each([
     await load.served();
     await load.verify(503);
   });
-});
-
-it('an export fails if Redis restarts while its last users are being looked up', async () => {
-  await service.record([1, 2], '2020-05-19');
-  const day = dayOfDate(2020, 5, 19);
-  const reader = service.app.get(SetReader);
-  const batches = reader.stream((shard) => reader.fetch(activeIn('view', { from: day, to: day }), shard));
-  expect(await batches.next()).toMatchObject({ value: [1, 2] });
-
-  await restart();
-  await untilReady(service);
-
-  await expect(batches.next()).rejects.toThrow('Redis is unavailable');
-});
-
-it('a page fails if the connection is replaced while its ids are being looked up', async () => {
-  service = await startService({ REDIS_URL: redis.url, USER_IDS: 'string', KEY_PREFIX: 'other:' });
-  await service.record(['ann']);
-  // A held command would fail with its connection, so the fault must fall between two commands.
-  const userIds = service.app.get(UserIds);
-  const idsAt = userIds.idsAt.bind(userIds);
-  jest.spyOn(userIds, 'idsAt').mockImplementationOnce(async (offsets) => {
-    await restart();
-    await untilReady(service);
-    return idsAt(offsets);
-  });
-
-  expect(await service.get('/v1/active/users')).toMatchObject(refusal(503, 'Redis is unavailable'));
-  expect(await service.list()).toEqual(['ann']);
 });

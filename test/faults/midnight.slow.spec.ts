@@ -7,11 +7,11 @@ import { History } from '../support/history';
 import { Load } from '../support/load';
 import { TestRedis } from '../support/redis';
 import { NOW, TestClock } from '../support/service';
-import { Tap } from '../support/tap';
+import { scriptNaming, Tap } from '../support/tap';
 
 const LOCK = 'rollcall:rollup-lock';
 /** The week's last shard, in the window that ends on the 19th. */
-const LAST_STEP = /\{3\}week_logined.*\{3\}user:view:2020-5-19/;
+const LAST_STEP = scriptNaming('{3}week_logined', '{3}user:view:2020-5-19');
 
 let redis;
 

@@ -1,4 +1,4 @@
-import { DictionaryEntries } from '../../src/users/dictionary.entries';
+import { crc32 } from 'node:zlib';
 import { bodyOf } from '../support/api';
 import { useCluster } from '../support/cluster';
 import { eventually } from '../support/eventually';
@@ -7,6 +7,13 @@ import { startService } from '../support/faults';
 const fixture = useCluster();
 
 const users = (from, to) => Array.from({ length: to - from }, (_, n) => `user-${from + n}`);
+
+/** Where docs/keys.md says that an id's offset is kept. */
+function entryOf(id) {
+  const bucket = crc32(id) % 2 ** 18;
+  const group = bucket % 64;
+  return { group, key: `{ids${group}}rollcall:offsets:${bucket}`, field: id };
+}
 
 /** Does to one master what a failover does: takes back its latest writes, and breaks its connections. */
 async function lose(key, undo) {
@@ -39,8 +46,10 @@ describe('when one master of a cluster loses writes that the others keep', () =>
   it('a user whose id was lost keeps their offset, and can be erased', async () => {
     const service = await startService({ ...fixture.cluster.settings, USER_IDS: 'string' });
     await service.record(users(0, 25_000), 'yesterday');
-    const entries = users(3_000, 25_000).map((id) => service.app.get(DictionaryEntries).ofId(id));
+    const entries = users(3_000, 25_000).map(entryOf);
     const lost = entries.filter(({ group }) => group === 7);
+    const { master } = await fixture.cluster.holdersOf('{ids7}');
+    expect(await master.client.hexists(lost[0].key, lost[0].field)).toBe(1);
 
     await lose('{ids7}', (redis) => lost.reduce((all, { key, field }) => all.hdel(key, field), redis));
     await eventually(() => service.count());

@@ -5,7 +5,7 @@ import { eventually } from '../support/eventually';
 import { DURABLE, forThisTest, rounds, startService, untilReady } from '../support/faults';
 import { History } from '../support/history';
 import { caughtUp, replicationOptions, TestRedis } from '../support/redis';
-import { Tap } from '../support/tap';
+import { scriptNaming, Tap } from '../support/tap';
 
 const READS_SCRATCH = /^getrange rollcall:scratch:/;
 
@@ -81,7 +81,8 @@ describe('scratch', () => {
     const work = () => service.get('/v1/active/count', { event: 'large', from: days[0], to: days.at(-1) });
 
     const reply = await tap.strike({
-      before: / rollcall:scratch:.* user:large:/,
+      before: scriptNaming('rollcall:scratch:', 'user:large:'),
+      nth: 2,
       work,
       fault: deleteScratch,
     });

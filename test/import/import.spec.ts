@@ -1,7 +1,6 @@
 import fc from 'fast-check';
 import { once } from 'node:events';
 import { request } from 'node:http';
-import { ImportService } from '../../src/import/import.service';
 import { refusal } from '../support/api';
 import { eventually } from '../support/eventually';
 import { linesOf, recordsOf, upload } from '../support/import';
@@ -130,7 +129,8 @@ describe('POST /v1/imports', () => {
 
   it('serves logins during an import, and stops it when its client goes', async () => {
     const service = await fixture.start();
-    const importing = jest.spyOn(service.app.get(ImportService), 'importFile');
+    const running = async () =>
+      (await service.metrics())['rollcall_transfers{kind="import",state="running"}'];
     const sending = request(`${service.url}/v1/imports`, {
       method: 'POST',
       headers: { 'content-type': 'text/csv' },
@@ -139,9 +139,11 @@ describe('POST /v1/imports', () => {
     await eventually(async () => expect(await service.count({ to: 'yesterday' })).toBeGreaterThan(0));
 
     expect((await service.post('/v1/logins', { userId: 1 })).status).toBe(200);
+    expect(await running()).toBe(1);
     await once(sending.destroy(), 'error');
 
-    await expect(importing.mock.results[0].value).rejects.toThrow(/broke off|went away/);
+    await eventually(async () => expect(await running()).toBe(0));
+    expect(service.logLines.map(({ msg }) => msg)).toContain('POST /v1/imports 499');
     expect(await service.count({ to: 'yesterday' })).toBeLessThan(70_000);
     expect(service.logs.filter((line) => line.startsWith('error'))).toEqual([]);
   });

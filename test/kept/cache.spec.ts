@@ -1,4 +1,3 @@
-import { CacheWarmer } from '../../src/server/cache.warmer';
 import { bodyOf } from '../support/api';
 import { eventually } from '../support/eventually';
 import { daysBetween, shift } from '../support/model';
@@ -135,7 +134,7 @@ describe('equal questions in flight', () => {
 
     // By then the first has read the start of each day.
     const first = await tap.strike({
-      before: /getrange/,
+      before: /^getrange/,
       nth: 5,
       work: ask,
       fault: async () => {
@@ -171,13 +170,14 @@ it("warms the dashboard's default questions after a start, after midnight, and a
   expect(await askDefaults()).toEqual({ hits: 5, misses: 0 });
 
   service.clock.set(`${shift(TODAY, 1)}T00:00:01Z`);
-  await service.app.get(CacheWarmer).check();
+  await service.tick();
+  await service.runIntervals();
   await service.record([3]);
   expect(await askDefaults()).toEqual({ hits: 5, misses: 0 });
 
   const packer = await fixture.start({ PACK_AFTER_DAYS: '2' }, service.clock);
   bodyOf(await packer.post('/v1/rollups/run'));
   expect((await packer.ask('/v1/storage')).events[0].packedDays).toBeGreaterThan(0);
-  await service.app.get(CacheWarmer).check();
+  await service.runIntervals();
   expect(await askDefaults()).toEqual({ hits: 5, misses: 0 });
 });

@@ -1,14 +1,14 @@
 import { execFileSync } from 'node:child_process';
-import { findRedisProgram } from '../../src/redis/server-version';
 import { TestCluster } from '../support/cluster';
 import { eventually } from '../support/eventually';
 import { forThisTest, startService } from '../support/faults';
+import { redisProgram } from '../support/redis';
 import { cacheUseDuring, dayKeyOf, LAST_WEEK, YESTERDAY } from '../support/repeated.questions';
 
 const KEY = `{0}${dayKeyOf(YESTERDAY)}`;
 const WEEK = { from: LAST_WEEK, to: YESTERDAY };
 
-const banner = execFileSync(findRedisProgram(), ['--version'], { encoding: 'utf8' });
+const banner = execFileSync(redisProgram(), ['--version'], { encoding: 'utf8' });
 const [major, minor] = /v=(\d+)\.(\d+)/.exec(banner).slice(1).map(Number);
 const isValkey = banner.startsWith('Valkey');
 const hasAtomicMigration = major >= 9 || (!isValkey && major === 8 && minor >= 4);

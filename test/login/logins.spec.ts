@@ -1,10 +1,29 @@
+import { connect } from 'node:net';
+import { text } from 'node:stream/consumers';
 import { refusal } from '../support/api';
 import { callsDuring } from '../support/redis-calls';
 import { TestClock, useRedis } from '../support/service';
 import { idsFrom } from '../support/worked-example';
-import { LoginService } from '../../src/login/login.service';
 
 const fixture = useRedis();
+
+/** Sends logins in one packet, without waiting for replies, so that they arrive in one turn of the event loop. */
+function pipelineLogins(service, userIds) {
+  const requests = userIds.map((userId, index) => {
+    const body = JSON.stringify({ userId });
+    const head = [
+      'POST /v1/logins HTTP/1.1',
+      'host: localhost',
+      'content-type: application/json',
+      `content-length: ${body.length}`,
+      `connection: ${index < userIds.length - 1 ? 'keep-alive' : 'close'}`,
+    ];
+    return `${head.join('\r\n')}\r\n\r\n${body}`;
+  });
+  const socket = connect(new URL(service.url).port, '127.0.0.1');
+  socket.write(requests.join(''));
+  return text(socket);
+}
 
 describe('a login', () => {
   it('sets the bit that redis-cli reads, and changes nothing the second time', async () => {
@@ -48,11 +67,8 @@ describe('a login', () => {
   it('shares one write with the others of its turn', async () => {
     const service = await fixture.start();
     await service.record([0]);
-    const logins = service.app.get(LoginService);
 
-    const calls = await callsDuring(fixture.redis, () =>
-      Promise.all(idsFrom(1, 100).map((userId) => logins.recordLogin({ userId }))),
-    );
+    const calls = await callsDuring(fixture.redis, () => pipelineLogins(service, idsFrom(1, 100)));
 
     expect(calls.evalsha).toBe(1);
     expect(await service.count()).toBe(101);

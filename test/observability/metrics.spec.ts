@@ -1,4 +1,3 @@
-import { RollupJournal } from '../../src/store/rollups/rollup.journal';
 import { eventually } from '../support/eventually';
 import { NOW, useRedis } from '../support/service';
 
@@ -32,6 +31,8 @@ it('counts requests by method, route pattern and status', async () => {
   await service.withKey(undefined).post('/v1/logins', { userId: 3 });
 
   expect(await requestsOf(service)).toEqual({
+    // The fixture's own, with which it waits for the start.
+    'GET /v1/events 200': 1,
     'GET /v1/users/:id/days/:day 200': 2,
     'GET /v1/users/:id/days/:day 400': 1,
     'POST /v1/logins 401': 1,
@@ -93,10 +94,13 @@ it('times light and heavy queries apart', async () => {
 
 it("gives each rollup's last success and failures, whichever replica ran it", async () => {
   const [runner, other] = [await fixture.start(), await fixture.start()];
+  await runner.record([3], 'yesterday');
   await Promise.all([runner.tick(), other.tick()]);
   runner.clock.set('2020-05-21T00:00:05Z');
   await runner.tick();
-  await runner.app.get(RollupJournal).noteFailure('week_logined', 'Redis is full');
+  // A stamp of the wrong type fails this rollup alone.
+  await fixture.redis.client.set('rollcall:stamp:week_logined', 'no hash');
+  await runner.post('/v1/rollups/run');
 
   expect(await other.metrics()).toMatchObject({
     [lastSuccess('week_logined')]: 1_590_019_205,

@@ -1,10 +1,10 @@
 import { mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { totalmem } from 'node:os';
 import { join } from 'node:path';
-import { findRedisProgram } from '../../src/redis/server-version';
 import { refusal } from '../support/api';
 import { Command, runCommand } from '../support/command';
 import { DataDir } from '../support/data-dir';
+import { redisProgram } from '../support/redis';
 
 /** A folder for the PATH, whose redis-server says that it is 6.2 and does nothing else. */
 function folderWithOldRedis({ parent }) {
@@ -19,7 +19,7 @@ describe('the private Redis', () => {
   it('is the server on the PATH that is new enough, and leaves a quarter of the memory free', async () => {
     const data = new DataDir();
     const PATH = folderWithOldRedis(data);
-    symlinkSync(findRedisProgram(), join(PATH, 'valkey-server'));
+    symlinkSync(redisProgram(), join(PATH, 'valkey-server'));
 
     await new Command([], { ...data.settings, PATH }).api();
 

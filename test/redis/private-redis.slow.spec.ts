@@ -1,8 +1,6 @@
 import { execSync } from 'node:child_process';
 import { chmodSync, lstatSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { PrivateRedis } from '../../src/redis/private-redis';
-import { socketPathOf } from '../../src/redis/data-directory';
 import { Command, runCommand } from '../support/command';
 import { DataDir } from '../support/data-dir';
 import { eventually } from '../support/eventually';
@@ -17,12 +15,14 @@ async function serveFrom(data) {
   return { service, api: await service.api() };
 }
 
-async function whileHeld(data, work) {
-  const hold = await PrivateRedis.hold(data.path);
-  await Promise.resolve()
-    .then(work)
-    .finally(() => hold.release());
+async function whileServed(data, work) {
+  const { service } = await serveFrom(data);
+  [, data.socket] = /redis-cli -s (\S+)/.exec(service.stdout);
+  await work();
+  await service.stop();
 }
+
+const failure = (pattern) => ({ code: 1, stderr: expect.stringMatching(pattern) });
 
 describe('the service without a Redis setting', () => {
   it('keeps a login over a restart, and prints a line that reaches it, however odd the path', async () => {
@@ -98,7 +98,7 @@ describe('the service without a Redis setting', () => {
 describe('the private Redis', () => {
   it('syncs every write, never evicts, and has no TCP port', async () => {
     const data = new DataDir();
-    await whileHeld(data, async () => {
+    await whileServed(data, async () => {
       const names = ['appendonly', 'appendfsync', 'maxmemory-policy', 'port'];
       const replies = await Promise.all(names.map((name) => data.call('CONFIG', 'GET', name)));
       expect(replies.map(([, value]) => value)).toEqual(['yes', 'always', 'noeviction', '0']);
@@ -109,7 +109,7 @@ describe('the private Redis', () => {
   it('leaves the mode of an existing directory alone, and keeps its own files from other users', async () => {
     const data = new DataDir('.');
     chmodSync(data.path, 0o755);
-    await whileHeld(data, () => {
+    await whileServed(data, () => {
       const modes = ['.', ...readdirSync(data.path)].map((name) => [name, modeOf(join(data.path, name))]);
       expect(Object.fromEntries(modes)).toEqual({
         '.': '755',
@@ -122,12 +122,12 @@ describe('the private Redis', () => {
 
   it('is started once for holders that come together, and stopped by the last to leave', async () => {
     const data = new DataDir();
-    const [first, ...others] = await Promise.all([1, 2, 3].map(() => PrivateRedis.hold(data.path)));
+    const [first, ...others] = await Promise.all([1, 2, 3].map(() => serveFrom(data)));
     expect((await data.call('CLIENT', 'LIST')).match(/name=rollcall-holder/g)).toHaveLength(3);
     const pid = await data.redisPid();
-    await first.release();
+    await first.service.stop();
     expect(await data.redisPid()).toBe(pid);
-    await Promise.all(others.map((hold) => hold.release()));
+    await Promise.all(others.map(({ service }) => service.stop()));
     expect(await data.hasRedis()).toBe(false);
   });
 
@@ -135,21 +135,21 @@ describe('the private Redis', () => {
     const data = new DataDir();
     await (await serveFrom(data)).service.stop('SIGKILL');
     expect(await data.hasRedis()).toBe(true);
-    await whileHeld(data, () => undefined);
+    await whileServed(data, () => undefined);
     expect(await data.hasRedis()).toBe(false);
   });
 
   it('works in a directory whose path is too long for a socket, and removes its link', async () => {
     const data = new DataDir(join('d'.repeat(200), 'e'.repeat(200)));
-    await whileHeld(data, () => data.call('SET', 'kept', 'yes'));
-    await whileHeld(data, async () => expect(await data.call('GET', 'kept')).toBe('yes'));
-    expect(() => lstatSync(socketPathOf(data.path))).toThrow('ENOENT');
+    await whileServed(data, () => data.call('SET', 'kept', 'yes'));
+    await whileServed(data, async () => expect(await data.call('GET', 'kept')).toBe('yes'));
+    expect(() => lstatSync(data.socket)).toThrow('ENOENT');
   });
 
   it('is stopped even if its directory was removed meanwhile', async () => {
     const data = new DataDir();
     let pid;
-    await whileHeld(data, async () => {
+    await whileServed(data, async () => {
       pid = await data.redisPid();
       rmSync(data.path, { recursive: true });
     });
@@ -159,13 +159,13 @@ describe('the private Redis', () => {
   it('refuses a DATA_DIR that is a file', async () => {
     const data = new DataDir();
     writeFileSync(data.path, 'notes');
-    await expect(PrivateRedis.hold(data.path)).rejects.toThrow('DATA_DIR must be a directory');
+    expect(await runCommand([], data.settings)).toMatchObject(failure('DATA_DIR must be a directory'));
   });
 
   it("shows Redis's own words when the stored data is damaged", async () => {
     const data = new DataDir();
-    await whileHeld(data, () => undefined);
+    await whileServed(data, () => undefined);
     writeFileSync(join(data.path, 'appendonlydir/appendonly.aof.1.incr.aof'), 'damaged\n');
-    await expect(PrivateRedis.hold(data.path)).rejects.toThrow(/did not start.*Bad file format/s);
+    expect(await runCommand([], data.settings)).toMatchObject(failure(/did not start.*Bad file format/s));
   });
 });

@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process';
-import { findRedisProgram } from '../../src/redis/server-version';
 import { Command } from '../support/command';
 import { DataDir } from '../support/data-dir';
+import { redisProgram } from '../support/redis';
 import { useRedis } from '../support/service';
 
 /** Lines of INFO, for `npm run test:redis8` and `npm run test:valkey9`. */
@@ -13,7 +13,7 @@ const ASKED_FOR = {
 const fixture = useRedis();
 
 function expectServerUnderTest(info) {
-  const [, build] = /build=(\w+)/.exec(execFileSync(findRedisProgram(), ['--version'], { encoding: 'utf8' }));
+  const [, build] = /build=(\w+)/.exec(execFileSync(redisProgram(), ['--version'], { encoding: 'utf8' }));
   expect(info).toContain(`redis_build_id:${build}`);
   const { TEST_SERVER } = process.env;
   for (const line of TEST_SERVER ? ASKED_FOR[TEST_SERVER] : []) expect(info).toMatch(line);

@@ -1,8 +1,6 @@
-import { Redis } from 'ioredis';
 import { once } from 'node:events';
 import { connect, createServer } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { SliceChannel } from '../../src/redis/slices';
 import { refusal } from '../support/api';
 import { eventually } from '../support/eventually';
 import { forThisTest, startService } from '../support/faults';
@@ -66,7 +64,7 @@ describe('a long report', () => {
       await redis.client.client('KILL', 'ID', id);
     };
 
-    const reply = await tap.strike({ before: /getrange/, nth: 2, work, fault });
+    const reply = await tap.strike({ before: /^getrange/, nth: 2, work, fault });
 
     expect(reply).toMatchObject({ status: 200, body: right });
   });
@@ -74,7 +72,7 @@ describe('a long report', () => {
   it('gets 503 when the second socket falls silent, and logins go on', async () => {
     const tap = await Tap.before(redis);
     const { service, work, expectRight } = await reportOn({ REDIS_URL: tap.url });
-    const held = tap.hold(/getrange/);
+    const held = tap.hold(/^getrange/);
 
     const reply = work();
     const release = await held;
@@ -85,13 +83,29 @@ describe('a long report', () => {
     await expectRight();
   });
 
+  it('gets 503 when the first socket is lost, since a retry would wait for the same server', async () => {
+    const tap = await Tap.before(redis);
+    const { service, work } = await reportOn({ REDIS_URL: tap.url });
+    const { scripts } = await sendersDuring(redis, () => service.record([1]));
+    const held = tap.hold(/^getrange/);
+
+    const reply = work();
+    const release = await held;
+    await redis.client.client('KILL', 'ADDR', scripts[0]);
+
+    expect(await reply).toMatchObject(refusal(503, 'Redis is unavailable'));
+    const line = service.logLines.find(({ status }) => status === 503);
+    expect(line).toMatchObject({ cause: 'the connection was lost midway' });
+    release();
+  });
+
   it('gets its 503 after one timeout when Redis freezes, without waiting to delete its scratch', async () => {
     const tap = await Tap.before(redis);
     const service = await startService({ REDIS_URL: tap.url });
     const { ask } = (await History.record(service)).questions.retention;
     const fault = () => redis.process.kill('SIGSTOP');
 
-    const reply = await tap.strike({ before: /getrange/, work: () => ask(service), fault });
+    const reply = await tap.strike({ before: /^getrange/, work: () => ask(service), fault });
 
     expect(reply).toMatchObject(refusal(503, 'Redis is unavailable'));
     // The first socket's timeout starts only with that deletion.
@@ -99,40 +113,29 @@ describe('a long report', () => {
   });
 });
 
-it('fails its reads when the first socket is lost, since a retry would wait for the same server', async () => {
-  const client = new Redis(redis.port);
-  await once(client, 'ready');
-  redis.process.kill('SIGSTOP');
-  const reading = new SliceChannel(client).read([{ key: 'key', start: 0, into: Buffer.alloc(1) }]);
-
-  client.disconnect();
-  client.stream.destroy();
-
-  await expect(reading).rejects.toThrow('Redis is unavailable');
-});
-
 it('reads slices whose replies arrive byte by byte, and look like replies themselves', async () => {
-  const text = '\r\n$3\r\n+OK\r\n-ERR';
-  await redis.client.set('kéy', text);
   const proxy = createServer({ noDelay: true }, async (socket) => {
     const upstream = connect(redis.port, '127.0.0.1');
-    socket.on('error', () => undefined).pipe(upstream);
-    for await (const chunk of upstream)
-      for (const byte of chunk) await sleep(1, socket.write(Buffer.of(byte)));
+    let isSlicing = false;
+    socket.on('error', () => undefined).on('close', () => upstream.end());
+    socket.on('data', (bytes) => (isSlicing ||= bytes.includes('getrange'))).pipe(upstream);
+    for await (const chunk of upstream) {
+      if (!isSlicing) socket.write(chunk);
+      else for (const byte of chunk) await sleep(1, socket.write(Buffer.of(byte)));
+    }
   });
   await once(proxy.listen(0, '127.0.0.1'), 'listening');
-  const client = new Redis(proxy.address().port, { db: 0, enableReadyCheck: false, disableClientInfo: true });
-  await once(client, 'ready');
-  const requests = [
-    { key: 'kéy', start: 0, into: Buffer.alloc(text.length) },
-    { key: 'missing', start: 0, into: Buffer.alloc(2, '.') },
-    { key: 'kéy', start: 11, into: Buffer.alloc(6, '.') },
-  ];
+  const bytes = Buffer.from('\r\n$3\r\n+OK\r\n-ERR');
+  const bits = [...Array(8 * bytes.length).keys()].filter((bit) => bytes[bit >> 3] & (0x80 >> (bit % 8)));
+  const service = await startService({ REDIS_URL: `redis://127.0.0.1:${proxy.address().port}` });
+  await service.record([1], 'yesterday', 'kéy');
+  await redis.client.set('user:kéy:2020-5-19', bytes);
 
-  const lengths = await new SliceChannel(client).read(requests);
-
-  client.disconnect();
-  proxy.close();
-  expect(lengths).toEqual([text.length, 0, 4]);
-  expect(requests.map(({ into }) => into.toString())).toEqual([text, '..', '-ERR..']);
+  // After a reply that it cannot read, the service would ask again on the first socket.
+  await expectSlicesOnASecondSocket(redis, async () => {
+    const { body } = await service.post('/v1/segments/export', {
+      segment: { event: 'kéy', from: 'yesterday' },
+    });
+    expect(body).toBe(`user_id\n${bits.join('\n')}\n`);
+  }).finally(() => proxy.close());
 });

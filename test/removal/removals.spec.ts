@@ -3,7 +3,7 @@ import { eventually } from '../support/eventually';
 import { recordLongHistory } from '../support/long-history';
 import { callsDuring } from '../support/redis-calls';
 import { useRedis } from '../support/service';
-import { Tap } from '../support/tap';
+import { scriptNaming, Tap } from '../support/tap';
 import { recordWorkedExample, THREE_DAYS } from '../support/worked-example';
 
 const fixture = useRedis();
@@ -187,7 +187,7 @@ describe('erasure', () => {
     const service = await fixture.start({ REDIS_URL: tap.url });
 
     const reply = await tap.strike({
-      before: /^eval.* rollcall:erasing .*rollcall:summary:/,
+      before: scriptNaming('rollcall:erasing', 'rollcall:summary:'),
       work: () => service.post('/v1/users/erase', { userIds: [1] }),
       fault: () => fixture.redis.client.client('KILL', 'TYPE', 'normal'),
     });

@@ -1,11 +1,11 @@
 import { bodyOf } from '../support/api';
 import { callsDuring } from '../support/redis-calls';
 import { useRedis } from '../support/service';
-import { Tap } from '../support/tap';
+import { scriptNaming, Tap } from '../support/tap';
 
 const fixture = useRedis();
 
-const SWEEP = /^eval.* rollcall:erasing .*user:view:/;
+const SWEEP = scriptNaming('rollcall:erasing', 'user:view:');
 const isFenced = async () => (await fixture.redis.client.exists('rollcall:erasing')) === 1;
 
 async function startWithUsers(settings?) {

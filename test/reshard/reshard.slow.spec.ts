@@ -1,4 +1,3 @@
-import { runReshard } from '../../src/cli/reshard.command';
 import { useCluster } from '../support/cluster';
 import { runCommand } from '../support/command';
 import { recordsOf } from '../support/import';
@@ -13,8 +12,13 @@ const other = useCluster();
 const COPY = { KEY_PREFIX: 'new:', LAYOUT: 'sharded' };
 const USERS = [0, 7, 999_999, 1_000_000, 5_600_004];
 
-const reshard = (variables = {}, flags = { toPrefix: 'new:' }) =>
-  runReshard({ REDIS_URL: fixture.redis.url, ...variables }, flags, new AbortController().signal);
+/** Gives what the command printed, or throws its complaint. */
+async function reshard(variables = {}, flags = ['--to-prefix', 'new:']) {
+  const settings = { REDIS_URL: fixture.redis.url, ...variables };
+  const { code, stdout, stderr } = await runCommand(['reshard', ...flags], settings);
+  if (code !== 0) throw new Error(stderr);
+  return stdout;
+}
 
 async function startSource(variables = {}, users = USERS) {
   const source = await fixture.start(variables);
@@ -32,9 +36,6 @@ async function reshardWith(fault, before = READ_BACK, nth = 1) {
   const tap = await Tap.before(fixture.redis);
   return tap.strike({ before, nth, fault, work: () => reshard({ REDIS_URL: tap.url }) });
 }
-
-beforeEach(() => ['log', 'error'].forEach((level) => jest.spyOn(console, level).mockImplementation()));
-afterEach(() => jest.restoreAllMocks());
 
 describe('rollcall reshard', () => {
   it("copies under another prefix, other programs' bits included, and leaves the source alone", async () => {
@@ -66,7 +67,7 @@ describe('rollcall reshard', () => {
   ])('copies to a cluster, with %j', async (variables, users) => {
     const records = await recordsOf(await startSource(variables, users));
 
-    await reshard(variables, { toCluster: other.cluster.settings.REDIS_CLUSTER });
+    await reshard(variables, ['--to-cluster', other.cluster.settings.REDIS_CLUSTER]);
 
     const copy = await fixture.start({ ...variables, ...other.cluster.settings, REDIS_URL: '' });
     expect(await recordsOf(copy)).toEqual(records);
@@ -95,7 +96,7 @@ describe('rollcall reshard', () => {
     try {
       await fixture.redis.client.setbit('user:view:2020-5-17', 1_000_008, 1);
 
-      await reshard({ TO_REDIS_PASSWORD: 'secret' }, { toUrl: destination.url });
+      await reshard({ TO_REDIS_PASSWORD: 'secret' }, ['--to-url', destination.url]);
 
       expect(await destination.client.getbit('{1}user:view:2020-5-17', 8)).toBe(1);
     } finally {
@@ -107,10 +108,8 @@ describe('rollcall reshard', () => {
     const records = await recordsOf(await startSource());
     const group = await TestSentinels.start();
     try {
-      await reshard(
-        {},
-        { toSentinels: group.settings.REDIS_SENTINELS, toMaster: group.settings.REDIS_MASTER },
-      );
+      const { REDIS_SENTINELS, REDIS_MASTER } = group.settings;
+      await reshard({}, ['--to-sentinels', REDIS_SENTINELS, '--to-master', REDIS_MASTER]);
 
       const copy = await fixture.start({ ...group.settings, REDIS_URL: '', LAYOUT: 'sharded' });
       expect(await recordsOf(copy)).toEqual(records);
@@ -158,11 +157,18 @@ describe('rollcall reshard', () => {
 
   it('lets only one run write to a destination', async () => {
     await startSource();
-    let second;
+    const tap = await Tap.before(fixture.redis);
+    const held = tap.hold(/ new:\{0\}user:/);
+    const first = reshard({ REDIS_URL: tap.url });
+    const release = await held;
+    // A command takes longer to start than the first would wait for a held reply.
+    const speedUp = tap.slowDown(/./);
+    release();
 
-    await reshardWith(() => (second = reshard().catch(({ message }) => message)));
+    await expect(reshard()).rejects.toThrow('Another copy');
 
-    expect(await second).toContain('Another copy');
+    speedUp();
+    expect(await first).toContain('Copied and verified');
   });
 
   it('never finishes a copy after losing its lock to another run', async () => {
@@ -189,8 +195,7 @@ describe('rollcall reshard', () => {
     await startSource();
     await reshard();
 
-    await reshard();
-    expect(console.log).toHaveBeenLastCalledWith(expect.stringContaining('already holds'));
+    expect(await reshard()).toContain('already holds');
 
     const copy = await fixture.start(COPY);
     await copy.record([9]);
@@ -199,11 +204,11 @@ describe('rollcall reshard', () => {
   });
 
   it.each([
-    ['the source itself', {}, { toPrefix: '' }, 'holds other data'],
-    ['sharded days', {}, { toPrefix: 'sharded:' }, 'such as sharded:{3}user:view:2020-5-17'],
-    ['flat days', {}, { toPrefix: 'flat:' }, 'such as flat:user:view:2020-5-17'],
-    ['no destination', {}, {}, '--to-prefix'],
-    ['a bad prefix', {}, { toPrefix: '{a}' }, 'The destination: KEY_PREFIX'],
+    ['the source itself', {}, ['--to-prefix', ''], 'holds other data'],
+    ['sharded days', {}, ['--to-prefix', 'sharded:'], 'such as sharded:{3}user:view:2020-5-17'],
+    ['flat days', {}, ['--to-prefix', 'flat:'], 'such as flat:user:view:2020-5-17'],
+    ['no destination', {}, [], '--to-prefix'],
+    ['a bad prefix', {}, ['--to-prefix', '{a}'], 'The destination: KEY_PREFIX'],
     ['a sharded source', { LAYOUT: 'sharded' }, undefined, 'LAYOUT=flat'],
     ['an empty source', { KEY_PREFIX: 'typo:' }, undefined, 'holds no days'],
     ["settings that are not the source's", { ID_BASE: '5' }, undefined, 'ID_BASE=0'],

@@ -2,7 +2,7 @@ import { bodyOf } from '../support/api';
 import { eventually } from '../support/eventually';
 import { daysBetween } from '../support/model';
 import { useRedis } from '../support/service';
-import { Tap } from '../support/tap';
+import { scriptNaming, Tap } from '../support/tap';
 
 const fixture = useRedis();
 
@@ -66,7 +66,7 @@ describe('rollups of long flat days', () => {
 
     bodyOf(
       await tap.strike({
-        before: /month_loginOnce.*rollcall:scratch:/s,
+        before: scriptNaming('month_loginOnce', 'rollcall:scratch:'),
         work: () => builder.post('/v1/rollups/run'),
         fault: () => fault(other),
       }),

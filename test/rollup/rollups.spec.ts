@@ -1,5 +1,3 @@
-import { SchedulerRegistry } from '@nestjs/schedule';
-import { MIDNIGHT_JOB } from '../../src/rollup/rollup.scheduler';
 import { refusal } from '../support/api';
 import { runCommand } from '../support/command';
 import { eventually } from '../support/eventually';
@@ -13,7 +11,6 @@ const WEEK = daysBetween('2020-05-13', '2020-05-19');
 const bitcount = (key) => fixture.redis.client.bitcount(key);
 const runsOfWeek = async () =>
   Number(await fixture.redis.client.hget('rollcall:rollup-runs', 'week_logined:successes'));
-const midnightJobOf = (service) => service.app.get(SchedulerRegistry).getCronJob(MIDNIGHT_JOB);
 
 /** Users 1 and 2 come every day of the week, user 3 on all but one, and user 4 only today. */
 async function startWithWeek(settings?) {
@@ -71,7 +68,7 @@ describe('the rollups', () => {
     expect(await bitcount('month_loginOnce')).toBe(1);
 
     service.clock.set('2020-05-21T00:00:00Z');
-    await midnightJobOf(service).fireOnTick();
+    await service.midnightJob.fireOnTick();
 
     await eventually(async () => expect(await bitcount('month_loginOnce')).toBe(0));
   });
@@ -120,7 +117,7 @@ describe('the schedule', () => {
   it('fires at midnight in TIME_ZONE', async () => {
     const service = await fixture.start({ TIME_ZONE: 'Asia/Kolkata' });
 
-    expect(midnightJobOf(service).nextDate().toUTC().toFormat('HH:mm:ss')).toBe('18:30:00');
+    expect(service.midnightJob.nextDate().toUTC().toFormat('HH:mm:ss')).toBe('18:30:00');
   });
 
   it('catches up at start on a midnight that it missed', async () => {

@@ -1,8 +1,7 @@
 import fc from 'fast-check';
 import { DateTime } from 'luxon';
-import { formatCursor, parseCursor } from '../../src/analytics/paging';
 import { refusal } from '../support/api';
-import { cursors, days, ids, mangled, segments, times } from '../support/inputs';
+import { cursors, days, ids, mangled, partsOfCursor, segments, times } from '../support/inputs';
 import { useRedis } from '../support/service';
 import { recordWorkedExample, THREE_DAYS } from '../support/worked-example';
 
@@ -106,10 +105,9 @@ describe('any cursor', () => {
     const everybody = await service.list(THREE_DAYS);
     const { nextCursor } = await service.ask('/v1/active/users', { ...THREE_DAYS, limit: 1 });
     const page = (cursor) => service.get('/v1/active/users', { ...THREE_DAYS, cursor });
-    const altered = cursors(parseCursor(nextCursor)).map(formatCursor);
 
-    await fuzz(mangled(altered), page, /^cursor /, async ({ userIds }, cursor) => {
-      expect(userIds).toEqual(everybody.filter((id) => id >= parseCursor(cursor).offset));
+    await fuzz(mangled(cursors(nextCursor)), page, /^cursor /, async ({ userIds }, cursor) => {
+      expect(userIds).toEqual(everybody.filter((id) => id >= partsOfCursor(cursor).offset));
     });
   });
 });

@@ -1,6 +1,3 @@
-import { LIMITS } from '../../src/config/limits';
-import { Metrics } from '../../src/metrics/metrics';
-import { QueryGate } from '../../src/store/query/query.gate';
 import { refusal } from '../support/api';
 import { eventually } from '../support/eventually';
 import { useRedis } from '../support/service';
@@ -33,10 +30,7 @@ describe('a rush of heavy queries', () => {
     }
     speedUp = tap.slowDown(/^getrange/);
   });
-  afterEach(() => {
-    speedUp();
-    jest.restoreAllMocks();
-  });
+  afterEach(() => speedUp());
 
   it('runs 2 reports, queues 64 and refuses the next, while logins and light queries go on', async () => {
     const running = [askLong(), askLong()];
@@ -81,47 +75,23 @@ describe('a rush of heavy queries', () => {
     expect(await reportsRun()).toBe(2);
   });
 
-  it('answers 503 at the deadline', async () => {
-    // No setting shortens the deadline, and the real one is half a minute.
-    jest.replaceProperty(LIMITS.heavyQueries, 'deadlineMs', 50);
-
-    expect(await askLong()).toMatchObject(refusal(503, 'limit of 0.05 seconds', 'fewer days'));
-    await untilQueue(0, 0);
-  });
-});
-
-describe('the gate', () => {
-  const newGate = () =>
-    new QueryGate({ kind: 'test', running: 1, waiting: 3, deadlineMs: 30_000 }, new Metrics());
-  afterEach(() => jest.useRealTimers());
-
-  it('releases a waiting query at its deadline, though the running one never ends', async () => {
-    jest.useFakeTimers();
-    const [gate, query] = [newGate(), jest.fn()];
-    void gate.run(undefined, () => new Promise(() => undefined));
-    const outcome = gate.run(undefined, query).catch(({ message }) => message);
-    await jest.advanceTimersByTimeAsync(30_000);
-
-    expect(await outcome).toMatch('passed its limit of 30 seconds');
-    expect(query).not.toHaveBeenCalled();
-  });
-
   it('gives turns in order of arrival, after a failure too', async () => {
-    const [gate, order] = [newGate(), []];
-    const failing = gate.run(undefined, () => Promise.reject(new Error('lost')));
-    const others = ['a', 'b', 'c'].map((name) => gate.run(undefined, async () => order.push(name)));
+    const [client, order] = [new AbortController(), []];
+    const [failing, running] = [askLong(client.signal), askLong()];
+    await untilQueue(2, 0);
+    const waiting = [];
+    for (const name of ['a', 'b', 'c']) {
+      waiting.push(askShort().finally(() => order.push(name)));
+      await untilQueue(2, waiting.length);
+    }
 
-    await expect(failing).rejects.toThrow('lost');
-    await Promise.all(others);
+    // The other long report keeps its place, so those that wait run one at a time.
+    client.abort();
+
+    await expect(failing).rejects.toThrow('aborted');
+    expect(await statusesOf(waiting)).toEqual([200, 200, 200]);
     expect(order).toEqual(['a', 'b', 'c']);
-  });
-
-  it('loses no turn to a client that leaves just as it gets one', async () => {
-    const [gate, client] = [newGate(), new AbortController()];
-    const left = gate.run(client.signal, async () => 'unwanted');
-    client.abort(new Error('gone'));
-
-    await expect(left).rejects.toThrow('gone');
-    expect(await gate.run(undefined, async () => 'answered')).toBe('answered');
+    speedUp();
+    await running;
   });
 });

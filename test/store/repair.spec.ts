@@ -4,7 +4,7 @@ import { recordLongHistory } from '../support/long-history';
 import { daysBetween } from '../support/model';
 import { callsDuring } from '../support/redis-calls';
 import { useRedis } from '../support/service';
-import { Tap } from '../support/tap';
+import { scriptNaming, Tap } from '../support/tap';
 
 const fixture = useRedis();
 
@@ -95,11 +95,13 @@ it('builds no long summary from one that an erasure has yet to shrink', async ()
   await eraser.tick();
   await builder.record([2_000_000], '2019-11-02');
 
-  const building = builds.hold(/ rollcall:summary:view:2019-12-30 rollcall:summary:view:2019-11-30 /);
+  const building = builds.hold(
+    scriptNaming('rollcall:summary:view:2019-12-30', 'rollcall:summary:view:2019-11-30', 'rollcall:scratch:'),
+  );
   const tick = builder.tick();
   const buildOn = await building;
   await erases.strike({
-    before: /^eval.* rollcall:summary:view:2019-11-30/,
+    before: scriptNaming('rollcall:summary:view:2019-11-30'),
     work: () => eraser.post('/v1/users/erase', { userIds: [2_000_000] }),
     fault: () => (buildOn(), tick),
   });

@@ -1,8 +1,8 @@
 import { Redis } from 'ioredis';
+import { once } from 'node:events';
 import { rmSync } from 'node:fs';
+import { connect } from 'node:net';
 import { join } from 'node:path';
-import { isListening } from '../../src/redis/data-directory';
-import { socketPathOf } from '../../src/redis/data-directory';
 import { eventually } from './eventually';
 import { temporaryDirectory } from './redis';
 
@@ -15,9 +15,12 @@ afterAll(() => Promise.all(made.map((data) => data.remove())));
 export class DataDir {
   parent = temporaryDirectory();
   path;
+  /** A test whose path is too long for a socket sets this to the link that the command prints. */
+  socket;
 
   constructor(name = 'data') {
     this.path = join(this.parent, name);
+    this.socket = join(this.path, 'redis.sock');
     made.push(this);
   }
 
@@ -26,11 +29,18 @@ export class DataDir {
   }
 
   hasRedis() {
-    return isListening(this.path);
+    const socket = connect(this.socket);
+    // EAGAIN comes from a server that is alive but too busy to accept.
+    return once(socket, 'connect')
+      .then(
+        () => true,
+        ({ code }) => code === 'EAGAIN',
+      )
+      .finally(() => socket.destroy());
   }
 
   async call(...command) {
-    const client = new Redis({ path: socketPathOf(this.path), retryStrategy: null });
+    const client = new Redis({ path: this.socket, retryStrategy: null });
     client.on('error', () => undefined);
     return client.call(...command).finally(() => client.disconnect());
   }

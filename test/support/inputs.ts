@@ -46,13 +46,23 @@ export const ids = fc.oneof(
   fc.jsonValue({ maxDepth: 1 }),
 );
 
+/** A cursor is three numbers with dots between them, in Base64. */
+export function partsOfCursor(cursor) {
+  const [today, offset, fingerprint] = Buffer.from(cursor, 'base64url').toString().split('.').map(Number);
+  return { today, offset, fingerprint };
+}
+
 /** A real cursor, with any of its parts replaced. */
-export const cursors = ({ today, offset, fingerprint }) =>
-  fc.record({
-    today: mostly(fc.constant(today), fc.nat(200_000)),
-    offset: fc.oneof(fc.constant(offset), fc.nat(100), fc.nat(2 ** 34)),
-    fingerprint: mostly(fc.constant(fingerprint), fc.nat()),
-  });
+export function cursors(real) {
+  const { today, offset, fingerprint } = partsOfCursor(real);
+  return fc
+    .tuple(
+      mostly(fc.constant(today), fc.nat(200_000)),
+      fc.oneof(fc.constant(offset), fc.nat(100), fc.nat(2 ** 34)),
+      mostly(fc.constant(fingerprint), fc.nat()),
+    )
+    .map((parts) => Buffer.from(parts.join('.')).toString('base64url'));
+}
 
 const junk = fc.jsonValue({ maxDepth: 2 });
 

@@ -1,16 +1,29 @@
 import { Redis } from 'ioredis';
-import { spawn } from 'node:child_process';
+import { execFileSync, spawn } from 'node:child_process';
 import { randomInt } from 'node:crypto';
 import { once } from 'node:events';
 import { appendFileSync, mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { connect, createServer } from 'node:net';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
-import { findRedisProgram } from '../../src/redis/server-version';
+import { join, resolve } from 'node:path';
+import which from 'which';
 import { eventually } from './eventually';
 import './parser-timer';
 
 export const temporaryDirectory = () => mkdtempSync(join(tmpdir(), 'rollcall-test-'));
+
+let program;
+
+/** The server under test: the first Redis, or else Valkey, of version 7 or later on the PATH. */
+export function redisProgram() {
+  const isNewEnough = (path) =>
+    / v=(\d+)/.exec(execFileSync(path, ['--version'], { encoding: 'utf8' }))?.[1] >= 7;
+  program ??= ['redis-server', 'valkey-server']
+    .flatMap((name) => which.sync(name, { all: true, nothrow: true }) ?? [])
+    .find(isNewEnough);
+  if (!program) throw new Error('No redis-server or valkey-server of version 7 or later is on the PATH');
+  return resolve(program);
+}
 
 const givenPorts = new Set();
 
@@ -75,7 +88,7 @@ export class TestRedis {
     // A Sentinel keeps its state in this file.
     const file = join(this.directory, 'redis.conf');
     appendFileSync(file, sentinel ? '' : 'save ""\n');
-    this.process = spawn(findRedisProgram(), [file, ...args, ...(sentinel ? ['--sentinel'] : [])], {
+    this.process = spawn(redisProgram(), [file, ...args, ...(sentinel ? ['--sentinel'] : [])], {
       cwd: this.directory,
       stdio: 'ignore',
     });

@@ -1,14 +1,15 @@
 import { SchedulerRegistry } from '@nestjs/schedule';
 import { Test } from '@nestjs/testing';
 import { randomUUID } from 'node:crypto';
+import { once } from 'node:events';
+import { get } from 'node:http';
+import { text } from 'node:stream/consumers';
 import { Clock } from '../../src/calendar/clock';
 import { readLogLevel } from '../../src/config/settings.reader';
 import { readSettings } from '../../src/config/settings.reader';
 import { PinoLogger } from '../../src/observability/pino.logger';
 import { createAdapter, HTTP_APP_OPTIONS, setUpHttp } from '../../src/server/http.setup';
-import { RollupScheduler } from '../../src/rollup/rollup.scheduler';
 import { ServerModule } from '../../src/server/server.module';
-import { FirstRepair } from '../../src/store/catalog/first.repair';
 import { Api } from './api';
 import { TestRedis } from './redis';
 
@@ -43,12 +44,16 @@ export class TestClock extends Clock {
 
 /** The real app in this process, on a clock that the test sets. */
 export class Service extends Api {
+  private ticks = Promise.resolve();
+
   constructor(
     url,
     readonly app,
     readonly clock,
     /** Each line of the log, parsed. Nest has one logger for a process: the latest service's. */
     readonly logLines,
+    /** The callbacks of its intervals, which no timer calls any more. */
+    private readonly intervals,
     key?,
   ) {
     super(url, key);
@@ -58,7 +63,7 @@ export class Service extends Api {
   static async start(variables, clock?) {
     const service = await Service.open(variables, clock);
     // The first run would otherwise race the test.
-    await service.app.get(FirstRepair).wait();
+    await service.untilRepaired(readSettings(variables).accessKeys);
     return service;
   }
 
@@ -82,10 +87,11 @@ export class Service extends Api {
     }
     // The real timers would run the rollups at moments that the test did not choose.
     const schedule = app.get(SchedulerRegistry);
+    const intervals = schedule.getIntervals().map((name) => schedule.getInterval(name)._onTimeout);
     schedule.getIntervals().forEach((name) => schedule.deleteInterval(name));
     schedule.getCronJobs().forEach((job) => job.stop());
     const url = (await app.getUrl()) + settings.basePath;
-    return new Service(url, app, clock, logLines, settings.accessKeys.admin[0]);
+    return new Service(url, app, clock, logLines, intervals, settings.accessKeys.admin[0]);
   }
 
   /** The log as `level: message`, without the lines of requests that were served or refused. */
@@ -101,14 +107,39 @@ export class Service extends Api {
     return Object.fromEntries([...samples].map(([, name, value]) => [name, Number(value)]));
   }
 
-  /** What the schedule does every few seconds: builds the rollups and summaries that are due. */
+  get midnightJob() {
+    const [job] = this.app.get(SchedulerRegistry).getCronJobs().values();
+    return job;
+  }
+
+  /** What the schedule does at midnight and every few seconds: builds the rollups and summaries that are due. */
   async tick() {
-    // The first call may only join a run that began before the test's last write.
-    for (let run = 0; run < 2; run++) await this.app.get(RollupScheduler).check();
+    const job = Object.assign(this.midnightJob, { waitForCompletion: true });
+    // The first call may only join a run that began before the test's last write. They take turns,
+    // since a job that is running ignores a call.
+    for (let run = 0; run < 2; run++) await (this.ticks = this.ticks.then(() => job.fireOnTick()));
+  }
+
+  /** Runs each of its intervals once, such as that which warms the cache. */
+  async runIntervals() {
+    for (const callback of this.intervals) await callback();
   }
 
   stop() {
     return this.app.close();
+  }
+
+  /**
+   * Asks for the events, which wait for the repair. The request leaves no connection open and is taken out
+   * of the log, but `/metrics` counts it. Where only writers have a key, it is refused at once.
+   */
+  private async untilRepaired({ admin, read }) {
+    const requestId = randomUUID();
+    const headers = { 'x-request-id': requestId, authorization: `Bearer ${admin[0] ?? read[0]}` };
+    const [reply] = await once(get(`${this.url}/v1/events`, { headers, agent: false }), 'response');
+    await text(reply);
+    const line = this.logLines.findIndex((line) => line.requestId === requestId);
+    if (line >= 0) this.logLines.splice(line, 1);
   }
 }
 

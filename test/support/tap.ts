@@ -8,10 +8,17 @@ const SLOW_PACKET_MS = 400;
 
 afterEach(() => [...open].forEach((tap) => tap.close()));
 
+/** Matches a script that is given, in any order, a key that starts with each of these. */
+export function scriptNaming(...keys) {
+  const lookaheads = keys.map((key) => `(?=.* ${key.replace(/[^\w:-]/g, '\\$&')})`);
+  return new RegExp(`^evalsha${lookaheads.join('')}`, 's');
+}
+
 /**
  * Stands between a service and its Redis, and can hold a command back. A fault can then strike at
  * a chosen step of the service's work. A pattern is matched against a command's words, joined by
- * spaces, and should name only Redis's commands and documented keys. It is closed after the test.
+ * spaces, and should name only Redis's commands and documented keys, in no order. It is closed
+ * after the test.
  */
 export class Tap {
   private readonly server;

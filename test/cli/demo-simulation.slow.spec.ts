@@ -1,0 +1,53 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { Command } from '../support/command';
+import { DataDir } from '../support/data-dir';
+import { recordsOf } from '../support/import';
+
+/** Serves six weeks, from one Monday to another. */
+function demo(users, seed) {
+  const CLOCK_FILE = join(new DataDir().parent, 'clock');
+  writeFileSync(CLOCK_FILE, '2020-06-29T12:00:00Z');
+  const NODE_OPTIONS = `--require "${require.resolve('../support/file-clock.cjs')}"`;
+  const args = ['demo', '--days', '42', '--users', String(users), '--seed', String(seed)];
+  return new Command(args, { CLOCK_FILE, NODE_OPTIONS }).api();
+}
+
+describe("the demo's simulation", () => {
+  it('gives one history for one seed', async () => {
+    const historyOf = async (seed) => {
+      const api = await demo(2_000, seed);
+      return [await recordsOf(api), await api.listSegment({ trait: 'plan', in: ['pro'] })];
+    };
+
+    const [first, again, other] = await Promise.all([7, 7, 8].map(historyOf));
+
+    expect(again).toEqual(first);
+    expect(other).not.toEqual(first);
+  });
+
+  it.each([
+    ['plan', 'pro', 'free'],
+    ['country', 'JP', 'IN'],
+    ['onboarding', 'guided', 'control'],
+  ])('keeps more users whose %s is %s than %s', async (trait, better, worse) => {
+    const api = await demo(20_000, 1);
+    const retentionOf = async (value) => {
+      const cohort = [
+        { event: 'signup', from: '-42d', to: '-22d' },
+        { trait, in: [value] },
+      ];
+      const stayed = await api.countSegment({ and: [...cohort, { from: '-6d' }] });
+      return stayed / (await api.countSegment({ and: cohort }));
+    };
+
+    expect(await retentionOf(better)).toBeGreaterThan(1.15 * (await retentionOf(worse)));
+  });
+
+  it('is quieter on a Saturday than on the Tuesday before', async () => {
+    const api = await demo(2_000, 1);
+    const usersOn = (day) => api.count({ from: day, to: day });
+
+    expect(await usersOn('2020-06-27')).toBeLessThan(await usersOn('2020-06-23'));
+  });
+});
