@@ -12,7 +12,7 @@ import { RedisConnectionModule } from './redis/redis.module';
 import { RemovalModule } from './removal/removal.module';
 import { RollupModule } from './rollup/rollup.module';
 import { SavedModule } from './saved/saved.module';
-import { ExistingKeys } from './store/adoption/existing.keys';
+import { ExistingKeys } from './store/base/adoption/existing-keys';
 import { StoreModule } from './store/store.module';
 import { TraitModule } from './traits/trait.module';
 

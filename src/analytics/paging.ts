@@ -9,7 +9,7 @@ import { CountInput, TextInput } from '../operations/input.decorators';
 import { TextOutput, USER_ID } from '../operations/output.decorators';
 import { RedisConnection } from '../redis/connection';
 import type { UserSet } from '../sets/user-set';
-import { type ListOptions, SetReader } from '../store/query/set.reader';
+import { type ListOptions, SetReader } from '../store/work/reader';
 import { type UserId, UserIds } from '../users/user-ids';
 import { Warned } from './question.dto';
 import { type Subject, Warnings } from './warnings';

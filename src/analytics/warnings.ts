@@ -3,13 +3,13 @@ import { closest, distance } from 'fastest-levenshtein';
 import type { DayRange } from '../calendar/day';
 import { Settings } from '../config/settings';
 import { grouped, quoted } from '../errors';
-import { Keys } from '../layout/keys';
+import { Keys } from '../store/base/keys';
 import { groupBy } from '../lists';
 import { ANY_EVENT, eachDay, everActive, storedSetsOf, type Trait } from '../sets/user-set';
-import { Catalog } from '../store/catalog/catalog';
-import { DayKind } from '../store/days/day.kind';
+import { Catalog } from '../store/base/catalog/catalog';
+import { DayKind } from '../store/kinds/days/plain-days';
 import { SummaryKind } from '../store/summaries/summary.kind';
-import { TraitCatalog } from '../store/traits/trait.catalog';
+import { TraitCatalog } from '../store/kinds/traits/trait-catalog';
 import type { Warned } from './question.dto';
 
 /** An event that a question names, and the days of it that the question reads. */

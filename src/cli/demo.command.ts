@@ -10,7 +10,7 @@ import { grouped } from '../errors';
 import { RollupService } from '../rollup/rollup.service';
 import { SavedService } from '../saved/saved.service';
 import { checkExposure } from '../server/access.policy';
-import { VisitRecorder } from '../store/days/visit.recorder';
+import { VisitRecorder } from '../store/work/recorder';
 import { TraitRecorder } from '../store/traits/trait.recorder';
 import type { UserId } from '../users/user-ids';
 import { DEMO_TRAITS } from './demo.people';

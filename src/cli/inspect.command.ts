@@ -2,7 +2,7 @@ import { Module } from '@nestjs/common';
 import type { Settings } from '../config/settings';
 import { FoundationModule } from '../core.module';
 import { counted } from '../errors';
-import { KeySurvey, type Survey } from '../store/adoption/key.survey';
+import { KeySurvey, type Survey } from '../store/base/adoption/key-survey';
 import { ValueCheck } from '../store/adoption/value.check';
 import { withModule, withRedis } from './lifetime';
 import { withStore } from './store.choice';

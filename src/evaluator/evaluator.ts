@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
-import { collectBits, type Stretch } from '../layout/bits';
-import type { ShardKeys } from '../layout/keys';
+import { collectBits, type Stretch } from './bits';
+import type { ShardKeys } from '../store/base/keys';
 import type { UserSet } from '../sets/user-set';
 import { type Bindings, compile, type Output } from './compile';
 import { Plan, type Step } from './plan';

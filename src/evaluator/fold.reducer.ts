@@ -1,4 +1,4 @@
-import type { ShardKeys } from '../layout/keys';
+import type { ShardKeys } from '../store/base/keys';
 import type { RedisConnection } from '../redis/connection';
 import { longestOf, type Operation, Plan, type Read } from './plan';
 import { KEY_WORK_BYTES, SCRIPT_WORK_BYTES, type ScriptRunner } from './script.runner';

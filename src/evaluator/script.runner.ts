@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
-import { bitsOfScan, type ScanReply } from '../layout/bits';
-import type { ShardKeys } from '../layout/keys';
+import { bitsOfScan, type ScanReply } from './bits';
+import type { ShardKeys } from '../store/base/keys';
 import { RedisConnection } from '../redis/connection';
 import { WritesRefusedError } from '../redis/redis-errors';
 import { loadScript } from '../redis/script';

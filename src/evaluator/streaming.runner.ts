@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import type { Stretch } from '../layout/bits';
-import type { ShardKeys } from '../layout/keys';
+import type { Stretch } from './bits';
+import type { ShardKeys } from '../store/base/keys';
 import { RedisConnection } from '../redis/connection';
 import { FoldReducer } from './fold.reducer';
 import { longestOf, type Plan } from './plan';

@@ -1,7 +1,7 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
 import type { Day } from '../calendar/day';
-import { VisitRecorder } from '../store/days/visit.recorder';
+import { VisitRecorder } from '../store/work/recorder';
 import type { UserId } from '../users/user-ids';
 
 /** Merges the single logins of one turn of the event loop into one write for each event and day. */

@@ -5,7 +5,7 @@ import { checkIdCount, LIMITS } from '../config/limits';
 import { Settings } from '../config/settings';
 import { Metrics } from '../metrics/metrics';
 import { Operation } from '../operations/operation.decorator';
-import { VisitRecorder } from '../store/days/visit.recorder';
+import { VisitRecorder } from '../store/work/recorder';
 import { UserIds } from '../users/user-ids';
 import { LoginBatcher } from './login.batcher';
 import { type BatchReceipt, Login, LoginBatch, type LoginReceipt } from './login.dto';

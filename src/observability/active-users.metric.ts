@@ -7,7 +7,7 @@ import { Metrics } from '../metrics/metrics';
 import { activeIn } from '../sets/user-set';
 import { runningUnions } from '../sets/windows';
 import { QueryGate } from '../store/query/query.gate';
-import { SetReader } from '../store/query/set.reader';
+import { SetReader } from '../store/work/reader';
 
 const WINDOWS = [1, 7, 30];
 

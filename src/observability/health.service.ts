@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { Operation } from '../operations/operation.decorator';
 import { RedisConnection } from '../redis/connection';
-import { FormatRecord } from '../store/format/format.record';
+import { FormatRecord } from '../store/base/format/format-record';
 import type { Health } from './health.dto';
 
 @Injectable()

@@ -5,9 +5,9 @@ import { Metrics } from '../metrics/metrics';
 import { Download } from '../operations/download';
 import { Operation } from '../operations/operation.decorator';
 import { infoOfMasters, RedisConnection } from '../redis/connection';
-import { ROLLUP_NAMES } from '../store/rollups/rollup.definition';
-import { RollupJournal, type RunHistory, savedRun } from '../store/rollups/rollup.journal';
-import { SavedSegments } from '../store/saved/saved.segments';
+import { ROLLUP_NAMES } from '../sets/rollups';
+import { RollupJournal, type RunHistory, savedRun } from '../store/base/journal';
+import { SavedSegments } from '../store/kinds/saved-segments';
 import { ActiveUsersMetric, addActiveUsers } from './active-users.metric';
 import { addRedisMetrics } from './redis.metrics';
 

@@ -1,6 +1,6 @@
 import { Module } from '@nestjs/common';
 import { StoreModule } from '../store/store.module';
-import { RecordRemover } from './record.remover';
+import { RecordRemover } from '../store/work/remover';
 import { RemovalService } from './removal.service';
 import { UserEraser } from './user.eraser';
 

@@ -7,9 +7,9 @@ import { Settings } from '../config/settings';
 import { InputError } from '../errors';
 import { EventQuery, UserDayPath } from '../operations/common.dto';
 import { Operation } from '../operations/operation.decorator';
-import { FormatRecord } from '../store/format/format.record';
+import { FormatRecord } from '../store/base/format/format-record';
 import { UserIds } from '../users/user-ids';
-import { RecordRemover } from './record.remover';
+import { RecordRemover } from '../store/work/remover';
 import { DroppedEvents, DroppedRange, Erasure, EventPath, EventPrefix } from './removal.dto';
 import { UserEraser } from './user.eraser';
 

@@ -5,10 +5,10 @@ import { Metrics } from '../metrics/metrics';
 import { Queue } from '../queue';
 import { RedisConnection } from '../redis/connection';
 import { untilReplicated } from '../redis/failover';
-import { Housekeeper } from '../store/catalog/housekeeper';
-import { Shards } from '../store/catalog/shards';
-import { Eraser } from '../store/erasure/eraser';
-import { Dictionary } from '../users/dictionary';
+import { Housekeeper } from '../store/work/upkeep';
+import { Shards } from '../store/base/catalog/shards';
+import { Eraser } from '../store/work/eraser';
+import { Dictionary } from '../store/base/dictionary/dictionary';
 import { type UserId, UserIds } from '../users/user-ids';
 
 /** Erases users by their ids, a few requests at a time. */

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { Inject, Injectable } from '@nestjs/common';
-import { type Copier, type Piece, STORED_KINDS, type StoredKind } from '../store/stored.kind';
-import { DictionaryCopier } from './dictionary.copier';
+import { type Copier, type Piece, STORED_KINDS, type StoredKind } from '../store/kinds/kind';
+import { DictionaryCopier } from '../store/kinds/dictionary-copier';
 
 /** Something that is stored, such as one day of an event. Its kind is a position in the list of copiers. */
 export interface Item {

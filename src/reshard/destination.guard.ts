@@ -1,14 +1,14 @@
 import { Injectable } from '@nestjs/common';
 import { Settings } from '../config/settings';
 import { ConflictError, SetupError } from '../errors';
-import { OWN } from '../layout/day.names';
-import { Keys } from '../layout/keys';
+import { OWN } from '../store/base/day-names';
+import { Keys } from '../store/base/keys';
 import { RedisConnection } from '../redis/connection';
-import { ExistingKeys } from '../store/adoption/existing.keys';
-import { Catalog } from '../store/catalog/catalog';
-import { UNFINISHED } from '../store/format/format';
-import { FormatRecord } from '../store/format/format.record';
-import { ROLLUP_NAMES } from '../store/rollups/rollup.definition';
+import { ExistingKeys } from '../store/base/adoption/existing-keys';
+import { Catalog } from '../store/base/catalog/catalog';
+import { UNFINISHED } from '../store/base/format/format';
+import { FormatRecord } from '../store/base/format/format-record';
+import { ROLLUP_NAMES } from '../sets/rollups';
 
 const IN_A_SHARD = String.raw`\{(ids)?\d+\}(${OWN}|(user:.+:\d{4}-\d\d?-\d\d?|${ROLLUP_NAMES.join('|')})$)`;
 /** Keys that are no data: the format record, the copy's lock, and the rollup runs of a service that only started. */

@@ -1,12 +1,12 @@
 import { Injectable } from '@nestjs/common';
 import { ConflictError } from '../errors';
 import type { EventDay } from '../layout/day.pattern';
-import { Keys, type ShardKeys } from '../layout/keys';
+import { Keys, type ShardKeys } from '../store/base/keys';
 import { RedisConnection } from '../redis/connection';
-import { ExistingKeys } from '../store/adoption/existing.keys';
+import { ExistingKeys } from '../store/base/adoption/existing-keys';
 import { dayOf } from '../store/days/day.copier';
-import { DayKind } from '../store/days/day.kind';
-import { PackedKind } from '../store/packed/packed.kind';
+import { DayKind } from '../store/kinds/days/plain-days';
+import { PackedKind } from '../store/kinds/packed/packed-days';
 import { Contents } from './contents';
 
 /** The end of a copy that is read. */

@@ -1,9 +1,9 @@
 import { Module } from '@nestjs/common';
 import { StoreModule } from '../store/store.module';
-import { DictionaryEntries } from '../users/dictionary.entries';
+import { DictionaryEntries } from '../store/base/dictionary/entries';
 import { Contents } from './contents';
 import { DestinationGuard } from './destination.guard';
-import { DictionaryCopier } from './dictionary.copier';
+import { DictionaryCopier } from '../store/kinds/dictionary-copier';
 import { FlatSource } from './flat.source';
 
 /** Either end of a copy. */

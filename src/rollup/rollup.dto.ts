@@ -7,7 +7,7 @@ import {
   TextOutput,
   TimeOutput,
 } from '../operations/output.decorators';
-import { ROLLUP_NAMES, type RollupName } from '../store/rollups/rollup.definition';
+import { ROLLUP_NAMES, type RollupName } from '../sets/rollups';
 
 export class RollupStatus extends RollupWindow {
   @ApiProperty({ enum: ROLLUP_NAMES, description: 'Its name, which is its key in Redis too.' })

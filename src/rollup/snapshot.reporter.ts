@@ -1,9 +1,9 @@
 import { Injectable } from '@nestjs/common';
 import { Calendar } from '../calendar/calendar';
-import { Keys } from '../layout/keys';
-import { RollupJournal, savedRun } from '../store/rollups/rollup.journal';
-import { SavedSegments } from '../store/saved/saved.segments';
-import { isCurrent, Snapshots } from '../store/snapshots/snapshots';
+import { Keys } from '../store/base/keys';
+import { RollupJournal, savedRun } from '../store/base/journal';
+import { SavedSegments } from '../store/kinds/saved-segments';
+import { isCurrent, Snapshots } from '../store/kinds/derived/snapshots';
 import type { SnapshotState, SnapshotStatus } from './rollup.dto';
 
 /** Says what the snapshots hold, and how their builds went. */

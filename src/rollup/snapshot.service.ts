@@ -3,14 +3,14 @@ import { SegmentResolver } from '../analytics/segments/segment-resolver';
 import { Calendar } from '../calendar/calendar';
 import { Clock } from '../calendar/clock';
 import { messageOf, quoted } from '../errors';
-import { Keys } from '../layout/keys';
-import { Shards } from '../store/catalog/shards';
-import { type BitmapIn, SetReader } from '../store/query/set.reader';
-import { RollupJournal, savedRun } from '../store/rollups/rollup.journal';
-import { RollupLock } from '../store/rollups/rollup.lock';
-import { type SavedRollup, SavedSegments } from '../store/saved/saved.segments';
+import { Keys } from '../store/base/keys';
+import { Shards } from '../store/base/catalog/shards';
+import { type BitmapIn, SetReader } from '../store/work/reader';
+import { RollupJournal, savedRun } from '../store/base/journal';
+import { RollupLock } from '../store/base/lock';
+import { type SavedRollup, SavedSegments } from '../store/kinds/saved-segments';
 import { SnapshotWriter } from '../store/snapshots/snapshot.writer';
-import { isCurrent, Snapshots, type Stamp } from '../store/snapshots/snapshots';
+import { isCurrent, Snapshots, type Stamp } from '../store/kinds/derived/snapshots';
 
 type Scope = 'stale' | 'all';
 

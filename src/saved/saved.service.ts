@@ -7,7 +7,7 @@ import { ConflictError, grouped, InputError, NotFoundError, quoted } from '../er
 import { Operation } from '../operations/operation.decorator';
 import { SnapshotReporter } from '../rollup/snapshot.reporter';
 import { SnapshotService } from '../rollup/snapshot.service';
-import { type Definition, SavedSegments } from '../store/saved/saved.segments';
+import { type Definition, SavedSegments } from '../store/kinds/saved-segments';
 import {
   SavedDefinition,
   type SavedList,

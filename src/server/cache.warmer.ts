@@ -8,7 +8,7 @@ import type { Day } from '../calendar/day';
 import { Settings } from '../config/settings';
 import { InputError } from '../errors';
 import { Chore } from '../rollup/chore';
-import { KeptAnswers } from '../store/kept/kept.answers';
+import { KeptAnswers } from '../store/work/cache/kept-answers';
 
 const CHECK_EVERY_MS = 10_000;
 

@@ -1,9 +1,9 @@
 import { Injectable } from '@nestjs/common';
-import type { ShardKeys } from '../layout/keys';
-import { Layout, SHARD_BITS } from '../layout/layout';
+import type { ShardKeys } from './base/keys';
+import { Layout, SHARD_BITS } from '../users/layout';
 import { RedisConnection } from '../redis/connection';
-import { Shards } from './catalog/shards';
-import type { Piece } from './stored.kind';
+import { Shards } from './base/catalog/shards';
+import type { Piece } from './kinds/kind';
 
 const PIECE_BYTES = SHARD_BITS / 8;
 const EMPTY_PIECE = Buffer.alloc(PIECE_BYTES);

@@ -12,7 +12,7 @@ import type { Cells, Row, Table } from '../import/tables/table';
 import { Operation } from '../operations/operation.decorator';
 import { Transfers } from '../operations/transfers';
 import { Upload } from '../operations/upload.dto';
-import { TraitCatalog } from '../store/traits/trait.catalog';
+import { TraitCatalog } from '../store/kinds/traits/trait-catalog';
 import { type Assignment, TraitRecorder, VALUES_PER_RECORD } from '../store/traits/trait.recorder';
 import { parseTraitValue, tooManyTraits, tooManyValues } from '../store/traits/trait.value';
 import { type UserId, UserIds } from '../users/user-ids';

@@ -1,9 +1,9 @@
 import { Injectable } from '@nestjs/common';
-import { Keys } from '../layout/keys';
-import { Layout } from '../layout/layout';
+import { Keys } from '../store/base/keys';
+import { Layout } from './layout';
 import { RedisConnection } from '../redis/connection';
 import { loadScript } from '../redis/script';
-import { DictionaryEntries } from './dictionary.entries';
+import { DictionaryEntries } from '../store/base/dictionary/entries';
 import { type Entry, HashEntries } from './hash-entries';
 
 const LAST_ENTRY = loadScript<[hash: number, field: number] | null>(__dirname, 'last-entry');

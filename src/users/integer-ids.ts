@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { Settings } from '../config/settings';
 import { quoted } from '../errors';
-import { Layout } from '../layout/layout';
+import { Layout } from './layout';
 import { type UserId, UserIds } from './user-ids';
 
 /** Ids that are their own offsets, counted from `ID_BASE`. */

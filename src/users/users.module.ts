@@ -1,8 +1,8 @@
 import { Module } from '@nestjs/common';
 import { Settings } from '../config/settings';
 import { LayoutModule } from '../layout/layout.module';
-import { Dictionary } from './dictionary';
-import { DictionaryEntries } from './dictionary.entries';
+import { Dictionary } from '../store/base/dictionary/dictionary';
+import { DictionaryEntries } from '../store/base/dictionary/entries';
 import { DictionaryMender } from './dictionary.mender';
 import { HashEntries } from './hash-entries';
 import { IntegerIds } from './integer-ids';

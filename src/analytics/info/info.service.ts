@@ -6,14 +6,14 @@ import { VERSION } from '../../config/version';
 import { sumOf } from '../../lists';
 import { Operation } from '../../operations/operation.decorator';
 import { RedisConnection } from '../../redis/connection';
-import { Catalog, forEachEvent } from '../../store/catalog/catalog';
-import { EventDays } from '../../store/catalog/event.days';
-import { FirstRepair } from '../../store/catalog/first.repair';
-import { Shards } from '../../store/catalog/shards';
+import { Catalog, forEachEvent } from '../../store/base/catalog/catalog';
+import { EventDays } from '../../store/work/inventory';
+import { FirstRepair } from '../../store/base/first-repair';
+import { Shards } from '../../store/base/catalog/shards';
 import { DropSchedule } from '../../store/earlier/drop.schedule';
-import { FirstKeptDay } from '../../store/earlier/first.kept.day';
-import { STORED_KINDS, type StoredKind } from '../../store/stored.kind';
-import { TraitKeys } from '../../store/traits/trait.keys';
+import { FirstKeptDay } from '../../store/kinds/earlier/first-kept-day';
+import { STORED_KINDS, type StoredKind } from '../../store/kinds/kind';
+import { TraitKeys } from '../../store/kinds/traits/digits';
 import type { EventList, EventStorage, Info, Storage } from './info.dto';
 
 interface EventTotal {

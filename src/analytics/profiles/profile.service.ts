@@ -7,7 +7,7 @@ import { Settings } from '../../config/settings';
 import { UserDayPath, UserPath } from '../../operations/common.dto';
 import { Operation } from '../../operations/operation.decorator';
 import { ANY_EVENT } from '../../sets/user-set';
-import { UserReader } from '../../store/query/user.reader';
+import { UserReader } from '../../store/work/user-reader';
 import { TraitReader } from '../../store/traits/trait.reader';
 import { flatMapInTurns, visitInTurns } from '../../turns';
 import { type UserId, UserIds } from '../../users/user-ids';

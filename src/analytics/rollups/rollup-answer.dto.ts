@@ -1,7 +1,7 @@
 import { ApiProperty, IntersectionType } from '@nestjs/swagger';
 import { ChoiceInput } from '../../operations/input.decorators';
 import { CountOutput, FlagOutput, RollupWindow, TimeOutput } from '../../operations/output.decorators';
-import { ROLLUP_NAMES, type RollupName } from '../../store/rollups/rollup.definition';
+import { ROLLUP_NAMES, type RollupName } from '../../sets/rollups';
 import { Warned } from '../question.dto';
 
 export class RollupPath {

@@ -4,7 +4,7 @@ import { Download } from '../../operations/download';
 import { ChoiceInput } from '../../operations/input.decorators';
 import { Operation } from '../../operations/operation.decorator';
 import { Transfers } from '../../operations/transfers';
-import { type BitmapIn, SetReader } from '../../store/query/set.reader';
+import { type BitmapIn, SetReader } from '../../store/work/reader';
 import { type UserId, UserIds } from '../../users/user-ids';
 import { SegmentResolver } from './segment-resolver';
 import { SegmentRequest } from './segment.dto';

@@ -6,7 +6,7 @@ import { Settings } from '../../config/settings';
 import { Operation } from '../../operations/operation.decorator';
 import { RedisConnection } from '../../redis/connection';
 import type { UserSet } from '../../sets/user-set';
-import { SetReader } from '../../store/query/set.reader';
+import { SetReader } from '../../store/work/reader';
 import { type UserId, UserIds } from '../../users/user-ids';
 import { type Page, Pager } from '../paging';
 import { Warnings } from '../warnings';

@@ -7,9 +7,9 @@ import { ConflictError, grouped, InputError, TooLargeError } from '../../errors'
 import { groupBy } from '../../lists';
 import { Metrics } from '../../metrics/metrics';
 import { Operation } from '../../operations/operation.decorator';
-import { DayWriter } from '../../store/days/day.writer';
-import { VisitRecorder } from '../../store/days/visit.recorder';
-import { TraitCatalog } from '../../store/traits/trait.catalog';
+import { DayWriter } from '../../store/kinds/days/day-writer';
+import { VisitRecorder } from '../../store/work/recorder';
+import { TraitCatalog } from '../../store/kinds/traits/trait-catalog';
 import { TraitRecorder } from '../../store/traits/trait.recorder';
 import { RowRulesReader, type Visit } from '../rows/row-reader';
 import { MAX_LISTED_ERRORS } from '../table.dto';

@@ -1,5 +1,5 @@
 import type { Day } from '../../calendar/day';
-import type { Layout } from '../../layout/layout';
+import type { Layout } from '../../users/layout';
 import { sumOf } from '../../lists';
 import { PIECE_BITS, PIECE_OVERHEAD_BYTES } from '../../store/packed/piece';
 import { visitInTurns } from '../../turns';

@@ -1,8 +1,8 @@
 import type { Settings } from '../../config/settings';
 import type { EventDay } from '../../layout/day.pattern';
 import type { RedisConnection } from '../../redis/connection';
-import { Lease, type Leases } from '../../store/days/leases';
-import type { VisitRecorder, Visits } from '../../store/days/visit.recorder';
+import { Lease, type Leases } from '../../store/kinds/days/lease';
+import type { VisitRecorder, Visits } from '../../store/work/recorder';
 import { flatMapInTurns } from '../../turns';
 import type { UserId } from '../../users/user-ids';
 import { IdTable } from './id-table';

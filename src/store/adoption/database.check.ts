@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { Settings } from '../../config/settings';
 import { SetupError } from '../../errors';
-import { Keys } from '../../layout/keys';
+import { Keys } from '../base/keys';
 import { RedisConnection } from '../../redis/connection';
 import { loadScript } from '../../redis/script';
 

@@ -1,12 +1,12 @@
 import { Injectable } from '@nestjs/common';
 import type { EventDay } from '../../layout/day.pattern';
-import { Layout, SHARD_BITS } from '../../layout/layout';
+import { Layout, SHARD_BITS } from '../../users/layout';
 import { BitmapPieces } from '../bitmap.pieces';
-import { Catalog } from '../catalog/catalog';
-import { KeyScanner } from '../catalog/key.scanner';
-import { Shards } from '../catalog/shards';
-import type { Copier, Piece } from '../stored.kind';
-import { DayWriter } from './day.writer';
+import { Catalog } from '../base/catalog/catalog';
+import { KeyScanner } from '../base/catalog/scanner';
+import { Shards } from '../base/catalog/shards';
+import type { Copier, Piece } from '../kinds/kind';
+import { DayWriter } from '../kinds/days/day-writer';
 
 export const nameOf = ({ event, day }: EventDay): string => `${day} ${event}`;
 

@@ -1,12 +1,12 @@
 import { Injectable } from '@nestjs/common';
 import type { Day } from '../../calendar/day';
 import type { EventDay } from '../../layout/day.pattern';
-import type { ShardKeys } from '../../layout/keys';
+import type { ShardKeys } from '../base/keys';
 import { chunksOf } from '../../lists';
 import { type Argument, RedisConnection } from '../../redis/connection';
 import { loadScript, type Script } from '../../redis/script';
-import { Catalog } from '../catalog/catalog';
-import type { Erasure } from '../erasure/erasure';
+import { Catalog } from '../base/catalog/catalog';
+import type { Erasure } from '../base/fence';
 
 const MEASURE = loadScript<number[]>(__dirname, 'measure-days');
 const RELIST = loadScript<null>(__dirname, 'relist-days');

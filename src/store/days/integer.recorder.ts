@@ -1,11 +1,11 @@
 import { Injectable } from '@nestjs/common';
 import pMap from 'p-map';
-import { bytesOfBits } from '../../layout/bits';
-import { Layout, SHARD_BITS } from '../../layout/layout';
+import { bytesOfBits } from '../../evaluator/bits';
+import { Layout, SHARD_BITS } from '../../users/layout';
 import { chunksOf, groupBy } from '../../lists';
 import { IntegerIds } from '../../users/integer-ids';
 import type { UserId } from '../../users/user-ids';
-import { ADDED, DayWriter, type WrittenDay } from './day.writer';
+import { ADDED, DayWriter, type WrittenDay } from '../kinds/days/day-writer';
 
 /** Keeps a script to about two milliseconds. */
 const BITS_PER_SCRIPT = 1_000;

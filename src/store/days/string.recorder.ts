@@ -2,13 +2,13 @@ import { Injectable } from '@nestjs/common';
 import pMap from 'p-map';
 import { UnavailableError } from '../../errors';
 import type { EventDay } from '../../layout/day.pattern';
-import { Layout } from '../../layout/layout';
+import { Layout } from '../../users/layout';
 import { chunksOf, groupBy } from '../../lists';
-import { Dictionary } from '../../users/dictionary';
+import { Dictionary } from '../base/dictionary/dictionary';
 import type { UserId } from '../../users/user-ids';
-import { FormatRecord } from '../format/format.record';
+import { FormatRecord } from '../base/format/format-record';
 import { type Claim, CLAIMS_PER_SCRIPT } from './claims';
-import { ADDED, DayWriter, REFUSED, type WrittenDay } from './day.writer';
+import { ADDED, DayWriter, REFUSED, type WrittenDay } from '../kinds/days/day-writer';
 import { WRITES_AT_ONCE } from './integer.recorder';
 
 const MAX_ENROLMENTS = 5;

@@ -1,14 +1,14 @@
 import { Injectable } from '@nestjs/common';
 import type { Day } from '../../calendar/day';
-import type { ShardKeys } from '../../layout/keys';
+import type { ShardKeys } from '../base/keys';
 import { RedisConnection } from '../../redis/connection';
 import { loadScript } from '../../redis/script';
 import { ALL_DAYS } from '../../sets/user-set';
-import { Catalog } from '../catalog/catalog';
-import { FormatRecord } from '../format/format.record';
-import { FORMAT_WITH_MOVES } from '../moves/moves';
+import { Catalog } from '../base/catalog/catalog';
+import { FormatRecord } from '../base/format/format-record';
+import { FORMAT_WITH_MOVES } from '../base/changes';
 import { DayUnpacker } from '../packed/day.unpacker';
-import { PackedPieces } from '../packed/packed.pieces';
+import { PackedPieces } from '../kinds/packed/pieces';
 
 const DROP_DAY = loadScript<null>(__dirname, 'drop-day');
 const DROP_PIECE = loadScript<0 | 1>(__dirname, 'drop-piece');

@@ -4,11 +4,11 @@ import { type Day, formatDay } from '../../calendar/day';
 import { Settings } from '../../config/settings';
 import { counted } from '../../errors';
 import { ALL_DAYS } from '../../sets/user-set';
-import { Catalog, forEachEvent } from '../catalog/catalog';
-import { EventDays } from '../catalog/event.days';
-import { Shards } from '../catalog/shards';
-import { ClockWatch } from './clock.watch';
-import { FirstKeptDay } from './first.kept.day';
+import { Catalog, forEachEvent } from '../base/catalog/catalog';
+import { EventDays } from '../work/inventory';
+import { Shards } from '../base/catalog/shards';
+import { ClockWatch } from '../base/clock-watch';
+import { FirstKeptDay } from '../kinds/earlier/first-kept-day';
 
 export interface Drop {
   /** The day at whose start it happens. */

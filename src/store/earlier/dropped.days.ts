@@ -1,9 +1,9 @@
 import { Injectable } from '@nestjs/common';
 import type { Day, DayRange } from '../../calendar/day';
-import type { ShardKeys } from '../../layout/keys';
+import type { ShardKeys } from '../base/keys';
 import { RedisConnection } from '../../redis/connection';
 import { loadScript } from '../../redis/script';
-import { Shards } from '../catalog/shards';
+import { Shards } from '../base/catalog/shards';
 
 const RELIST = loadScript<unknown>(__dirname, 'relist-earlier');
 const REMOVE = loadScript<null>(__dirname, 'remove-earlier');

@@ -1,12 +1,12 @@
 import { Injectable } from '@nestjs/common';
 import type { Day } from '../../calendar/day';
-import { SHARD_BITS } from '../../layout/layout';
+import { SHARD_BITS } from '../../users/layout';
 import { BitmapPieces } from '../bitmap.pieces';
-import { eventsAmong, KeyScanner } from '../catalog/key.scanner';
-import { DayWriter } from '../days/day.writer';
-import type { Copier, Piece } from '../stored.kind';
+import { eventsAmong, KeyScanner } from '../base/catalog/scanner';
+import { DayWriter } from '../kinds/days/day-writer';
+import type { Copier, Piece } from '../kinds/kind';
 import { DroppedDays } from './dropped.days';
-import { FirstKeptDay } from './first.kept.day';
+import { FirstKeptDay } from '../kinds/earlier/first-kept-day';
 import { FirstKeptFinder } from './first.kept.finder';
 
 const FIRST_KEPT_DAY = 'first kept day';

@@ -3,12 +3,12 @@ import { Calendar } from '../../calendar/calendar';
 import { type Day, formatDay } from '../../calendar/day';
 import { MIN_KEEP_DAYS } from '../../config/settings';
 import { ALL_DAYS } from '../../sets/user-set';
-import { Catalog, forEachEvent } from '../catalog/catalog';
-import { eventsAmong, type EventsByShard, KeyScanner } from '../catalog/key.scanner';
-import { Shards } from '../catalog/shards';
-import { PackedPieces } from '../packed/packed.pieces';
+import { Catalog, forEachEvent } from '../base/catalog/catalog';
+import { eventsAmong, type EventsByShard, KeyScanner } from '../base/catalog/scanner';
+import { Shards } from '../base/catalog/shards';
+import { PackedPieces } from '../kinds/packed/pieces';
 import { DroppedDays } from './dropped.days';
-import { FirstKeptDay } from './first.kept.day';
+import { FirstKeptDay } from '../kinds/earlier/first-kept-day';
 
 /** Finds the first kept day from the dropped days, if its key was lost or a wrong clock has set it. */
 @Injectable()

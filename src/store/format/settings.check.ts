@@ -1,10 +1,10 @@
 import { Injectable } from '@nestjs/common';
 import { Settings } from '../../config/settings';
 import { SetupError } from '../../errors';
-import { DayNames, OWN } from '../../layout/day.names';
-import { Keys } from '../../layout/keys';
+import { DayNames, OWN } from '../base/day-names';
+import { Keys } from '../base/keys';
 import { RedisConnection } from '../../redis/connection';
-import { differenceInNames, differencesInMeaning, type Format } from './format';
+import { differenceInNames, differencesInMeaning, type Format } from '../base/format/format';
 
 const OWN_KEY = /^(?:\{\w+\})?rollcall:(.*)$/s;
 /** Keys that hold no users' bits: they stay though nothing was recorded, or all was removed. */

@@ -1,8 +1,8 @@
 import type { Evaluator, Scope } from '../../evaluator/evaluator';
 import type { UserSet } from '../../sets/user-set';
 import { bytesOf, type KeptAnswer } from './answer';
-import type { AnswerCache } from './answer.cache';
-import type { Question } from './question';
+import type { AnswerCache } from '../work/cache/answer-cache';
+import type { Question } from '../work/cache/question';
 import type { Reading } from './reading';
 
 /** One question's bitmaps may take this share of the cache, so that it does not push out all the others. */

@@ -4,8 +4,8 @@ import type { Source, SourcesOf } from '../../evaluator/plan';
 import { ANY_EVENT, type StoredSet } from '../../sets/user-set';
 import { Turns } from '../../turns';
 import type { Stamp } from './answer';
-import type { Moment } from './change.log';
-import type { Part } from './question';
+import type { Moment } from '../work/cache/change-log';
+import type { Part } from '../work/cache/question';
 import type { TrackedKeys } from './tracked.keys';
 
 /** What some parts of a question read in one shard. */

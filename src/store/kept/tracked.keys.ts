@@ -1,8 +1,8 @@
 import { Injectable } from '@nestjs/common';
 import type { Day } from '../../calendar/day';
 import { Settings } from '../../config/settings';
-import { OWN } from '../../layout/day.names';
-import { Keys } from '../../layout/keys';
+import { OWN } from '../base/day-names';
+import { Keys } from '../base/keys';
 
 /** Those of Rollcall's keys that change often, and on which no set depends. Any other may matter. */
 const IRRELEVANT =

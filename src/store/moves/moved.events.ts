@@ -1,10 +1,10 @@
 import { Injectable } from '@nestjs/common';
-import type { ShardKeys } from '../../layout/keys';
-import { Catalog, forEachEvent } from '../catalog/catalog';
-import type { EventsByShard } from '../catalog/key.scanner';
-import { Shards } from '../catalog/shards';
-import { FormatRecord } from '../format/format.record';
-import { FORMAT_WITH_MOVES } from './moves';
+import type { ShardKeys } from '../base/keys';
+import { Catalog, forEachEvent } from '../base/catalog/catalog';
+import type { EventsByShard } from '../base/catalog/scanner';
+import { Shards } from '../base/catalog/shards';
+import { FormatRecord } from '../base/format/format-record';
+import { FORMAT_WITH_MOVES } from '../base/changes';
 
 /** The events that have packed or dropped days. A repair finds them by their keys, since the lists may have been lost. */
 @Injectable()

@@ -1,14 +1,14 @@
 import { DayDropper } from '../earlier/day.dropper';
 import { DroppedDays } from '../earlier/dropped.days';
 import { EarlierCopier } from '../earlier/earlier.copier';
-import { DayPacker } from '../packed/day.packer';
+import { DayPacker } from '../kinds/packed/packing';
 import { DayUnpacker } from '../packed/day.unpacker';
 import { PackedBinder } from '../packed/packed.binder';
 import { PackedCopier } from '../packed/packed.copier';
 import { PackedIndex } from '../packed/packed.index';
-import { PackedPieces } from '../packed/packed.pieces';
+import { PackedPieces } from '../kinds/packed/pieces';
 import { PackedRemover } from '../packed/packed.remover';
-import { PackedSummaries } from '../packed/packed.summaries';
+import { PackedSummaries } from '../kinds/derived/packed-summaries';
 import { PackedWriter } from '../packed/packed.writer';
 import { PackingPolicy } from '../packed/packing.policy';
 import { MovedEvents } from './moved.events';

@@ -1,11 +1,11 @@
 import { Injectable } from '@nestjs/common';
 import type { Day, DayRange } from '../../calendar/day';
 import type { EventDay } from '../../layout/day.pattern';
-import type { ShardKeys } from '../../layout/keys';
-import { Layout } from '../../layout/layout';
+import type { ShardKeys } from '../base/keys';
+import { Layout } from '../../users/layout';
 import { RedisConnection } from '../../redis/connection';
 import { loadScript, type Script } from '../../redis/script';
-import { PackedPieces } from './packed.pieces';
+import { PackedPieces } from '../kinds/packed/pieces';
 import { PIECE_BYTES } from './piece';
 
 const UNPACK = loadScript<0 | 1>(__dirname, 'unpack-piece');

@@ -2,18 +2,18 @@ import { Injectable } from '@nestjs/common';
 import type { Day, DayRange } from '../../calendar/day';
 import { checkDaysOfAllEvents } from '../../config/limits';
 import type { Source, SourcesOf } from '../../evaluator/plan';
-import type { ShardKeys } from '../../layout/keys';
+import type { ShardKeys } from '../base/keys';
 import { groupBy } from '../../lists';
 import { SliceReader } from '../../redis/slices';
 import { ALL_DAYS, ANY_EVENT, type StoredSet } from '../../sets/user-set';
 import { visitInTurns } from '../../turns';
-import { forEachEvent } from '../catalog/catalog';
-import { PackedPieces } from './packed.pieces';
-import { PackedReader } from './packed.reader';
+import { forEachEvent } from '../base/catalog/catalog';
+import { PackedPieces } from '../kinds/packed/pieces';
+import { PackedReader } from '../kinds/packed/packed-reader';
 import { PackedSource } from './packed.source';
 import { PIECE_BITS, pieceNumberOf } from './piece';
-import { type Order, type Part, PieceFetcher } from './piece.fetcher';
-import { roaringHas } from './roaring';
+import { type Order, type Part, PieceFetcher } from '../kinds/packed/piece-fetcher';
+import { roaringHas } from '../base/roaring';
 
 /** The days that a set reads. */
 function rangeOf(set: StoredSet): DayRange {

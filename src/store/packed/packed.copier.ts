@@ -1,13 +1,13 @@
 import { Injectable } from '@nestjs/common';
 import { ConflictError } from '../../errors';
-import { Keys } from '../../layout/keys';
-import { Layout } from '../../layout/layout';
-import { KeyScanner } from '../catalog/key.scanner';
-import { Shards } from '../catalog/shards';
+import { Keys } from '../base/keys';
+import { Layout } from '../../users/layout';
+import { KeyScanner } from '../base/catalog/scanner';
+import { Shards } from '../base/catalog/shards';
 import { dayOf, nameOf } from '../days/day.copier';
-import type { Copier, Piece } from '../stored.kind';
+import type { Copier, Piece } from '../kinds/kind';
 import { PackedDay } from './packed.day';
-import { PackedPieces } from './packed.pieces';
+import { PackedPieces } from '../kinds/packed/pieces';
 import { PackedWriter } from './packed.writer';
 import { PIECE_BITS } from './piece';
 

@@ -1,10 +1,10 @@
 import { hash } from 'node:crypto';
 import type { EventDay } from '../../layout/day.pattern';
-import type { ShardKeys } from '../../layout/keys';
+import type { ShardKeys } from '../base/keys';
 import { sumOf } from '../../lists';
 import type { Argument } from '../../redis/connection';
 import { extentOf, PIECE_BITS, PIECE_BYTES, PIECE_OVERHEAD_BYTES } from './piece';
-import { expandRoaring } from './roaring';
+import { expandRoaring } from '../base/roaring';
 import { encodeRoaring } from './roaring.encoder';
 
 const workspace = new Uint8Array(PIECE_BYTES);

@@ -1,9 +1,9 @@
 import { Injectable } from '@nestjs/common';
-import type { ShardKeys } from '../../layout/keys';
+import type { ShardKeys } from '../base/keys';
 import { RedisConnection } from '../../redis/connection';
 import { loadScript } from '../../redis/script';
 import { PackedDay } from './packed.day';
-import { PackedPieces } from './packed.pieces';
+import { PackedPieces } from '../kinds/packed/pieces';
 import { fieldOf, numbersByDay, parseField } from './piece';
 
 const RELIST = loadScript<null>(__dirname, 'relist-day');

@@ -1,12 +1,12 @@
 import { Injectable } from '@nestjs/common';
 import type { DayRange } from '../../calendar/day';
 import type { EventDay } from '../../layout/day.pattern';
-import type { ShardKeys } from '../../layout/keys';
+import type { ShardKeys } from '../base/keys';
 import { groupBy } from '../../lists';
-import type { Erasure } from '../erasure/erasure';
-import { PackedPieces } from './packed.pieces';
+import type { Erasure } from '../base/fence';
+import { PackedPieces } from '../kinds/packed/pieces';
 import { numbersByDay, PIECE_BITS, pieceNumberOf } from './piece';
-import { roaringHas } from './roaring';
+import { roaringHas } from '../base/roaring';
 
 /** Takes users and days out of packed storage. An edit that meets another is made again. */
 @Injectable()

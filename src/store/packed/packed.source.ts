@@ -1,7 +1,7 @@
 import { groupBy } from '../../lists';
-import type { Order, Part } from './piece.fetcher';
+import type { Order, Part } from '../kinds/packed/piece-fetcher';
 import { PieceUnion } from './piece.union';
-import { countRoaring } from './roaring';
+import { countRoaring } from '../base/roaring';
 
 /** The pieces whose union is one source of a question. */
 export class PackedSource {

@@ -1,18 +1,18 @@
 import { Injectable } from '@nestjs/common';
 import type { EventDay } from '../../layout/day.pattern';
-import { Keys, type ShardKeys } from '../../layout/keys';
-import { Layout } from '../../layout/layout';
+import { Keys, type ShardKeys } from '../base/keys';
+import { Layout } from '../../users/layout';
 import { chunksOf, groupBy } from '../../lists';
 import { RedisConnection } from '../../redis/connection';
 import { loadScript } from '../../redis/script';
-import { Dictionary } from '../../users/dictionary';
+import { Dictionary } from '../base/dictionary/dictionary';
 import type { UserId } from '../../users/user-ids';
-import { DayWriter } from '../days/day.writer';
-import { ShardWriter } from '../format/shard.writer';
-import { FORMAT_WITH_MOVES } from '../moves/moves';
+import { DayWriter } from '../kinds/days/day-writer';
+import { ShardWriter } from '../base/write';
+import { FORMAT_WITH_MOVES } from '../base/changes';
 import { DayUnpacker } from './day.unpacker';
 import type { PackedDay } from './packed.day';
-import { PackedPieces } from './packed.pieces';
+import { PackedPieces } from '../kinds/packed/pieces';
 import { pieceNumberOf } from './piece';
 
 const RECORD = loadScript<0 | 1 | null>(__dirname, 'record-packed');

@@ -2,8 +2,8 @@ import { Injectable } from '@nestjs/common';
 import { Calendar } from '../../calendar/calendar';
 import type { Day } from '../../calendar/day';
 import { Settings } from '../../config/settings';
-import { ClockWatch } from '../earlier/clock.watch';
-import { rollupOn } from '../rollups/rollup.definition';
+import { ClockWatch } from '../base/clock-watch';
+import { rollupOn } from '../../sets/rollups';
 
 /** Which days may be packed. */
 @Injectable()

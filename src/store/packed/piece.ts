@@ -1,5 +1,5 @@
 import type { Day } from '../../calendar/day';
-import { SHARD_BITS } from '../../layout/layout';
+import { SHARD_BITS } from '../../users/layout';
 import { groupBy } from '../../lists';
 
 // A day is packed in pieces of a million users, which bounds the work on any one value.

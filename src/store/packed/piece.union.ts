@@ -1,5 +1,5 @@
 import { PIECE_BYTES, PIECE_OVERHEAD_BYTES } from './piece';
-import { expandRoaring } from './roaring';
+import { expandRoaring } from '../base/roaring';
 
 /** The union of some pieces with one number. It holds them as they are, until a bitmap is smaller. */
 export class PieceUnion {

@@ -5,7 +5,7 @@ import {
   INDEX_BYTES_PER_CONTAINER,
   MAX_LISTED,
   MIRRORED,
-} from './roaring';
+} from '../base/roaring';
 
 interface Container {
   number: number;

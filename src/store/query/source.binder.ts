@@ -2,12 +2,12 @@ import { Inject, Injectable } from '@nestjs/common';
 import type { Day } from '../../calendar/day';
 import { checkDaysOfAllEvents } from '../../config/limits';
 import type { Source, SourcesOf } from '../../evaluator/plan';
-import type { ShardKeys } from '../../layout/keys';
+import type { ShardKeys } from '../base/keys';
 import { groupBy } from '../../lists';
 import { ANY_EVENT, END_OF_TIME, type StoredSet } from '../../sets/user-set';
-import { Catalog, forEachEvent } from '../catalog/catalog';
-import { FormatRecord } from '../format/format.record';
-import { STORED_KINDS, type StoredKind } from '../stored.kind';
+import { Catalog, forEachEvent } from '../base/catalog/catalog';
+import { FormatRecord } from '../base/format/format-record';
+import { STORED_KINDS, type StoredKind } from '../kinds/kind';
 
 /** So many days are bound in a few milliseconds. A history weighs more, since it is many keys. */
 const DAYS_PER_STEP = 2_000;

@@ -1,5 +1,5 @@
-import type { ShardKeys } from '../../layout/keys';
-import type { Rollup } from './rollup.definition';
+import type { ShardKeys } from '../base/keys';
+import type { Rollup } from '../../sets/rollups';
 
 // Each script on a rollup begins with these keys and arguments; see lua/stamp.lua.
 

@@ -1,12 +1,12 @@
 import type { Calendar } from '../../calendar/calendar';
 import { type Day, daysOf } from '../../calendar/day';
 import { SCRIPT_WORK_BYTES } from '../../evaluator/script.runner';
-import type { ShardKeys } from '../../layout/keys';
+import type { ShardKeys } from '../base/keys';
 import { chunksOf } from '../../lists';
 import type { RedisConnection } from '../../redis/connection';
 import { loadScript } from '../../redis/script';
 import { keysOf, windowOf } from './rollup.arguments';
-import type { Rollup } from './rollup.definition';
+import type { Rollup } from '../../sets/rollups';
 
 /** `outrun`: the key holds the window of a replica whose clock passed midnight first, and was left alone. */
 export type BuildOutcome = 'built' | 'current' | 'outrun';

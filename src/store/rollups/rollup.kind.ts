@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
-import type { Erasure } from '../erasure/erasure';
-import type { StoredKind } from '../stored.kind';
-import { ROLLUP_NAMES } from './rollup.definition';
+import type { Erasure } from '../base/fence';
+import type { StoredKind } from '../kinds/kind';
+import { ROLLUP_NAMES } from '../../sets/rollups';
 
 /** The two built-in rollups. No question binds them, and they are built again after a copy. */
 @Injectable()

@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
-import type { Copier, Piece, StoredKind } from '../stored.kind';
-import { type Definition, SavedSegments } from './saved.segments';
+import type { Copier, Piece, StoredKind } from '../kinds/kind';
+import { type Definition, SavedSegments } from '../kinds/saved-segments';
 
 /** Definitions hold no users, so they only have to be copied. */
 @Injectable()

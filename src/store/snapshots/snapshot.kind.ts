@@ -1,9 +1,9 @@
 import { Injectable } from '@nestjs/common';
 import { RedisConnection } from '../../redis/connection';
 import { loadScript } from '../../redis/script';
-import type { Erasure } from '../erasure/erasure';
-import { SavedSegments } from '../saved/saved.segments';
-import type { StoredKind } from '../stored.kind';
+import type { Erasure } from '../base/fence';
+import { SavedSegments } from '../kinds/saved-segments';
+import type { StoredKind } from '../kinds/kind';
 
 const NOTE_ERASURE = loadScript<null>(__dirname, 'note-erasure');
 

@@ -1,12 +1,12 @@
 import { Injectable } from '@nestjs/common';
 import { randomUUID } from 'node:crypto';
 import { UnavailableError } from '../../errors';
-import type { Stretch } from '../../layout/bits';
-import type { ShardKeys } from '../../layout/keys';
+import type { Stretch } from '../../evaluator/bits';
+import type { ShardKeys } from '../base/keys';
 import { RedisConnection } from '../../redis/connection';
 import { loadScript } from '../../redis/script';
-import type { BitmapIn } from '../query/set.reader';
-import type { Stamp, StoredStamp } from './snapshots';
+import type { BitmapIn } from '../work/reader';
+import type { Stamp, StoredStamp } from '../kinds/derived/snapshots';
 
 const BEGIN = loadScript<null>(__dirname, 'begin-snapshot');
 const WRITE = loadScript<1 | null>(__dirname, 'write-draft');

@@ -1,12 +1,12 @@
 import { Injectable } from '@nestjs/common';
 import type { Source, SourcesOf } from '../../evaluator/plan';
-import type { ShardKeys } from '../../layout/keys';
-import { Layout } from '../../layout/layout';
+import type { ShardKeys } from '../base/keys';
+import { Layout } from '../../users/layout';
 import type { StoredSet } from '../../sets/user-set';
-import { Catalog } from '../catalog/catalog';
-import { type DaysByShard, KeyScanner } from '../catalog/key.scanner';
+import { Catalog } from '../base/catalog/catalog';
+import { type DaysByShard, KeyScanner } from '../base/catalog/scanner';
 import { DayKeys, type EventKey } from '../days/day.keys';
-import { type History, type HistoryQuery, Summaries } from './summaries';
+import { type History, type HistoryQuery, Summaries } from '../kinds/derived/summaries';
 
 type HistoryKey = EventKey & { isSummary?: boolean };
 

@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import type { Day } from '../../calendar/day';
-import type { ShardKeys } from '../../layout/keys';
+import type { ShardKeys } from '../base/keys';
 import { chunksOf } from '../../lists';
 import { RedisConnection } from '../../redis/connection';
 import { loadScript } from '../../redis/script';

@@ -1,17 +1,17 @@
 import { Injectable } from '@nestjs/common';
 import type { Day } from '../../calendar/day';
 import type { SourcesOf } from '../../evaluator/plan';
-import type { ShardKeys } from '../../layout/keys';
+import type { ShardKeys } from '../base/keys';
 import { chunksOf, sumOf } from '../../lists';
 import type { StoredSet } from '../../sets/user-set';
-import { Catalog, forEachEvent } from '../catalog/catalog';
-import type { Pass } from '../catalog/key.scanner';
-import { Shards } from '../catalog/shards';
+import { Catalog, forEachEvent } from '../base/catalog/catalog';
+import type { Pass } from '../base/catalog/scanner';
+import { Shards } from '../base/catalog/shards';
 import { DayKeys } from '../days/day.keys';
-import type { Erasure } from '../erasure/erasure';
-import type { StoredKind, Usage } from '../stored.kind';
+import type { Erasure } from '../base/fence';
+import type { StoredKind, Usage } from '../kinds/kind';
 import { HistoryBinder } from './history.binder';
-import { DAYS_PER_SUMMARY, type History, Summaries } from './summaries';
+import { DAYS_PER_SUMMARY, type History, Summaries } from '../kinds/derived/summaries';
 import { SummaryBuilder } from './summary.builder';
 
 /** Most late writes are for recent days, and would withdraw a summary that covered them. */

@@ -1,5 +1,5 @@
 import { ConflictError, quoted } from '../../errors';
-import type { ShardKeys } from '../../layout/keys';
+import type { ShardKeys } from '../base/keys';
 import { widthOf } from '../../sets/trait';
 import type { Trait } from '../../sets/user-set';
 

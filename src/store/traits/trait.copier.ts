@@ -1,15 +1,15 @@
 import { Injectable } from '@nestjs/common';
-import { Keys } from '../../layout/keys';
+import { Keys } from '../base/keys';
 import { RedisConnection } from '../../redis/connection';
 import { widthOf } from '../../sets/trait';
 import type { Trait } from '../../sets/user-set';
 import { BitmapPieces } from '../bitmap.pieces';
-import { FormatRecord } from '../format/format.record';
-import type { Copier, Piece } from '../stored.kind';
+import { FormatRecord } from '../base/format/format-record';
+import type { Copier, Piece } from '../kinds/kind';
 import { digitKeys } from './shard.trait';
-import { TraitCatalog } from './trait.catalog';
-import { TraitKeys } from './trait.keys';
-import { TRAITS_VERSION, TraitWriter } from './trait.writer';
+import { TraitCatalog } from '../kinds/traits/trait-catalog';
+import { TraitKeys } from '../kinds/traits/digits';
+import { TRAITS_VERSION, TraitWriter } from '../kinds/traits/trait-writer';
 
 /** Copies each trait as its catalog entry, and then its digits. */
 @Injectable()

@@ -2,9 +2,9 @@ import { Injectable } from '@nestjs/common';
 import { chunksOf, sumOf } from '../../lists';
 import { AGAIN, retry } from '../../retry';
 import { digitsOf, MAX_WIDTH } from '../../sets/trait';
-import { SetReader } from '../query/set.reader';
+import { SetReader } from '../work/reader';
 import { WHILE_TRAITS_GROW } from './outdated';
-import { TraitCatalog } from './trait.catalog';
+import { TraitCatalog } from '../kinds/traits/trait-catalog';
 
 /** Reads one user's traits. */
 @Injectable()

@@ -1,17 +1,17 @@
 import { Injectable } from '@nestjs/common';
 import { Settings } from '../../config/settings';
 import { UnavailableError } from '../../errors';
-import { Keys } from '../../layout/keys';
-import { Layout } from '../../layout/layout';
+import { Keys } from '../base/keys';
+import { Layout } from '../../users/layout';
 import { groupBy } from '../../lists';
 import type { Trait } from '../../sets/user-set';
-import { Dictionary } from '../../users/dictionary';
+import { Dictionary } from '../base/dictionary/dictionary';
 import { IntegerIds } from '../../users/integer-ids';
 import type { UserId } from '../../users/user-ids';
-import { Shards } from '../catalog/shards';
-import { FormatRecord } from '../format/format.record';
-import { TraitCatalog } from './trait.catalog';
-import { TRAITS_VERSION, TraitWriter } from './trait.writer';
+import { Shards } from '../base/catalog/shards';
+import { FormatRecord } from '../base/format/format-record';
+import { TraitCatalog } from '../kinds/traits/trait-catalog';
+import { TRAITS_VERSION, TraitWriter } from '../kinds/traits/trait-writer';
 import type { Numbered } from './trait.writes';
 
 const MAX_ENROLMENTS = 5;

@@ -1,12 +1,12 @@
 import { Injectable } from '@nestjs/common';
-import type { ShardKeys } from '../../layout/keys';
-import { SHARD_BITS } from '../../layout/layout';
+import type { ShardKeys } from '../base/keys';
+import { SHARD_BITS } from '../../users/layout';
 import { chunksOf } from '../../lists';
 import { RedisConnection } from '../../redis/connection';
 import { loadScript } from '../../redis/script';
 import type { Trait } from '../../sets/user-set';
 import { digitKeys, recordOf, type ShardTrait, wasRenamed } from './shard.trait';
-import { TraitKeys } from './trait.keys';
+import { TraitKeys } from '../kinds/traits/digits';
 import { USERS_PER_SCRIPT } from './trait.writes';
 
 const DROP = loadScript<null>(__dirname, 'drop-trait');

@@ -1,4 +1,4 @@
-import { bytesOfBits } from '../../layout/bits';
+import { bytesOfBits } from '../../evaluator/bits';
 import { chunksOf, groupBy } from '../../lists';
 import type { Entry } from '../../users/hash-entries';
 import type { UserId } from '../../users/user-ids';

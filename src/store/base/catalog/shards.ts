@@ -1,0 +1,93 @@
+import { Injectable } from '@nestjs/common';
+import pMap from 'p-map';
+import { OWN } from '../day-names';
+import { Keys, type ShardKeys } from '../keys';
+import { Layout } from '../../../users/layout';
+import { RedisConnection } from '../../../redis/connection';
+import { FailoverRepair } from '../../../redis/failover';
+import { loadScript } from '../../../redis/script';
+
+export const ADD_MEMBERS = loadScript<null>(`${__dirname}/../../catalog`, 'add-members');
+
+/** Enough to keep a master busy, and few enough that a login never queues for long. */
+const SHARDS_AT_ONCE_PER_MASTER = 2;
+
+interface Scan {
+  glob: string;
+  /** Such as `string`. Default: any. */
+  type?: string;
+  signal?: AbortSignal;
+}
+
+/** The shards that have data. A shard is registered before its first bit. */
+@Injectable()
+export class Shards {
+  private readonly repair: FailoverRepair;
+
+  constructor(
+    private readonly redis: RedisConnection,
+    private readonly keys: Keys,
+    private readonly layout: Layout,
+  ) {
+    this.repair = new FailoverRepair(redis, () => this.rediscover());
+  }
+
+  /** In ascending order. */
+  async list(): Promise<ShardKeys[]> {
+    if (!this.layout.isSharded) return [this.keys.shard(0)];
+    await this.repair.ensure();
+    const members = await this.redis.run((client) => client.smembers(this.keys.knownShards));
+    return members
+      .map(Number)
+      .sort((a, b) => a - b)
+      .map((index) => this.keys.shard(index));
+  }
+
+  /** Works on every shard, side by side. */
+  async map<Result>(
+    work: (shard: ShardKeys) => Promise<Result>,
+    shards?: ShardKeys[],
+    perMaster = SHARDS_AT_ONCE_PER_MASTER,
+  ): Promise<Result[]> {
+    const concurrency = perMaster * this.redis.masters().length;
+    return pMap(shards ?? (await this.list()), work, { concurrency });
+  }
+
+  async register(indexes: readonly number[]): Promise<void> {
+    if (this.layout.isSharded && indexes.length > 0)
+      await this.redis.script(ADD_MEMBERS, [this.keys.knownShards], indexes);
+  }
+
+  /** Those of the shards that have data. Any that had lost its registration gets it back. */
+  async existing(shards: ShardKeys[]): Promise<ShardKeys[]> {
+    const known = new Set((await this.list()).map(({ index }) => index));
+    const unknown = new Set(shards.map(({ index }) => index).filter((index) => !known.has(index)));
+    const found = new Set<number>();
+    // By any key, since the days may be all that is left of a shard.
+    if (unknown.size > 0) await this.scan({ glob: '*' }, (index) => unknown.has(index) && found.add(index));
+    await this.register([...found]);
+    return shards.filter(({ index }) => known.has(index) || found.has(index));
+  }
+
+  /** Visits the keys whose names within their shard match a pattern. A key may come twice. */
+  async scan({ glob, type, signal }: Scan, visit: (shard: number, name: string) => unknown): Promise<void> {
+    for await (const keys of this.redis.scan(this.keys.inEveryShard(glob), type)) {
+      signal?.throwIfAborted();
+      for (const key of keys) {
+        const found = this.keys.split(key);
+        if (found) visit(found.index, found.name);
+      }
+    }
+  }
+
+  /** Finds the shards by their keys: a Cluster failover can lose a registration and keep the shard. */
+  async rediscover(signal?: AbortSignal): Promise<void> {
+    if (!this.layout.isSharded) return;
+    const found = new Set<number>();
+    // The dictionary's hashes, under ids:, are many and never alone.
+    await this.scan({ glob: `${OWN}[^i]*`, signal }, (index) => found.add(index));
+    // Questions wait for this, so it must need no write while nothing is lost.
+    const known = await this.redis.run((client) => client.smembers(this.keys.knownShards));
+    await this.register([...found].filter((index) => !known.includes(String(index))));
+  }
+}

@@ -1,0 +1,90 @@
+import { isDeepStrictEqual } from 'node:util';
+import { IANAZone } from 'luxon';
+import { isSameZone } from '../../../calendar/zone';
+import { DEFAULT_DAY_KEY } from '../../../config/day-key';
+import type { Settings } from '../../../config/settings';
+import { SetupError } from '../../../errors';
+import { DICTIONARY_SHAPES, type DictionaryShape } from '../../../users/dictionary.shape';
+
+/** The newest format that this Rollcall knows. docs/migrating.md says when a store gets which. */
+export const FORMAT_VERSION = 2;
+
+/** The record's layout while `rollcall reshard` copies. */
+export const UNFINISHED = 'half-copied';
+
+const STORED_SETTINGS = [
+  ['TIME_ZONE', 'timeZone'],
+  ['USER_IDS', 'userIds'],
+  ['ID_BASE', 'idBase'],
+  ['LAYOUT', 'layout'],
+] as const;
+
+type StoredField = (typeof STORED_SETTINGS)[number][1];
+
+/** What gives stored bits their meaning. */
+export interface Format extends Pick<Settings, StoredField> {
+  version: number;
+  dictionary?: DictionaryShape;
+  /** Absent for the default pattern. */
+  dayKey?: string;
+  /** The event whose days a `dayKey` without `{event}` names. */
+  dayKeyEvent?: string;
+}
+
+export function formatOf({ timeZone, userIds, idBase, layout, dayKey, defaultEvent }: Settings): Format {
+  const dictionary = userIds === 'string' ? DICTIONARY_SHAPES[layout] : undefined;
+  const format = { version: 1, timeZone, userIds, idBase, layout, dictionary };
+  if (layout === 'sharded' || dayKey === DEFAULT_DAY_KEY) return format;
+  return {
+    ...format,
+    version: 2,
+    dayKey,
+    dayKeyEvent: dayKey.includes('{event}') ? undefined : defaultEvent,
+  };
+}
+
+/** Refuses a record that no settings would make readable. */
+export function parseFormat(record: string, key: string): Format {
+  let stored: Partial<Format> | null = null;
+  try {
+    stored = JSON.parse(record) as Partial<Format> | null;
+  } catch {
+    // Refused below.
+  }
+  const version = stored?.version;
+  // Checked first, since a newer record may have other fields.
+  if (typeof version === 'number' && version > FORMAT_VERSION) {
+    throw new SetupError(
+      `The data in Redis has the newer format ${version}, and this Rollcall knows ${FORMAT_VERSION}; upgrade it`,
+    );
+  }
+  if (typeof version !== 'number' || STORED_SETTINGS.some(([, field]) => stored?.[field] === undefined)) {
+    throw new SetupError(`${key} is not Rollcall's format record; set another KEY_PREFIX`);
+  }
+  const format = stored as Format;
+  if ((format.layout as string) === UNFINISHED) {
+    throw new SetupError('The data in Redis is half-copied: let `rollcall reshard` finish, or run it again');
+  }
+  const shape = format.userIds === 'string' ? DICTIONARY_SHAPES[format.layout] : undefined;
+  if (isDeepStrictEqual(format.dictionary, shape)) return format;
+  throw new SetupError(`${key} describes a dictionary that this Rollcall cannot read`);
+}
+
+/** The settings that would change what a bit means, each as "ID_BASE=0, not 5". */
+export function differencesInMeaning(stored: Format, own: Format): string[] {
+  const isSame = (field: StoredField): boolean =>
+    field === 'timeZone'
+      ? IANAZone.isValidZone(stored.timeZone) && isSameZone(stored.timeZone, own.timeZone)
+      : stored[field] === own[field];
+  return STORED_SETTINGS.filter(([, field]) => !isSame(field)).map(
+    ([setting, field]) => `${setting}=${stored[field]}, not ${own[field]}`,
+  );
+}
+
+/** As `differencesInMeaning`, for the names of day keys. */
+export function differenceInNames(stored: Format, own: Format): string | undefined {
+  const [before, now] = [stored.dayKey ?? DEFAULT_DAY_KEY, own.dayKey ?? DEFAULT_DAY_KEY];
+  if (before !== now) return `DAY_KEY=${before}, not ${now}`;
+  if (stored.dayKeyEvent === own.dayKeyEvent) return undefined;
+  return `DAY_KEY=${now} for DEFAULT_EVENT=${stored.dayKeyEvent!}, not ${own.dayKeyEvent!}`;
+}

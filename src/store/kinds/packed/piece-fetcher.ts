@@ -1,0 +1,96 @@
+import pMap from 'p-map';
+import type { ShardKeys } from '../../base/keys';
+import { chunksOf } from '../../../lists';
+import type { SliceReader } from '../../../redis/slices';
+import { visitInTurns } from '../../../turns';
+import { fieldOf, type PieceName } from '../../packed/piece';
+import { isRoaring, NOT_ROARING } from '../../base/roaring';
+
+const PIECES_PER_READ = 32;
+/** Redis sends the next pieces while this process works on some. */
+const READS_AT_ONCE = 3;
+
+/** Some pieces of an event, in the order of their days, and summaries that may stand for the first of them. */
+export interface Part {
+  event: string;
+  pieces: readonly PieceName[];
+  summaries?: readonly PieceName[];
+}
+
+/** In each part, all pieces have one number. `take` gets each in memory that the next one overwrites, and may get it twice. */
+export interface Order {
+  parts: readonly Part[];
+  take: (piece: Uint8Array) => void;
+}
+
+interface Wanted {
+  name: PieceName;
+  take: Order['take'];
+}
+
+function* partsOf(orders: readonly Order[]): Generator<[Part, Order]> {
+  for (const order of orders) for (const part of order.parts) yield [part, order];
+}
+
+function want(byEvent: Map<string, Wanted[]>, event: string, wanted: Wanted): void {
+  if (!byEvent.get(event)?.push(wanted)) byEvent.set(event, [wanted]);
+}
+
+/** Fetches the pieces of one shard for a question, many in each call. */
+export class PieceFetcher {
+  constructor(
+    private readonly slices: SliceReader,
+    private readonly shard: ShardKeys,
+  ) {}
+
+  async fetch(orders: readonly Order[], signal?: AbortSignal): Promise<void> {
+    const summarised = await this.fetchSummaries(orders, signal);
+    const wanted = new Map<string, Wanted[]>();
+    await visitInTurns(partsOf(orders), signal, ([part, { take }]) => {
+      const through = summarised.get(part) ?? -Infinity;
+      for (const name of part.pieces) if (name.day > through) want(wanted, part.event, { name, take });
+    });
+    await this.read(wanted, (event) => this.shard.packed(event), signal);
+  }
+
+  /** Returns the last day of each part's summary. One that was deleted meanwhile leaves its days to be read. */
+  private async fetchSummaries(orders: readonly Order[], signal?: AbortSignal): Promise<Map<Part, number>> {
+    const summarised = new Map<Part, number>();
+    const wanted = new Map<string, Wanted[]>();
+    await visitInTurns(partsOf(orders), signal, ([part, order]) => {
+      const name = part.summaries?.findLast(({ number }) => number === part.pieces[0]!.number);
+      if (!name) return;
+      const take = (piece: Uint8Array): void => {
+        summarised.set(part, name.day);
+        order.take(piece);
+      };
+      want(wanted, part.event, { name, take });
+    });
+    await this.read(wanted, (event) => this.shard.packedSummaries(event), signal);
+    return summarised;
+  }
+
+  private async read(
+    wanted: Map<string, Wanted[]>,
+    keyOf: (event: string) => string,
+    signal?: AbortSignal,
+  ): Promise<void> {
+    const chunks = [...wanted].flatMap(([event, own]) =>
+      chunksOf(own, PIECES_PER_READ).map((chunk) => ({ event, chunk })),
+    );
+    const readChunk = async ({ event, chunk }: (typeof chunks)[number]): Promise<void> => {
+      signal?.throwIfAborted();
+      const found = { damage: false };
+      await this.slices.readFields(
+        keyOf(event),
+        chunk.map(({ name }) => fieldOf(name)),
+        (index, piece) => {
+          found.damage ||= !isRoaring(piece);
+          if (!found.damage) chunk[index]!.take(piece);
+        },
+      );
+      if (found.damage) throw new Error(NOT_ROARING);
+    };
+    await pMap(chunks, readChunk, { concurrency: READS_AT_ONCE });
+  }
+}

@@ -1,0 +1,98 @@
+import { Injectable } from '@nestjs/common';
+import { LRUCache } from 'lru-cache';
+import { Settings } from '../../../config/settings';
+import type { ShardKeys } from '../../base/keys';
+import { Metrics } from '../../../metrics/metrics';
+import { bytesOf, type KeptAnswer } from '../../kept/answer';
+
+/** What the objects around the counts take, with the room that the garbage collector leaves beside them. */
+const ANSWER_OVERHEAD_BYTES = 1_500;
+const SHARE_OF_COUNTS = 0.25;
+
+interface Bitmaps extends Pick<KeptAnswer, 'bitmaps'> {
+  askedAt: number;
+  bytes: number;
+}
+
+/**
+ * Holds answers within `CACHE_MB`, and drops those that were unused for longest. Bitmaps get the room that the
+ * counts leave, since a count saves far more work for its size.
+ */
+@Injectable()
+export class AnswerCache {
+  readonly maxBytes: number;
+  private readonly counts: LRUCache<string, KeptAnswer>;
+  private readonly bitmaps: LRUCache<string | symbol, Bitmaps>;
+
+  constructor(
+    settings: Settings,
+    private readonly metrics: Metrics,
+  ) {
+    this.maxBytes = settings.cacheMb * 1_000_000;
+    this.counts = new LRUCache({
+      maxSize: this.maxBytes * SHARE_OF_COUNTS || 1,
+      sizeCalculation: ({ counts }) => ANSWER_OVERHEAD_BYTES + counts.byteLength,
+    });
+    this.bitmaps = new LRUCache({ maxSize: this.maxBytes || 1, sizeCalculation: ({ bytes }) => bytes + 1 });
+  }
+
+  get(hash: string, { index }: ShardKeys): KeptAnswer | undefined {
+    const key = `${index} ${hash}`;
+    const answer = this.counts.get(key);
+    return answer && { ...answer, bitmaps: answer.bitmaps ?? this.bitmaps.peek(key)?.bitmaps };
+  }
+
+  set(hash: string, { index }: ShardKeys, answer: KeptAnswer): void {
+    const key = `${index} ${hash}`;
+    const { bitmaps, askedAt } = answer;
+    if (bitmaps?.length) {
+      this.counts.set(key, { ...answer, bitmaps: undefined });
+      this.bitmaps.set(key, { bitmaps, askedAt, bytes: bytesOf(bitmaps) });
+    } else {
+      this.counts.set(key, answer);
+      this.bitmaps.delete(key);
+    }
+    this.trim();
+  }
+
+  /**
+   * Whether bitmaps would fit in place of those that were not used after their own question's last asking. If they
+   * displaced any others, questions that take turns in a small cache would all be dropped just before their turn.
+   */
+  hasRoom(bytes: number, lastAskedAt = -Infinity): boolean {
+    let room = this.maxBytes - this.usedBytes;
+    for (const oldest of this.bitmaps.rvalues()) {
+      if (room >= bytes || oldest!.askedAt > lastAskedAt) break;
+      room += oldest!.bytes;
+    }
+    return room >= bytes;
+  }
+
+  /** Makes room before some work builds bitmaps, so that they never come on top of a full cache. */
+  async reserve<Result>(bytes: number, work: () => Promise<Result>): Promise<Result> {
+    const placeholder = Symbol();
+    this.bitmaps.set(placeholder, { askedAt: Infinity, bytes });
+    this.trim();
+    try {
+      return await work();
+    } finally {
+      this.bitmaps.delete(placeholder);
+      this.trim();
+    }
+  }
+
+  clear(): void {
+    this.counts.clear();
+    this.bitmaps.clear();
+    this.trim();
+  }
+
+  private get usedBytes(): number {
+    return this.counts.calculatedSize + this.bitmaps.calculatedSize;
+  }
+
+  private trim(): void {
+    while (this.usedBytes > this.maxBytes) this.bitmaps.pop();
+    this.metrics.cacheBytes.set(this.usedBytes);
+  }
+}

@@ -1,0 +1,103 @@
+import { createHash } from 'node:crypto';
+import type { Day } from '../../../calendar/day';
+import { childrenFirst } from '../../../evaluator/walk';
+import { type Combination, or, type StoredSet, type UserSet } from '../../../sets/user-set';
+import { visitInTurns } from '../../../turns';
+
+const operandsOf = (set: UserSet): readonly UserSet[] => ('operands' in set ? set.operands : []);
+
+/** A hash of some sets, as asked on a day. The same request always builds them alike, and so gets the same hash. */
+export async function hashOf(sets: readonly UserSet[], today: Day, signal?: AbortSignal): Promise<string> {
+  const hash = createHash('sha256').update(`${today}:`);
+  const numbers = new Map<UserSet, number>();
+  const numbersOf = (some: readonly UserSet[]): string => some.map((set) => numbers.get(set)).join();
+  await visitInTurns(childrenFirst(sets, operandsOf), signal, (set) => {
+    hash.update('operands' in set ? `${set.kind}(${numbersOf(set.operands)})` : JSON.stringify(set));
+    numbers.set(set, numbers.size);
+  });
+  return hash.update(numbersOf(sets)).digest('base64');
+}
+
+/** A stored set, or only those of its sources that are open days, or only the others. */
+export interface Part {
+  whole: StoredSet;
+  takes: 'all' | 'open' | 'finished';
+}
+
+/**
+ * A question's sets, divided at the start of today. A set is open if today's logins can change it, and
+ * finished otherwise. Finished sets change too, but rarely.
+ */
+export class Question {
+  /** Equal to the sets that were asked for, and built so that few finished sets meet open ones. */
+  sets: UserSet[] = [];
+  /** The positions of the open ones among `sets`. */
+  openPositions: number[] = [];
+  /** The finished sets that open ones are made of. With their bitmaps, only open days need to be read. */
+  readonly meetings = new Set<UserSet>();
+  readonly finishedParts = new Map<StoredSet, Part>();
+  readonly openParts = new Map<StoredSet, Part>();
+  private readonly open = new Set<UserSet>();
+
+  /** The stored sets behind all parts, and those behind the open ones. */
+  readonly stored: StoredSet[] = [];
+  readonly openStored: StoredSet[] = [];
+
+  private constructor(
+    readonly asked: readonly UserSet[],
+    readonly today: Day,
+  ) {}
+
+  static async of(sets: readonly UserSet[], today: Day, signal: AbortSignal): Promise<Question> {
+    const question = new Question(sets, today);
+    const rebuilt = new Map<UserSet, UserSet>();
+    const rebuild = (some: readonly UserSet[]): UserSet[] => some.map((set) => rebuilt.get(set)!);
+    await visitInTurns(childrenFirst(sets, operandsOf), signal, (set) => {
+      const equal =
+        'operands' in set
+          ? question.combine({ ...set, operands: rebuild(set.operands) })
+          : question.divide(set);
+      rebuilt.set(set, equal);
+    });
+    question.sets = rebuild(sets);
+    question.openPositions = question.sets.flatMap((set, position) =>
+      question.open.has(set) ? position : [],
+    );
+    return question;
+  }
+
+  private divide(whole: StoredSet): UserSet {
+    this.stored.push(whole);
+    if (whole.kind === 'anyone' || (whole.kind === 'history' && whole.before > this.today)) {
+      const finished = this.addPart(this.finishedParts, { whole, takes: 'finished' });
+      return this.combine(
+        or(finished, this.addPart(this.openParts, { whole, takes: 'open' })) as Combination,
+      );
+    }
+    const isOpen = whole.kind === 'day' && whole.day >= this.today;
+    return this.addPart(isOpen ? this.openParts : this.finishedParts, { whole, takes: 'all' });
+  }
+
+  /** Returns a new set, which stands for the part. */
+  private addPart(parts: Map<StoredSet, Part>, part: Part): StoredSet {
+    const set = { ...part.whole };
+    parts.set(set, part);
+    if (parts === this.openParts) {
+      this.open.add(set);
+      this.openStored.push(part.whole);
+    }
+    return set;
+  }
+
+  private combine(set: Combination): UserSet {
+    const { kind, operands } = set;
+    const open = operands.filter((operand) => this.open.has(operand));
+    if (open.length === 0) return set;
+    const finished = operands.filter((operand) => !this.open.has(operand));
+    // So the union of 29 finished days and today needs one bitmap, and not 29.
+    if (finished.length > 1) return this.combine({ kind, operands: [{ kind, operands: finished }, ...open] });
+    if (finished[0]) this.meetings.add(finished[0]);
+    this.open.add(set);
+    return set;
+  }
+}
