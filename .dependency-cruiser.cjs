@@ -1,53 +1,69 @@
-const base = ['abort', 'calendar', 'config', 'errors', 'lists', 'queue', 'retry', 'turns'];
-const keys = ['layout', 'sets', ...base];
-const storage = ['store', 'users', 'evaluator', 'redis', 'metrics', ...keys];
-const feature = ['operations', ...storage];
+// Imports run down. docs/architecture.md has the same layers, and scripts/check-lua-includes.mjs holds Lua to them.
+const basics = ['calendar', 'config', 'abort', 'errors', 'lists', 'queue', 'retry', 'turns'];
+const belowStore = ['users', 'evaluator', 'sets', 'redis', 'metrics', ...basics];
+const belowKinds = ['store/base', ...belowStore];
+const belowFeatures = ['operations', 'store/index', ...belowStore];
+const features = ['login', 'analytics', 'rollup', 'traits', 'saved', 'import', 'removal', 'observability'];
+const belowDoors = ['core\\.module', ...features, ...belowFeatures];
+const kinds = (...names) => [...['kind', ...names].map((name) => `store/kinds/${name}`), ...belowKinds];
 
-/** What each folder of src may import, beside itself. */
+/** What each folder or file of src may import, beside itself. */
 const allowed = {
-  login: feature,
-  analytics: feature,
-  rollup: ['analytics', ...feature],
-  saved: ['analytics', 'rollup', ...feature],
-  traits: ['analytics', 'import', ...feature],
-  import: feature,
-  removal: feature,
-  reshard: storage,
-  observability: feature,
-  dashboard: ['client'],
-  embed: ['client', 'core\\.module', 'operations', 'redis', ...base],
+  cli: ['server', ...belowDoors],
+  server: ['dashboard/dashboard\\.module', ...belowDoors],
+  embed: ['client/index', 'core\\.module', 'operations', 'redis', ...basics],
+  'core\\.module': belowDoors,
+  dashboard: ['client/index'],
   client: [],
-  operations: ['metrics', ...base],
+
+  saved: ['analytics', 'rollup', ...belowFeatures],
+  traits: ['analytics', 'import', ...belowFeatures],
+  rollup: ['analytics', ...belowFeatures],
+  login: belowFeatures,
+  analytics: belowFeatures,
+  import: belowFeatures,
+  removal: belowFeatures,
+  observability: belowFeatures,
+  operations: ['metrics', ...basics],
+
+  store: belowStore,
+  'store/work': ['store/kinds', ...belowKinds],
+  'store/kinds': belowKinds,
+  'store/kinds/derived': kinds('days', 'packed', 'earlier', 'saved-segments'),
+  'store/kinds/earlier': kinds('days', 'packed'),
+  'store/kinds/packed': kinds('days'),
+  'store/kinds/days': kinds(),
+  'store/kinds/traits': kinds(),
+  'store/base': belowStore,
+
+  evaluator: ['sets', 'redis', ...basics],
+  users: basics,
+  sets: basics,
+  redis: basics,
   metrics: [],
-  store: storage,
-  users: ['redis', ...keys],
-  evaluator: ['redis', ...keys],
-  redis: base,
-  layout: base,
-  sets: base,
-  calendar: base,
+  [`(${basics.join('|')})`]: basics,
   config: ['errors'],
 };
 
 module.exports = {
   forbidden: [
     ...Object.entries(allowed).map(([folder, others]) => ({
-      name: `import-direction-${folder}`,
+      name: `imports-run-down-from-${folder}`,
       severity: 'error',
-      from: { path: `^src/${folder}/` },
+      from: { path: `^src/${folder}[/.]` },
       to: { path: '^src/', pathNot: `^src/(${[folder, ...others].join('|')})[/.]` },
     })),
+    {
+      name: 'the-store-has-one-door',
+      severity: 'error',
+      from: { path: '^src/', pathNot: '^src/store/' },
+      to: { path: '^src/store/', pathNot: '^src/store/index\\.ts$' },
+    },
     {
       name: 'the-core-knows-no-http',
       severity: 'error',
       from: { path: '^src/', pathNot: '^src/(server|cli|operations/http)/|\\.controller\\.ts$' },
       to: { path: '^src/(server|operations/http)/|\\.controller\\.ts$' },
-    },
-    {
-      name: 'dashboard-uses-only-the-client',
-      severity: 'error',
-      from: { path: '^src/dashboard/app/' },
-      to: { path: '^src/', pathNot: '^src/(dashboard/app/|client/index\\.ts$)' },
     },
     {
       name: 'the-client-is-one-file-once-built',

@@ -12,8 +12,7 @@ import { RedisConnectionModule } from './redis/redis.module';
 import { RemovalModule } from './removal/removal.module';
 import { RollupModule } from './rollup/rollup.module';
 import { SavedModule } from './saved/saved.module';
-import { ExistingKeys } from './store/base/adoption/existing-keys';
-import { StoreModule } from './store/store.module';
+import { StoreModule, Upkeep } from './store';
 import { TraitModule } from './traits/trait.module';
 
 /** The settings, the clock, the counters and the one Redis connection, which every module may inject. */
@@ -33,7 +32,7 @@ export class FoundationModule {
 /** All that Rollcall can do, without HTTP. The server, the command and the embedded module are doors to it. */
 @Module({})
 export class CoreModule implements OnModuleInit {
-  constructor(private readonly existing: ExistingKeys) {}
+  constructor(private readonly upkeep: Upkeep) {}
 
   /** A command that ends by itself runs without the schedule. */
   static register(settings: Settings, { isScheduled = true } = {}): DynamicModule {
@@ -55,6 +54,6 @@ export class CoreModule implements OnModuleInit {
   }
 
   onModuleInit(): Promise<void> {
-    return this.existing.checkAtStart();
+    return this.upkeep.checkAtStart();
   }
 }

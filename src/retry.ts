@@ -3,7 +3,7 @@ import { UnavailableError } from './errors';
 /** What an attempt returns in place of a result, if something that it read has changed meanwhile. */
 export const AGAIN = Symbol('again');
 
-export type Attempt<Result> = () => Promise<Result | typeof AGAIN>;
+type Attempt<Result> = () => Promise<Result | typeof AGAIN>;
 
 export interface Patience {
   attempts: number;
@@ -32,3 +32,9 @@ export async function retry<Result>(
   if (result === AGAIN) throw new UnavailableError(`${cause}; try again shortly`);
   return result;
 }
+
+/** For a write that is made only if nothing has changed since its read. Each failure means that another has succeeded. */
+export const WHILE_OTHERS_WRITE: Patience = {
+  attempts: 1_000,
+  cause: 'Too many others are changing the same data',
+};

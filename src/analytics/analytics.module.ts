@@ -1,5 +1,5 @@
 import { Module } from '@nestjs/common';
-import { StoreModule } from '../store/store.module';
+import { StoreModule } from '../store';
 import { InfoService } from './info/info.service';
 import { Pager } from './paging';
 import { ProfileService } from './profiles/profile.service';

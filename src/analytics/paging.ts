@@ -9,7 +9,7 @@ import { CountInput, TextInput } from '../operations/input.decorators';
 import { TextOutput, USER_ID } from '../operations/output.decorators';
 import { RedisConnection } from '../redis/connection';
 import type { UserSet } from '../sets/user-set';
-import { type ListOptions, SetReader } from '../store/work/reader';
+import { type ListOptions, Reader } from '../store';
 import { type UserId, UserIds } from '../users/user-ids';
 import { Warned } from './question.dto';
 import { type Subject, Warnings } from './warnings';
@@ -55,7 +55,7 @@ export interface Listing extends Pick<ListOptions, 'shortcut'> {
 @Injectable()
 export class Pager {
   constructor(
-    private readonly reader: SetReader,
+    private readonly reader: Reader,
     private readonly userIds: UserIds,
     private readonly calendar: Calendar,
     private readonly warnings: Warnings,

@@ -1,7 +1,7 @@
 import { ApiProperty } from '@nestjs/swagger';
 import { EVENT_NAME, EVENT_NAME_RULE } from '../config/names';
 import { DayInput, Input, type InputKind, type InputOptions } from '../operations/input.decorators';
-import { ANY_EVENT } from '../sets/user-set';
+import { ANY_EVENT } from '../sets/series';
 
 /** The name of a trait, a value or a saved segment, all of which follow the rule for events. */
 export const NAME = {

@@ -3,13 +3,11 @@ import { closest, distance } from 'fastest-levenshtein';
 import type { DayRange } from '../calendar/day';
 import { Settings } from '../config/settings';
 import { grouped, quoted } from '../errors';
-import { Keys } from '../store/base/keys';
 import { groupBy } from '../lists';
-import { ANY_EVENT, eachDay, everActive, storedSetsOf, type Trait } from '../sets/user-set';
-import { Catalog } from '../store/base/catalog/catalog';
-import { DayKind } from '../store/kinds/days/plain-days';
-import { SummaryKind } from '../store/summaries/summary.kind';
-import { TraitCatalog } from '../store/kinds/traits/trait-catalog';
+import { ANY_EVENT } from '../sets/series';
+import type { Trait } from '../sets/stored-set';
+import { eachDay, everActive } from '../sets/user-set';
+import { Inventory, TraitCatalog } from '../store';
 import type { Warned } from './question.dto';
 
 /** An event that a question names, and the days of it that the question reads. */
@@ -41,11 +39,8 @@ interface Unknown {
 @Injectable()
 export class Warnings {
   constructor(
-    private readonly catalog: Catalog,
+    private readonly inventory: Inventory,
     private readonly traits: TraitCatalog,
-    private readonly days: DayKind,
-    private readonly histories: SummaryKind,
-    private readonly keys: Keys,
     private readonly settings: Settings,
   ) {}
 
@@ -69,7 +64,7 @@ export class Warnings {
   }
 
   private async unknownEvents(subjects: readonly EventSubject[]): Promise<Unknown[]> {
-    const known = subjects.length > 0 ? await this.catalog.admitted() : [];
+    const known = subjects.length > 0 ? await this.inventory.admittedEvents() : [];
     const unknown: Unknown[] = [];
     for (const [name, mentions] of groupBy(subjects, ({ event }) => event)) {
       const isKnown = name === ANY_EVENT ? known.length > 0 : known.includes(name);
@@ -95,18 +90,14 @@ export class Warnings {
   }
 
   /** Another program's day keys count at once, although the catalog learns of them only in the next run. */
-  private async hasForeignDays(named: string, mentions: readonly EventSubject[]): Promise<boolean> {
+  private hasForeignDays(named: string, mentions: readonly EventSubject[]): Promise<boolean> {
     const events = this.settings.adoptedEvents.filter((event) => named === event || named === ANY_EVENT);
-    const sets = storedSetsOf(
+    return this.inventory.hasPlainDays(
       events.flatMap((event) => [
         everActive(event),
         ...mentions.flatMap(({ range }) => (range ? eachDay(event, range) : [])),
       ]),
     );
-    const bound = await Promise.all(
-      [this.days, this.histories].map((kind) => kind.bind(this.keys.shard(0), sets)),
-    );
-    return bound.some((sourcesOf) => sets.some((set) => sourcesOf(set).length > 0));
   }
 }
 

@@ -42,6 +42,11 @@ export function lengthOf({ from, to }: DayRange): number {
   return to - from + 1;
 }
 
+/** The shortest range that holds both. */
+export function rangeAround(a: DayRange, b: DayRange): DayRange {
+  return { from: Math.min(a.from, b.from), to: Math.max(a.to, b.to) };
+}
+
 export function daysOf(range: DayRange): Day[] {
   return Array.from({ length: lengthOf(range) }, (_, index) => range.from + index);
 }

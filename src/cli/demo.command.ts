@@ -10,8 +10,7 @@ import { grouped } from '../errors';
 import { RollupService } from '../rollup/rollup.service';
 import { SavedService } from '../saved/saved.service';
 import { checkExposure } from '../server/access.policy';
-import { VisitRecorder } from '../store/work/recorder';
-import { TraitRecorder } from '../store/traits/trait.recorder';
+import { Recorder } from '../store';
 import type { UserId } from '../users/user-ids';
 import { DEMO_TRAITS } from './demo.people';
 import { simulate } from './demo.simulation';
@@ -33,7 +32,7 @@ export interface DemoOptions {
   seed: number;
 }
 
-/** Serves made-up logins from a temporary Redis, so that they never reach real data. */
+/** Serves made-up visits from a temporary Redis, so that they never reach real data. */
 export async function runDemo(variables: Variables, options: DemoOptions, stop: AbortSignal): Promise<void> {
   const directory = await mkdtemp(join(tmpdir(), 'rollcall-demo-'));
   try {
@@ -59,10 +58,10 @@ async function recordSimulation(
   stop: AbortSignal,
 ): Promise<void> {
   const { defaultEvent, userIds, idBase } = services.get(Settings);
-  const [recorder, today] = [services.get(VisitRecorder), services.get(Calendar).today()];
+  const [recorder, today] = [services.get(Recorder), services.get(Calendar).today()];
   const idOf = (user: number): UserId => (userIds === 'string' ? `user-${user}` : idBase + user);
 
-  let logins = 0;
+  let visits = 0;
   await withProgress('Simulating', days + 1, async (advance) => {
     for (const { day, visitors, newcomers, activators, buyers } of simulate(
       users,
@@ -80,13 +79,13 @@ async function recordSimulation(
         ids,
         values: newcomers.map((one) => one.traits[name]),
       }));
-      await services.get(TraitRecorder).record(traits);
-      logins += visitors.length;
+      await recorder.recordTraits(traits);
+      visits += visitors.length;
       advance(1);
     }
   });
   console.log(
-    `Simulated ${grouped(logins)} logins of ${grouped(users)} users, over ${days} days and today.\n` +
+    `Simulated ${grouped(visits)} logins of ${grouped(users)} users, over ${days} days and today.\n` +
       `They have the traits ${DEMO_TRAITS.join(', ')}, and go from signup to activate to purchase.\n`,
   );
 }

@@ -1,23 +1,21 @@
-import { Module } from '@nestjs/common';
 import type { Settings } from '../config/settings';
 import { FoundationModule } from '../core.module';
 import { counted } from '../errors';
-import { KeySurvey, type Survey } from '../store/base/adoption/key-survey';
-import { ValueCheck } from '../store/adoption/value.check';
+import { RedisConnection } from '../redis/connection';
+import { type Survey, surveyKeys } from '../store';
 import { withModule, withRedis } from './lifetime';
 import { withStore } from './store.choice';
 
 const MAX_LISTED_EVENTS = 30;
 
-/** Without the store, so that any settings can be tried, whatever the data was stored with. */
-@Module({ providers: [KeySurvey, ValueCheck] })
-class InspectModule {}
-
+/** It does not open the store, so that any settings can be tried, whatever the data was stored with. */
 export function runInspect(settings: Settings): Promise<void> {
-  const root = { module: InspectModule, imports: [FoundationModule.register(settings)] };
+  const root = FoundationModule.register(settings);
   return withStore(settings, 'refuse', () =>
     withRedis(settings, () =>
-      withModule(root, async (services) => print(await services.get(KeySurvey).take(), settings)),
+      withModule(root, async (services) =>
+        print(await surveyKeys(services.get(RedisConnection), settings), settings),
+      ),
     ),
   );
 }

@@ -1,6 +1,6 @@
 import type { Settings } from '../config/settings';
 import { grouped } from '../errors';
-import { Compactor } from '../store/work/compactor';
+import { Compactor } from '../store';
 import { withServices } from './lifetime';
 
 export function runUnpack(settings: Settings, interrupted: AbortSignal): Promise<void> {

@@ -24,7 +24,7 @@ export function collectBits(
   }
 }
 
-/** What `scan` of lua/scan.lua returns. */
+/** What `scan` of bitmaps.lua returns. */
 export type ScanReply = [start: number, bytes: Buffer][];
 
 export function bitsOfScan(reply: ScanReply, fromBit: number, limit: number): number[] {
@@ -34,8 +34,18 @@ export function bitsOfScan(reply: ScanReply, fromBit: number, limit: number): nu
 }
 
 /** The bytes from `start` to `end`, exclusive, of a bitmap in which just these bits are set. */
-export function bytesOfBits(bits: Iterable<number>, start: number, end: number): Buffer {
+export function bytesOfBits(bits: Iterable<number>, { start, end }: { start: number; end: number }): Buffer {
   const bytes = Buffer.alloc(end - start);
   for (const bit of bits) bytes[(bit >>> 3) - start]! |= 0x80 >>> (bit & 7);
   return bytes;
+}
+
+const EMPTY_BLOCK = Buffer.alloc(4096);
+
+/** The length without the empty end. It skips that in blocks, since going through megabytes byte by byte would hold up visits. */
+export function usedLength(bytes: Uint8Array): number {
+  let end = bytes.length;
+  const { length } = EMPTY_BLOCK;
+  while (end >= length && EMPTY_BLOCK.equals(bytes.subarray(end - length, end))) end -= length;
+  return bytes.subarray(0, end).findLastIndex(Boolean) + 1;
 }

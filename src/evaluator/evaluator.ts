@@ -1,9 +1,8 @@
 import { Injectable } from '@nestjs/common';
-import { collectBits, type Stretch } from './bits';
-import type { ShardKeys } from '../store/base/keys';
 import type { UserSet } from '../sets/user-set';
+import { collectBits, type Stretch } from './bits';
 import { type Bindings, compile, type Output } from './compile';
-import { Plan, type Step } from './plan';
+import { Plan, type ScratchSpace, type Step } from './plan';
 import { ProbeRunner } from './probe.runner';
 import { ScriptRunner } from './script.runner';
 import { StreamingRunner } from './streaming.runner';
@@ -11,7 +10,7 @@ import { countVirtual, uniteVirtual } from './virtual.sources';
 
 /** One shard, as one query sees it. */
 export interface Scope extends Bindings {
-  shard: ShardKeys;
+  shard: ScratchSpace;
 }
 
 const distinctOf = (outputs: readonly Output[]): Step[] =>

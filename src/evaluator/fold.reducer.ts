@@ -1,6 +1,5 @@
-import type { ShardKeys } from '../store/base/keys';
 import type { RedisConnection } from '../redis/connection';
-import { longestOf, type Operation, Plan, type Read } from './plan';
+import { longestOf, type Operation, Plan, type Read, type ScratchSpace } from './plan';
 import { KEY_WORK_BYTES, SCRIPT_WORK_BYTES, type ScriptRunner } from './script.runner';
 
 /** With fewer keys than this, fetching them all is as fast as folding them first. */
@@ -18,7 +17,7 @@ export class FoldReducer {
   constructor(
     private readonly redis: RedisConnection,
     private readonly scripts: ScriptRunner,
-    private readonly shard: ShardKeys,
+    private readonly shard: ScratchSpace,
     private readonly signal: AbortSignal,
   ) {}
 

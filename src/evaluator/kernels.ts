@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import type { Operator } from '../sets/user-set';
 
 /** Arguments are addresses in the workspace, and a length that is a multiple of `BLOCK_BYTES`. */
-export type Kernel = (target: number, first: number, second: number, bytes: number) => void;
+type Kernel = (target: number, first: number, second: number, bytes: number) => void;
 
 interface Kernels extends Record<Operator, Kernel> {
   countBoth: (first: number, second: number, bytes: number) => number;

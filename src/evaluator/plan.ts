@@ -1,5 +1,6 @@
 import type { SliceRequest } from '../redis/slices';
-import type { Operator, StoredSet } from '../sets/user-set';
+import type { StoredSet } from '../sets/stored-set';
+import type { Operator } from '../sets/user-set';
 import { visitInTurns } from '../turns';
 import { SplitMap } from './split.map';
 import { childrenFirst } from './walk';
@@ -21,6 +22,11 @@ export interface Source {
 export interface SourceReader {
   /** Fills the requests, and returns how many bytes each got. One that got too few restarts the query. */
   read(requests: readonly SliceRequest[]): Promise<number[]>;
+}
+
+/** Names new scratch keys, which lie in the same Cluster slot as a plan's sources. */
+export interface ScratchSpace {
+  scratch(): string;
 }
 
 /** The keys whose union is a stored set, in one shard. */

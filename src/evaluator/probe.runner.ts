@@ -1,14 +1,14 @@
 import { Injectable } from '@nestjs/common';
 import { chunksOf, groupBy } from '../lists';
 import { RedisConnection } from '../redis/connection';
-import { loadScript } from '../redis/script';
+import { loadScripts } from '../redis/script';
 import type { Operator } from '../sets/user-set';
 import { visitInTurns } from '../turns';
 import { mapOfSteps, type Plan, type Read, SourceLostError, type Step } from './plan';
 import type { SplitMap } from './split.map';
 import { isVirtualRead } from './virtual.sources';
 
-const PROBE = loadScript<string[] | null>(__dirname, 'probe');
+const SCRIPTS = loadScripts<{ probe: string[] | null }>(__dirname, 'bitmaps');
 
 const KEYS_PER_SCRIPT = 1_000;
 const MAX_BITS_PER_SCRIPT = 1_000;
@@ -63,7 +63,7 @@ export class ProbeRunner {
       const digits = chunk.map(() => '0b');
       for (const someBits of chunksOf(bits, bitsPerScript)) {
         signal.throwIfAborted();
-        const reply = await this.redis.script(PROBE, keys, [...lengths, ...someBits]);
+        const reply = await this.redis.script(SCRIPTS.probe, { sources: keys }, { lengths, bits: someBits });
         if (!reply) throw new SourceLostError();
         reply.forEach((text, index) => (digits[index]! += text));
       }

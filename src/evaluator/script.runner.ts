@@ -1,12 +1,11 @@
 import { Injectable } from '@nestjs/common';
-import { bitsOfScan, type ScanReply } from './bits';
-import type { ShardKeys } from '../store/base/keys';
 import { RedisConnection } from '../redis/connection';
 import { WritesRefusedError } from '../redis/redis-errors';
-import { loadScript } from '../redis/script';
-import { type Plan, type Read, SourceLostError, type Step } from './plan';
+import { loadScripts } from '../redis/script';
+import { bitsOfScan, type ScanReply } from './bits';
+import { type Plan, type Read, type ScratchSpace, SourceLostError, type Step } from './plan';
 
-const EVALUATE = loadScript<unknown[] | null>(__dirname, 'evaluate');
+const SCRIPTS = loadScripts<{ evaluate: unknown[] | null }>(__dirname, 'bitmaps');
 
 /** Longer than any query may run. */
 const SCRATCH_TTL_MS = 60_000;
@@ -34,17 +33,17 @@ export class ScriptRunner {
     return work <= SCRIPT_WORK_BYTES || (operations.length === 0 && outputs.length === 1);
   }
 
-  async count(plan: Plan, shard: ShardKeys): Promise<number[]> {
+  async count(plan: Plan, shard: ScratchSpace): Promise<number[]> {
     return (await this.run(plan, shard.scratch(), { want: 'counts' })) as number[];
   }
 
-  async list(plan: Plan, shard: ShardKeys, fromBit: number, limit: number): Promise<number[]> {
+  async list(plan: Plan, shard: ScratchSpace, fromBit: number, limit: number): Promise<number[]> {
     const reply = await this.run(plan, shard.scratch(), { want: 'bits', fromBit, limit });
     return bitsOfScan(reply as ScanReply, fromBit, limit);
   }
 
   /** Leaves the result of the plan's last operation in a new scratch key. */
-  async store(plan: Plan, shard: ShardKeys): Promise<Read> {
+  async store(plan: Plan, shard: ScratchSpace): Promise<Read> {
     const scratch = shard.scratch();
     await this.run(plan, scratch, { want: 'key' });
     return {
@@ -59,17 +58,17 @@ export class ScriptRunner {
       [...reads, ...operations].map((step, index) => [step, index + 1]),
     );
     const positionOf = (step: Step): number => positions.get(step)!;
-    const keys = [...reads.map(({ key }) => key), ...operations.map((_, index) => `${scratch}:${index}`)];
+    const steps = [...reads.map(({ key }) => key), ...operations.map((_, index) => `${scratch}:${index}`)];
     // A key that does not exist would make the script fail while its Cluster slot migrates.
-    if (operations.length > 0) keys.push(scratch);
-    const program = JSON.stringify({
+    const keys = { steps, spare: operations.length > 0 ? scratch : undefined };
+    const plan = JSON.stringify({
       ...want,
       bytes: reads.map(({ bytes }) => bytes),
       operations: operations.map(({ operator, inputs }) => [operator.toUpperCase(), inputs.map(positionOf)]),
       outputs: outputs.map(positionOf),
       ttl: SCRATCH_TTL_MS,
     });
-    const reply = await this.redis.binaryScript(EVALUATE, keys, [program]).catch((error: unknown) => {
+    const reply = await this.redis.binaryScript(SCRIPTS.evaluate, keys, { plan }).catch((error: unknown) => {
       // The query starts again, and then does without scripts.
       throw error instanceof WritesRefusedError ? new SourceLostError() : error;
     });

@@ -89,7 +89,7 @@ export class SliceFeed {
 }
 
 /** Fills every request whole, or finds that a source has become shorter. */
-export async function fill(reader: SourceReader, requests: readonly SliceRequest[]): Promise<void> {
+async function fill(reader: SourceReader, requests: readonly SliceRequest[]): Promise<void> {
   const lengths = await reader.read(requests);
   if (requests.some(({ into }, index) => lengths[index] !== into.length)) throw new SourceLostError();
 }

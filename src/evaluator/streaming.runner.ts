@@ -1,10 +1,9 @@
 import { Injectable } from '@nestjs/common';
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import type { Stretch } from './bits';
-import type { ShardKeys } from '../store/base/keys';
 import { RedisConnection } from '../redis/connection';
+import type { Stretch } from './bits';
 import { FoldReducer } from './fold.reducer';
-import { longestOf, type Plan } from './plan';
+import { longestOf, type Plan, type ScratchSpace } from './plan';
 import { ScriptRunner } from './script.runner';
 import { type Round, SliceFeed } from './slice.feed';
 import { TileProgram } from './tile.program';
@@ -30,7 +29,7 @@ export class StreamingRunner {
   /** The size of each output. The last ones are written to `bitmaps` instead, as many as are given. */
   async count(
     plan: Plan,
-    shard: ShardKeys,
+    shard: ScratchSpace,
     signal: AbortSignal,
     bitmaps: Uint8Array[] = [],
   ): Promise<number[]> {
@@ -44,7 +43,7 @@ export class StreamingRunner {
 
   async *stretches(
     plan: Plan,
-    shard: ShardKeys,
+    shard: ScratchSpace,
     fromByte: number,
     signal: AbortSignal,
   ): AsyncGenerator<Stretch> {
@@ -58,7 +57,7 @@ export class StreamingRunner {
   private async *tiles(
     whole: Plan,
     copiedOutputs: number,
-    shard: ShardKeys,
+    shard: ScratchSpace,
     fromByte: number,
     signal: AbortSignal,
   ): AsyncGenerator<Tile> {

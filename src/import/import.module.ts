@@ -1,5 +1,5 @@
 import { Module } from '@nestjs/common';
-import { StoreModule } from '../store/store.module';
+import { StoreModule } from '../store';
 import { ImportService } from './import.service';
 import { RowRulesReader } from './rows/row-reader';
 import { TrackerService } from './trackers/tracker.service';

@@ -2,14 +2,13 @@ import { Injectable } from '@nestjs/common';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { Settings } from '../config/settings';
 import { InputError } from '../errors';
-import { Layout } from '../users/layout';
 import { Metrics } from '../metrics/metrics';
 import { Operation } from '../operations/operation.decorator';
 import { Transfers } from '../operations/transfers';
 import { Upload } from '../operations/upload.dto';
 import { RedisConnection } from '../redis/connection';
-import { Leases } from '../store/kinds/days/lease';
-import { VisitRecorder } from '../store/work/recorder';
+import { Recorder } from '../store';
+import { Layout } from '../users/layout';
 import { ImportQuery, type ImportReceipt } from './import.dto';
 import { ImportTally, receiptOf, throwIfRejected } from './report';
 import { RowReader, RowRulesReader, visitColumns } from './rows/row-reader';
@@ -22,8 +21,7 @@ import { VisitWriter } from './writing/visit-writer';
 @Injectable()
 export class ImportService {
   constructor(
-    private readonly recorder: VisitRecorder,
-    private readonly leases: Leases,
+    private readonly recorder: Recorder,
     private readonly rules: RowRulesReader,
     private readonly redis: RedisConnection,
     private readonly layout: Layout,
@@ -42,11 +40,11 @@ export class ImportService {
   }
 
   private async record(upload: Upload, query: ImportQuery, signal?: AbortSignal): Promise<ImportReceipt> {
-    const { settings, layout, recorder, leases, redis, metrics } = this;
+    const { settings, layout, recorder, redis, metrics } = this;
     const batches = readTable(upload, query, (sample) => visitColumns(query, vendorOf(sample)));
     const rules = await this.rules.read(query);
     const writer = new VisitWriter(
-      { settings, layout, recorder, leases, redis, metrics },
+      { settings, layout, recorder, redis, metrics },
       query.dryRun ?? false,
       signal,
     );

@@ -1,7 +1,6 @@
 import { Module } from '@nestjs/common';
-import { StoreModule } from '../store/store.module';
-import { LoginBatcher } from './login.batcher';
+import { StoreModule } from '../store';
 import { LoginService } from './login.service';
 
-@Module({ imports: [StoreModule], providers: [LoginService, LoginBatcher], exports: [LoginService] })
+@Module({ imports: [StoreModule], providers: [LoginService], exports: [LoginService] })
 export class LoginModule {}

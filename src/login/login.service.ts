@@ -1,20 +1,22 @@
 import { Injectable } from '@nestjs/common';
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { Calendar } from '../calendar/calendar';
-import { formatDay } from '../calendar/day';
+import { type Day, formatDay } from '../calendar/day';
 import { checkIdCount, LIMITS } from '../config/limits';
 import { Settings } from '../config/settings';
 import { Metrics } from '../metrics/metrics';
 import { Operation } from '../operations/operation.decorator';
-import { VisitRecorder } from '../store/work/recorder';
-import { UserIds } from '../users/user-ids';
-import { LoginBatcher } from './login.batcher';
+import { Recorder } from '../store';
+import { type UserId, UserIds } from '../users/user-ids';
 import { type BatchReceipt, Login, LoginBatch, type LoginReceipt } from './login.dto';
 
 @Injectable()
 export class LoginService {
+  /** The single visits of this turn of the event loop, by day and event. */
+  private readonly gathering = new Map<string, { ids: UserId[]; added: Promise<Set<UserId>> }>();
+
   constructor(
-    private readonly batcher: LoginBatcher,
-    private readonly recorder: VisitRecorder,
+    private readonly recorder: Recorder,
     private readonly userIds: UserIds,
     private readonly calendar: Calendar,
     private readonly settings: Settings,
@@ -25,7 +27,7 @@ export class LoginService {
   async recordLogin({ userId, event, at }: Login): Promise<LoginReceipt> {
     const id = this.userIds.parse(userId, 'userId');
     const day = this.calendar.dayOfLogin(at);
-    const added = await this.batcher.record(event ?? this.settings.defaultEvent, day, id);
+    const added = await this.recordWithOthers(event ?? this.settings.defaultEvent, day, id);
     this.metrics.logins.inc(1);
     return { day: formatDay(day), added };
   }
@@ -38,5 +40,22 @@ export class LoginService {
     await this.recorder.record(event ?? this.settings.defaultEvent, day, ids);
     this.metrics.logins.inc(ids.length);
     return { day: formatDay(day), received: ids.length };
+  }
+
+  /** Merges single visits into one write for each event and day. True for the one that put its user into that day. */
+  private async recordWithOthers(event: string, day: Day, id: UserId): Promise<boolean> {
+    const name = `${day} ${event}`;
+    let batch = this.gathering.get(name);
+    if (!batch) {
+      const ids: UserId[] = [];
+      const added = nextTurn().then(() => {
+        this.gathering.delete(name);
+        return this.recorder.add(event, day, ids);
+      });
+      this.gathering.set(name, (batch = { ids, added }));
+    }
+    batch.ids.push(id);
+    // Of equal visits in one batch, only the first finds its id still there.
+    return (await batch.added).delete(id);
   }
 }

@@ -1,30 +1,21 @@
 import { Injectable } from '@nestjs/common';
 import { Gauge, type Registry } from 'prom-client';
 import { Calendar } from '../calendar/calendar';
-import { LIMITS } from '../config/limits';
 import { Settings } from '../config/settings';
-import { Metrics } from '../metrics/metrics';
 import { activeIn } from '../sets/user-set';
 import { runningUnions } from '../sets/windows';
-import { QueryGate } from '../store/query/query.gate';
-import { SetReader } from '../store/work/reader';
+import { Reader } from '../store';
 
 const WINDOWS = [1, 7, 30];
 
 /** DAU, WAU and MAU of the default event. They end yesterday, so that they do not fall at each midnight. */
 @Injectable()
 export class ActiveUsersMetric {
-  /** A queue of its own, so that a scrape never waits behind reports. */
-  private readonly gate: QueryGate;
-
   constructor(
-    private readonly reader: SetReader,
+    private readonly reader: Reader,
     private readonly calendar: Calendar,
     private readonly settings: Settings,
-    metrics: Metrics,
-  ) {
-    this.gate = new QueryGate(LIMITS.scrapeQueries, metrics);
-  }
+  ) {}
 
   count(): Promise<number[]> {
     const today = this.calendar.today();
@@ -35,7 +26,7 @@ export class ActiveUsersMetric {
         to: today - 1 - (WINDOWS[index - 1] ?? 0),
       }),
     );
-    return this.reader.count(runningUnions(added).slice(1), undefined, this.gate);
+    return this.reader.countForScrape(runningUnions(added).slice(1));
   }
 }
 

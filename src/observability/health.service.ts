@@ -1,14 +1,14 @@
 import { Injectable } from '@nestjs/common';
 import { Operation } from '../operations/operation.decorator';
 import { RedisConnection } from '../redis/connection';
-import { FormatRecord } from '../store/base/format/format-record';
+import { Upkeep } from '../store';
 import type { Health } from './health.dto';
 
 @Injectable()
 export class HealthService {
   constructor(
     private readonly redis: RedisConnection,
-    private readonly format: FormatRecord,
+    private readonly upkeep: Upkeep,
   ) {}
 
   @Operation()
@@ -19,7 +19,7 @@ export class HealthService {
   @Operation()
   async checkReady(): Promise<Health> {
     await this.redis.ping();
-    await this.format.check();
+    await this.upkeep.checkFormat();
     return { status: 'ok' };
   }
 }

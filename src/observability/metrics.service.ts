@@ -6,8 +6,7 @@ import { Download } from '../operations/download';
 import { Operation } from '../operations/operation.decorator';
 import { infoOfMasters, RedisConnection } from '../redis/connection';
 import { ROLLUP_NAMES } from '../sets/rollups';
-import { RollupJournal, type RunHistory, savedRun } from '../store/base/journal';
-import { SavedSegments } from '../store/kinds/saved-segments';
+import { Journal, type RunHistory, savedRun, SavedSegments } from '../store';
 import { ActiveUsersMetric, addActiveUsers } from './active-users.metric';
 import { addRedisMetrics } from './redis.metrics';
 
@@ -18,7 +17,7 @@ type Histories = (RunHistory & { rollup: string })[];
 export class MetricsService {
   constructor(
     private readonly metrics: Metrics,
-    private readonly journal: RollupJournal,
+    private readonly journal: Journal,
     private readonly saved: SavedSegments,
     private readonly activeUsers: ActiveUsersMetric,
     private readonly redis: RedisConnection,

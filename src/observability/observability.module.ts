@@ -1,5 +1,5 @@
 import { Module } from '@nestjs/common';
-import { StoreModule } from '../store/store.module';
+import { StoreModule } from '../store';
 import { ActiveUsersMetric } from './active-users.metric';
 import { HealthService } from './health.service';
 import { MetricsService } from './metrics.service';

@@ -5,10 +5,9 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 import { messageOf } from '../errors';
 import { type Link, linkTo } from './links';
 import { redisUnavailable, translateRedisError, WritesRefusedError } from './redis-errors';
-import type { Script } from './script';
+import { type Argument, evalArguments, type Script, type ScriptArgs, type ScriptKeys } from './script';
 
 export type RedisClient = Redis | Cluster;
-export type Argument = string | number | Buffer;
 type Page = [cursor: string, keys: string[]];
 
 /** Covers a Cluster's redirections too, which ioredis does not time as a whole. */
@@ -60,21 +59,13 @@ export class RedisConnection implements OnApplicationShutdown {
     });
   }
 
-  script<Reply>(
-    script: Script<Reply>,
-    keys: readonly string[],
-    args: readonly Argument[] = [],
-  ): Promise<Reply> {
-    return this.evaluate('call', script, [keys.length, ...keys, ...args]);
+  script<Reply>(script: Script<Reply>, keys: ScriptKeys, args: ScriptArgs = {}): Promise<Reply> {
+    return this.evaluate('call', script, evalArguments(keys, args));
   }
 
   /** As `script`, but strings in the reply stay bytes. */
-  binaryScript<Reply>(
-    script: Script<Reply>,
-    keys: readonly string[],
-    args: readonly Argument[],
-  ): Promise<Reply> {
-    return this.evaluate('callBuffer', script, [keys.length, ...keys, ...args]);
+  binaryScript<Reply>(script: Script<Reply>, keys: ScriptKeys, args: ScriptArgs): Promise<Reply> {
+    return this.evaluate('callBuffer', script, evalArguments(keys, args));
   }
 
   /** Every master; throws if one of them is out of reach. */

@@ -4,10 +4,11 @@ import { messageOf } from '../errors';
 import { chunksOf } from '../lists';
 import { parseInfo, type RedisConnection, type ServerInfo } from './connection';
 import { type Reply, Resp3Socket } from './resp3-socket';
-import { loadScript } from './script';
+import { evalArguments, loadScripts } from './script';
 import { hasPeer } from './twin-socket';
 
-const LEAST_TTL = loadScript<number>(__dirname, 'least-ttl');
+const SCRIPTS = loadScripts<{ leastTtl: number }>(__dirname, 'key-tracker');
+
 const KEYS_PER_SCRIPT = 1_000;
 
 /** A caller that waits longer than this is better off reading the keys. */
@@ -66,7 +67,9 @@ export class KeyTracker {
     for (const chunk of chunksOf(keys, KEYS_PER_SCRIPT)) {
       const asked = performance.now();
       // The master's own client follows no redirection.
-      const reply = this.redis.run(() => master.eval(LEAST_TTL.source, chunk.length, ...chunk));
+      const reply = this.redis.run(() =>
+        master.call('eval', [SCRIPTS.leastTtl.source, ...evalArguments({ watched: chunk }, {})]),
+      );
       const ttl = await reply.catch(() => undefined);
       if (typeof ttl !== 'number') return undefined;
       if (ttl >= 0) until = Math.min(until, asked + ttl - 1);

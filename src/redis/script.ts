@@ -1,6 +1,7 @@
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { chunksOf } from '../lists';
 
 /** A Lua script. `Reply` is the shape of what it returns. */
 export interface Script<Reply> {
@@ -9,16 +10,64 @@ export interface Script<Reply> {
   readonly reply?: Reply;
 }
 
-/** Loads `lua/<name>.lua` below a folder. A line `--include path` stands for that file, the first time. */
-export function loadScript<Reply>(folder: string, name: string): Script<Reply> {
-  const source = readLua(join(folder, 'lua', `${name}.lua`));
-  return { source, sha: createHash('sha1').update(source).digest('hex') };
+export type Argument = string | number | Buffer;
+
+/** A script finds these as `keys.<name>`. One that is undefined is nil there. */
+export type ScriptKeys = Readonly<Record<string, string | readonly string[] | undefined>>;
+
+/** A script finds these as `args.<name>`, as text. One that is undefined or false is nil there. */
+export type ScriptArgs = Readonly<Record<string, Argument | readonly Argument[] | boolean | undefined>>;
+
+export interface ScriptInput {
+  keys: ScriptKeys;
+  args?: ScriptArgs;
 }
 
-function readLua(path: string, seen = new Set<string>()): string {
-  if (seen.has(path)) return '';
-  seen.add(path);
-  return readFileSync(path, 'utf8').replace(/^--include (\S+)$/gm, (_, included: string) =>
-    readLua(join(dirname(path), included), seen),
+type Scripts<Replies> = { readonly [Name in keyof Replies]: Script<Replies[Name]> };
+
+const SCRIPT_LINE = /^--script (\w+)(.*)\n/m;
+
+/**
+ * Loads the scripts of `<name>.lua`. Each begins with a line `--script <name> [flags=<Redis's flags>]`, or has
+ * `no-shebang` in place of flags. The lines above the first are shared: by this file's scripts, and by any file
+ * that has a line `--include <path>`.
+ */
+export function loadScripts<Replies>(folder: string, name: string): Scripts<Replies> {
+  const path = join(folder, `${name}.lua`);
+  const shared = sharedPartOf(join(__dirname, 'script.lua')) + sharedPartOf(path);
+  const [, ...sections] = readFileSync(path, 'utf8').split(SCRIPT_LINE);
+  const scripts = chunksOf(sections, 3).map(([scriptName, flags, body]) => {
+    const source = (flags === ' no-shebang' ? '' : `#!lua${flags!}\n`) + shared + body!;
+    return [scriptName, { source, sha: hash('sha1', source) }];
+  });
+  return Object.fromEntries(scripts) as Scripts<Replies>;
+}
+
+/** What follows a script in EVAL. The first argument tells script.lua the names of all others. */
+export function evalArguments(keys: ScriptKeys, args: ScriptArgs): Argument[] {
+  const [flatKeys, flatArgs] = [flatten(keys), flatten(args)];
+  const shapes = JSON.stringify([flatKeys.shape, flatArgs.shape]);
+  return [flatKeys.values.length, ...flatKeys.values, shapes, ...flatArgs.values];
+}
+
+function flatten(named: ScriptArgs): { shape: (string | number)[]; values: Argument[] } {
+  const [shape, values]: [(string | number)[], Argument[]] = [[], []];
+  for (const [name, value] of Object.entries(named)) {
+    if (value === undefined || value === false) continue;
+    const isList = typeof value === 'object' && !Buffer.isBuffer(value);
+    shape.push(name, isList ? value.length : -1);
+    if (isList) values.push(...value);
+    else values.push(value === true ? 1 : value);
+  }
+  return { shape, values };
+}
+
+/** A file that is included twice counts only the first time. */
+function sharedPartOf(path: string, included = new Set<string>()): string {
+  if (included.has(path)) return '';
+  included.add(path);
+  const [shared = ''] = readFileSync(path, 'utf8').split(SCRIPT_LINE);
+  return shared.replace(/^--include (\S+)$/gm, (_, other: string) =>
+    sharedPartOf(join(dirname(path), other), included),
   );
 }

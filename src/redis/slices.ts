@@ -6,10 +6,10 @@ import { chunksOf } from '../lists';
 import { REPLY_TIMEOUT_MS } from './client-options';
 import { batchWrites, RedisConnection } from './connection';
 import { redisUnavailable } from './redis-errors';
-import { loadScript } from './script';
+import { loadScripts } from './script';
 import { encodeCommand, hasPeer, openTwinSocket } from './twin-socket';
 
-const READ_SLICES = loadScript<Buffer[]>(__dirname, 'read-slices');
+const SCRIPTS = loadScripts<{ readTogether: Buffer[] }>(__dirname, 'slices');
 
 /** More would take milliseconds to send, and again to receive. */
 const SLICES_AT_ONCE = 2_000;
@@ -53,9 +53,14 @@ export class SliceReader {
   async readTogether(requests: readonly SliceRequest[]): Promise<number[]> {
     const lengths = await this.channelFor(requests)?.read(requests, { isTransaction: true });
     if (lengths) return lengths;
-    const keys = requests.map(({ key }) => key);
-    const ranges = requests.flatMap(({ start, into }) => [start, start + into.length - 1]);
-    const slices = await this.redis.binaryScript(READ_SLICES, keys, ranges);
+    const slices = await this.redis.binaryScript(
+      SCRIPTS.readTogether,
+      { bitmaps: requests.map(({ key }) => key) },
+      {
+        firstBytes: requests.map(({ start }) => start),
+        lastBytes: requests.map(({ start, into }) => start + into.length - 1),
+      },
+    );
     return slices.map((slice, index) => slice.copy(requests[index]!.into));
   }
 

@@ -1,12 +1,10 @@
 import { Module } from '@nestjs/common';
-import { StoreModule } from '../store/store.module';
-import { RecordRemover } from '../store/work/remover';
+import { StoreModule } from '../store';
 import { RemovalService } from './removal.service';
-import { UserEraser } from './user.eraser';
 
 @Module({
   imports: [StoreModule],
-  providers: [RemovalService, RecordRemover, UserEraser],
+  providers: [RemovalService],
   exports: [RemovalService],
 })
 export class RemovalModule {}

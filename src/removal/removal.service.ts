@@ -7,18 +7,16 @@ import { Settings } from '../config/settings';
 import { InputError } from '../errors';
 import { EventQuery, UserDayPath } from '../operations/common.dto';
 import { Operation } from '../operations/operation.decorator';
-import { FormatRecord } from '../store/base/format/format-record';
+import { Eraser, Remover, Upkeep } from '../store';
 import { UserIds } from '../users/user-ids';
-import { RecordRemover } from '../store/work/remover';
 import { DroppedEvents, DroppedRange, Erasure, EventPath, EventPrefix } from './removal.dto';
-import { UserEraser } from './user.eraser';
 
 @Injectable()
 export class RemovalService {
   constructor(
-    private readonly remover: RecordRemover,
-    private readonly eraser: UserEraser,
-    private readonly format: FormatRecord,
+    private readonly remover: Remover,
+    private readonly eraser: Eraser,
+    private readonly upkeep: Upkeep,
     private readonly userIds: UserIds,
     private readonly calendar: Calendar,
     private readonly settings: Settings,
@@ -30,8 +28,8 @@ export class RemovalService {
     day,
     event = this.settings.defaultEvent,
   }: UserDayPath & EventQuery): Promise<void> {
-    await this.format.check();
-    await this.remover.removeRecord(
+    await this.upkeep.checkFormat();
+    await this.remover.removeVisit(
       this.userIds.parse(id, 'id'),
       event,
       parseDay(day, 'day', this.calendar.today()),
@@ -40,28 +38,28 @@ export class RemovalService {
 
   @Operation(EventPath, DroppedRange)
   async dropDays({ event, from, to }: EventPath & DroppedRange): Promise<void> {
-    await this.format.check();
-    if (from === undefined && to === undefined) return this.remover.dropEvents([event], event);
+    await this.upkeep.checkFormat();
+    if (from === undefined && to === undefined) return this.remover.removeEvents([event], event);
     if (from === undefined || to === undefined) {
       throw new InputError(
         `${from === undefined ? 'from' : 'to'} is required too; or leave out both from and to, to delete the whole event`,
       );
     }
-    await this.remover.dropDays(event, resolveRange({ from, to }, this.calendar.today()));
+    await this.remover.removeDays(event, resolveRange({ from, to }, this.calendar.today()));
   }
 
   @Operation(EventPrefix)
   async dropEvents({ prefix, dryRun }: EventPrefix): Promise<DroppedEvents> {
-    await this.format.check();
+    await this.upkeep.checkFormat();
     const events = await this.remover.eventsStarting(prefix);
-    if (!dryRun && events.length > 0) await this.remover.dropEvents(events, prefix);
+    if (!dryRun && events.length > 0) await this.remover.removeEvents(events, prefix);
     return { events };
   }
 
   @Operation(Erasure)
   async eraseUsers({ userIds }: Erasure, signal?: AbortSignal): Promise<void> {
     checkIdCount(userIds, LIMITS.eraseIds);
-    await this.format.check();
+    await this.upkeep.checkFormat();
     await this.eraser.erase(this.userIds.parseAll(userIds, 'userIds'), signal);
   }
 }

@@ -1,14 +1,8 @@
 import { type BeforeApplicationShutdown, Injectable, type OnApplicationBootstrap } from '@nestjs/common';
 import { Interval, SchedulerRegistry } from '@nestjs/schedule';
 import { CronJob } from 'cron';
-import { Calendar } from '../calendar/calendar';
 import { Settings } from '../config/settings';
-import { FirstRepair } from '../store/base/first-repair';
-import { Housekeeper } from '../store/work/upkeep';
-import { ClockWatch } from '../store/base/clock-watch';
-import { DropSchedule } from '../store/earlier/drop.schedule';
-import { FirstKeptFinder } from '../store/earlier/first.kept.finder';
-import { Compactor } from '../store/work/compactor';
+import { Compactor, Upkeep } from '../store';
 import { Chore } from './chore';
 import { RollupService } from './rollup.service';
 import { SnapshotService } from './snapshot.service';
@@ -29,35 +23,27 @@ export class RollupScheduler implements OnApplicationBootstrap, BeforeApplicatio
   constructor(
     private readonly registry: SchedulerRegistry,
     private readonly settings: Settings,
-    private readonly firstRepair: FirstRepair,
-    private readonly finder: FirstKeptFinder,
-    private readonly watch: ClockWatch,
+    private readonly upkeep: Upkeep,
+    private readonly compactor: Compactor,
     rollups: RollupService,
     snapshots: SnapshotService,
-    housekeeper: Housekeeper,
-    compactor: Compactor,
-    drops: DropSchedule,
-    calendar: Calendar,
   ) {
     this.chores = {
-      clock: new Chore('Checking the clock', () => drops.check()),
+      clock: new Chore('Checking the clock', () => compactor.checkClock()),
       rollups: new Chore('The rollup run', (signal) => rollups.catchUp(signal)),
-      announcement: new Chore('Announcing the next drop', () => drops.announce()),
+      announcement: new Chore('Announcing the next drop', () => compactor.announceDrop()),
       snapshots: new Chore('Building the snapshots', (signal) => snapshots.catchUp(signal)),
-      upkeep: new Chore('The upkeep', (signal) => housekeeper.refresh(calendar.today(), signal)),
+      upkeep: new Chore('The upkeep', (signal) => upkeep.refresh(signal)),
       compaction: new Chore('Packing and dropping old days', (signal) => compactor.catchUp(signal)),
     };
   }
 
-  /** It does not wait for the first run, whose repair takes the longer the more keys there are. */
   async onApplicationBootstrap(): Promise<void> {
-    // Until this is done, even today may be refused. If it fails, the repair tries again and logs why.
-    await this.finder.recover().catch(() => undefined);
-    // A repair does not go by this replica's KEEP_DAYS, since another may be dropping by a lower one.
-    const recovery = this.finder.recover(this.settings.keepDays).catch(() => undefined);
-    const first = recovery.then(() => this.runRollups());
-    this.firstRepair.begin(first, this.chores.rollups.signal);
-    void first.then(() => this.runOthers());
+    const firstRun = async (): Promise<void> => {
+      await this.runRollups();
+      void this.runOthers();
+    };
+    await this.upkeep.start(firstRun, this.chores.rollups.signal);
     // @Cron cannot take its time zone from the settings.
     const { timeZone } = this.settings;
     const job = CronJob.from({ cronTime: '0 0 * * *', timeZone, onTick: () => this.check(), start: true });
@@ -84,7 +70,7 @@ export class RollupScheduler implements OnApplicationBootstrap, BeforeApplicatio
   private async runOthers(): Promise<void> {
     const { announcement, snapshots, upkeep, compaction } = this.chores;
     await announcement.run();
-    await Promise.all([this.watch.verdict?.isOutvoted ? undefined : snapshots.run(), upkeep.run()]);
+    await Promise.all([this.compactor.isClockOutvoted ? undefined : snapshots.run(), upkeep.run()]);
     await compaction.run();
   }
 }

@@ -5,17 +5,9 @@ import { type Day, formatDay, formatRange } from '../calendar/day';
 import { Settings } from '../config/settings';
 import { ConflictError, InputError, messageOf } from '../errors';
 import { Operation } from '../operations/operation.decorator';
-import { FirstRepair } from '../store/base/first-repair';
-import { Housekeeper } from '../store/work/upkeep';
-import { ClockWatch } from '../store/base/clock-watch';
-import { FormatRecord } from '../store/base/format/format-record';
-import { Compactor } from '../store/work/compactor';
 import { ROLLUP_NAMES, type RollupName, rollupOn } from '../sets/rollups';
-import { RollupJournal } from '../store/base/journal';
-import { RollupLock } from '../store/base/lock';
-import { RollupStore } from '../store/kinds/derived/rollups';
+import { Compactor, Journal, Rollups, Upkeep } from '../store';
 import type { RollupStatus, RollupStatusList } from './rollup.dto';
-import { SnapshotReporter } from './snapshot.reporter';
 import { SnapshotService } from './snapshot.service';
 
 /** Runs the rollups. The day always comes from the clock: a cron tick can come twice, or not at all. */
@@ -27,16 +19,11 @@ export class RollupService {
   private scope: 'stale' | 'all' = 'stale';
 
   constructor(
-    private readonly store: RollupStore,
-    private readonly journal: RollupJournal,
-    private readonly lock: RollupLock,
+    private readonly store: Rollups,
+    private readonly journal: Journal,
     private readonly snapshots: SnapshotService,
-    private readonly reporter: SnapshotReporter,
-    private readonly housekeeper: Housekeeper,
+    private readonly upkeep: Upkeep,
     private readonly compactor: Compactor,
-    private readonly watch: ClockWatch,
-    private readonly firstRepair: FirstRepair,
-    private readonly format: FormatRecord,
     private readonly calendar: Calendar,
     private readonly clock: Clock,
     private readonly settings: Settings,
@@ -48,7 +35,7 @@ export class RollupService {
     let today: Day;
     do {
       today = this.calendar.today();
-      await this.housekeeper.repair(signal);
+      await this.upkeep.repair(signal);
       try {
         await this.buildBoth(today, 'all');
         await this.snapshots.rebuildAll();
@@ -65,10 +52,10 @@ export class RollupService {
     // Each replica repairs at its start, whoever holds the lock.
     await (this.repairedOn === undefined
       ? this.repair(this.calendar.today(), stopping)
-      : this.format.check());
+      : this.upkeep.checkFormat());
     // This replica would overwrite the keys of those whose clocks are right.
-    if (this.watch.verdict?.isOutvoted) return;
-    await this.lock.ifFree(async ({ signal }) => {
+    if (this.compactor.isClockOutvoted) return;
+    await this.store.lock.ifFree(async ({ signal }) => {
       // Read once: a day must not be noted as done unless its keys were repaired on that day.
       const today = this.calendar.today();
       const runs = await Promise.all(ROLLUP_NAMES.map((name) => this.journal.read(name)));
@@ -85,7 +72,7 @@ export class RollupService {
 
   @Operation()
   async getRollupStatus(): Promise<RollupStatusList> {
-    await this.firstRepair.wait();
+    await this.upkeep.untilRepaired();
     const today = this.calendar.today();
     const statusOf = async (name: RollupName): Promise<RollupStatus> => {
       const rollup = rollupOn(today, name, this.settings.defaultEvent);
@@ -103,12 +90,12 @@ export class RollupService {
     };
     return {
       rollups: await Promise.all(ROLLUP_NAMES.map(statusOf)),
-      snapshots: await this.reporter.statuses(),
+      snapshots: await this.snapshots.statuses(),
     };
   }
 
   private async repair(today: Day, signal: AbortSignal): Promise<void> {
-    await this.housekeeper.repair(signal);
+    await this.upkeep.repair(signal);
     this.repairedOn = today;
     if (this.settings.layout === 'flat') this.scope = 'all';
   }

@@ -1,11 +1,8 @@
 import { Module } from '@nestjs/common';
 import { AnalyticsModule } from '../analytics/analytics.module';
-import { StoreModule } from '../store/store.module';
-import { SnapshotReporter } from './snapshot.reporter';
+import { StoreModule } from '../store';
 import { SnapshotService } from './snapshot.service';
 
-const SERVICES = [SnapshotService, SnapshotReporter];
-
 /** The part of the RollupModule that saving a segment needs, with or without the schedule. */
-@Module({ imports: [StoreModule, AnalyticsModule], providers: SERVICES, exports: SERVICES })
+@Module({ imports: [StoreModule, AnalyticsModule], providers: [SnapshotService], exports: [SnapshotService] })
 export class SnapshotModule {}

@@ -3,14 +3,18 @@ import { SegmentResolver } from '../analytics/segments/segment-resolver';
 import { Calendar } from '../calendar/calendar';
 import { Clock } from '../calendar/clock';
 import { messageOf, quoted } from '../errors';
-import { Keys } from '../store/base/keys';
-import { Shards } from '../store/base/catalog/shards';
-import { type BitmapIn, SetReader } from '../store/work/reader';
-import { RollupJournal, savedRun } from '../store/base/journal';
-import { RollupLock } from '../store/base/lock';
-import { type SavedRollup, SavedSegments } from '../store/kinds/saved-segments';
-import { SnapshotWriter } from '../store/snapshots/snapshot.writer';
-import { isCurrent, Snapshots, type Stamp } from '../store/kinds/derived/snapshots';
+import {
+  type BitmapIn,
+  Journal,
+  Reader,
+  Rollups,
+  type SavedRollup,
+  savedRun,
+  SavedSegments,
+  Snapshots,
+  type Stamp,
+} from '../store';
+import type { SnapshotState, SnapshotStatus } from './rollup.dto';
 
 type Scope = 'stale' | 'all';
 
@@ -20,22 +24,19 @@ export class SnapshotService {
   constructor(
     private readonly saved: SavedSegments,
     private readonly resolver: SegmentResolver,
-    private readonly reader: SetReader,
+    private readonly reader: Reader,
     private readonly snapshots: Snapshots,
-    private readonly writer: SnapshotWriter,
-    private readonly journal: RollupJournal,
-    private readonly lock: RollupLock,
-    private readonly shards: Shards,
-    private readonly keys: Keys,
+    private readonly journal: Journal,
+    private readonly rollups: Rollups,
     private readonly calendar: Calendar,
     private readonly clock: Clock,
   ) {}
 
   /** Builds a snapshot anew, or drops one that is no longer wanted. A failed build shows in its status. */
   async rebuild(name: string): Promise<void> {
-    await this.lock.whenFree(async ({ signal }) => {
+    await this.snapshots.lockOf(name).whenFree(async ({ signal }) => {
       await this.update(name, 'all', signal);
-    }, this.keys.snapshotLock(name));
+    });
   }
 
   async rebuildAll(): Promise<void> {
@@ -46,27 +47,49 @@ export class SnapshotService {
   async catchUp(stop: AbortSignal): Promise<void> {
     const due = await this.due();
     // The run that holds this lock may not have taken in other programs' days yet.
-    if (due.length === 0 || (await this.lock.isHeld())) return;
+    if (due.length === 0 || (await this.rollups.lock.isHeld())) return;
     const failures: string[] = [];
     for (const name of due) {
       stop.throwIfAborted();
-      await this.lock.ifFree(async ({ signal }) => {
+      await this.snapshots.lockOf(name).ifFree(async ({ signal }) => {
         const failure = await this.update(name, 'stale', AbortSignal.any([stop, signal]));
         if (failure !== undefined) failures.push(`${quoted(name)}: ${failure}`);
-      }, this.keys.snapshotLock(name));
+      });
     }
     if (failures.length > 0) throw new Error(failures.join('; '));
   }
 
+  async stateOf(name: string): Promise<SnapshotState> {
+    const { succeededAt, lastError } = await this.journal.read(savedRun(name));
+    return {
+      key: this.snapshots.keyOf(name),
+      count: await this.snapshots.count(name),
+      computedAt: succeededAt === undefined ? null : new Date(succeededAt).toISOString(),
+      lastError,
+    };
+  }
+
+  /** Sorted by name. */
+  async statuses(): Promise<SnapshotStatus[]> {
+    const wanted = await this.saved.rollups();
+    if (wanted.length === 0) return [];
+    const [stored, day] = [await this.snapshots.stored(), this.calendar.today()];
+    const statuses: SnapshotStatus[] = [];
+    for (const { name, revision } of wanted.toSorted((a, b) => (a.name < b.name ? -1 : 1))) {
+      const current = stored.staleShards(name, { revision, day }).length === 0;
+      const { durationMs = null } = await this.journal.read(savedRun(name));
+      statuses.push({ name, ...(await this.stateOf(name)), current, durationMs });
+    }
+    return statuses;
+  }
+
   private async due(): Promise<string[]> {
-    const [wanted, shards] = [await this.saved.rollups(), await this.snapshots.stamps()];
+    const [wanted, stored] = [await this.saved.rollups(), await this.snapshots.stored()];
     const day = this.calendar.today();
-    const due = new Set(shards.flatMap(({ stamps }) => [...stamps.keys()]));
+    const due = new Set(stored.names);
     for (const { name, revision } of wanted) {
       const run = await this.journal.read(savedRun(name));
-      const isBuilt = shards.every(({ stamps }) =>
-        isCurrent(stamps.get(name), { revision, day }, this.calendar.latestDay()),
-      );
+      const isBuilt = stored.staleShards(name, { revision, day }).length === 0;
       if (isBuilt && run.day !== undefined && run.lastError === null) due.delete(name);
       else due.add(name);
     }
@@ -77,7 +100,7 @@ export class SnapshotService {
   private async update(name: string, scope: Scope, signal: AbortSignal): Promise<string | undefined> {
     const rollup = (await this.saved.rollups()).find((wanted) => wanted.name === name);
     if (!rollup) {
-      await this.shards.map((shard) => this.snapshots.drop(shard, name));
+      await this.snapshots.drop(name);
       await this.journal.forget(savedRun(name));
       return undefined;
     }
@@ -96,16 +119,15 @@ export class SnapshotService {
     const stamp: Stamp = { revision, day: this.calendar.today() };
     const { day, lastError } = await this.journal.read(savedRun(name));
     const isRedone = scope === 'all' || lastError !== null;
-    const due = (await this.snapshots.stamps(name)).filter(
-      ({ stamps }) => isRedone || !isCurrent(stamps.get(name), stamp, this.calendar.latestDay()),
-    );
+    const stored = await this.snapshots.stored(name);
+    const due = isRedone ? stored.allShards : stored.staleShards(name, stamp);
     if (due.length === 0 && !isRedone && day !== undefined) return;
 
     const resolved = await this.resolver.resolve({ saved: name }, { today: stamp.day });
     const bitmapIn: BitmapIn = (shard) =>
       resolved.ask(({ users }) => this.reader.fetch(users, shard, signal));
     // One shard at a time, which leaves room for other questions.
-    for (const { shard } of due) await this.writer.write(shard, { name, bitmapIn, stamp }, signal);
+    for (const shard of due) await this.snapshots.build(shard, name, stamp, () => bitmapIn(shard), signal);
     const durationMs = Math.round(performance.now() - startedAt);
     await this.journal.noteSuccess(savedRun(name), {
       day: stamp.day,

@@ -1,7 +1,7 @@
 import { Module } from '@nestjs/common';
 import { AnalyticsModule } from '../analytics/analytics.module';
 import { SnapshotModule } from '../rollup/snapshot.module';
-import { StoreModule } from '../store/store.module';
+import { StoreModule } from '../store';
 import { SavedService } from './saved.service';
 
 @Module({

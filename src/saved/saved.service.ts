@@ -5,9 +5,8 @@ import { type Subject, suggestionFor, Warnings } from '../analytics/warnings';
 import { LIMITS } from '../config/limits';
 import { ConflictError, grouped, InputError, NotFoundError, quoted } from '../errors';
 import { Operation } from '../operations/operation.decorator';
-import { SnapshotReporter } from '../rollup/snapshot.reporter';
 import { SnapshotService } from '../rollup/snapshot.service';
-import { type Definition, SavedSegments } from '../store/kinds/saved-segments';
+import { type Definition, SavedSegments } from '../store';
 import {
   SavedDefinition,
   type SavedList,
@@ -26,7 +25,6 @@ export class SavedService {
     private readonly resolver: SegmentResolver,
     private readonly warnings: Warnings,
     private readonly snapshots: SnapshotService,
-    private readonly reporter: SnapshotReporter,
   ) {}
 
   @Operation(SavedPath, SavedDefinition)
@@ -124,7 +122,7 @@ export class SavedService {
   }
 
   private async replyOf({ name, segment, description, rollup }: Definition): Promise<SavedSegment> {
-    return { name, segment, description, rollup: rollup ? await this.reporter.stateOf(name) : null };
+    return { name, segment, description, rollup: rollup ? await this.snapshots.stateOf(name) : null };
   }
 }
 

@@ -8,7 +8,7 @@ import type { Day } from '../calendar/day';
 import { Settings } from '../config/settings';
 import { InputError } from '../errors';
 import { Chore } from '../rollup/chore';
-import { KeptAnswers } from '../store/work/cache/kept-answers';
+import { Reader } from '../store';
 
 const CHECK_EVERY_MS = 10_000;
 
@@ -32,7 +32,7 @@ export class CacheWarmer implements OnApplicationBootstrap, BeforeApplicationShu
   private checksOnDay = 0;
 
   constructor(
-    private readonly kept: KeptAnswers,
+    private readonly reader: Reader,
     private readonly reports: ReportService,
     private readonly segments: SegmentService,
     private readonly info: InfoService,
@@ -53,7 +53,7 @@ export class CacheWarmer implements OnApplicationBootstrap, BeforeApplicationShu
     const today = this.calendar.today();
     this.checksOnDay = today === this.day ? this.checksOnDay + 1 : 1;
     this.day = today;
-    if (this.kept.isOn && Number.isInteger(Math.log2(this.checksOnDay))) await this.chore.run();
+    if (this.settings.cacheMb > 0 && Number.isInteger(Math.log2(this.checksOnDay))) await this.chore.run();
   }
 
   beforeApplicationShutdown(): Promise<void> {
@@ -64,7 +64,7 @@ export class CacheWarmer implements OnApplicationBootstrap, BeforeApplicationShu
   private async warm(signal: AbortSignal): Promise<void> {
     const event = await this.usualEvent(signal);
     if (event === undefined) return;
-    await this.kept.eagerly(async () => {
+    await this.reader.warmUp(async () => {
       for (const ask of this.questions(event, signal)) await ask().catch(skipRefusal);
     });
   }

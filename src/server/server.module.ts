@@ -15,7 +15,7 @@ import { MetricsController } from '../observability/metrics.controller';
 import { RemovalController } from '../removal/removal.controller';
 import { RollupController } from '../rollup/rollup.controller';
 import { SavedController } from '../saved/saved.controller';
-import { StoreModule } from '../store/store.module';
+import { StoreModule } from '../store';
 import { TraitController } from '../traits/trait.controller';
 import { CacheWarmer } from './cache.warmer';
 import { UploadParser } from './upload.parser';

@@ -1,6 +1,7 @@
 import { LIMITS } from '../config/limits';
+import type { Trait } from './stored-set';
 import { exactly, type Tally } from './tally';
-import { and, minus, or, type Trait, type UserSet } from './user-set';
+import { and, minus, or, type UserSet } from './user-set';
 
 /** How many binary digits the numbers of so many values have. */
 export const widthOf = (valueCount: number): number => 32 - Math.clz32(valueCount);

@@ -1,22 +1,9 @@
 import { type Day, type DayRange, daysOf } from '../calendar/day';
+import { END_OF_TIME, seriesOf } from './series';
+import type { StoredSet } from './stored-set';
 
 /** A set of users, as pure data. Every question is one of these; the evaluator answers it. */
 export type UserSet = StoredSet | Combination;
-
-export type StoredSet =
-  | { readonly kind: 'day'; readonly event: string; readonly day: Day }
-  | { readonly kind: 'history'; readonly event: string; readonly before: Day }
-  | { readonly kind: 'digit'; readonly trait: Trait; readonly place: number }
-  | { readonly kind: 'anyone' };
-
-/** A fact with one value for each user. The value's number is stored in binary, one set for each digit. */
-export interface Trait {
-  /** Random, so that a trait that is deleted and made again shares no key with the old one. */
-  readonly id: string;
-  readonly name: string;
-  /** A value's number is its position here, from 1; 0 is no value. The list only ever grows. */
-  readonly values: readonly string[];
-}
 
 export type Operator = 'and' | 'or' | 'xor' | 'minus';
 
@@ -25,24 +12,24 @@ export interface Combination {
   readonly operands: readonly UserSet[];
 }
 
-/** Later than any day that can be written. */
-export const END_OF_TIME: Day = 10_000_000;
-
-export const ALL_DAYS: DayRange = { from: -END_OF_TIME, to: END_OF_TIME };
-
-/** In a question, the event that stands for all events. */
-export const ANY_EVENT = '*';
-
 export const NOBODY: UserSet = { kind: 'or', operands: [] };
 
-/** Everyone with a record, in any event. */
-export const ANYONE: UserSet = { kind: 'anyone' };
+/** Everyone with a visit of any event, or with a trait. */
+export const ANYONE: StoredSet = { kind: 'anyone' };
 
-export const activeOn = (event: string, day: Day): UserSet => ({ kind: 'day', event, day });
+export const activeOn = (event: string, day: Day): StoredSet => ({
+  kind: 'day',
+  series: seriesOf(event),
+  day,
+});
 
-export const activeBefore = (event: string, before: Day): UserSet => ({ kind: 'history', event, before });
+export const activeBefore = (event: string, before: Day): StoredSet => ({
+  kind: 'history',
+  series: seriesOf(event),
+  before,
+});
 
-export const everActive = (event: string): UserSet => activeBefore(event, END_OF_TIME);
+export const everActive = (event: string): StoredSet => activeBefore(event, END_OF_TIME);
 
 export const eachDay = (event: string, range: DayRange): UserSet[] =>
   daysOf(range).map((day) => activeOn(event, day));

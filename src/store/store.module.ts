@@ -1,120 +1,101 @@
 import { Module } from '@nestjs/common';
+import { Calendar } from '../calendar/calendar';
+import { Clock } from '../calendar/clock';
+import { Settings } from '../config/settings';
+import { Evaluator } from '../evaluator/evaluator';
 import { EvaluatorModule } from '../evaluator/evaluator.module';
-import { LayoutModule } from '../layout/layout.module';
-import { UsersModule } from '../users/users.module';
-import { DatabaseCheck } from './adoption/database.check';
-import { ExistingKeys } from './base/adoption/existing-keys';
-import { KeySurvey } from './base/adoption/key-survey';
-import { ValueCheck } from './adoption/value.check';
-import { BitmapPieces } from './bitmap.pieces';
-import { Catalog } from './base/catalog/catalog';
-import { EventDays } from './work/inventory';
-import { FirstRepair } from './base/first-repair';
-import { Housekeeper } from './work/upkeep';
-import { KeyScanner } from './base/catalog/scanner';
-import { Shards } from './base/catalog/shards';
-import { DayCopier } from './days/day.copier';
-import { DayKeys } from './days/day.keys';
-import { DayWriter } from './kinds/days/day-writer';
-import { IntegerRecorder } from './days/integer.recorder';
-import { Leases } from './kinds/days/lease';
-import { StringRecorder } from './days/string.recorder';
-import { VisitRecorder } from './work/recorder';
-import { ClockWatch } from './base/clock-watch';
-import { DropSchedule } from './earlier/drop.schedule';
-import { FirstKeptDay } from './kinds/earlier/first-kept-day';
-import { FirstKeptFinder } from './earlier/first.kept.finder';
-import { Eraser } from './work/eraser';
-import { FormatRecord } from './base/format/format-record';
-import { SettingsCheck } from './format/settings.check';
-import { ShardWriter } from './base/write';
-import { KEPT_PARTS, KeptAnswers } from './work/cache/kept-answers';
-import { Compactor } from './work/compactor';
-import { Moves } from './base/changes';
-import { MOVE_PROVIDERS } from './moves/moves.providers';
-import { QueryRunner } from './work/query';
-import { SetReader } from './work/reader';
-import { SourceBinder } from './query/source.binder';
-import { UserReader } from './work/user-reader';
-import { RollupJournal } from './base/journal';
-import { RollupLock } from './base/lock';
-import { RollupStore } from './kinds/derived/rollups';
-import { SavedSegments } from './kinds/saved-segments';
-import { SnapshotWriter } from './snapshots/snapshot.writer';
+import { Metrics } from '../metrics/metrics';
+import { RedisConnection } from '../redis/connection';
+import { SliceReader } from '../redis/slices';
+import { Layout } from '../users/layout';
+import { UserIds } from '../users/user-ids';
+import { openBase } from './base/base';
+import { Journal } from './base/journal';
+import { Rollups } from './kinds/derived/rollups';
 import { Snapshots } from './kinds/derived/snapshots';
-import { KIND_PROVIDERS } from './kinds/kinds';
-import { HistoryBinder } from './summaries/history.binder';
-import { Summaries } from './kinds/derived/summaries';
-import { SummaryBuilder } from './summaries/summary.builder';
+import { Kinds } from './kinds/kinds';
+import { SavedSegments } from './kinds/saved-segments';
 import { TraitCatalog } from './kinds/traits/trait-catalog';
-import { TraitCopier } from './traits/trait.copier';
-import { TraitKeys } from './kinds/traits/digits';
-import { TraitReader } from './traits/trait.reader';
-import { TraitRecorder } from './traits/trait.recorder';
-import { TraitRemover } from './traits/trait.remover';
-import { TraitWriter } from './kinds/traits/trait-writer';
+import { Compactor } from './work/compactor';
+import { CopyEnd } from './work/copy';
+import { Eraser } from './work/eraser';
+import { Inventory } from './work/inventory';
+import { Reader } from './work/reader';
+import { Recorder } from './work/recorder';
+import { Remover } from './work/remover';
+import { Upkeep } from './work/upkeep';
+import { UserReader } from './work/user-reader';
 
-const OFFERED = [
-  Catalog,
-  ClockWatch,
-  Compactor,
-  DayKeys,
-  DayWriter,
-  DropSchedule,
-  Eraser,
-  EventDays,
-  ExistingKeys,
-  FirstKeptDay,
-  FirstKeptFinder,
-  FirstRepair,
-  FormatRecord,
-  Housekeeper,
-  KeptAnswers,
-  KeySurvey,
-  ...KIND_PROVIDERS,
-  Moves,
-  RollupJournal,
-  RollupLock,
-  RollupStore,
-  SavedSegments,
-  SetReader,
-  Shards,
-  Snapshots,
-  SnapshotWriter,
-  TraitCatalog,
-  TraitKeys,
-  TraitReader,
-  TraitRecorder,
+const STORE = Symbol('the opened store');
+
+/** What the rest of the program may inject. */
+const FACADES = [
+  Recorder,
+  Reader,
   UserReader,
-  VisitRecorder,
-  Leases,
+  Inventory,
+  Eraser,
+  Remover,
+  Upkeep,
+  Compactor,
+  CopyEnd,
+  TraitCatalog,
+  SavedSegments,
+  Rollups,
+  Snapshots,
+  Journal,
+  UserIds,
+  Layout,
 ];
 
-const INTERNAL = [
-  DatabaseCheck,
-  BitmapPieces,
-  DayCopier,
-  KeyScanner,
-  HistoryBinder,
-  IntegerRecorder,
-  ...KEPT_PARTS,
-  QueryRunner,
-  ...MOVE_PROVIDERS,
-  SettingsCheck,
-  ShardWriter,
-  SourceBinder,
-  StringRecorder,
-  Summaries,
-  SummaryBuilder,
-  TraitCopier,
-  TraitRemover,
-  TraitWriter,
-  ValueCheck,
-];
+/** Inside the store, objects are made by hand: first the base, then the kinds, then the work on them. */
+function openStore(
+  redis: RedisConnection,
+  slices: SliceReader,
+  evaluator: Evaluator,
+  settings: Settings,
+  clock: Clock,
+  calendar: Calendar,
+  metrics: Metrics,
+): object[] {
+  const base = openBase({ redis, slices, evaluator, settings, clock, calendar, metrics });
+  const kinds = new Kinds(base);
+  const [reader, eraser] = [new Reader(base, kinds), new Eraser(base, kinds)];
+  const upkeep = new Upkeep(base, kinds, eraser);
+  return [
+    new Recorder(base, kinds),
+    reader,
+    new UserReader(base, kinds, reader),
+    new Inventory(base, kinds),
+    eraser,
+    new Remover(base, kinds),
+    upkeep,
+    new Compactor(base, kinds, upkeep),
+    new CopyEnd(base, kinds),
+    kinds.traits.catalog,
+    kinds.saved,
+    kinds.derived.rollups,
+    kinds.derived.snapshots,
+    base.journal,
+    base.userIds,
+    base.layout,
+  ];
+}
 
 @Module({
-  imports: [EvaluatorModule, LayoutModule, UsersModule],
-  providers: [...OFFERED, ...INTERNAL],
-  exports: [...OFFERED, EvaluatorModule, LayoutModule, UsersModule],
+  imports: [EvaluatorModule],
+  providers: [
+    {
+      provide: STORE,
+      inject: [RedisConnection, SliceReader, Evaluator, Settings, Clock, Calendar, Metrics],
+      useFactory: openStore,
+    },
+    ...FACADES.map((Facade) => ({
+      provide: Facade,
+      inject: [STORE],
+      useFactory: (parts: object[]) => parts.find((part) => part instanceof Facade),
+    })),
+  ],
+  exports: FACADES,
 })
 export class StoreModule {}

@@ -12,9 +12,15 @@ import type { Cells, Row, Table } from '../import/tables/table';
 import { Operation } from '../operations/operation.decorator';
 import { Transfers } from '../operations/transfers';
 import { Upload } from '../operations/upload.dto';
-import { TraitCatalog } from '../store/kinds/traits/trait-catalog';
-import { type Assignment, TraitRecorder, VALUES_PER_RECORD } from '../store/traits/trait.recorder';
-import { parseTraitValue, tooManyTraits, tooManyValues } from '../store/traits/trait.value';
+import {
+  type Assignment,
+  parseTraitValue,
+  Recorder,
+  tooManyTraits,
+  tooManyValues,
+  TraitCatalog,
+  VALUES_PER_RECORD,
+} from '../store';
 import { type UserId, UserIds } from '../users/user-ids';
 import { TraitImportQuery, type TraitImportReceipt } from './trait.dto';
 
@@ -23,7 +29,7 @@ import { TraitImportQuery, type TraitImportReceipt } from './trait.dto';
 export class TraitImportService {
   constructor(
     private readonly catalog: TraitCatalog,
-    private readonly recorder: TraitRecorder,
+    private readonly recorder: Recorder,
     private readonly transfers: Transfers,
     private readonly userIds: UserIds,
     private readonly settings: Settings,
@@ -44,7 +50,7 @@ export class TraitImportService {
     const named = input.columns ? columns.map(({ name }) => namedColumn('columns', name)) : [];
     const flush = async (rows: TraitRows): Promise<void> => {
       const assignments = rows.take();
-      if (!input.dryRun) await this.recorder.record(assignments, signal);
+      if (!input.dryRun) await this.recorder.recordTraits(assignments, signal);
     };
 
     let [table, rows]: [Table?, TraitRows?] = [];

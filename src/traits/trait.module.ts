@@ -1,6 +1,6 @@
 import { Module } from '@nestjs/common';
 import { AnalyticsModule } from '../analytics/analytics.module';
-import { StoreModule } from '../store/store.module';
+import { StoreModule } from '../store';
 import { TraitImportService } from './trait-import.service';
 import { TraitService } from './trait.service';
 

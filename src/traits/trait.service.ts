@@ -7,11 +7,14 @@ import { chunksOf, sumOf } from '../lists';
 import { Operation } from '../operations/operation.decorator';
 import { AGAIN, retry } from '../retry';
 import { byValue, withAnyValue } from '../sets/trait';
-import { SetReader } from '../store/work/reader';
-import { WHILE_TRAITS_GROW } from '../store/traits/outdated';
-import { TraitCatalog } from '../store/kinds/traits/trait-catalog';
-import { TraitRecorder, VALUES_PER_RECORD } from '../store/traits/trait.recorder';
-import { parseTraitValue } from '../store/traits/trait.value';
+import {
+  parseTraitValue,
+  Reader,
+  Recorder,
+  TraitCatalog,
+  VALUES_PER_RECORD,
+  WHILE_TRAITS_GROW,
+} from '../store';
 import { UserIds } from '../users/user-ids';
 import { type TraitList, TraitPath, type TraitReceipt, TraitUpdate, type TraitValues } from './trait.dto';
 
@@ -19,8 +22,8 @@ import { type TraitList, TraitPath, type TraitReceipt, TraitUpdate, type TraitVa
 export class TraitService {
   constructor(
     private readonly catalog: TraitCatalog,
-    private readonly recorder: TraitRecorder,
-    private readonly reader: SetReader,
+    private readonly recorder: Recorder,
+    private readonly reader: Reader,
     private readonly warnings: Warnings,
     private readonly userIds: UserIds,
   ) {}
@@ -43,7 +46,7 @@ export class TraitService {
         ids: some,
         values: some.map(() => value),
       }));
-      await this.recorder.record(assignments, signal);
+      await this.recorder.recordTraits(assignments, signal);
     }
     return { received: ids.length };
   }

@@ -1,8 +1,8 @@
-import { Injectable } from '@nestjs/common';
 import { LIMITS } from '../config/limits';
-import { Settings } from '../config/settings';
+import type { Settings } from '../config/settings';
 
 export const SHARD_BITS = 1_000_000;
+export const SHARD_BYTES = SHARD_BITS / 8;
 const FLAT_BITS = 2 ** 27;
 
 // Smaller flat keys are left to grow as Redis grows them.
@@ -10,7 +10,6 @@ const SMALL_KEY_BYTES = 4096;
 const REDIS_STRING_OVERHEAD_BYTES = 32;
 
 /** Where a user's offset lies. Flat is the case of one shard. */
-@Injectable()
 export class Layout {
   readonly isSharded: boolean;
   readonly bitsPerShard: number;
@@ -48,7 +47,7 @@ export class Layout {
    * doubles a growing string; and BITOP is fastest over keys of one length.
    */
   bytesToAllocate(bit: number): number {
-    if (this.isSharded) return SHARD_BITS / 8;
+    if (this.isSharded) return SHARD_BYTES;
     const needed = (bit >>> 3) + 1 + REDIS_STRING_OVERHEAD_BYTES;
     if (needed < SMALL_KEY_BYTES) return 0;
     const step = 2 ** (Math.floor(Math.log2(needed)) - 5);

@@ -6,9 +6,8 @@ import { resolveReportRange } from '../../calendar/range';
 import { Settings } from '../../config/settings';
 import { UserDayPath, UserPath } from '../../operations/common.dto';
 import { Operation } from '../../operations/operation.decorator';
-import { ANY_EVENT } from '../../sets/user-set';
-import { UserReader } from '../../store/work/user-reader';
-import { TraitReader } from '../../store/traits/trait.reader';
+import { ANY_EVENT } from '../../sets/series';
+import { UserReader } from '../../store';
 import { flatMapInTurns, visitInTurns } from '../../turns';
 import { type UserId, UserIds } from '../../users/user-ids';
 import { AskedEventQuery } from '../question.dto';
@@ -20,7 +19,6 @@ import { type Activity, type Profile, ProfileQuery, type UserEvents } from './pr
 export class ProfileService {
   constructor(
     private readonly reader: UserReader,
-    private readonly traits: TraitReader,
     private readonly warnings: Warnings,
     private readonly userIds: UserIds,
     private readonly calendar: Calendar,
@@ -59,7 +57,7 @@ export class ProfileService {
         ? [{ name, days: days.map(formatDay), ...(seenEarlier && { seenEarlier }) }]
         : [],
     );
-    return { userId, events, traits: await this.traitsOf(userId) };
+    return { userId, events, traits: await this.reader.traitsOf(userId) };
   }
 
   private async profileOf(
@@ -71,7 +69,7 @@ export class ProfileService {
   ): Promise<Profile> {
     const [byEvent, traits] = await Promise.all([
       this.reader.activeDays(userId, event, daysOf(range), neededFrom),
-      this.traitsOf(userId),
+      this.reader.traitsOf(userId),
     ]);
     const distinct = new Set<Day>();
     await visitInTurns(byEvent.values(), undefined, (own) => own.days.forEach((day) => distinct.add(day)));
@@ -85,11 +83,6 @@ export class ProfileService {
       ...streaksOf(days, today),
       traits,
     };
-  }
-
-  private async traitsOf(userId: UserId): Promise<Record<string, string>> {
-    const [offset] = await this.userIds.find([userId]);
-    return this.traits.ofUser(offset);
   }
 }
 

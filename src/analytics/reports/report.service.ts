@@ -12,11 +12,10 @@ import { parseJson } from '../../operations/json.reader';
 import { Operation } from '../../operations/operation.decorator';
 import { AGAIN, retry } from '../../retry';
 import { restrict } from '../../sets/restrict';
+import type { Trait } from '../../sets/stored-set';
 import { byValue, withAnyValue, withValues } from '../../sets/trait';
-import { and, ANYONE, minus, or, type Trait, type UserSet } from '../../sets/user-set';
-import { SetReader } from '../../store/work/reader';
-import { WHILE_TRAITS_GROW } from '../../store/traits/outdated';
-import { TraitCatalog } from '../../store/kinds/traits/trait-catalog';
+import { and, ANYONE, minus, or, type UserSet } from '../../sets/user-set';
+import { Reader, TraitCatalog, WHILE_TRAITS_GROW } from '../../store';
 import type { Warned } from '../question.dto';
 import { EXPORT_FORMATS, TEXT_CELLS } from '../segments/export.service';
 import { type ResolvedSegment, SegmentResolver, type Selected } from '../segments/segment-resolver';
@@ -66,7 +65,7 @@ interface Counts {
 export class ReportService {
   constructor(
     private readonly resolver: SegmentResolver,
-    private readonly reader: SetReader,
+    private readonly reader: Reader,
     private readonly traits: TraitCatalog,
     private readonly warnings: Warnings,
     private readonly calendar: Calendar,

@@ -3,9 +3,8 @@ import { Calendar } from '../../calendar/calendar';
 import { formatRange } from '../../calendar/day';
 import { Settings } from '../../config/settings';
 import { Operation } from '../../operations/operation.decorator';
-import { SetReader } from '../../store/work/reader';
 import { type Rollup, rollupOn, usersOfRollup } from '../../sets/rollups';
-import { RollupStore } from '../../store/kinds/derived/rollups';
+import { Reader, Rollups } from '../../store';
 import { type Listing, type Page, PageQuery, Pager } from '../paging';
 import { Warnings } from '../warnings';
 import { type RollupAnswer, RollupPath } from './rollup-answer.dto';
@@ -14,8 +13,8 @@ import { type RollupAnswer, RollupPath } from './rollup-answer.dto';
 @Injectable()
 export class RollupAnswerService {
   constructor(
-    private readonly store: RollupStore,
-    private readonly reader: SetReader,
+    private readonly store: Rollups,
+    private readonly reader: Reader,
     private readonly pager: Pager,
     private readonly warnings: Warnings,
     private readonly calendar: Calendar,

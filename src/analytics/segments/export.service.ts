@@ -4,7 +4,7 @@ import { Download } from '../../operations/download';
 import { ChoiceInput } from '../../operations/input.decorators';
 import { Operation } from '../../operations/operation.decorator';
 import { Transfers } from '../../operations/transfers';
-import { type BitmapIn, SetReader } from '../../store/work/reader';
+import { type BitmapIn, Reader } from '../../store';
 import { type UserId, UserIds } from '../../users/user-ids';
 import { SegmentResolver } from './segment-resolver';
 import { SegmentRequest } from './segment.dto';
@@ -46,7 +46,7 @@ export class SegmentExportRequest extends SegmentRequest {
 export class ExportService {
   constructor(
     private readonly resolver: SegmentResolver,
-    private readonly reader: SetReader,
+    private readonly reader: Reader,
     private readonly userIds: UserIds,
     private readonly transfers: Transfers,
   ) {}

@@ -8,9 +8,7 @@ import { sumOf } from '../../lists';
 import type { Fields } from '../../operations/input.checker';
 import { AGAIN, retry } from '../../retry';
 import { and, ANYONE, minus, or, type UserSet, xor } from '../../sets/user-set';
-import { SavedSegments } from '../../store/kinds/saved-segments';
-import { WHILE_TRAITS_GROW } from '../../store/traits/outdated';
-import { TraitCatalog } from '../../store/kinds/traits/trait-catalog';
+import { SavedSegments, TraitCatalog, WHILE_TRAITS_GROW } from '../../store';
 import { type Subject, suggestionFor } from '../warnings';
 import {
   type Leaf,

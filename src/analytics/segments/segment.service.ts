@@ -6,7 +6,7 @@ import { Settings } from '../../config/settings';
 import { Operation } from '../../operations/operation.decorator';
 import { RedisConnection } from '../../redis/connection';
 import type { UserSet } from '../../sets/user-set';
-import { SetReader } from '../../store/work/reader';
+import { Reader } from '../../store';
 import { type UserId, UserIds } from '../../users/user-ids';
 import { type Page, Pager } from '../paging';
 import { Warnings } from '../warnings';
@@ -28,7 +28,7 @@ import { type Defaults, resolveSelection, usersOfSelection } from './selection';
 export class SegmentService {
   constructor(
     private readonly resolver: SegmentResolver,
-    private readonly reader: SetReader,
+    private readonly reader: Reader,
     private readonly pager: Pager,
     private readonly warnings: Warnings,
     private readonly userIds: UserIds,

@@ -2,7 +2,7 @@ import { LIMITS } from '../../config/limits';
 import { parseEventName } from '../../config/names';
 import type { Settings } from '../../config/settings';
 import { InputError, quoted } from '../../errors';
-import { tooManyEvents } from '../../store/base/catalog/catalog';
+import { tooManyEvents } from '../../store';
 import type { UserId, UserIds } from '../../users/user-ids';
 import type { ImportFormat } from '../tables/formats';
 

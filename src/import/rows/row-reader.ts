@@ -5,8 +5,7 @@ import { isSameZone, Zone } from '../../calendar/zone';
 import { isZoneName, ZONE_NAME_RULE } from '../../config/names';
 import { Settings } from '../../config/settings';
 import { InputError, quoted } from '../../errors';
-import { Keys } from '../../store/base/keys';
-import { Catalog } from '../../store/base/catalog/catalog';
+import { Inventory, Recorder } from '../../store';
 import { type UserId, UserIds } from '../../users/user-ids';
 import type { ImportQuery } from '../import.dto';
 import { type Column, userColumn } from '../tables/columns';
@@ -96,8 +95,8 @@ export type RowRules = Omit<TimeRules & IdRules & EventRules, 'format'>;
 @Injectable()
 export class RowRulesReader {
   constructor(
-    private readonly catalog: Catalog,
-    private readonly keys: Keys,
+    private readonly inventory: Inventory,
+    private readonly recorder: Recorder,
     private readonly userIds: UserIds,
     private readonly calendar: Calendar,
     private readonly settings: Settings,
@@ -116,8 +115,8 @@ export class RowRulesReader {
       zone: calendar.zone,
       fileZone: timeZone && !isSameZone(timeZone, settings.timeZone) ? new Zone(timeZone) : undefined,
       defaultEvent: event ?? settings.defaultEvent,
-      admitted: await this.catalog.admitted(),
-      checkKey: (name) => void this.keys.dayNames.nameOf(name, calendar.today()),
+      admitted: await this.inventory.admittedEvents(),
+      checkKey: (name) => this.recorder.checkName(name),
     };
   }
 }

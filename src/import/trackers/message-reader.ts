@@ -1,7 +1,7 @@
 import { LIMITS } from '../../config/limits';
 import { InputError, quoted } from '../../errors';
-import type { Trait } from '../../sets/user-set';
-import { parseTraitValue, tooManyTraits, tooManyValues } from '../../store/traits/trait.value';
+import type { Trait } from '../../sets/stored-set';
+import { parseTraitValue, tooManyTraits, tooManyValues } from '../../store';
 import type { UserId } from '../../users/user-ids';
 import { checkDecoded, EventReader, IdReader, isEmpty } from '../rows/cells';
 import type { RowRules, Visit } from '../rows/row-reader';

@@ -7,10 +7,7 @@ import { ConflictError, grouped, InputError, TooLargeError } from '../../errors'
 import { groupBy } from '../../lists';
 import { Metrics } from '../../metrics/metrics';
 import { Operation } from '../../operations/operation.decorator';
-import { DayWriter } from '../../store/kinds/days/day-writer';
-import { VisitRecorder } from '../../store/work/recorder';
-import { TraitCatalog } from '../../store/kinds/traits/trait-catalog';
-import { TraitRecorder } from '../../store/traits/trait.recorder';
+import { Recorder, TraitCatalog } from '../../store';
 import { RowRulesReader, type Visit } from '../rows/row-reader';
 import { MAX_LISTED_ERRORS } from '../table.dto';
 import { type Identity, MessageReader } from './message-reader';
@@ -32,9 +29,7 @@ export class TrackerService {
   private loggedAt = -Infinity;
 
   constructor(
-    private readonly visitRecorder: VisitRecorder,
-    private readonly traitRecorder: TraitRecorder,
-    private readonly writer: DayWriter,
+    private readonly recorder: Recorder,
     private readonly traitCatalog: TraitCatalog,
     private readonly rules: RowRulesReader,
     private readonly clock: Clock,
@@ -67,7 +62,7 @@ export class TrackerService {
     let { visits, errors } = sorted;
     for (const [event, own] of groupBy(visits, (visit) => visit.event)) {
       try {
-        if (!admitted.includes(event)) await this.writer.register(own[0]!);
+        if (!admitted.includes(event)) await this.recorder.admit(own[0]!);
       } catch (error) {
         if (!(error instanceof ConflictError || error instanceof InputError)) throw error;
         visits = visits.filter((visit) => visit.event !== event);
@@ -79,7 +74,7 @@ export class TrackerService {
 
   private async recordVisits(visits: Visit[]): Promise<void> {
     const days = [...groupBy(visits, ({ event, day }) => `${day} ${event}`).values()];
-    await this.visitRecorder.recordAll(
+    await this.recorder.recordAll(
       days.map((own) => ({ ...own[0]!, size: own.length, ids: () => own.map(({ id }) => id) })),
     );
     this.metrics.logins.inc(visits.length);
@@ -94,7 +89,7 @@ export class TrackerService {
       ids: own.map(({ id }) => id),
       values: own.map(({ value }) => value),
     }));
-    if (assignments.length > 0) await this.traitRecorder.record(assignments);
+    if (assignments.length > 0) await this.recorder.recordTraits(assignments);
   }
 
   /** The trackers' libraries do not read the reply, so rejected messages are logged, at most once a minute. */

@@ -1,11 +1,10 @@
-import type { Day } from '../../calendar/day';
-import type { Layout } from '../../users/layout';
-import { sumOf } from '../../lists';
-import { PIECE_BITS, PIECE_OVERHEAD_BYTES } from '../../store/packed/piece';
-import { visitInTurns } from '../../turns';
 import { crc32 } from 'node:zlib';
+import type { Day } from '../../calendar/day';
 import type { Settings } from '../../config/settings';
-import { DICTIONARY_SHAPES } from '../../users/dictionary.shape';
+import { sumOf } from '../../lists';
+import { DICTIONARY_SHAPES, PIECE_BITS, PIECE_OVERHEAD_BYTES } from '../../store';
+import { visitInTurns } from '../../turns';
+import type { Layout } from '../../users/layout';
 
 /** A key's name, and its entries in the lists of days and of changes. */
 const KEY_OVERHEAD_BYTES = 200;

@@ -1,8 +1,8 @@
 import type { Settings } from '../../config/settings';
-import type { EventDay } from '../../layout/day.pattern';
+import { listOf } from '../../lists';
 import type { RedisConnection } from '../../redis/connection';
-import { Lease, type Leases } from '../../store/kinds/days/lease';
-import type { VisitRecorder, Visits } from '../../store/work/recorder';
+import type { EventDay } from '../../sets/series';
+import type { Lease, Recorder, Visits } from '../../store';
 import { flatMapInTurns } from '../../turns';
 import type { UserId } from '../../users/user-ids';
 import { IdTable } from './id-table';
@@ -37,7 +37,7 @@ export interface Numbering {
 }
 
 /** An integer id's number is its offset. */
-export function integerNumbering(idBase: number, recorder: VisitRecorder): Numbering {
+export function integerNumbering(idBase: number, recorder: Recorder): Numbering {
   const visitsOf = ({ event, day, numbers }: NumberedVisits): Visits[] =>
     piecesOf(numbers, IDS_PER_WRITE).map((piece) => ({
       event,
@@ -62,17 +62,17 @@ export class StringNumbering implements Numbering {
   private table = new IdTable();
   /** The offset of each id that has been enrolled, by number. */
   private offsets: number[] = [];
-  private lease = new Lease();
+  private lease: Lease;
   private interruptions: number;
   private forgotten = 0;
 
   constructor(
     settings: Settings,
-    private readonly recorder: VisitRecorder,
-    private readonly leases: Leases,
+    private readonly recorder: Recorder,
     private readonly redis: RedisConnection,
   ) {
     this.estimate = new DictionaryEstimate(settings.layout);
+    this.lease = recorder.newLease();
     this.interruptions = redis.interruptions;
   }
 
@@ -123,8 +123,8 @@ export class StringNumbering implements Numbering {
   }
 
   private async forgetOffsets(): Promise<void> {
-    await this.leases.release(this.lease);
-    [this.offsets, this.lease] = [[], new Lease()];
+    await this.lease.release();
+    [this.offsets, this.lease] = [[], this.recorder.newLease()];
   }
 
   /** Gives every numbered user an offset, and a place in the lease. */
@@ -138,7 +138,7 @@ export class StringNumbering implements Numbering {
       const ids = Array.from({ length }, (_, index) => table.idAt(offsets.length + index));
       const given = await this.recorder.enrol(events, ids);
       offsets.push(...given);
-      await this.leases.extend(lease, ids, given);
+      await lease.extend(ids, given);
     }
   }
 
@@ -160,13 +160,6 @@ export class StringNumbering implements Numbering {
 function piecesOf(numbers: Uint32Array, size: number): Uint32Array[] {
   const length = Math.ceil(numbers.length / size);
   return Array.from({ length }, (_, index) => numbers.subarray(index * size, (index + 1) * size));
-}
-
-/** `Array.from`, which is several times slower. */
-function listOf<Value>(numbers: Uint32Array, valueOf: (number: number) => Value): Value[] {
-  const values = new Array<Value>(numbers.length);
-  for (let index = 0; index < numbers.length; index++) values[index] = valueOf(numbers[index]!);
-  return values;
 }
 
 /** Works in place. */

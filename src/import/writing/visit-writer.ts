@@ -1,14 +1,13 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Day } from '../../calendar/day';
 import type { Settings } from '../../config/settings';
-import type { EventDay } from '../../layout/day.pattern';
-import type { Layout } from '../../users/layout';
 import { sumOf } from '../../lists';
 import type { Metrics } from '../../metrics/metrics';
 import type { RedisConnection } from '../../redis/connection';
-import type { Leases } from '../../store/kinds/days/lease';
-import type { VisitRecorder } from '../../store/work/recorder';
+import type { EventDay } from '../../sets/series';
+import type { Recorder } from '../../store';
 import { flatMapInTurns, Turns } from '../../turns';
+import type { Layout } from '../../users/layout';
 import type { Visit } from '../rows/row-reader';
 import { type FarIds, MemoryEstimate } from './memory-estimate';
 import { integerNumbering, type NumberedVisits, type Numbering, StringNumbering } from './numbering';
@@ -26,8 +25,7 @@ const ROWS_PER_TURN = 25_000;
 interface Destination {
   settings: Settings;
   layout: Layout;
-  recorder: VisitRecorder;
-  leases: Leases;
+  recorder: Recorder;
   redis: RedisConnection;
   metrics: Metrics;
 }
@@ -49,10 +47,10 @@ export class VisitWriter {
     caller?: AbortSignal,
   ) {
     this.signal = AbortSignal.any([this.stopper.signal, ...(caller ? [caller] : [])]);
-    const { settings, layout, recorder, leases, redis } = destination;
+    const { settings, layout, recorder, redis } = destination;
     this.numbering =
       settings.userIds === 'string'
-        ? new StringNumbering(settings, recorder, leases, redis)
+        ? new StringNumbering(settings, recorder, redis)
         : integerNumbering(settings.idBase, recorder);
     this.estimate = new MemoryEstimate(layout, (event, day) => recorder.mayPack(event, day));
   }

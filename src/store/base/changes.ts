@@ -1,60 +1,72 @@
-import { Injectable } from '@nestjs/common';
-import type { DayRange } from '../../calendar/day';
+import { UnavailableError } from '../../errors';
 import { SourceLostError } from '../../evaluator/plan';
-import type { ShardKeys } from './keys';
-import { RedisConnection } from '../../redis/connection';
-import { ANY_EVENT, type StoredSet } from '../../sets/user-set';
+import type { RedisConnection } from '../../redis/connection';
+import { AGAIN, type Patience, retry } from '../../retry';
+import { ALL_EVENTS, type Series, type SeriesRange } from '../../sets/series';
+import type { Shard } from './keys';
 
-/** The oldest format whose readers know packed and dropped days. */
-export const FORMAT_WITH_MOVES = 2;
+// Each shard has two sorted sets of counters, which changes.lua raises in the script that makes the change.
+// `changes` counts writes to a day, and tells a derived key that it is out of date.
+// `moves` counts packing, unpacking and dropping, and tells a reader that it may have missed some bits.
 
-/** As in lua/note-move.lua. */
+/** As in changes.lua. */
 const DAYS_PER_BLOCK = 32;
 
-type Move = DayRange & { event: string };
+/** A run that packs years of days can disturb a question at every step, and should only delay it. */
+const WHILE_DAYS_MOVE: Patience = {
+  attempts: 1_000,
+  cause: 'Days were packed or dropped each time they were read',
+};
+const MAX_LOSSES = 3;
+
+/** The highest counter, which every later change exceeds. */
+export async function topCounter(
+  redis: RedisConnection,
+  shard: Shard,
+  of: 'changes' | 'moves',
+): Promise<number> {
+  const [, counter = 0] = await redis.run((client) => client.zrange(shard.of(of), -1, -1, 'WITHSCORES'));
+  return Number(counter);
+}
 
 /**
- * Packing, unpacking and dropping move bits from one kind of storage to another, each in one step. Work
- * that goes through the kinds in several steps could miss bits that move meanwhile, so it is done again.
+ * Work that goes through the kinds one by one could miss bits that move between them meanwhile. This repeats it
+ * until none of its days has moved, and none of its keys was lost, while it ran.
  */
-@Injectable()
-export class Moves {
-  constructor(private readonly redis: RedisConnection) {}
-
-  /** Repeats the work until no day of the sets has moved while it ran. */
-  async steadily<Result>(
-    shard: ShardKeys,
-    sets: readonly StoredSet[],
-    work: () => Promise<Result>,
-  ): Promise<Result> {
-    for (;;) {
-      const [, counter = 0] = await this.redis.run((client) =>
-        client.zrange(shard.moves, -1, -1, 'WITHSCORES'),
-      );
-      const isDisturbed = async (): Promise<boolean> => {
-        const members = await this.redis.run((client) =>
-          client.zrangebyscore(shard.moves, `(${counter}`, '+inf'),
-        );
-        return members.map(parseMove).some((move) => sets.some((set) => isTouched(set, move)));
-      };
-      try {
-        const result = await work();
-        if (!(await isDisturbed())) return result;
-      } catch (error) {
-        if (!(error instanceof SourceLostError && (await isDisturbed()))) throw error;
-      }
+export function retryIfMoved<Result>(
+  redis: RedisConnection,
+  shard: Shard,
+  days: readonly SeriesRange[],
+  work: () => Promise<Result>,
+): Promise<Result> {
+  let losses = 0;
+  return retry(WHILE_DAYS_MOVE, async () => {
+    const since = await topCounter(redis, shard, 'moves');
+    const result = await work().catch(againIfLost);
+    const moves = await redis.run((client) => client.zrangebyscore(shard.of('moves'), `(${since}`, '+inf'));
+    if (moves.map(parseMove).some((move) => days.some((read) => overlaps(read, move)))) return AGAIN;
+    if (result === AGAIN && ++losses === MAX_LOSSES) {
+      throw new UnavailableError('Keys were deleted while the query read them; try again shortly');
     }
-  }
+    return result;
+  });
 }
 
-function parseMove(member: string): Move {
+export function againIfLost(error: unknown): typeof AGAIN {
+  if (error instanceof SourceLostError) return AGAIN;
+  throw error;
+}
+
+function parseMove(member: string): SeriesRange {
   const colon = member.indexOf(':');
   const from = Number(member.slice(0, colon)) * DAYS_PER_BLOCK;
-  return { event: member.slice(colon + 1), from, to: from + DAYS_PER_BLOCK - 1 };
+  return { series: member.slice(colon + 1) as Series, from, to: from + DAYS_PER_BLOCK - 1 };
 }
 
-function isTouched(set: StoredSet, { event, from, to }: Move): boolean {
-  if (set.kind !== 'day' && set.kind !== 'history') return set.kind === 'anyone';
-  if (set.event !== event && set.event !== ANY_EVENT) return false;
-  return set.kind === 'day' ? set.day >= from && set.day <= to : set.before > from;
+function overlaps(read: SeriesRange, move: SeriesRange): boolean {
+  return (
+    (read.series === move.series || read.series === ALL_EVENTS) &&
+    read.from <= move.to &&
+    read.to >= move.from
+  );
 }

@@ -1,14 +1,37 @@
-import { Injectable, Logger } from '@nestjs/common';
-import { Calendar, CLOCK_SKEW_MS } from '../../calendar/calendar';
-import { Clock } from '../../calendar/clock';
-import type { Day } from '../../calendar/day';
-import { Settings } from '../../config/settings';
+import { Logger } from '@nestjs/common';
+import { type Calendar, CLOCK_SKEW_MS } from '../../calendar/calendar';
+import type { Clock } from '../../calendar/clock';
+import { type Day, MS_PER_DAY } from '../../calendar/day';
+import type { Settings } from '../../config/settings';
 import { counted } from '../../errors';
-import { infoOfMasters, RedisConnection } from '../../redis/connection';
-import { RollupJournal } from './journal';
-import { concerns, type Doubt, doubtAfter, isEndedByRun, JUMP_MS, type Reading } from '../earlier/doubt';
+import { infoOfMasters, type RedisConnection } from '../../redis/connection';
+import type { Journal } from './journal';
 
 const NOTE_EVERY_MS = 60_000;
+const HOUR_MS = 3_600_000;
+/** A smaller step of the clock goes unnoticed. */
+const JUMP_MS = 60_000;
+/** A day can have 25 hours. */
+const USUAL_GAP_MS = 25 * HOUR_MS;
+/** A service may well be off for this long. More is likelier to be a wrong clock. */
+const PLAUSIBLE_GAP_MS = 62 * MS_PER_DAY;
+const LONGEST_DOUBT_MS = 7 * MS_PER_DAY;
+
+/** A time during which a clock is not believed. Both ends are by that clock. */
+interface Doubt {
+  since: number;
+  until: number;
+  /** How far a process saw the clock jump, in all; 0 if it only differs from the noted time. */
+  jumped: number;
+}
+
+interface Reading {
+  now: number;
+  /** How far the clock was set since the last reading. */
+  jump: number;
+  /** The last time that was believed. */
+  notedAt: number;
+}
 
 /** What the store remembers of the time, so that it outlasts a restart. */
 interface Note {
@@ -17,7 +40,7 @@ interface Note {
   doubt?: Doubt;
 }
 
-export interface Verdict {
+interface Verdict {
   /** By this replica's clock or by Redis's, whichever is earlier. */
   today: Day;
   /** Set while the clock is doubted: the last day that was believed, and the day on which the doubt ends. */
@@ -31,7 +54,6 @@ export interface Verdict {
  * has passed in the process, with the time that the store last noted, and with Redis's. A clock that disagrees with
  * either of the first two is doubted until it is set back, or has lasted for long enough.
  */
-@Injectable()
 export class ClockWatch {
   /** The latest check's. */
   verdict?: Verdict;
@@ -45,7 +67,7 @@ export class ClockWatch {
 
   constructor(
     private readonly redis: RedisConnection,
-    private readonly journal: RollupJournal,
+    private readonly journal: Journal,
     private readonly clock: Clock,
     private readonly calendar: Calendar,
     private readonly settings: Settings,
@@ -149,4 +171,29 @@ function inWords(ms: number): string {
         ? [minutes / 60, 'hour']
         : [minutes, 'minute'];
   return counted(Math.round(count), unit);
+}
+
+/** Whether a doubt is about the clock that says `now`. */
+function concerns(doubt: Doubt, now: number): boolean {
+  return now >= doubt.since - JUMP_MS && now <= doubt.until + PLAUSIBLE_GAP_MS;
+}
+
+/** The doubt after a reading. The more a wrong clock would destroy, the longer there is to mend it. */
+function doubtAfter({ now, jump, notedAt }: Reading, earlier?: Doubt): Doubt | undefined {
+  if (earlier && jump === 0 && concerns(earlier, now)) return earlier;
+  const jumped = jump === 0 ? 0 : jump + (earlier?.jumped ?? 0);
+  // A jump that ends at the noted time is a correction.
+  const ahead = Math.min(jumped, now - notedAt);
+  const gap = Math.abs(now - notedAt);
+  // An hour for each day of a jump, and a quarter of one for each day of a gap.
+  const length = Math.max(
+    ahead > JUMP_MS ? Math.max(HOUR_MS, ahead / 24) : 0,
+    gap > USUAL_GAP_MS ? gap / 96 : 0,
+  );
+  return length > 0 ? { since: now, until: now + Math.min(length, LONGEST_DOUBT_MS), jumped } : undefined;
+}
+
+/** Whether asking for a run is proof enough of the date. A nightly job asks under a wrong clock too. */
+function isEndedByRun(doubt: Doubt, { now, notedAt }: Reading): boolean {
+  return doubt.jumped === 0 && Math.abs(now - notedAt) <= PLAUSIBLE_GAP_MS;
 }

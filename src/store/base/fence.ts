@@ -1,77 +1,111 @@
-import type { ShardKeys } from './keys';
+import { LIMITS } from '../../config/limits';
+import { UnavailableError } from '../../errors';
 import { chunksOf } from '../../lists';
-import type { Argument, RedisConnection } from '../../redis/connection';
-import { loadScript, type Script } from '../../redis/script';
+import type { RedisConnection } from '../../redis/connection';
+import { loadScripts, type Script, type ScriptInput } from '../../redis/script';
 import type { Pass } from './catalog/scanner';
+import type { Entry } from './dictionary/entries';
+import type { Shard } from './keys';
 
-const ERASE_BITMAPS = loadScript<number>(`${__dirname}/../erasure`, 'erase-bitmaps');
+const SCRIPTS = loadScripts<{ raise: string[] | null; clear: number; lift: null }>(__dirname, 'fence');
 
+/** Some writes go through the whole fence, so this bounds their work. */
+const MAX_FENCED_BITS = 5 * LIMITS.eraseIds;
 /** At most this many keys are named to a script, which works on as many as it has time for. */
 const MAX_KEYS_PER_SCRIPT = 200;
 /** Clearing more from even one key would keep logins waiting for milliseconds. */
 const BITS_PER_SCRIPT = 250;
 
-/** The keys and arguments that follow the fence and the bits. */
-type Call = { keys: readonly string[]; args?: readonly Argument[] };
+/** Some bits of one shard that no write may set. A bit's token names the erasure that fenced it. */
+export interface Fence {
+  shard: Shard;
+  bits: readonly number[];
+  tokens: readonly string[];
+}
+
+export async function raiseFence(
+  redis: RedisConnection,
+  shard: Shard,
+  bits: number[],
+  token: string,
+): Promise<Fence> {
+  const tokens = await redis.script(
+    SCRIPTS.raise,
+    { fence: shard.of('fence') },
+    { token, limit: MAX_FENCED_BITS, bits },
+  );
+  if (tokens) return { shard, bits, tokens };
+  throw new UnavailableError('Too many users are being erased at once; try again shortly');
+}
+
+/** All that is fenced in a shard, by any erasure. */
+export async function readFence(redis: RedisConnection, shard: Shard): Promise<Fence> {
+  const tokensByBit = await redis.run((client) => client.hgetall(shard.of('fence')));
+  return { shard, bits: Object.keys(tokensByBit).map(Number), tokens: Object.values(tokensByBit) };
+}
+
+/** With string ids, `owners` are the dictionary's entries for the bits, which the same step empties. */
+export async function liftFence(
+  redis: RedisConnection,
+  { shard, bits, tokens }: Fence,
+  owners: readonly Entry[],
+): Promise<void> {
+  await redis.script(
+    SCRIPTS.lift,
+    { fence: shard.of('fence'), leases: shard.of('leases'), owners: owners.map(({ key }) => key) },
+    { bits, tokens, fields: owners.map(({ field }) => field) },
+  );
+}
 
 /**
  * An erasure that is under way. Its users' bits are fenced, so no write sets them again: a kind
  * only has to clear what it holds now, in as many steps as it likes.
  */
 export class Erasure implements Pass {
-  readonly shards: ShardKeys[];
+  readonly shards: Shard[];
   readonly signal: AbortSignal;
-  readonly otherKeys: Pass['otherKeys'];
+  readonly found: Pass['found'];
 
   constructor(
     private readonly redis: RedisConnection,
     private readonly fences: readonly Fence[],
-    { signal, otherKeys }: Pass,
+    { signal, found }: Pass,
   ) {
-    [this.signal, this.otherKeys] = [signal, otherKeys];
+    [this.signal, this.found] = [signal, found];
     this.shards = fences.map(({ shard }) => shard);
   }
 
   /** Up to 1,000. A script must clear only those that are still fenced. */
-  bitsIn(shard: ShardKeys): readonly number[] {
+  bitsIn(shard: Shard): readonly number[] {
     return this.fences.find((fence) => fence.shard.index === shard.index)!.bits;
   }
 
   /** For a kind that clears bits outside a script: it asks this after it has read what it will change. */
-  async stillFencedIn(shard: ShardKeys): Promise<number[]> {
+  async stillFencedIn(shard: Shard): Promise<number[]> {
     const bits = this.bitsIn(shard);
-    const tokens = await this.redis.run((client) => client.hmget(shard.erasing, ...bits.map(String)));
+    const tokens = await this.redis.run((client) => client.hmget(shard.of('fence'), ...bits.map(String)));
     return bits.filter((_, index) => tokens[index] !== null);
   }
 
   /** Clears the users from plain bitmaps, and shrinks them. */
-  clear(shard: ShardKeys, bitmaps: readonly string[]): Promise<void> {
-    return this.sweep(ERASE_BITMAPS, shard, bitmaps, (keys) => ({ keys }));
+  clear(shard: Shard, bitmaps: readonly string[]): Promise<void> {
+    return this.sweep(SCRIPTS.clear, shard, bitmaps, (some) => ({ keys: { bitmaps: some } }));
   }
 
-  /** Runs a script that is built on lua/sweep.lua until it has done all the items. */
+  /** Runs a script that is built on `sweep` of fence.lua until it has done all the items. */
   async sweep<Item>(
     script: Script<number>,
-    shard: ShardKeys,
+    shard: Shard,
     items: readonly Item[],
-    callFor: (some: Item[]) => Call,
+    inputFor: (some: Item[]) => ScriptInput,
   ): Promise<void> {
     for (const someBits of chunksOf(this.bitsIn(shard), BITS_PER_SCRIPT)) {
       const bits = JSON.stringify(someBits.map(String));
       for (let done = 0, count = MAX_KEYS_PER_SCRIPT; done < items.length; done += count) {
         this.signal.throwIfAborted();
-        const { keys, args = [] } = callFor(
-          items.slice(done, done + Math.min(2 * count, MAX_KEYS_PER_SCRIPT)),
-        );
-        count = await this.redis.script(script, [shard.erasing, ...keys], [bits, ...args]);
+        const { keys, args } = inputFor(items.slice(done, done + Math.min(2 * count, MAX_KEYS_PER_SCRIPT)));
+        count = await this.redis.script(script, { fence: shard.of('fence'), ...keys }, { bits, ...args });
       }
     }
   }
-}
-
-/** Some fenced bits of one shard. A bit's token names the erasure that fenced it. */
-export interface Fence {
-  shard: ShardKeys;
-  bits: readonly number[];
-  tokens: readonly string[];
 }

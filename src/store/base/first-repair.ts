@@ -1,4 +1,4 @@
-import { Injectable } from '@nestjs/common';
+import { unlessAborted } from '../../abort';
 import { LIMITS } from '../../config/limits';
 import { StoppingError, UnavailableError } from '../../errors';
 
@@ -6,7 +6,6 @@ import { StoppingError, UnavailableError } from '../../errors';
  * The repair that follows a start. Logins and questions that name their days go on beside it. Those over all
  * history wait for it, since until then the lists may lack what other programs wrote.
  */
-@Injectable()
 export class FirstRepair {
   private end?: Promise<void>;
 
@@ -27,21 +26,12 @@ export class FirstRepair {
   async wait(caller?: AbortSignal): Promise<void> {
     const { end } = this;
     if (!end) return;
-    caller?.throwIfAborted();
-    await new Promise((resolve, reject) => {
-      const leave = (): void => reject(caller!.reason as Error);
-      const giveUp = (): void =>
-        reject(
-          new UnavailableError(
-            'Rollcall has just started, and is still checking its keys; try again shortly',
-          ),
-        );
-      const deadline = setTimeout(giveUp, LIMITS.heavyQueries.deadlineMs);
-      caller?.addEventListener('abort', leave);
-      void end.then(resolve, reject).finally(() => {
-        clearTimeout(deadline);
-        caller?.removeEventListener('abort', leave);
-      });
-    });
+    const late = new AbortController();
+    const giveUp = (): void =>
+      late.abort(
+        new UnavailableError('Rollcall has just started, and is still checking its keys; try again shortly'),
+      );
+    const deadline = setTimeout(giveUp, LIMITS.heavyQueries.deadlineMs);
+    await unlessAborted(unlessAborted(end, late.signal), caller).finally(() => clearTimeout(deadline));
   }
 }

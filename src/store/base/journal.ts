@@ -1,18 +1,15 @@
-import { Injectable } from '@nestjs/common';
 import type { Day } from '../../calendar/day';
-import { Keys } from './keys';
-import { RedisConnection } from '../../redis/connection';
-import { loadScript } from '../../redis/script';
+import type { RedisConnection } from '../../redis/connection';
 import type { RollupName } from '../../sets/rollups';
+import type { Keys } from './keys';
+import { countAndSet } from './when-full';
 
-const NOTE = loadScript<null>(`${__dirname}/../rollups`, 'note-run');
-
-export type RunName = RollupName | `saved:${string}`;
+type RunName = RollupName | `saved:${string}`;
 
 /** A saved segment may have a built-in rollup's name, so its runs go under another. */
 export const savedRun = (name: string): RunName => `saved:${name}`;
 
-export interface Success {
+interface Success {
   /** The day on which it ran. */
   day: Day;
   /** Milliseconds since 1970. */
@@ -27,17 +24,21 @@ export interface RunHistory extends Partial<Success> {
   failures: number;
 }
 
-@Injectable()
-export class RollupJournal {
+/** How the runs of rollups and snapshots went. */
+export class Journal {
+  private readonly key: string;
+
   constructor(
     private readonly redis: RedisConnection,
-    private readonly keys: Keys,
-  ) {}
+    keys: Keys,
+  ) {
+    this.key = keys.of('runs');
+  }
 
   async read(name: RunName): Promise<RunHistory> {
     const fields = ['success', 'lastError', 'failures'].map((field) => `${name}:${field}`);
     const [success, lastError, failures] = await this.redis.run((client) =>
-      client.hmget(this.keys.rollupRuns, ...fields),
+      client.hmget(this.key, ...fields),
     );
     return {
       ...(JSON.parse(success ?? '{}') as Partial<Success>),
@@ -46,26 +47,26 @@ export class RollupJournal {
     };
   }
 
-  async noteSuccess(name: RunName, success: Success): Promise<void> {
-    const fields = [`${name}:success`, JSON.stringify(success), `${name}:lastError`, ''];
-    await this.redis.script(NOTE, [this.keys.rollupRuns], [`${name}:successes`, ...fields]);
+  noteSuccess(name: RunName, success: Success): Promise<void> {
+    const fields = { [`${name}:success`]: JSON.stringify(success), [`${name}:lastError`]: '' };
+    return countAndSet(this.redis, this.key, `${name}:successes`, fields);
   }
 
-  /** What `ClockWatch` last noted. */
-  readClock(): Promise<string | null> {
-    return this.redis.run((client) => client.hget(this.keys.rollupRuns, 'clock'));
-  }
-
-  async noteClock(note: string): Promise<void> {
-    await this.redis.script(NOTE, [this.keys.rollupRuns], ['clock:notes', 'clock', note]);
+  noteFailure(name: RunName, message: string): Promise<void> {
+    return countAndSet(this.redis, this.key, `${name}:failures`, { [`${name}:lastError`]: message });
   }
 
   async forget(name: RunName): Promise<void> {
     const fields = ['success', 'successes', 'lastError', 'failures'].map((field) => `${name}:${field}`);
-    await this.redis.run((client) => client.hdel(this.keys.rollupRuns, ...fields));
+    await this.redis.run((client) => client.hdel(this.key, ...fields));
   }
 
-  async noteFailure(name: RunName, message: string): Promise<void> {
-    await this.redis.script(NOTE, [this.keys.rollupRuns], [`${name}:failures`, `${name}:lastError`, message]);
+  /** What `ClockWatch` last noted. */
+  readClock(): Promise<string | null> {
+    return this.redis.run((client) => client.hget(this.key, 'clock'));
+  }
+
+  noteClock(clock: string): Promise<void> {
+    return countAndSet(this.redis, this.key, 'clock:notes', { clock });
   }
 }

@@ -1,61 +1,116 @@
 import { randomUUID } from 'node:crypto';
-import { Injectable } from '@nestjs/common';
 import type { Day } from '../../calendar/day';
-import { Settings } from '../../config/settings';
-import { DayNames, OWN } from './day-names';
-import { DayPattern } from '../../layout/day.pattern';
+import type { Settings } from '../../config/settings';
+import type { Series } from '../../sets/series';
+import { DayNames, DayPattern } from './day-names';
 
-export const SUMMARY_NAMES = new DayPattern(`${OWN}summary:{event}:{YYYY}-{MM}-{DD}`);
-export const DAY_LISTS = `${OWN}days:`;
-export const PACKED = `${OWN}packed:`;
-export const SEEN_EARLIER = `${OWN}seen-earlier:`;
+/** What the names of all Rollcall's keys but days and rollups begin with, after the prefix and the shard's tag. */
+export const OWN = 'rollcall:';
 
-/** Every key's name is made here and in `ShardKeys`. docs/keys.md describes their contents. */
-@Injectable()
+interface Family {
+  /** After `OWN`. If it ends in a colon, more follows. */
+  name: string;
+  /** It holds or names users, so the settings that give bits their meaning can no longer change. */
+  isData?: boolean;
+  /** A kept answer may depend on it. The others change often, and their changes are not noted. */
+  isRead?: boolean;
+  /** A service that only started may have left it, so it does not stand in the way of a copy. */
+  isLeftByStart?: boolean;
+  /** It holds a series' users, so erasure and repair find it by a scan, whatever the lists say. */
+  isScanned?: boolean;
+}
+
+const DATA = { isData: true, isRead: true };
+
+/** Every family of keys under `OWN`. docs/keys.md describes their contents. */
+const FAMILIES = {
+  // One for the whole store.
+  format: { name: 'format', isRead: true, isLeftByStart: true },
+  knownEvents: { name: 'catalog:events', ...DATA },
+  knownShards: { name: 'catalog:shards', isRead: true },
+  knownTraits: { name: 'catalog:traits', ...DATA },
+  savedSegments: { name: 'saved-segments', isRead: true },
+  firstKeptDay: { name: 'first-kept-day', ...DATA },
+  runs: { name: 'rollup-runs', isLeftByStart: true },
+  runLock: { name: 'rollup-lock', isLeftByStart: true },
+  snapshotLock: { name: 'rollup-lock:' },
+  erasureLock: { name: 'eraser:' },
+  nextOffset: { name: 'next-offset', isData: true },
+  offsets: { name: 'offsets:', isData: true },
+
+  // In each shard.
+  formatCopy: { name: 'format-copy', isRead: true },
+  seriesList: { name: 'events', ...DATA },
+  changes: { name: 'changes' },
+  moves: { name: 'moves', isRead: true },
+  fence: { name: 'erasing', isRead: true },
+  leases: { name: 'leases', isRead: true },
+  scratch: { name: 'scratch:' },
+  ids: { name: 'ids:', isData: true },
+  dayList: { name: 'days:', ...DATA },
+  summary: { name: 'summary:', ...DATA, isScanned: true },
+  summaryList: { name: 'summaries:', ...DATA },
+  packed: { name: 'packed:', ...DATA, isScanned: true },
+  packedList: { name: 'packed-days:', ...DATA },
+  packedSummaries: { name: 'packed-summaries:', ...DATA },
+  unsummarised: { name: 'unsummarised', isRead: true },
+  seenEarlier: { name: 'seen-earlier:', ...DATA, isScanned: true },
+  droppedList: { name: 'dropped-days:', ...DATA },
+  traits: { name: 'traits', ...DATA },
+  digit: { name: 'trait:', ...DATA },
+  stamp: { name: 'stamp:' },
+  snapshots: { name: 'snapshots', isRead: true },
+  snapshot: { name: 'rollup:', isData: true },
+  snapshotBuild: { name: 'build:', isData: true },
+  snapshotDraft: { name: 'draft:', isData: true },
+} satisfies Record<string, Family>;
+
+export type FamilyId = keyof typeof FAMILIES;
+
+const IDS = Object.keys(FAMILIES) as FamilyId[];
+const BY_NAME = new Map<string, Family & { id?: FamilyId }>(
+  IDS.map((id) => [FAMILIES[id].name, { ...FAMILIES[id], id }]),
+);
+
+/** What the names of a family begin with, within their shard. */
+export const startOf = (id: FamilyId): string => OWN + FAMILIES[id].name;
+
+/** The family of a name within its shard; undefined if it is not under `OWN`. One that a newer release has added counts as data. */
+export function familyOf(name: string): (Family & { id?: FamilyId }) | undefined {
+  if (!name.startsWith(OWN)) return undefined;
+  const rest = name.slice(OWN.length);
+  return BY_NAME.get(rest) ?? BY_NAME.get(rest.slice(0, rest.indexOf(':') + 1)) ?? { name: rest, ...DATA };
+}
+
+/** A SCAN pattern for some families. It goes by their initials, so it matches others too. */
+export function globOf(isWanted: (family: Family, id: FamilyId) => boolean): string {
+  const initials = IDS.filter((id) => isWanted(FAMILIES[id], id)).map((id) => FAMILIES[id].name[0]);
+  return `${OWN}[${[...new Set(initials)].join('')}]*`;
+}
+
+export const SUMMARY_NAMES = new DayPattern(`${startOf('summary')}{event}:{YYYY}-{MM}-{DD}`);
+
+/** Names the keys that belong to no shard. */
 export class Keys {
-  readonly format: string;
-  readonly knownEvents: string;
-  readonly knownShards: string;
-  readonly traits: string;
-  readonly savedSegments: string;
-  readonly rollupLock: string;
-  readonly rollupRuns: string;
-  readonly nextOffset: string;
-  readonly firstKeptDay: string;
   /** How this layout names its days. `DAY_KEY` is for the flat one. */
   readonly dayNames: DayNames;
 
   constructor(private readonly settings: Settings) {
-    const own = settings.keyPrefix + OWN;
-    this.format = `${own}format`;
-    this.knownEvents = `${own}catalog:events`;
-    this.knownShards = `${own}catalog:shards`;
-    this.traits = `${own}catalog:traits`;
-    this.savedSegments = `${own}saved-segments`;
-    this.rollupLock = `${own}rollup-lock`;
-    this.rollupRuns = `${own}rollup-runs`;
-    this.nextOffset = `${own}next-offset`;
-    this.firstKeptDay = `${own}first-kept-day`;
-    this.dayNames =
-      settings.layout === 'flat' ? new DayNames(settings.dayKey, settings.defaultEvent) : new DayNames();
+    this.dayNames = dayNamesOf(settings.layout === 'flat' ? settings : {});
   }
 
-  shard(index: number): ShardKeys {
-    return new ShardKeys(index, this.tagged(index), this.dayNames);
+  /** `rest` completes a name that ends in a colon. */
+  of(id: FamilyId, rest = ''): string {
+    return this.settings.keyPrefix + startOf(id) + rest;
   }
 
-  snapshotLock(name: string): string {
-    return `${this.rollupLock}:${name}`;
-  }
-
-  /** Held for as long as somebody works on the erasure with this token. */
-  erasureLock(token: string): string {
-    return `${this.settings.keyPrefix}${OWN}eraser:${token}`;
+  shard(index: number): Shard {
+    return new Shard(index, this.tagged(index), this.dayNames);
   }
 
   /** A bucket of the dictionary. Buckets of one group lie in one Cluster slot. */
   offsets(group: number, bucket: number): string {
-    return `${this.tagged(`ids${group}`)}rollcall:offsets:${bucket}`;
+    return `${this.tagged(`ids${group}`)}${startOf('offsets')}${bucket}`;
   }
 
   /** A SCAN pattern for keys of every shard, from a pattern for their names within one. */
@@ -71,108 +126,72 @@ export class Keys {
     return tag ? { index: Number(digits), name: name.slice(tag.length) } : undefined;
   }
 
+  /** Splits a key of either layout into its tag, if it has one, and its name. */
+  untag(key: string): { tag?: string; name: string } {
+    const [, tag, name = ''] = /^(\{(?:ids)?\d+\})?(.*)$/s.exec(key.slice(this.settings.keyPrefix.length))!;
+    return { tag, name };
+  }
+
   private tagged(tag: number | string): string {
     return this.settings.keyPrefix + (this.settings.layout === 'sharded' ? `{${tag}}` : '');
   }
 }
 
-/** The keys of one shard. They lie in one Cluster slot, so a script may use any of them together. */
-export class ShardKeys {
-  readonly events: string;
-  readonly changes: string;
-  /** A copy of the format record, which a script can read in the shard's own Cluster slot. */
-  readonly format: string;
-  readonly erasing: string;
-  readonly leases: string;
-  readonly moves: string;
-  readonly unsummarised: string;
-  readonly traits: string;
-  readonly snapshots: string;
-  /** For use within one script, which deletes them again. */
-  readonly temporary: readonly [string, string];
+export function dayNamesOf({ dayKey, defaultEvent }: { dayKey?: string; defaultEvent?: string }): DayNames {
+  return new DayNames(OWN, dayKey, defaultEvent);
+}
 
+/** Names the keys of one shard. They lie in one Cluster slot, so a script may use any of them together. */
+export class Shard {
   constructor(
     readonly index: number,
     readonly prefix: string,
     private readonly dayNames: DayNames,
-  ) {
-    this.events = `${prefix}rollcall:events`;
-    this.changes = `${prefix}rollcall:changes`;
-    this.moves = `${prefix}rollcall:moves`;
-    this.unsummarised = `${prefix}rollcall:unsummarised`;
-    this.traits = `${prefix}rollcall:traits`;
-    this.snapshots = `${prefix}rollcall:snapshots`;
-    this.format = `${prefix}rollcall:format-copy`;
-    this.erasing = `${prefix}rollcall:erasing`;
-    this.leases = `${prefix}rollcall:leases`;
-    this.temporary = [`${prefix}rollcall:scratch:a`, `${prefix}rollcall:scratch:b`];
+  ) {}
+
+  /** `rest` completes a name that ends in a colon: mostly it is a series. */
+  of(id: FamilyId, rest = ''): string {
+    return this.prefix + startOf(id) + rest;
   }
 
-  day(event: string, day: Day): string {
-    return this.prefix + this.dayNames.nameOf(event, day);
+  day(series: Series, day: Day): string {
+    return this.prefix + this.dayNames.nameOf(series, day);
   }
 
-  days(event: string): string {
-    return this.prefix + DAY_LISTS + event;
-  }
-
-  summaries(event: string): string {
-    return `${this.prefix}rollcall:summaries:${event}`;
-  }
-
-  summary(event: string, through: Day): string {
-    return this.prefix + SUMMARY_NAMES.nameOf(event, through);
-  }
-
-  packed(event: string): string {
-    return this.prefix + PACKED + event;
-  }
-
-  packedDays(event: string): string {
-    return `${this.prefix}rollcall:packed-days:${event}`;
-  }
-
-  packedSummaries(event: string): string {
-    return `${this.prefix}rollcall:packed-summaries:${event}`;
-  }
-
-  seenEarlier(event: string): string {
-    return this.prefix + SEEN_EARLIER + event;
-  }
-
-  droppedDays(event: string): string {
-    return `${this.prefix}rollcall:dropped-days:${event}`;
+  summary(series: Series, through: Day): string {
+    return this.prefix + SUMMARY_NAMES.nameOf(series, through);
   }
 
   rollup(name: string): string {
     return this.prefix + name;
   }
 
-  stamp(name: string): string {
-    return `${this.prefix}rollcall:stamp:${name}`;
+  /** What a script needs to note the change of a plain day. See changes.lua. */
+  listsOf(series: Series): { seriesList: string; changes: string; dayList: string } {
+    return {
+      seriesList: this.of('seriesList'),
+      changes: this.of('changes'),
+      dayList: this.of('dayList', series),
+    };
+  }
+
+  /** Each kind's sorted set of the days that it holds. A member begins with its day, which is its score. */
+  allDayLists(series: Series): string[] {
+    return [this.of('dayList', series), this.of('packedList', series), this.of('droppedList', series)];
   }
 
   /** The digits get new names when there come to be more, so that a query that missed one starts again. */
   digits(traitId: string, width: number): string[] {
-    const stem = `${this.prefix}rollcall:trait:${traitId}:${width}`;
-    return Array.from({ length: width }, (_, place) => `${stem}:${place}`);
-  }
-
-  snapshot(name: string): string {
-    return `${this.prefix}rollcall:rollup:${name}`;
-  }
-
-  /** A snapshot while it is built: the list that says by whom, and its bitmap. */
-  draft(name: string): [build: string, bitmap: string] {
-    return [`${this.prefix}rollcall:build:${name}`, `${this.prefix}rollcall:draft:${name}`];
-  }
-
-  ids(bucket: number): string {
-    return `${this.prefix}rollcall:ids:${bucket}`;
+    return Array.from({ length: width }, (_, place) => this.of('digit', `${traitId}:${width}:${place}`));
   }
 
   /** A new name that no other query uses. */
   scratch(): string {
-    return `${this.prefix}rollcall:scratch:${randomUUID()}`;
+    return this.of('scratch', randomUUID());
+  }
+
+  /** For use within one script, which deletes them again. */
+  get temporary(): string[] {
+    return [this.of('scratch', 'a'), this.of('scratch', 'b')];
   }
 }

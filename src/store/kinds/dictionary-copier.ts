@@ -1,10 +1,6 @@
-import { Injectable } from '@nestjs/common';
-import { Keys } from '../base/keys';
-import { Layout } from '../../users/layout';
-import { RedisConnection } from '../../redis/connection';
-import type { Copier, Piece } from './kind';
-import { DictionaryEntries } from '../base/dictionary/entries';
-import { HashEntries } from '../../users/hash-entries';
+import type { Base } from '../base/base';
+import type { DictionaryEntries } from '../base/dictionary/entries';
+import type { Copier, Item, Piece } from './kind';
 
 /** Divides a shard's million, so that they lie in one Cluster slot. */
 const OFFSETS_AT_ONCE = 10_000;
@@ -13,33 +9,33 @@ const OFFSETS_AT_ONCE = 10_000;
 type Owner = [offset: number, id: string];
 
 /** Reads and writes a whole dictionary by its offsets, since each layout has its own buckets. */
-@Injectable()
 export class DictionaryCopier implements Copier {
-  constructor(
-    private readonly redis: RedisConnection,
-    private readonly keys: Keys,
-    private readonly layout: Layout,
-    private readonly entries: DictionaryEntries,
-    private readonly hashes: HashEntries,
-  ) {}
+  private readonly entries: DictionaryEntries;
+  private readonly counter: string;
 
-  async list(): Promise<string[]> {
-    return (await this.redis.run((client) => client.exists(this.keys.nextOffset))) ? ['ids'] : [];
+  constructor(private readonly base: Base) {
+    [this.entries, this.counter] = [base.dictionary.entries, base.keys.of('nextOffset')];
+  }
+
+  async list(): Promise<Item[]> {
+    return (await this.base.redis.run((client) => client.exists(this.counter))) ? [{ name: 'ids' }] : [];
   }
 
   async *read(name: string): AsyncGenerator<Piece> {
-    const reserved = Number(await this.redis.run((client) => client.get(this.keys.nextOffset)));
-    const end = Math.min(reserved, this.layout.capacity);
+    const reserved = Number(await this.base.redis.run((client) => client.get(this.counter)));
+    const end = Math.min(reserved, this.base.layout.capacity);
     for (let first = 0; first < end; first += OFFSETS_AT_ONCE) {
       if (!(await this.hasAnyFrom(first))) continue;
       const offsets = Array.from({ length: Math.min(OFFSETS_AT_ONCE, end - first) }, (_, i) => first + i);
-      const ids = await this.hashes.get(offsets.map((offset) => this.entries.ofOffset(offset)));
+      const ids = await this.entries.get(offsets.map((offset) => this.entries.ofOffset(offset)));
       const owners = ids.flatMap((id, index): Owner[] => (id === null ? [] : [[first + index, id]]));
       if (owners.length === 0) continue;
       // A copy is read back as lookups find it.
       yield {
         name,
-        bytes: Buffer.from(JSON.stringify(this.layout.isSharded ? await this.confirmed(owners) : owners)),
+        bytes: Buffer.from(
+          JSON.stringify(this.base.layout.isSharded ? await this.confirmed(owners) : owners),
+        ),
       };
     }
   }
@@ -48,15 +44,15 @@ export class DictionaryCopier implements Copier {
   async write({ bytes }: Piece): Promise<void> {
     const owners = JSON.parse(bytes.toString()) as Owner[];
     const live = owners.filter(([, id]) => id !== '');
-    await this.hashes.putIfAbsent(
+    await this.entries.putIfAbsent(
       owners.map(([offset]) => this.entries.ofOffset(offset)),
       owners.map(([, id]) => id),
     );
-    await this.hashes.putIfAbsent(
+    await this.entries.putIfAbsent(
       live.map(([, id]) => this.entries.ofId(id)),
       live.map(([offset]) => offset),
     );
-    await this.redis.run((client) => client.set(this.keys.nextOffset, owners.at(-1)![0] + 1));
+    await this.base.redis.run((client) => client.set(this.counter, owners.at(-1)![0] + 1));
   }
 
   /** Looks at the hashes alone, so that a stretch of unused offsets costs little. */
@@ -66,12 +62,12 @@ export class DictionaryCopier implements Copier {
       { length: OFFSETS_AT_ONCE / idsPerHash },
       (_, index) => this.entries.ofOffset(first + index * idsPerHash).key,
     );
-    return (await this.redis.run((client) => client.exists(keys))) > 0;
+    return (await this.base.redis.run((client) => client.exists(keys))) > 0;
   }
 
   /** Those of the owners whose id leads back to their offset, and the erased ones. */
   private async confirmed(owners: readonly Owner[]): Promise<Owner[]> {
-    const found = await this.hashes.get(owners.map(([, id]) => this.entries.ofId(id)));
+    const found = await this.entries.get(owners.map(([, id]) => this.entries.ofId(id)));
     return owners.filter(([offset, id], index) => id === '' || found[index] === String(offset));
   }
 }

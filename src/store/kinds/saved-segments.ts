@@ -1,18 +1,20 @@
-import { Injectable } from '@nestjs/common';
 import { randomUUID } from 'node:crypto';
-import { UnavailableError } from '../../errors';
-import { Keys } from '../base/keys';
 import { chunksOf } from '../../lists';
-import { RedisConnection } from '../../redis/connection';
-import { loadScript } from '../../redis/script';
-import { FormatRecord } from '../base/format/format-record';
+import { loadScripts } from '../../redis/script';
+import { AGAIN, type Patience, retry } from '../../retry';
+import type { Base } from '../base/base';
+import { FORMAT_WITH_TRAITS_AND_SNAPSHOTS } from '../base/format/format';
+import type { Copier } from './kind';
 
-const CHANGE = loadScript<1 | null>(`${__dirname}/../saved`, 'change-saved');
+const SCRIPTS = loadScripts<{ change: 0 | 1 }>(__dirname, 'saved-segments');
 
 /** The field that holds the index. No segment can have this name. */
 const INDEX = '*';
 const DEFINITIONS_PER_READ = 50;
-const MAX_ATTEMPTS = 50;
+const WHILE_OTHERS_SAVE: Patience = {
+  attempts: 50,
+  cause: 'Too many saved segments are being changed at once',
+};
 
 export interface Definition {
   name: string;
@@ -34,14 +36,14 @@ interface Index {
   rollups: SavedRollup[];
 }
 
-/** The definitions of saved segments. */
-@Injectable()
+/** The definitions of saved segments. They hold no users, so no work but a copy goes through them. */
 export class SavedSegments {
-  constructor(
-    private readonly redis: RedisConnection,
-    private readonly keys: Keys,
-    private readonly format: FormatRecord,
-  ) {}
+  readonly copier = savedCopier(this);
+  private readonly key: string;
+
+  constructor(private readonly base: Base) {
+    this.key = base.keys.of('savedSegments');
+  }
 
   async get(name: string): Promise<Definition | undefined> {
     const record = name === INDEX ? null : await this.field(name);
@@ -50,7 +52,7 @@ export class SavedSegments {
 
   /** Sorted. */
   async names(): Promise<string[]> {
-    const fields = await this.redis.run((client) => client.hkeys(this.keys.savedSegments));
+    const fields = await this.base.redis.run((client) => client.hkeys(this.key));
     return fields.filter((field) => field !== INDEX).sort();
   }
 
@@ -58,7 +60,7 @@ export class SavedSegments {
   async all(): Promise<Definition[]> {
     const records: (string | null)[] = [];
     for (const names of chunksOf(await this.names(), DEFINITIONS_PER_READ)) {
-      records.push(...(await this.redis.run((client) => client.hmget(this.keys.savedSegments, ...names))));
+      records.push(...(await this.base.redis.run((client) => client.hmget(this.key, ...names))));
     }
     return records.flatMap((record) => (record === null ? [] : (JSON.parse(record) as Definition)));
   }
@@ -77,11 +79,11 @@ export class SavedSegments {
     definition: Definition | undefined,
     check?: () => Promise<string[]>,
   ): Promise<void> {
-    for (let attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
+    await retry(WHILE_OTHERS_SAVE, async () => {
       const before = await this.field(INDEX);
       const dependents = await check?.();
-      // A release that knows only format 1 would leave an erased user in a snapshot.
-      if (definition) await this.format.admit({ version: definition.rollup ? 2 : 1 });
+      if (definition)
+        await this.base.format.admit({ version: definition.rollup ? FORMAT_WITH_TRAITS_AND_SNAPSHOTS : 1 });
       const revision = randomUUID();
       const others = rollupsIn(before)
         .filter((rollup) => rollup.name !== name)
@@ -90,22 +92,32 @@ export class SavedSegments {
         revision,
         rollups: definition?.rollup ? [...others, { name, revision }] : others,
       };
-      const args = [
-        before ?? '',
-        JSON.stringify(after),
+      const args = {
+        indexAsRead: before ?? '',
+        index: JSON.stringify(after),
         name,
-        ...(definition ? [JSON.stringify(definition)] : []),
-      ];
-      if (await this.redis.script(CHANGE, [this.keys.savedSegments], args)) return;
-    }
-    throw new UnavailableError('Too many saved segments are being changed at once; try again shortly');
+        definition: definition && JSON.stringify(definition),
+      };
+      return (await this.base.redis.script(SCRIPTS.change, { saved: this.key }, args)) || AGAIN;
+    });
   }
 
   private field(name: string): Promise<string | null> {
-    return this.redis.run((client) => client.hget(this.keys.savedSegments, name));
+    return this.base.redis.run((client) => client.hget(this.key, name));
   }
 }
 
 function rollupsIn(index: string | null): SavedRollup[] {
   return index === null ? [] : (JSON.parse(index) as Index).rollups;
+}
+
+function savedCopier(saved: SavedSegments): Copier {
+  return {
+    list: async () => (await saved.names()).map((name) => ({ name })),
+    async *read(name) {
+      const definition = await saved.get(name);
+      if (definition) yield { name, bytes: Buffer.from(JSON.stringify(definition)) };
+    },
+    write: ({ name, bytes }) => saved.change(name, JSON.parse(bytes.toString()) as Definition),
+  };
 }

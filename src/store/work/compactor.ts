@@ -1,102 +1,134 @@
-import { Injectable, Logger } from '@nestjs/common';
-import { Calendar } from '../../calendar/calendar';
+import { Logger } from '@nestjs/common';
 import { type Day, formatDay } from '../../calendar/day';
-import { Settings } from '../../config/settings';
 import { counted } from '../../errors';
-import type { ShardKeys } from '../base/keys';
-import { ALL_DAYS } from '../../sets/user-set';
-import { Catalog } from '../base/catalog/catalog';
-import { Housekeeper } from './upkeep';
-import { Shards } from '../base/catalog/shards';
-import { ClockWatch } from '../base/clock-watch';
-import { DayDropper } from '../earlier/day.dropper';
-import { DropSchedule } from '../earlier/drop.schedule';
-import { FirstKeptDay } from '../kinds/earlier/first-kept-day';
-import { DayPacker } from '../kinds/packed/packing';
-import { DayUnpacker } from '../packed/day.unpacker';
-import { PackedSummaries } from '../kinds/derived/packed-summaries';
-import { PackingPolicy } from '../packed/packing.policy';
+import { ALL_DAYS, eventOf, type Series } from '../../sets/series';
+import type { Base } from '../base/base';
+import { forEachSeries } from '../base/catalog/catalog';
+import type { Shard } from '../base/keys';
+import { refreshPackedSummaries } from '../kinds/derived/packed-summaries';
+import type { Kinds } from '../kinds/kinds';
+import { packOldDays, unpackDays } from '../kinds/packed/packing';
+import { tidy } from './tidy';
+import type { Upkeep } from './upkeep';
 
-/** Drops, packs and unpacks the days of all events. Replicas may do so at once, and may stop at any step. */
-@Injectable()
+interface Drop {
+  /** The day at whose start it happens. */
+  on: Day;
+  /** How many days that have records go. */
+  days: number;
+  firstKept: Day;
+}
+
+/** Drops, packs and unpacks the days of all series, and knows when. Replicas may do so at once, and may stop at any step. */
 export class Compactor {
   private readonly logger = new Logger('Store');
+  private checkedOn?: Day;
+  private dropDueOn?: Day;
+  private announcedFor?: Day;
   private packedOn?: Day;
 
   constructor(
-    private readonly dropper: DayDropper,
-    private readonly schedule: DropSchedule,
-    private readonly watch: ClockWatch,
-    private readonly packer: DayPacker,
-    private readonly unpacker: DayUnpacker,
-    private readonly summaries: PackedSummaries,
-    private readonly policy: PackingPolicy,
-    private readonly firstKeptDay: FirstKeptDay,
-    private readonly catalog: Catalog,
-    private readonly shards: Shards,
-    private readonly housekeeper: Housekeeper,
-    private readonly calendar: Calendar,
-    private readonly settings: Settings,
+    private readonly base: Base,
+    private readonly kinds: Kinds,
+    private readonly upkeep: Upkeep,
   ) {}
 
-  /** For a run that somebody asked for. It waits for no midnight, and drops what is old by every clock. */
-  async run(signal: AbortSignal): Promise<void> {
-    if (!this.hasWork) return;
-    const { today, doubt } = await this.watch.check({ isForRun: true });
-    const day = doubt?.lastBelieved ?? today;
-    await this.schedule.announceRun(day);
-    await this.drop(day, signal);
-    await this.pack(signal);
+  /** Whether the latest check found that another replica's clock is right, and this one's is not. */
+  get isClockOutvoted(): boolean {
+    return this.base.clockWatch.verdict?.isOutvoted ?? false;
+  }
+
+  /**
+   * Returns today if a drop is due. That is at midnight, or once the clock is believed again.
+   * It is never on the day of a start, which leaves time to mend a mistyped `KEEP_DAYS`.
+   */
+  async checkClock(): Promise<Day | undefined> {
+    const { today, doubt } = await this.base.clockWatch.check();
+    if (today !== this.checkedOn && today - 1 !== this.checkedOn) this.dropDueOn = today + 1;
+    this.checkedOn = today;
+    return !doubt && today >= this.dropDueOn! ? today : undefined;
   }
 
   /** Packs once a day and drops when that is due, unless the clock is doubted. */
   async catchUp(signal: AbortSignal): Promise<void> {
     if (!this.hasWork) return;
-    const due = await this.schedule.check();
+    const due = await this.checkClock();
     if (due !== undefined) {
       await this.drop(due, signal);
-      this.schedule.noteDone(due);
+      this.dropDueOn = due + 1;
     }
-    const today = this.calendar.today();
-    if (today === this.packedOn || this.watch.verdict?.doubt) return;
+    const today = this.base.calendar.today();
+    if (today === this.packedOn || this.base.clockWatch.verdict?.doubt) return;
     await this.pack(signal);
     this.packedOn = today;
   }
 
+  /** For a run that somebody asked for. It waits for no midnight, and drops what is old by every clock. */
+  async run(signal: AbortSignal): Promise<void> {
+    if (!this.hasWork) return;
+    const { today, doubt } = await this.base.clockWatch.check({ isForRun: true });
+    const day = doubt?.lastBelieved ?? today;
+    const drop = await this.dropOn(day);
+    if (drop) this.logger.warn(this.inWords(drop, 'now, in this run'));
+    await this.drop(day, signal);
+    await this.pack(signal);
+  }
+
   /** Makes every day plain again, and returns how many were packed. */
   async unpack(signal: AbortSignal): Promise<number> {
-    await this.housekeeper.repair(signal);
+    await this.upkeep.repair(signal);
     const days = new Set<string>();
-    await this.inEveryEvent(signal, async (shard, event) => {
-      for (const day of await this.unpacker.unpackDays(shard, event, ALL_DAYS, signal))
-        days.add(`${day} ${event}`);
+    await this.inEverySeries(signal, async (shard, series) => {
+      for (const day of await unpackDays(this.base, shard, { series, ...ALL_DAYS }, signal))
+        days.add(`${day} ${series}`);
     });
     return days.size;
   }
 
+  /** Undefined if no day is old enough by then. */
+  nextDrop(): Promise<Drop | undefined> {
+    return this.dropOn(this.nextDropDay);
+  }
+
+  /** Logs the next drop, once. */
+  async announceDrop(): Promise<void> {
+    const on = this.nextDropDay;
+    if (on === this.announcedFor) return;
+    const drop = await this.dropOn(on);
+    this.announcedFor = on;
+    if (drop)
+      this.logger[drop.days > 1 ? 'warn' : 'log'](this.inWords(drop, `at the start of ${formatDay(on)}`));
+  }
+
   private get hasWork(): boolean {
-    return (this.settings.keepDays ?? this.settings.packAfterDays) !== undefined;
+    const { keepDays, packAfterDays } = this.base.settings;
+    return (keepDays ?? packAfterDays) !== undefined;
+  }
+
+  private get nextDropDay(): Day {
+    const { calendar, clockWatch } = this.base;
+    return Math.max(this.dropDueOn ?? calendar.today() + 1, clockWatch.verdict?.doubt?.endsOn ?? -Infinity);
   }
 
   /** Drops the days that are older than `KEEP_DAYS`. */
   private async drop(today: Day, signal: AbortSignal): Promise<void> {
-    const { keepDays } = this.settings;
+    const { keepDays } = this.base.settings;
+    const { earlier } = this.kinds;
     // An empty store stays empty, and so takes any settings and any history.
-    if (keepDays === undefined || (await this.catalog.admitted()).length === 0) return;
+    if (keepDays === undefined || (await this.base.catalog.admitted()).length === 0) return;
     const firstKept = today - keepDays;
-    const dropped = { days: new Set<Day>(), events: new Set<string>() };
-    await this.firstKeptDay.raiseTo(firstKept);
+    const [days, events] = [new Set<Day>(), new Set<string>()];
+    await earlier.firstKeptDay.raiseTo(firstKept);
     try {
-      await this.inEveryEvent(signal, async (shard, event) => {
-        for await (const day of this.dropper.dropBefore(firstKept, shard, event, signal)) {
-          dropped.days.add(day);
-          dropped.events.add(event);
-        }
-      });
+      await this.inEverySeries(signal, (shard, series) =>
+        earlier.drop(shard, { series, from: ALL_DAYS.from, to: firstKept - 1 }, signal, (day) => {
+          days.add(day);
+          events.add(eventOf(series));
+        }),
+      );
       // Another replica's start may have lowered it meanwhile.
-      await this.firstKeptDay.raiseTo(firstKept);
+      await earlier.firstKeptDay.raiseTo(firstKept);
     } finally {
-      const { days, events } = dropped;
       if (days.size > 0) {
         this.logger[days.size > 1 ? 'warn' : 'log'](
           `KEEP_DAYS=${keepDays} dropped ${counted(days.size, 'day')} of ${counted(events.size, 'event')}, ` +
@@ -108,23 +140,51 @@ export class Compactor {
 
   /** Packs the days that are older than `PACK_AFTER_DAYS`, where that halves them. */
   private async pack(signal: AbortSignal): Promise<void> {
-    if (this.settings.packAfterDays === undefined) return;
-    await this.inEveryEvent(signal, async (shard, event) => {
-      const days = (await this.catalog.daysIn(shard, event)).filter((day) =>
-        this.policy.isPackable(event, day),
-      );
-      await this.packer.packAll(shard, event, days, signal);
+    if (this.base.settings.packAfterDays === undefined) return;
+    await this.inEverySeries(signal, (shard, series) => packOldDays(this.base, shard, series, signal));
+  }
+
+  private async inEverySeries(
+    signal: AbortSignal,
+    work: (shard: Shard, series: Series) => Promise<void>,
+  ): Promise<void> {
+    const { redis, shards, catalog } = this.base;
+    await shards.map(async (shard) => {
+      for (const series of await catalog.seriesIn(shard)) await work(shard, series);
+      await tidy(this.base, this.kinds, [shard], { signal });
+      await refreshPackedSummaries(redis, shard, signal);
     });
   }
 
-  private async inEveryEvent(
-    signal: AbortSignal,
-    work: (shard: ShardKeys, event: string) => Promise<void>,
-  ): Promise<void> {
-    await this.shards.map(async (shard) => {
-      for (const event of await this.catalog.eventsIn(shard)) await work(shard, event);
-      await this.housekeeper.tidy([shard], { signal });
-      await this.summaries.refresh(shard, signal);
+  /** What a drop at the start of a day would take. */
+  private async dropOn(on: Day): Promise<Drop | undefined> {
+    const { settings, shards, catalog } = this.base;
+    if (settings.keepDays === undefined) return undefined;
+    const firstKept = on - settings.keepDays;
+    const range = {
+      from: (await this.kinds.earlier.firstKeptDay.read()) ?? ALL_DAYS.from,
+      to: firstKept - 1,
+    };
+    const days = new Set<Day>();
+    await shards.map(async (shard) => {
+      const longer: Series[] = [];
+      for (const { series, days: own } of await catalog.spansIn(
+        shard,
+        await catalog.seriesIn(shard),
+        range.from,
+      )) {
+        // On a usual night only each series' first day goes, and no list need be read.
+        if (own?.from === range.to) days.add(own.from);
+        else if (own && own.from < range.to) longer.push(series);
+      }
+      await forEachSeries(longer, undefined, async (series) => {
+        for (const day of await catalog.allDaysIn(shard, series, range)) days.add(day);
+      });
     });
+    return days.size > 0 ? { on, days: days.size, firstKept } : undefined;
+  }
+
+  private inWords({ days, firstKept }: Drop, when: string): string {
+    return `KEEP_DAYS=${this.base.settings.keepDays!} will drop ${counted(days, 'day')} for good ${when}: all before ${formatDay(firstKept)}`;
   }
 }

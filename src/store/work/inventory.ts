@@ -1,74 +1,98 @@
-import { Inject, Injectable } from '@nestjs/common';
-import type { Day, DayRange } from '../../calendar/day';
-import type { ShardKeys } from '../base/keys';
-import { chunksOf, groupBy } from '../../lists';
-import { RedisConnection } from '../../redis/connection';
-import { loadScript } from '../../redis/script';
-import { END_OF_TIME } from '../../sets/user-set';
-import { STORED_KINDS, type StoredKind } from '../kinds/kind';
-import { Catalog } from '../base/catalog/catalog';
-import { Shards } from '../base/catalog/shards';
+import { type Day, type DayRange, rangeAround } from '../../calendar/day';
+import { eventOf } from '../../sets/series';
+import { storedSetsOf, type UserSet } from '../../sets/user-set';
+import type { Base } from '../base/base';
+import { forEachSeries } from '../base/catalog/catalog';
+import { wantedOf } from '../kinds/kind';
+import type { Kinds } from '../kinds/kinds';
 
-const SPANS = loadScript<([Day, Day] | null)[]>(`${__dirname}/../catalog`, 'spans');
-const FORGET = loadScript<null>(`${__dirname}/../catalog`, 'forget-event');
-
-const SPANS_PER_SCRIPT = 200;
-
-export interface EventSpan {
-  event: string;
-  /** Its first and last day; undefined once it has none. */
-  days?: DayRange;
+/** What an event takes, over all shards and kinds. */
+interface EventUsage {
+  name: string;
+  days: number;
+  packedDays: number;
+  bytes: number;
 }
 
-/** The days that events have, of whatever kind. One script reads all kinds' lists, since days move between them. */
-@Injectable()
-export class EventDays {
+/** Says what is stored: which events, on which days, and in how much memory. */
+export class Inventory {
   constructor(
-    private readonly redis: RedisConnection,
-    private readonly catalog: Catalog,
-    private readonly shards: Shards,
-    @Inject(STORED_KINDS) private readonly kinds: StoredKind[],
+    private readonly base: Base,
+    private readonly kinds: Kinds,
   ) {}
 
-  /** In no order. */
-  async daysIn(shard: ShardKeys, event: string, range: DayRange): Promise<Set<Day>> {
-    return new Set(await this.catalog.daysInLists(this.listsOf(shard, event), range));
+  /** The events that count toward the limit. */
+  admittedEvents(): Promise<string[]> {
+    return this.base.catalog.admitted();
   }
 
-  async spansIn(shard: ShardKeys, events: readonly string[], from = -END_OF_TIME): Promise<EventSpan[]> {
-    const found: EventSpan[] = [];
-    for (const some of chunksOf(events, SPANS_PER_SCRIPT)) {
-      const lists = some.flatMap((event) => this.listsOf(shard, event));
-      const spans = await this.redis.script(SPANS, lists, [lists.length / some.length, from]);
-      found.push(
-        ...spans.map((span, index) => ({
-          event: some[index]!,
-          days: span ? { from: span[0], to: span[1] } : undefined,
-        })),
-      );
-    }
-    return found;
+  /** Undefined while all days are kept. It answers while Redis is away too, so it is for display only. */
+  lastKnownFirstKeptDay(): Promise<Day | undefined> {
+    return this.kinds.earlier.firstKeptDay.lastKnown();
+  }
+
+  /** Each event's first and last day, sorted by name. Dropped days count only for an event that has no others. */
+  async events(signal?: AbortSignal): Promise<[event: string, days: DayRange][]> {
+    await this.base.firstRepair.wait(signal);
+    const [all, firstKept] = await Promise.all([this.spans(), this.kinds.earlier.firstKeptDay.read()]);
+    const kept = firstKept === undefined ? [] : await this.spans(firstKept);
+    return sortedByName(new Map([...all, ...kept]));
+  }
+
+  /** Both are sorted by name. */
+  async usage(): Promise<{ events: EventUsage[]; traits: { name: string; bytes: number }[] }> {
+    await this.base.firstRepair.wait();
+    return { events: await this.usageOfEvents(), traits: await this.kinds.traits.sizes() };
+  }
+
+  /** Whether any of some sets has a plain day. Another program's count at once, though no list has them before a repair. */
+  async hasPlainDays(sets: readonly UserSet[]): Promise<boolean> {
+    const [shard, wanted] = [this.base.keys.shard(0), wantedOf(storedSetsOf(sets))];
+    const bound = await Promise.all(
+      [this.kinds.plain, this.kinds.derived].map((kind) => kind.bind(shard, wanted)),
+    );
+    return bound.some((sourcesOf) => wanted.sets.some((set) => sourcesOf(set).length > 0));
   }
 
   /** The first and last day of each event that has any from `from` on. */
-  async spans(from?: Day): Promise<Map<string, DayRange>> {
-    const perShard = await this.shards.map(async (shard) =>
-      this.spansIn(shard, await this.catalog.eventsIn(shard), from),
+  private async spans(from?: Day): Promise<Map<string, DayRange>> {
+    const { shards, catalog } = this.base;
+    const perShard = await shards.map(async (shard) =>
+      catalog.spansIn(shard, await catalog.seriesIn(shard), from),
     );
-    const spans = perShard.flat().filter(({ days }) => days);
-    const widest = (parts: EventSpan[]): DayRange => ({
-      from: Math.min(...parts.map(({ days }) => days!.from)),
-      to: Math.max(...parts.map(({ days }) => days!.to)),
+    const spans = new Map<string, DayRange>();
+    for (const { series, days } of perShard.flat()) {
+      if (days) spans.set(eventOf(series), rangeAround(days, spans.get(eventOf(series)) ?? days));
+    }
+    return spans;
+  }
+
+  private async usageOfEvents(): Promise<EventUsage[]> {
+    const { shards, catalog } = this.base;
+    const measured = [...this.kinds.ofSeries, this.kinds.derived];
+    const totals = new Map<string, { days: Set<Day>; packedDays: Set<Day>; bytes: number }>();
+    await shards.map(async (shard) => {
+      await forEachSeries(await catalog.seriesIn(shard), undefined, async (series) => {
+        const total = totals.get(eventOf(series)) ?? { days: new Set(), packedDays: new Set(), bytes: 0 };
+        totals.set(eventOf(series), total);
+        for (const { days = [], packedDays = [], bytes } of await Promise.all(
+          measured.map((kind) => kind.measure(shard, series)),
+        )) {
+          for (const day of days) total.days.add(day);
+          for (const day of packedDays) total.packedDays.add(day);
+          total.bytes += bytes;
+        }
+      });
     });
-    return new Map([...groupBy(spans, ({ event }) => event)].map(([event, parts]) => [event, widest(parts)]));
+    return sortedByName(totals).map(([name, { days, packedDays, bytes }]) => ({
+      name,
+      days: days.size,
+      packedDays: packedDays.size,
+      bytes,
+    }));
   }
+}
 
-  async forgetIfEmpty(shard: ShardKeys, event: string): Promise<void> {
-    const keys = [shard.events, shard.summaries(event), ...this.listsOf(shard, event)];
-    await this.redis.script(FORGET, keys, [event]);
-  }
-
-  private listsOf(shard: ShardKeys, event: string): string[] {
-    return this.kinds.flatMap((kind) => kind.dayList?.(shard, event) ?? []);
-  }
+function sortedByName<Value>(map: ReadonlyMap<string, Value>): [string, Value][] {
+  return [...map].sort(([a], [b]) => (a < b ? -1 : 1));
 }

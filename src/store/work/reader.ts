@@ -1,16 +1,13 @@
-import { Injectable } from '@nestjs/common';
-import { Settings } from '../../config/settings';
-import { Evaluator } from '../../evaluator/evaluator';
+import type { OnApplicationShutdown } from '@nestjs/common';
 import { collectBits, type Stretch } from '../../evaluator/bits';
-import { Keys, type ShardKeys } from '../base/keys';
-import { Layout } from '../../users/layout';
 import { groupBy } from '../../lists';
-import { RedisConnection } from '../../redis/connection';
-import { END_OF_TIME, type StoredSet, storedSetsOf, type UserSet } from '../../sets/user-set';
-import { Shards } from '../base/catalog/shards';
+import type { StoredSet } from '../../sets/stored-set';
+import { everActive, storedSetsOf, type UserSet } from '../../sets/user-set';
+import type { Base } from '../base/base';
+import type { Shard } from '../base/keys';
+import type { Kinds } from '../kinds/kinds';
 import { KeptAnswers } from './cache/kept-answers';
-import type { QueryGate } from '../query/query.gate';
-import { QueryRunner } from './query';
+import { Queries } from './query';
 
 /** A login waits for one batch at each of its several steps, so a batch must take well under a millisecond. */
 const STREAMED_AT_ONCE = 2_000;
@@ -20,28 +17,37 @@ export interface ListOptions {
   limit: number;
   signal?: AbortSignal;
   /** Lists a shard from a key that already holds the set; undefined if there is none to trust. */
-  shortcut?: (shard: ShardKeys, fromBit: number, limit: number) => Promise<number[] | undefined>;
+  shortcut?: (shard: Shard, fromBit: number, limit: number) => Promise<number[] | undefined>;
 }
 
 /** Fetches one set's bitmap in any shard. */
-export type BitmapIn = (shard: ShardKeys) => Promise<Stretch[]>;
+export type BitmapIn = (shard: Shard) => Promise<Stretch[]>;
 
-/** Answers questions about sets over all shards. */
-@Injectable()
-export class SetReader {
+/** Answers questions about sets of users, over all shards. */
+export class Reader implements OnApplicationShutdown {
+  private readonly queries: Queries;
+  private readonly kept: KeptAnswers;
+
   constructor(
-    private readonly redis: RedisConnection,
-    private readonly shards: Shards,
-    private readonly queries: QueryRunner,
-    private readonly evaluator: Evaluator,
-    private readonly layout: Layout,
-    private readonly keys: Keys,
-    private readonly kept: KeptAnswers,
-    private readonly settings: Settings,
-  ) {}
+    private readonly base: Base,
+    kinds: Kinds,
+  ) {
+    this.queries = new Queries(base, kinds);
+    this.kept = new KeptAnswers(base, this.queries, kinds.plain);
+  }
 
-  count(sets: readonly UserSet[], signal?: AbortSignal, gate?: QueryGate): Promise<number[]> {
-    return this.kept.count(sets, signal, gate);
+  count(sets: readonly UserSet[], signal?: AbortSignal): Promise<number[]> {
+    return this.kept.count(sets, { signal });
+  }
+
+  /** As `count`, in a queue that no report is in. */
+  countForScrape(sets: readonly UserSet[]): Promise<number[]> {
+    return this.kept.count(sets, { isScrape: true });
+  }
+
+  /** The counts that the work asks for are kept whole at their first asking. It is left out if nothing can be kept. */
+  warmUp(work: () => Promise<void>): Promise<void> {
+    return this.kept.eagerly(work);
   }
 
   /**
@@ -54,38 +60,38 @@ export class SetReader {
     signal = new AbortController().signal,
   ): Promise<boolean[][]> {
     await this.queries.untilReady(sets, signal);
-    const { interruptions } = this.redis;
+    const { interruptions } = this.base.redis;
     const answers = sets.map(() => offsets.map(() => false));
     const known = [...offsets.keys()].filter((position) => offsets[position] !== undefined);
-    const byShard = groupBy(known, (position) => this.layout.shardOf(offsets[position]!));
-    const shards = [...byShard.keys()].map((index) => this.keys.shard(index));
-    await this.shards.map(async (shard) => {
+    const byShard = groupBy(known, (position) => this.base.layout.shardOf(offsets[position]!));
+    const shards = [...byShard.keys()].map((index) => this.base.keys.shard(index));
+    await this.base.shards.map(async (shard) => {
       const positions = byShard.get(shard.index)!;
-      const bits = positions.map((position) => this.layout.bitOf(offsets[position]!));
+      const bits = positions.map((position) => this.base.layout.bitOf(offsets[position]!));
       const found = await this.probe(sets, shard, bits, signal);
       found.forEach((row, set) => row.forEach((isIn, index) => (answers[set]![positions[index]!] = isIn)));
     }, shards);
-    this.redis.checkUninterrupted(interruptions);
+    this.base.redis.checkUninterrupted(interruptions);
     return answers;
   }
 
   /** The first offsets of a set, in ascending order. */
   async list(set: UserSet, { fromOffset, limit, signal, shortcut }: ListOptions): Promise<number[]> {
-    const firstShard = this.layout.shardOf(fromOffset);
-    const shards = (await this.shards.list()).filter(({ index }) => index >= firstShard);
+    const firstShard = this.base.layout.shardOf(fromOffset);
+    const shards = (await this.base.shards.list()).filter(({ index }) => index >= firstShard);
     const stored = storedSetsOf([set]);
     // Shards are read one at a time, and most pages end in the first.
-    return this.queries.run([set], 1, signal, async (own) => {
+    return this.queries.run([set], 1, { signal }, async (own) => {
       const offsets: number[] = [];
       for (const shard of shards) {
-        const fromBit = shard.index === firstShard ? this.layout.bitOf(fromOffset) : 0;
+        const fromBit = shard.index === firstShard ? this.base.layout.bitOf(fromOffset) : 0;
         const wanted = limit - offsets.length;
         const bits =
           (await shortcut?.(shard, fromBit, wanted)) ??
           (await this.queries.inShard(shard, stored, own, (scope) =>
-            this.evaluator.list(set, fromBit, wanted, scope),
+            this.base.evaluator.list(set, fromBit, wanted, scope),
           ));
-        for (const bit of bits) offsets.push(this.layout.offsetOf(shard.index, bit));
+        for (const bit of bits) offsets.push(this.base.layout.offsetOf(shard.index, bit));
         if (offsets.length === limit) break;
       }
       return offsets;
@@ -93,24 +99,24 @@ export class SetReader {
   }
 
   /** The bitmap of a set in one shard. */
-  fetch(set: UserSet, shard: ShardKeys, signal?: AbortSignal): Promise<Stretch[]> {
-    return this.queries.run([set], 1, signal, (own) =>
-      this.queries.inShard(shard, storedSetsOf([set]), own, (scope) => this.evaluator.fetch(set, scope)),
+  fetch(set: UserSet, shard: Shard, signal?: AbortSignal): Promise<Stretch[]> {
+    return this.queries.run([set], 1, { signal }, (own) =>
+      this.queries.inShard(shard, storedSetsOf([set]), own, (scope) => this.base.evaluator.fetch(set, scope)),
     );
   }
 
   /** Every offset of a set, in batches. A slow reader holds one shard's bitmap, and no place in the queue. */
   async *stream(bitmapIn: BitmapIn): AsyncGenerator<number[]> {
-    const interruptions = this.redis.interruptions;
+    const interruptions = this.base.redis.interruptions;
     let batch: number[] = [];
-    for (const shard of await this.shards.list()) {
+    for (const shard of await this.base.shards.list()) {
       const stretches = await bitmapIn(shard);
-      this.redis.checkUninterrupted(interruptions);
+      this.base.redis.checkUninterrupted(interruptions);
       for (const stretch of stretches) {
         for (let fromBit = 0; ; batch = []) {
           const bits: number[] = [];
           collectBits(stretch, fromBit, STREAMED_AT_ONCE - batch.length, bits);
-          for (const bit of bits) batch.push(this.layout.offsetOf(shard.index, bit));
+          for (const bit of bits) batch.push(this.base.layout.offsetOf(shard.index, bit));
           if (batch.length < STREAMED_AT_ONCE) break;
           fromBit = bits.at(-1)! + 1;
           yield* this.handOver(batch, interruptions);
@@ -120,25 +126,29 @@ export class SetReader {
     if (batch.length > 0) yield* this.handOver(batch, interruptions);
   }
 
+  onApplicationShutdown(): void {
+    this.kept.close();
+  }
+
   /**
    * Finding out who is anyone takes all events' keys, but most users have done the default event. For those, its
    * history can stand for "anyone", so only the others need the rest.
    */
   private async probe(
     sets: readonly UserSet[],
-    shard: ShardKeys,
+    shard: Shard,
     bits: number[],
     signal: AbortSignal,
   ): Promise<boolean[][]> {
     const stored = storedSetsOf(sets);
     const inFull = (some: number[]): Promise<boolean[][]> =>
-      this.queries.inShard(shard, stored, signal, (scope) => this.evaluator.contains(sets, some, scope));
+      this.queries.inShard(shard, stored, signal, (scope) => this.base.evaluator.contains(sets, some, scope));
     if (!stored.some(({ kind }) => kind === 'anyone')) return inFull(bits);
 
-    const usual: StoredSet = { kind: 'history', event: this.settings.defaultEvent, before: END_OF_TIME };
+    const usual: StoredSet = everActive(this.base.settings.defaultEvent);
     const narrowed = (set: StoredSet): StoredSet => (set.kind === 'anyone' ? usual : set);
     const [isUsual, ...rows] = await this.queries.inShard(shard, stored.map(narrowed), signal, (scope) =>
-      this.evaluator.contains([usual, ...sets], bits, {
+      this.base.evaluator.contains([usual, ...sets], bits, {
         ...scope,
         sourcesOf: (set) => scope.sourcesOf(narrowed(set)),
       }),
@@ -153,6 +163,6 @@ export class SetReader {
   /** Checks again after the caller has turned the offsets into ids: after a failover, they may be other users'. */
   private *handOver(batch: number[], interruptions: number): Generator<number[]> {
     yield batch;
-    this.redis.checkUninterrupted(interruptions);
+    this.base.redis.checkUninterrupted(interruptions);
   }
 }

@@ -1,18 +1,15 @@
-import { Injectable } from '@nestjs/common';
 import pMap from 'p-map';
 import type { Day } from '../../calendar/day';
-import { Settings } from '../../config/settings';
-import type { EventDay } from '../../layout/day.pattern';
 import { groupBy } from '../../lists';
-import { IntegerIds } from '../../users/integer-ids';
+import { type EventDay, type SeriesDay, seriesOf } from '../../sets/series';
 import type { UserId } from '../../users/user-ids';
-import { FirstKeptDay } from '../kinds/earlier/first-kept-day';
-import { PackedWriter } from '../packed/packed.writer';
-import { PackingPolicy } from '../packed/packing.policy';
-import type { WrittenDay } from '../kinds/days/day-writer';
-import { IntegerRecorder } from '../days/integer.recorder';
-import type { Lease } from '../kinds/days/lease';
-import { StringRecorder } from '../days/string.recorder';
+import type { Base } from '../base/base';
+import { usersOf } from '../base/write';
+import { addOffsets, addUsers, enrol, registerDay, type WrittenDay } from '../kinds/days/day-writer';
+import { Lease } from '../kinds/days/lease';
+import type { Kinds } from '../kinds/kinds';
+import { addPacked, isPackable } from '../kinds/packed/packing';
+import type { Assignment } from '../kinds/traits/trait-writer';
 
 /** A login waits behind all that is under way, so fewer large days than small ones are written at once. */
 const daysAtOnce = (users: number): number => (users > 4_000 ? 1 : users > 500 ? 2 : 16);
@@ -29,87 +26,103 @@ export interface Visits extends EventDay {
   lease?: Lease;
 }
 
-/** Records that users were active on a day, in the fastest way that their ids allow. */
-@Injectable()
-export class VisitRecorder {
+/** Records visits and traits, in the fastest way that the users' ids allow. After a failure, recording again is safe. */
+export class Recorder {
   private readonly hasStringIds: boolean;
 
   constructor(
-    private readonly integers: IntegerRecorder,
-    private readonly strings: StringRecorder,
-    private readonly integerIds: IntegerIds,
-    private readonly packed: PackedWriter,
-    private readonly policy: PackingPolicy,
-    private readonly firstKeptDay: FirstKeptDay,
-    settings: Settings,
+    private readonly base: Base,
+    private readonly kinds: Kinds,
   ) {
-    this.hasStringIds = settings.userIds === 'string';
+    this.hasStringIds = base.settings.userIds === 'string';
   }
 
-  /** Resolves once Redis has every bit. After a failure some may be set; recording again is safe. */
+  /** Resolves once Redis has every bit. */
   async record(event: string, day: Day, ids: readonly UserId[]): Promise<void> {
-    await this.write(await this.targetOf(event, day), ids);
+    await this.write(await this.writtenDayOf({ event, day }), ids);
   }
 
-  /** As `record`, for one or more users. Returns those who were not recorded on that day before. */
+  /** As `record`, for a few users. Returns those who were not recorded on that day before. */
   async add(event: string, day: Day, ids: readonly UserId[]): Promise<Set<UserId>> {
-    return (this.hasStringIds ? this.strings : this.integers).add(await this.targetOf(event, day), ids);
-  }
-
-  /** Looks up the offsets of distinct string ids once, for all the days in which they are about to be recorded. */
-  enrol(days: readonly EventDay[], ids: readonly UserId[]): Promise<number[]> {
-    return this.strings.enrol(days, ids);
+    return new Set(await addUsers(this.base, await this.writtenDayOf({ event, day }), [...new Set(ids)]));
   }
 
   /** As `record`, for many days. Those that are old enough are written packed. */
   async recordAll(all: readonly Visits[], signal?: AbortSignal): Promise<void> {
-    const firstKept = (await this.firstKeptDay.read()) ?? -Infinity;
-    const recordDay = async ({ event, day, ids, offsets, lease }: Visits): Promise<void> => {
+    const firstKept = (await this.kinds.earlier.firstKeptDay.read()) ?? -Infinity;
+    const recordDay = async (visits: Visits): Promise<void> => {
+      const { ids, offsets, lease } = visits;
       signal?.throwIfAborted();
       if (lease?.hasLapsed) return;
-      const target = { event, day, lease, isDropped: day < firstKept };
-      const isPacked = !target.isDropped && !lease && this.mayPack(event, day);
+      const day = { ...seriesDayOf(visits), lease, isDropped: visits.day < firstKept };
+      const isPacked = !day.isDropped && !lease && isPackable(this.base, day);
       const needsIds = isPacked || (this.hasStringIds && !lease);
-      if (offsets && !needsIds) return this.integers.recordOffsets(target, offsets());
+      if (offsets && !needsIds) return addOffsets(this.base, day, offsets());
       const known = offsets && [...offsets()];
-      return isPacked ? this.writePacked(target, ids(), known) : this.write(target, ids(), known);
+      return isPacked ? this.writePacked(day, ids(), known) : this.write(day, ids(), known);
     };
     for (const [concurrency, days] of groupBy(all, ({ size }) => daysAtOnce(size))) {
       await pMap(days, recordDay, { concurrency });
     }
   }
 
+  /** Takes one assignment for each trait. */
+  recordTraits(assignments: readonly Assignment[], signal?: AbortSignal): Promise<void> {
+    return this.kinds.traits.writer.write(assignments, signal);
+  }
+
+  /** Makes room for a new event, or refuses it. Recording does so too. */
+  admit(visit: EventDay): Promise<void> {
+    return registerDay(this.base, seriesDayOf(visit));
+  }
+
+  /** Refuses an event whose day keys would overwrite Rollcall's own. It does not ask Redis. */
+  checkName(event: string): void {
+    this.base.keys.dayNames.nameOf(seriesOf(event), this.base.calendar.today());
+  }
+
+  /** Looks up the offsets of distinct string ids once, for all the days on which they are about to be recorded. */
+  enrol(days: readonly EventDay[], ids: readonly UserId[]): Promise<readonly number[]> {
+    return enrol(this.base, days.map(seriesDayOf), ids);
+  }
+
+  newLease(): Lease {
+    return new Lease(this.base);
+  }
+
   /** Whether `recordAll` writes that day packed, where it is sparse enough. */
   mayPack(event: string, day: Day): boolean {
-    return this.policy.isPackable(event, day);
+    return isPackable(this.base, seriesDayOf({ event, day }));
   }
 
-  private async targetOf(event: string, day: Day): Promise<WrittenDay> {
-    return { event, day, isDropped: await this.firstKeptDay.isDropped(day) };
+  private async writtenDayOf(visit: EventDay): Promise<WrittenDay> {
+    return { ...seriesDayOf(visit), isDropped: await this.kinds.earlier.firstKeptDay.isDropped(visit.day) };
   }
 
-  private async write(
-    target: WrittenDay,
-    ids: readonly UserId[],
-    offsets?: readonly number[],
-  ): Promise<void> {
+  /** String ids that come with their `offsets` are distinct. */
+  private async write(day: WrittenDay, ids: readonly UserId[], offsets?: readonly number[]): Promise<void> {
     if (ids.length === 0) return;
-    if (!this.hasStringIds) await this.integers.record(target, ids);
-    else await (offsets ? this.strings.record(target, ids, offsets) : this.strings.add(target, ids));
+    if (this.hasStringIds) await addUsers(this.base, day, offsets ? ids : [...new Set(ids)], offsets);
+    else await addOffsets(this.base, day, new Uint32Array(this.base.integerIds.offsetsOf(ids)));
   }
 
   private async writePacked(
-    target: EventDay,
+    day: SeriesDay,
     ids: readonly UserId[],
     known?: readonly number[],
   ): Promise<void> {
-    const offsets = this.hasStringIds ? known : this.integerIds.offsetsOf(ids);
-    if (!offsets) return this.write(target, ids);
-    const left = await this.packed.record(target, ids, offsets);
+    const offsets = this.hasStringIds ? known : this.base.integerIds.offsetsOf(ids);
+    if (!offsets) return this.write(day, ids);
+    const left = await addPacked(this.base, day, usersOf(ids, offsets));
     await this.write(
-      target,
+      day,
       left.map(({ id }) => id),
       left.map(({ offset }) => offset),
     );
   }
+}
+
+/** The one place where a visit on its way in becomes a day of a series. */
+function seriesDayOf({ event, day }: EventDay): SeriesDay {
+  return { series: seriesOf(event), day };
 }

@@ -1,20 +1,21 @@
-import { Inject, Injectable } from '@nestjs/common';
 import type { Day } from '../../calendar/day';
-import { Keys } from '../base/keys';
-import { Layout } from '../../users/layout';
-import { RedisConnection } from '../../redis/connection';
-import { activeOn, ANY_EVENT, END_OF_TIME } from '../../sets/user-set';
+import { chunksOf, sumOf } from '../../lists';
+import { AGAIN, retry } from '../../retry';
+import { ALL_DAYS, ANY_EVENT, eventOf, type Series, seriesOf } from '../../sets/series';
+import { digitsOf, MAX_WIDTH } from '../../sets/trait';
+import { activeOn } from '../../sets/user-set';
 import { visitInTurns } from '../../turns';
-import { type UserId, UserIds } from '../../users/user-ids';
-import { Catalog, forEachEvent } from '../base/catalog/catalog';
-import { FirstRepair } from '../base/first-repair';
-import { checkKept, FirstKeptDay, SOME_DROPPED_DAY } from '../kinds/earlier/first-kept-day';
-import { FormatRecord } from '../base/format/format-record';
-import { Moves } from '../base/changes';
-import { STORED_KINDS, type StoredKind } from '../kinds/kind';
-import { SetReader } from './reader';
+import type { UserId } from '../../users/user-ids';
+import type { Base } from '../base/base';
+import { forEachSeries } from '../base/catalog/catalog';
+import { retryIfMoved } from '../base/changes';
+import { checkKept } from '../kinds/earlier/first-kept-day';
+import { SOME_DROPPED_DAY } from '../kinds/earlier/seen-earlier';
+import type { Kinds } from '../kinds/kinds';
+import { WHILE_TRAITS_GROW } from '../kinds/traits/trait-catalog';
+import type { Reader } from './reader';
 
-export interface UserDays {
+interface UserDays {
   /** The kept ones, in order. */
   days: Day[];
   /** Whether the user was active on a day that has been dropped. */
@@ -22,24 +23,15 @@ export interface UserDays {
 }
 
 /** Answers questions about one user. */
-@Injectable()
 export class UserReader {
   constructor(
-    private readonly redis: RedisConnection,
-    private readonly userIds: UserIds,
-    private readonly keys: Keys,
-    private readonly layout: Layout,
-    private readonly catalog: Catalog,
-    private readonly format: FormatRecord,
-    private readonly firstKeptDay: FirstKeptDay,
-    private readonly firstRepair: FirstRepair,
-    private readonly moves: Moves,
-    private readonly sets: SetReader,
-    @Inject(STORED_KINDS) private readonly kinds: StoredKind[],
+    private readonly base: Base,
+    private readonly kinds: Kinds,
+    private readonly reader: Reader,
   ) {}
 
   async isActive(id: UserId, event: string, day: Day): Promise<boolean> {
-    const [answer] = await this.sets.contains([activeOn(event, day)], await this.userIds.find([id]));
+    const [answer] = await this.reader.contains([activeOn(event, day)], await this.base.userIds.find([id]));
     return answer![0]!;
   }
 
@@ -53,44 +45,63 @@ export class UserReader {
     named: readonly Day[],
     neededFrom?: Day,
   ): Promise<Map<string, UserDays>> {
-    await this.firstRepair.wait();
-    const { interruptions } = this.redis;
-    const [offset] = await this.userIds.find([id]);
+    await this.base.firstRepair.wait();
+    const { interruptions } = this.base.redis;
+    const [offset] = await this.base.userIds.find([id]);
     const found = offset === undefined ? [] : await this.storedDays(offset, event, named);
     // Read last, since a day that was dropped meanwhile is no longer found.
-    const firstKept = await this.firstKeptDay.read();
-    this.redis.checkUninterrupted(interruptions);
+    const firstKept = await this.kinds.earlier.firstKeptDay.read();
+    this.base.redis.checkUninterrupted(interruptions);
     if (neededFrom !== undefined) checkKept(neededFrom, firstKept);
 
     const byEvent = new Map<string, UserDays>();
-    await visitInTurns(found, undefined, ([name, all]) => {
+    await visitInTurns(found, undefined, ([series, all]) => {
       const days = all.filter((day) => day !== SOME_DROPPED_DAY && day >= (firstKept ?? day));
-      byEvent.set(name, { days, seenEarlier: days.length < all.length });
+      byEvent.set(eventOf(series), { days, seenEarlier: days.length < all.length });
     });
     return byEvent;
+  }
+
+  /** The value of each trait that the user has, by name. */
+  async traitsOf(id: UserId): Promise<Record<string, string>> {
+    const [offset] = await this.base.userIds.find([id]);
+    if (offset === undefined) return {};
+    return retry(WHILE_TRAITS_GROW, async () => {
+      const traits = await this.kinds.traits.catalog.all();
+      if (traits.length === 0) return {};
+      const digits = await this.reader.contains(traits.flatMap(digitsOf), [offset]);
+      const numbers = chunksOf(digits, MAX_WIDTH).map((own) =>
+        sumOf(own.map(([isSet], place) => Number(isSet) << place)),
+      );
+      if (traits.some(({ values }, index) => numbers[index]! > values.length)) return AGAIN;
+      return Object.fromEntries(
+        traits.flatMap(({ name, values }, index) =>
+          numbers[index] ? [[name, values[numbers[index] - 1]!]] : [],
+        ),
+      );
+    });
   }
 
   /** It asks each kind directly, since making a set of every day took many times as long as reading them. */
   private async storedDays(
     offset: number,
-    asked: string,
+    event: string,
     named: readonly Day[],
-  ): Promise<Map<string, Day[]>> {
-    const [shard, bit] = [this.keys.shard(this.layout.shardOf(offset)), this.layout.bitOf(offset)];
-    const [events] = await Promise.all([
-      asked === ANY_EVENT ? this.catalog.anyEventsIn(shard) : [asked],
-      this.format.checkIn(shard),
+  ): Promise<Map<Series, Day[]>> {
+    const { redis, shards, catalog, format } = this.base;
+    const { shard, bit } = shards.locate(offset);
+    const [all] = await Promise.all([
+      event === ANY_EVENT ? catalog.allEventsIn(shard) : [seriesOf(event)],
+      format.checkIn(shard),
     ]);
-    const found = new Map<string, Day[]>();
-    await forEachEvent(events, undefined, async (event) => {
-      const unlisted = this.catalog.readsUnlisted(event, events.length * named.length) ? named : [];
-      const ofKinds = await this.moves.steadily(
-        shard,
-        [{ kind: 'history', event, before: END_OF_TIME }],
-        () => Promise.all(this.kinds.flatMap((kind) => kind.daysOfUser?.(shard, event, bit, unlisted) ?? [])),
+    const found = new Map<Series, Day[]>();
+    await forEachSeries(all, undefined, async (series) => {
+      const unlisted = catalog.readsUnlisted(series, all.length * named.length) ? named : [];
+      const ofKinds = await retryIfMoved(redis, shard, [{ series, ...ALL_DAYS }], () =>
+        Promise.all(this.kinds.ofSeries.map((kind) => kind.daysOfUser(shard, series, bit, unlisted))),
       );
       found.set(
-        event,
+        series,
         [...new Set(ofKinds.flat())].sort((a, b) => a - b),
       );
     });

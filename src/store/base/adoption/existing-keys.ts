@@ -1,51 +1,44 @@
-import { Injectable, Logger } from '@nestjs/common';
+import { Logger } from '@nestjs/common';
+import pMap from 'p-map';
 import type { Day } from '../../../calendar/day';
-import { Settings } from '../../../config/settings';
+import type { Settings } from '../../../config/settings';
 import { ConflictError, SetupError } from '../../../errors';
-import { DayNames } from '../day-names';
-import type { EventDay } from '../../../layout/day.pattern';
-import { Keys } from '../keys';
-import { RedisConnection } from '../../../redis/connection';
-import { Catalog } from '../catalog/catalog';
-import { eventsAmong, KeyScanner } from '../catalog/scanner';
-import { FormatRecord } from '../format/format-record';
-import { DatabaseCheck } from '../../adoption/database.check';
-import { KeySurvey } from './key-survey';
-import { ValueCheck } from '../../adoption/value.check';
+import type { RedisConnection } from '../../../redis/connection';
+import { loadScripts } from '../../../redis/script';
+import { eventOf, type Series, type SeriesDay, seriesOf } from '../../../sets/series';
+import type { Catalog } from '../catalog/catalog';
+import { type Scanner, seriesAmong } from '../catalog/scanner';
+import type { FormatRecord } from '../format/format-record';
+import { dayNamesOf, type Keys } from '../keys';
+import { kindOfValue, surveyKeys } from './key-survey';
+
+const SCRIPTS = loadScripts<{ existsInDatabase0: 0 | 1 }>(__dirname, 'existing-keys');
+
+const READS_AT_ONCE = 100;
 
 /** Day keys that another program wrote. Their names do not say what their bits mean, so that is checked or logged. */
-@Injectable()
 export class ExistingKeys {
   private readonly logger = new Logger('Store');
-  /** With string ids: a day of each event that only another program has written, as of the latest scan. */
-  private foreign?: Promise<Map<string, Day>>;
+  /** With string ids: a day of each series that only another program has written, as of the latest scan. */
+  private foreign?: Promise<Map<Series, Day>>;
 
   constructor(
     private readonly redis: RedisConnection,
     private readonly keys: Keys,
     private readonly catalog: Catalog,
-    private readonly scanner: KeyScanner,
-    private readonly keySurvey: KeySurvey,
+    private readonly scanner: Scanner,
     private readonly format: FormatRecord,
-    private readonly database: DatabaseCheck,
-    private readonly values: ValueCheck,
     private readonly settings: Settings,
   ) {}
 
   /** Refuses settings under which the stored data, or another program's, would be misread. Writes nothing. */
   async checkAtStart(): Promise<void> {
-    const { layout, userIds, adoptedEvents } = this.settings;
+    const { layout, userIds } = this.settings;
     const hasRecord = await this.format.checkAtStart();
-    if (!hasRecord) await this.database.check();
-    if (layout === 'flat' && userIds === 'string') {
-      await this.checkAdoptedAreOwn();
-    } else if (layout === 'flat' && !hasRecord) {
-      const found = (await this.scanner.allDays()).get(0);
-      const keys = adoptedEvents.flatMap((event) =>
-        [...(found?.get(event) ?? [])].map((day) => this.keys.shard(0).day(event, day)),
-      );
-      await this.values.checkBeforeAdopting(keys);
-    }
+    if (!hasRecord) await this.checkDatabase();
+    if (layout === 'flat' && userIds === 'string') await this.checkAdoptedAreOwn();
+    else if (layout === 'flat' && !hasRecord) await this.checkAdoptedAreBitmaps();
+
     const example = layout === 'sharded' && !hasRecord ? await this.flatDay() : undefined;
     if (!example) return;
     throw new SetupError(
@@ -60,33 +53,35 @@ export class ExistingKeys {
       await this.findForeign(signal);
       return;
     }
-    const { summary, warnings } = await this.keySurvey.take(signal);
+    const { summary, warnings } = await surveyKeys(this.redis, this.settings, signal);
     this.logger.log(summary);
     for (const warning of warnings) this.logger.warn(warning);
   }
 
   /** With string ids, the bits of another program's integer ids would be credited to strangers. */
-  async checkBeforeOwning({ event, day }: EventDay): Promise<void> {
+  async checkBeforeOwning({ series, day }: SeriesDay): Promise<void> {
     if (this.settings.userIds !== 'string' || this.settings.layout !== 'flat') return;
     const shard = this.keys.shard(0);
-    if (await this.redis.run((client) => client.sismember(this.keys.knownEvents, event))) return;
-    for (const suspect of [(await (this.foreign ?? this.findForeign())).get(event) ?? [], day].flat()) {
-      if (!(await this.redis.run((client) => client.exists(shard.day(event, suspect))))) continue;
-      // Asked again, since another replica may be recording the event's first login.
-      if (await this.redis.run((client) => client.sismember(this.keys.knownEvents, event))) return;
-      if (await this.redis.run((client) => client.exists(shard.days(event)))) return;
-      throw this.integerBits({ event, day: suspect });
+    const isAdmitted = (): Promise<number> =>
+      this.redis.run((client) => client.sismember(this.keys.of('knownEvents'), eventOf(series)));
+    if (await isAdmitted()) return;
+    for (const suspect of [(await (this.foreign ?? this.findForeign())).get(series) ?? [], day].flat()) {
+      if (!(await this.redis.run((client) => client.exists(shard.day(series, suspect))))) continue;
+      // Asked again, since another replica may be recording the event's first visit.
+      if (await isAdmitted()) return;
+      if (await this.redis.run((client) => client.exists(shard.of('dayList', series)))) return;
+      throw this.integerBits({ series, day: suspect });
     }
   }
 
   /** A flat day key of an adopted event, if there is one. */
   async flatDay(): Promise<string | undefined> {
-    const { keyPrefix, dayKey, defaultEvent, adoptedEvents } = this.settings;
-    const names = new DayNames(dayKey, defaultEvent);
+    const { keyPrefix, adoptedEvents } = this.settings;
+    const names = dayNamesOf(this.settings);
     for (const glob of names.globsOf()) {
       for await (const keys of this.redis.scan(keyPrefix + glob, 'string')) {
         const key = keys.find((key) =>
-          adoptedEvents.includes(names.parse(key.slice(keyPrefix.length))?.event ?? ''),
+          adoptedEvents.includes(names.parse(key.slice(keyPrefix.length))?.series ?? ''),
         );
         if (key) return key;
       }
@@ -94,28 +89,62 @@ export class ExistingKeys {
     return undefined;
   }
 
+  /** Release 0.1.0 ignored a URL's `?db=` and used database 0. After an upgrade, its data must not seem to be gone. */
+  private async checkDatabase(): Promise<void> {
+    const target = this.settings.redis;
+    if (target.kind !== 'single' || !target.isDatabaseByParameter) return;
+    if (!(await this.redis.script(SCRIPTS.existsInDatabase0, { key: this.keys.of('knownEvents') }))) return;
+    throw new SetupError(
+      `REDIS_URL has db=${target.database}, but Rollcall's data is in database 0, where release 0.1.0 put it. ` +
+        `Remove the parameter to keep that data, or write /${target.database} in its place to start afresh`,
+    );
+  }
+
+  /** A tiny bitmap can spell a number too, so counters get only a warning. */
+  private async checkAdoptedAreBitmaps(): Promise<void> {
+    const found = (await this.scanner.allDays()).get(0);
+    const keys = this.settings.adoptedEvents
+      .map(seriesOf)
+      .flatMap((series) => [...(found?.get(series) ?? [])].map((day) => this.keys.shard(0).day(series, day)));
+    const kinds = await pMap(keys, (key) => kindOfValue(this.redis, key), { concurrency: READS_AT_ONCE });
+    const sketch = keys[kinds.indexOf('HyperLogLog')];
+    if (sketch !== undefined) {
+      throw new SetupError(
+        `${sketch} is a HyperLogLog, which does not say who its users are, and a login would corrupt it; ` +
+          'use another DAY_KEY or KEY_PREFIX',
+      );
+    }
+    if (kinds.length === 0 || kinds.includes('bitmap')) return;
+    this.logger.warn(
+      `Day keys such as ${keys[0]!} hold only digits. If they are counters and not bitmaps, their counts are ` +
+        'wrong and a login would corrupt them; use another DAY_KEY or KEY_PREFIX',
+    );
+  }
+
   /** It scans only for events that were never recorded, so that a restart need not wait. */
   private async checkAdoptedAreOwn(): Promise<void> {
     const recorded = await this.catalog.admitted();
-    for (const event of this.settings.adoptedEvents.filter((name) => !recorded.includes(name))) {
-      const [day] = (await this.scanner.allDays(undefined, event)).get(0)?.get(event) ?? [];
-      if (day !== undefined && (await this.scanner.foreignAmong([event])).length > 0)
-        throw this.integerBits({ event, day });
+    for (const series of this.settings.adoptedEvents
+      .filter((name) => !recorded.includes(name))
+      .map(seriesOf)) {
+      const [day] = (await this.scanner.allDays(undefined, series)).get(0)?.get(series) ?? [];
+      if (day !== undefined && (await this.scanner.foreignAmong([series])).length > 0)
+        throw this.integerBits({ series, day });
     }
   }
 
-  private findForeign(signal?: AbortSignal): Promise<Map<string, Day>> {
+  private findForeign(signal?: AbortSignal): Promise<Map<Series, Day>> {
     const scan = this.scanner.allDays(signal).then(async (found) => {
-      const events = await this.scanner.foreignAmong(eventsAmong(found), signal);
-      return new Map(events.map((event) => [event, [...found.get(0)!.get(event)!][0]!]));
+      const foreign = await this.scanner.foreignAmong(seriesAmong(found), signal);
+      return new Map(foreign.map((series) => [series, [...found.get(0)!.get(series)!][0]!]));
     });
     scan.catch(() => (this.foreign = undefined));
     return (this.foreign = scan);
   }
 
-  private integerBits({ event, day }: EventDay): ConflictError {
+  private integerBits({ series, day }: SeriesDay): ConflictError {
     return new ConflictError(
-      `USER_IDS=string cannot take over day keys such as ${this.keys.shard(0).day(event, day)}, ` +
+      `USER_IDS=string cannot take over day keys such as ${this.keys.shard(0).day(series, day)}, ` +
         'whose bits are integer ids; use another event or KEY_PREFIX',
     );
   }

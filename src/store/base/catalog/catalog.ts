@@ -1,36 +1,40 @@
-import { Injectable } from '@nestjs/common';
 import pMap from 'p-map';
 import type { Day, DayRange } from '../../../calendar/day';
 import { LIMITS } from '../../../config/limits';
-import { Settings } from '../../../config/settings';
+import type { Settings } from '../../../config/settings';
 import { grouped, InputError, quoted } from '../../../errors';
-import { Keys, type ShardKeys } from '../keys';
-import { RedisConnection } from '../../../redis/connection';
-import { loadScript } from '../../../redis/script';
-import { ALL_DAYS } from '../../../sets/user-set';
-import { ADD_MEMBERS, Shards } from './shards';
+import { chunksOf } from '../../../lists';
+import type { RedisConnection } from '../../../redis/connection';
+import { loadScripts } from '../../../redis/script';
+import { ALL_DAYS, eventOf, type Series, seriesOf } from '../../../sets/series';
+import type { Keys, Shard } from '../keys';
+import { addMembers } from '../when-full';
+import type { Shards } from './shards';
 
-const ADMIT = loadScript<1 | null>(`${__dirname}/../../catalog`, 'admit-event');
-const LIST = loadScript<string>(`${__dirname}/../../catalog`, 'list-days');
+const SCRIPTS = loadScripts<{
+  admit: 0 | 1;
+  listDays: string;
+  spans: ([Day, Day] | null)[];
+  forgetIfEmpty: null;
+  isCounted: 0 | 1;
+  relist: null;
+}>(__dirname, 'catalog');
 
-/** Enough that Redis and this process work side by side, and few enough that a login never queues for long. */
-const EVENTS_AT_ONCE = 4;
+const SPANS_PER_SCRIPT = 200;
+const DAYS_PER_SCRIPT = 100;
+/** Enough that Redis and this process work side by side, and few enough that a visit never queues for long. */
+const SERIES_AT_ONCE = 4;
 
-export async function forEachEvent(
-  events: Iterable<string>,
-  signal: AbortSignal | undefined,
-  work: (event: string) => Promise<unknown>,
-  concurrency = EVENTS_AT_ONCE,
-): Promise<void> {
-  const workOn = (event: string): Promise<unknown> => {
-    signal?.throwIfAborted();
-    return work(event);
-  };
-  await pMap(new Set(events), workOn, { concurrency });
+/** What a scan has found: by shard, each series with the days that its keys name. */
+export type Found = Map<number, Map<Series, Set<Day>>>;
+
+export interface Span {
+  series: Series;
+  /** Its first and last day; undefined once it has none. */
+  days?: DayRange;
 }
 
-/** Which events and days exist. Each shard keeps its own lists; the common one only enforces the limit. */
-@Injectable()
+/** Which series and days exist. Each shard keeps its own lists; the common list of events only enforces the limit. */
 export class Catalog {
   constructor(
     private readonly redis: RedisConnection,
@@ -39,69 +43,149 @@ export class Catalog {
     private readonly settings: Settings,
   ) {}
 
-  /** Whether an event's day keys are Rollcall's even if it has never recorded the event. */
-  isAlwaysOwn(event: string): boolean {
-    return this.settings.layout === 'sharded' || this.settings.adoptedEvents.includes(event);
-  }
-
-  /** Makes room for an event before its first bit, or refuses it. */
-  async admit(event: string): Promise<void> {
-    const limit = this.settings.adoptedEvents.includes(event) ? Number.MAX_SAFE_INTEGER : LIMITS.events;
-    if (!(await this.redis.script(ADMIT, [this.keys.knownEvents], [event, limit])))
-      throw tooManyEvents(event);
+  /** Makes room for a series' event before its first bit, or refuses it. */
+  async admit(series: Series): Promise<void> {
+    const [event, limit] = [
+      eventOf(series),
+      this.isAdopted(series) ? Number.MAX_SAFE_INTEGER : LIMITS.events,
+    ];
+    const known = this.keys.of('knownEvents');
+    if (!(await this.redis.script(SCRIPTS.admit, { known }, { event, limit }))) throw tooManyEvents(event);
   }
 
   /** The events that count toward the limit. */
   admitted(): Promise<string[]> {
-    return this.redis.run((client) => client.smembers(this.keys.knownEvents));
+    return this.redis.run((client) => client.smembers(this.keys.of('knownEvents')));
   }
 
-  eventsIn(shard: ShardKeys): Promise<string[]> {
-    return this.redis.run((client) => client.zrange(shard.events, 0, -1));
-  }
-
-  /** The days that have a plain key. `EventDays` knows those of every kind. */
-  async daysIn(shard: ShardKeys, event: string, range = ALL_DAYS): Promise<Day[]> {
-    return this.daysInLists([shard.days(event)], range);
-  }
-
-  /** Each list's days, read in one step. */
-  async daysInLists(lists: readonly string[], { from, to }: DayRange): Promise<Day[]> {
-    const members = await this.redis.script(LIST, lists, [from, to]);
-    return members ? members.split(' ').map((member) => parseInt(member, 10)) : [];
-  }
-
-  /** The events that `*` stands for in a shard. */
-  async anyEventsIn(shard: ShardKeys): Promise<string[]> {
-    return [...new Set([...(await this.eventsIn(shard)), ...this.settings.adoptedEvents])];
+  /** Whether a series' day keys are Rollcall's even if it has never written one. */
+  isAlwaysOwn(series: Series): boolean {
+    return this.settings.layout === 'sharded' || this.isAdopted(series);
   }
 
   /**
-   * Whether a question about so many days of all events reads an event's days that are in no list, as when another
+   * Whether a question about so many days of all events reads a series' days that are in no list, as when another
    * program has just written them. A long one does so only for adopted events, so that its work follows the keys that exist.
    */
-  readsUnlisted(event: string, eventDays: number): boolean {
-    return eventDays <= LIMITS.unlistedDays || this.settings.adoptedEvents.includes(event);
+  readsUnlisted(series: Series, daysOfAll: number): boolean {
+    return daysOfAll <= LIMITS.unlistedDays || this.isAdopted(series);
+  }
+
+  seriesIn(shard: Shard): Promise<Series[]> {
+    return this.redis.run((client) => client.zrange(shard.of('seriesList'), 0, -1)) as Promise<Series[]>;
+  }
+
+  /** The series that `*` stands for in a shard. */
+  async allEventsIn(shard: Shard): Promise<Series[]> {
+    return [...new Set([...(await this.seriesIn(shard)), ...this.settings.adoptedEvents.map(seriesOf)])];
+  }
+
+  /** The events that any shard lists. */
+  async listedEvents(): Promise<Set<string>> {
+    return new Set((await this.shards.map((shard) => this.seriesIn(shard))).flat().map(eventOf));
+  }
+
+  /** Works on each series that a shard lists, or that a scan has found there. */
+  async forAllSeries(
+    found: Found,
+    signal: AbortSignal,
+    work: (shard: Shard, series: Series, foundDays: ReadonlySet<Day>) => Promise<unknown>,
+  ): Promise<void> {
+    await this.shards.map(async (shard) => {
+      const own = found.get(shard.index);
+      const all = [...(own?.keys() ?? []), ...(await this.seriesIn(shard))];
+      await forEachSeries(all, signal, (series) => work(shard, series, own?.get(series) ?? new Set()));
+    });
+  }
+
+  /** The days that have a plain key, in order. */
+  plainDaysIn(shard: Shard, series: Series, range = ALL_DAYS): Promise<Day[]> {
+    return this.daysInLists([shard.of('dayList', series)], range);
+  }
+
+  /** The days of every kind, in no order. One script reads all their lists, since days move between them. */
+  allDaysIn(shard: Shard, series: Series, range: DayRange): Promise<Day[]> {
+    return this.daysInLists(shard.allDayLists(series), range);
+  }
+
+  /** The first and last day of every kind that each series has, from `from` on. */
+  async spansIn(shard: Shard, all: readonly Series[], from = ALL_DAYS.from): Promise<Span[]> {
+    const found: Span[] = [];
+    for (const some of chunksOf(all, SPANS_PER_SCRIPT)) {
+      const lists = some.flatMap((series) => shard.allDayLists(series));
+      const spans = await this.redis.script(
+        SCRIPTS.spans,
+        { lists },
+        { listsPerSeries: lists.length / some.length, from },
+      );
+      spans.forEach((span, index) =>
+        found.push({ series: some[index]!, days: span ? { from: span[0], to: span[1] } : undefined }),
+      );
+    }
+    return found;
+  }
+
+  /** Makes a series' bookkeeping true to the plain days that a scan has found. It looks only at those that differ. */
+  async relist(shard: Shard, series: Series, found: ReadonlySet<Day>): Promise<void> {
+    const lists = shard.listsOf(series);
+    const [listed, isCounted] = await Promise.all([
+      this.plainDaysIn(shard, series).then((days) => new Set(days)),
+      this.redis.script(SCRIPTS.isCounted, lists, { series }),
+    ]);
+    const doubtful = [...new Set([...listed, ...found])].filter(
+      (day) => !isCounted || listed.has(day) !== found.has(day),
+    );
+    for (const days of chunksOf(doubtful, DAYS_PER_SCRIPT)) {
+      await this.redis.script(
+        SCRIPTS.relist,
+        { ...lists, days: days.map((day) => shard.day(series, day)) },
+        { series, days },
+      );
+    }
+  }
+
+  async forgetIfEmpty(shard: Shard, series: Series): Promise<void> {
+    const lists = [shard.of('summaryList', series), ...shard.allDayLists(series)];
+    await this.redis.script(SCRIPTS.forgetIfEmpty, { seriesList: shard.of('seriesList'), lists }, { series });
   }
 
   /** Brings the common list in line with the shards. */
   async recount(): Promise<void> {
     const admitted = new Set(await this.admitted());
-    let present = await this.eventsInAnyShard();
+    let present = await this.listedEvents();
     const gone = [...admitted].filter((event) => !present.has(event));
     if (gone.length > 0) {
-      await this.redis.run((client) => client.srem(this.keys.knownEvents, gone));
+      await this.redis.run((client) => client.srem(this.keys.of('knownEvents'), gone));
       for (const event of gone) admitted.delete(event);
       // One of them may have got its first bit meanwhile.
-      present = await this.eventsInAnyShard();
+      present = await this.listedEvents();
     }
     const missing = [...present].filter((event) => !admitted.has(event));
-    if (missing.length > 0) await this.redis.script(ADD_MEMBERS, [this.keys.knownEvents], missing);
+    await addMembers(this.redis, this.keys.of('knownEvents'), missing);
   }
 
-  private async eventsInAnyShard(): Promise<Set<string>> {
-    return new Set((await this.shards.map((shard) => this.eventsIn(shard))).flat());
+  private isAdopted(series: Series): boolean {
+    return this.settings.adoptedEvents.includes(series);
   }
+
+  private async daysInLists(lists: readonly string[], { from, to }: DayRange): Promise<Day[]> {
+    const members = await this.redis.script(SCRIPTS.listDays, { lists }, { from, to });
+    return members ? members.split(' ').map((member) => parseInt(member, 10)) : [];
+  }
+}
+
+/** Works on a few series at a time, and on each only once. */
+export async function forEachSeries(
+  all: Iterable<Series>,
+  signal: AbortSignal | undefined,
+  work: (series: Series) => Promise<unknown>,
+  concurrency = SERIES_AT_ONCE,
+): Promise<void> {
+  const workOn = (series: Series): Promise<unknown> => {
+    signal?.throwIfAborted();
+    return work(series);
+  };
+  await pMap(new Set(all), workOn, { concurrency });
 }
 
 export function tooManyEvents(event: string): InputError {

@@ -1,98 +1,89 @@
-import { Injectable } from '@nestjs/common';
 import type { Day } from '../../../calendar/day';
-import { OWN } from '../day-names';
-import type { EventDay } from '../../../layout/day.pattern';
-import { DAY_LISTS, Keys, PACKED, SEEN_EARLIER, SUMMARY_NAMES } from '../keys';
-import { Catalog } from './catalog';
-import { Shards } from './shards';
+import { type Series, seriesOf } from '../../../sets/series';
+import { type FamilyId, familyOf, globOf, type Keys, startOf, SUMMARY_NAMES } from '../keys';
+import type { Catalog, Found } from './catalog';
+import type { Shards } from './shards';
 
-export type DaysByEvent = Map<string, Set<Day>>;
-export type DaysByShard = Map<number, DaysByEvent>;
-export type EventsByShard = Map<number, Set<string>>;
-
-/** The keys beside the plain days that hold an event's users. */
-export interface OtherKeys {
-  /** By their last days. */
-  summaries: DaysByShard;
-  packed: EventsByShard;
-  earlier: EventsByShard;
-}
-
-/** Work that goes through all kinds, which share one scan. */
+/** One piece of work that goes through all kinds. They share one scan for their keys beside the plain days. */
 export interface Pass {
   signal: AbortSignal;
   /** Scans at its first call. That comes after the work on plain days, which packing and dropping may move meanwhile. */
-  otherKeys: () => Promise<OtherKeys>;
+  found: (family: FamilyId) => Promise<Found>;
 }
 
-export const eventsAmong = (found: EventsByShard | DaysByShard): string[] =>
+export const seriesAmong = (found: Found): Series[] =>
   [...new Set([...found.values()].flatMap((own) => [...own.keys()]))].sort();
 
-function entryOf<Key, Value>(map: Map<Key, Value>, key: Key, Empty: new () => NoInfer<Value>): Value {
-  return map.get(key) ?? map.set(key, new Empty()).get(key)!;
-}
-
-function addDay(days: DaysByShard, shard: number, found: EventDay | undefined): void {
-  if (found) entryOf(entryOf(days, shard, Map), found.event, Set).add(found.day);
-}
-
 /** Finds keys by their names, whatever the lists say. It goes through all of Redis, in short steps. */
-@Injectable()
-export class KeyScanner {
+export class Scanner {
   constructor(
     private readonly keys: Keys,
     private readonly shards: Shards,
     private readonly catalog: Catalog,
   ) {}
 
-  pass(signal: AbortSignal): Pass {
-    let scan: Promise<OtherKeys> | undefined;
-    return { signal, otherKeys: () => (scan ??= this.otherKeys(signal)) };
+  pass(signal = new AbortController().signal): Pass {
+    let scan: Promise<Map<FamilyId, Found>> | undefined;
+    return {
+      signal,
+      found: async (family) => entryOf(await (scan ??= this.scanFamilies(signal)), family, Map),
+    };
   }
 
-  /** The days of Rollcall's events, or at least of those whose names begin with `start`. */
-  async ownDays(signal?: AbortSignal, start?: string): Promise<DaysByShard> {
+  /** Rollcall's plain days, or at least those of the series whose names begin with `start`. */
+  async ownDays(signal?: AbortSignal, start?: string): Promise<Found> {
     const found = await this.allDays(signal, start);
-    const doubtful = eventsAmong(found).filter((name) => !this.catalog.isAlwaysOwn(name));
-    for (const event of await this.foreignAmong(doubtful, signal)) found.get(0)!.delete(event);
+    const doubtful = seriesAmong(found).filter((series) => !this.catalog.isAlwaysOwn(series));
+    for (const series of await this.foreignAmong(doubtful, signal)) found.get(0)!.delete(series);
     return new Map([...found].filter(([, days]) => days.size > 0));
   }
 
   /** Other programs' keys that have the names of days are among them. */
-  async allDays(signal?: AbortSignal, start?: string): Promise<DaysByShard> {
+  async allDays(signal?: AbortSignal, start?: string): Promise<Found> {
     const { dayNames } = this.keys;
-    const found: DaysByShard = new Map();
+    const found: Found = new Map();
     for (const glob of dayNames.globsOf(start)) {
       await this.shards.scan({ glob, type: 'string', signal }, (shard, name) =>
-        addDay(found, shard, dayNames.parse(name)),
+        add(found, shard, dayNames.parse(name)),
       );
     }
     return found;
   }
 
-  /** The flat events that Rollcall has neither recorded nor adopted. Any one of three lists is proof, since two may be lost. */
-  async foreignAmong(events: readonly string[], signal?: AbortSignal): Promise<string[]> {
-    if (events.length === 0) return [];
-    const recorded = new Set([
-      ...(await this.catalog.admitted()),
-      ...(await this.catalog.eventsIn(this.keys.shard(0))),
+  /** The flat series that Rollcall has neither recorded nor adopted. Any one of three lists is proof, since two may be lost. */
+  async foreignAmong(suspects: readonly Series[], signal?: AbortSignal): Promise<Series[]> {
+    if (suspects.length === 0) return [];
+    const recorded = new Set<string>([
+      ...(await this.catalog.admitted()).map(seriesOf),
+      ...(await this.catalog.seriesIn(this.keys.shard(0))),
     ]);
-    if (events.every((event) => recorded.has(event))) return [];
-    await this.shards.scan({ glob: `${DAY_LISTS}*`, type: 'zset', signal }, (_, name) =>
-      recorded.add(name.slice(DAY_LISTS.length)),
+    if (suspects.every((series) => recorded.has(series))) return [];
+    const start = startOf('dayList');
+    await this.shards.scan({ glob: `${start}*`, type: 'zset', signal }, (_, name) =>
+      recorded.add(name.slice(start.length)),
     );
-    return events.filter((event) => !recorded.has(event));
+    return suspects.filter((series) => !recorded.has(series));
   }
 
-  async otherKeys(signal?: AbortSignal): Promise<OtherKeys> {
-    const found: OtherKeys = { summaries: new Map(), packed: new Map(), earlier: new Map() };
-    // The initials of the three names. They leave out the dictionary's many hashes.
-    await this.shards.scan({ glob: `${OWN}[ps]*`, signal }, (shard, name) => {
-      if (name.startsWith(PACKED)) entryOf(found.packed, shard, Set).add(name.slice(PACKED.length));
-      else if (name.startsWith(SEEN_EARLIER))
-        entryOf(found.earlier, shard, Set).add(name.slice(SEEN_EARLIER.length));
-      else addDay(found.summaries, shard, SUMMARY_NAMES.parse(name));
+  private async scanFamilies(signal: AbortSignal): Promise<Map<FamilyId, Found>> {
+    const byFamily = new Map<FamilyId, Found>();
+    await this.shards.scan({ glob: globOf(({ isScanned = false }) => isScanned), signal }, (shard, name) => {
+      const { id, isScanned } = familyOf(name) ?? {};
+      if (!id || !isScanned) return;
+      const named =
+        id === 'summary' ? SUMMARY_NAMES.parse(name) : { series: name.slice(startOf(id).length) as Series };
+      add(entryOf(byFamily, id, Map), shard, named);
     });
-    return found;
+    return byFamily;
   }
+}
+
+function add(found: Found, shard: number, named: { series: Series; day?: Day } | undefined): void {
+  if (!named) return;
+  const days = entryOf(entryOf(found, shard, Map), named.series, Set);
+  if (named.day !== undefined) days.add(named.day);
+}
+
+function entryOf<Key, Value>(map: Map<Key, Value>, key: Key, Empty: new () => NoInfer<Value>): Value {
+  return map.get(key) ?? map.set(key, new Empty()).get(key)!;
 }

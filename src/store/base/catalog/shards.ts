@@ -1,13 +1,10 @@
-import { Injectable } from '@nestjs/common';
 import pMap from 'p-map';
-import { OWN } from '../day-names';
-import { Keys, type ShardKeys } from '../keys';
-import { Layout } from '../../../users/layout';
-import { RedisConnection } from '../../../redis/connection';
+import { groupBy } from '../../../lists';
+import type { RedisConnection } from '../../../redis/connection';
 import { FailoverRepair } from '../../../redis/failover';
-import { loadScript } from '../../../redis/script';
-
-export const ADD_MEMBERS = loadScript<null>(`${__dirname}/../../catalog`, 'add-members');
+import type { Layout } from '../../../users/layout';
+import { globOf, type Keys, type Shard } from '../keys';
+import { addMembers } from '../when-full';
 
 /** Enough to keep a master busy, and few enough that a login never queues for long. */
 const SHARDS_AT_ONCE_PER_MASTER = 2;
@@ -20,7 +17,6 @@ interface Scan {
 }
 
 /** The shards that have data. A shard is registered before its first bit. */
-@Injectable()
 export class Shards {
   private readonly repair: FailoverRepair;
 
@@ -33,20 +29,31 @@ export class Shards {
   }
 
   /** In ascending order. */
-  async list(): Promise<ShardKeys[]> {
+  async list(): Promise<Shard[]> {
     if (!this.layout.isSharded) return [this.keys.shard(0)];
     await this.repair.ensure();
-    const members = await this.redis.run((client) => client.smembers(this.keys.knownShards));
+    const members = await this.redis.run((client) => client.smembers(this.keys.of('knownShards')));
     return members
       .map(Number)
       .sort((a, b) => a - b)
       .map((index) => this.keys.shard(index));
   }
 
+  /** The shard that holds an offset, and the offset's bit there. */
+  locate(offset: number): { shard: Shard; bit: number } {
+    return { shard: this.keys.shard(this.layout.shardOf(offset)), bit: this.layout.bitOf(offset) };
+  }
+
+  /** Sorts users into their shards. */
+  divide<Item extends { offset: number }>(users: readonly Item[]): Map<Shard, Item[]> {
+    const byIndex = groupBy(users, ({ offset }) => this.layout.shardOf(offset));
+    return new Map([...byIndex].map(([index, own]) => [this.keys.shard(index), own]));
+  }
+
   /** Works on every shard, side by side. */
   async map<Result>(
-    work: (shard: ShardKeys) => Promise<Result>,
-    shards?: ShardKeys[],
+    work: (shard: Shard) => Promise<Result>,
+    shards?: Shard[],
     perMaster = SHARDS_AT_ONCE_PER_MASTER,
   ): Promise<Result[]> {
     const concurrency = perMaster * this.redis.masters().length;
@@ -54,12 +61,11 @@ export class Shards {
   }
 
   async register(indexes: readonly number[]): Promise<void> {
-    if (this.layout.isSharded && indexes.length > 0)
-      await this.redis.script(ADD_MEMBERS, [this.keys.knownShards], indexes);
+    if (this.layout.isSharded) await addMembers(this.redis, this.keys.of('knownShards'), indexes);
   }
 
   /** Those of the shards that have data. Any that had lost its registration gets it back. */
-  async existing(shards: ShardKeys[]): Promise<ShardKeys[]> {
+  async existing(shards: Shard[]): Promise<Shard[]> {
     const known = new Set((await this.list()).map(({ index }) => index));
     const unknown = new Set(shards.map(({ index }) => index).filter((index) => !known.has(index)));
     const found = new Set<number>();
@@ -84,10 +90,10 @@ export class Shards {
   async rediscover(signal?: AbortSignal): Promise<void> {
     if (!this.layout.isSharded) return;
     const found = new Set<number>();
-    // The dictionary's hashes, under ids:, are many and never alone.
-    await this.scan({ glob: `${OWN}[^i]*`, signal }, (index) => found.add(index));
+    // The dictionary's hashes are many and never alone.
+    await this.scan({ glob: globOf((_, id) => id !== 'ids'), signal }, (index) => found.add(index));
     // Questions wait for this, so it must need no write while nothing is lost.
-    const known = await this.redis.run((client) => client.smembers(this.keys.knownShards));
+    const known = await this.redis.run((client) => client.smembers(this.keys.of('knownShards')));
     await this.register([...found].filter((index) => !known.includes(String(index))));
   }
 }

@@ -1,14 +1,20 @@
-import { Injectable } from '@nestjs/common';
-import { Settings } from '../../../config/settings';
+import type { Settings } from '../../../config/settings';
 import { SetupError, UnavailableError } from '../../../errors';
-import { Keys, type ShardKeys } from '../keys';
-import { RedisConnection } from '../../../redis/connection';
-import { loadScript } from '../../../redis/script';
-import { Shards } from '../catalog/shards';
-import { type Format, formatOf, parseFormat, UNFINISHED } from './format';
-import { SettingsCheck } from '../../format/settings.check';
-
-const REPLACE = loadScript<1 | null>(`${__dirname}/../../format`, 'replace-record');
+import type { RedisConnection } from '../../../redis/connection';
+import { AGAIN, retry, WHILE_OTHERS_WRITE } from '../../../retry';
+import type { Series } from '../../../sets/series';
+import type { Shards } from '../catalog/shards';
+import type { DayNames } from '../day-names';
+import { dayNamesOf, familyOf, type Keys, OWN, type Shard } from '../keys';
+import { replaceValue } from '../when-full';
+import {
+  differenceInNames,
+  differencesInMeaning,
+  type Format,
+  formatOf,
+  parseFormat,
+  UNFINISHED,
+} from './format';
 
 export interface Admission {
   /** The oldest format whose readers understand what is about to be written. */
@@ -21,7 +27,6 @@ export interface Admission {
 }
 
 /** Keeps the settings that the data was written with, and refuses others. It is written with the first data. */
-@Injectable()
 export class FormatRecord {
   /** The latest record that was found to agree with this process's settings. */
   accepted: { record: string; version: number };
@@ -33,8 +38,7 @@ export class FormatRecord {
     private readonly redis: RedisConnection,
     private readonly keys: Keys,
     private readonly shards: Shards,
-    private readonly settingsCheck: SettingsCheck,
-    settings: Settings,
+    private readonly settings: Settings,
   ) {
     this.own = formatOf(settings);
     this.accepted = { record: JSON.stringify(this.own), version: this.own.version };
@@ -51,8 +55,8 @@ export class FormatRecord {
   }
 
   /** As `check`, at the cost of one GET in the shard's own slot. */
-  async checkIn(shard: ShardKeys): Promise<void> {
-    const copy = await this.redis.run((client) => client.get(shard.format));
+  async checkIn(shard: Shard): Promise<void> {
+    const copy = await this.redis.run((client) => client.get(shard.of('formatCopy')));
     if (copy !== null && copy !== this.accepted.record) await this.check();
   }
 
@@ -67,13 +71,12 @@ export class FormatRecord {
       this.copiedVersion = Math.max(this.copiedVersion, version);
       return register?.();
     }
-    for (;;) {
+    await retry(WHILE_OTHERS_WRITE, async () => {
       const { record, format, isStored } = await whileRunning(this.read());
       await register?.();
-      if (isStored && format.version >= version) return;
-      const wanted = { ...format, version: Math.max(format.version, version) };
-      if (await this.replace(record, wanted)) return;
-    }
+      if (isStored && format.version >= version) return true;
+      return (await this.replace(record, { ...format, version: Math.max(format.version, version) })) || AGAIN;
+    });
   }
 
   /** Marks the store as half-copied, which no service opens. Returns the record that was there instead. */
@@ -81,7 +84,7 @@ export class FormatRecord {
     const mark = JSON.stringify({ ...this.own, layout: UNFINISHED });
     this.copiedVersion = this.own.version;
     this.accepted = { record: mark, version: this.own.version };
-    return this.redis.run((client) => client.set(this.keys.format, mark, 'NX', 'GET'));
+    return this.redis.run((client) => client.set(this.keys.of('format'), mark, 'NX', 'GET'));
   }
 
   /** Returns false if the store no longer bears the mark. */
@@ -93,11 +96,11 @@ export class FormatRecord {
 
   /** The record, and the format that writes must leave there. */
   private async read(): Promise<{ record: string | null; format: Format; isStored: boolean }> {
-    const stored = await this.redis.run((client) => client.get(this.keys.format));
+    const stored = await this.redis.run((client) => client.get(this.keys.of('format')));
     const record = stored ?? (await this.copyInFirstShard());
     if (record === null) return { record, format: this.own, isStored: false };
-    const format = parseFormat(record, this.keys.format);
-    if (record !== this.accepted.record && !(await this.settingsCheck.agrees(format, this.own))) {
+    const format = parseFormat(record, this.keys.of('format'));
+    if (record !== this.accepted.record && !(await this.agrees(format, this.own))) {
       const version = Math.max(format.version, this.own.version);
       return { record, format: { ...this.own, version }, isStored: false };
     }
@@ -107,18 +110,80 @@ export class FormatRecord {
 
   private async copyInFirstShard(): Promise<string | null> {
     const [shard] = await this.shards.list();
-    return shard ? this.redis.run((client) => client.get(shard.format)) : null;
+    return shard ? this.redis.run((client) => client.get(shard.of('formatCopy'))) : null;
   }
 
   private async replace(earlier: string | null, format: Format): Promise<boolean> {
     const record = JSON.stringify(format);
-    if (!(await this.redis.script(REPLACE, [this.keys.format], [earlier ?? '', record]))) return false;
+    if (
+      !(await replaceValue(this.redis, this.keys.of('format'), {
+        expected: earlier ?? '',
+        orAbsent: true,
+        value: record,
+      }))
+    )
+      return false;
     this.accepted = { record, version: format.version };
     // Without their copies, other replicas read the new record before their next write.
-    const forget = (shard: ShardKeys): Promise<number> =>
-      this.redis.run((client) => client.del(shard.format));
+    const forget = (shard: Shard): Promise<number> =>
+      this.redis.run((client) => client.del(shard.of('formatCopy')));
     if (earlier !== null) await this.shards.map(forget, await this.shards.list());
     return true;
+  }
+
+  /** True if the two agree, and false if they differ where no data is affected. Otherwise it refuses. */
+  private async agrees(stored: Format, own: Format): Promise<boolean> {
+    const meanings = differencesInMeaning(stored, own);
+    if (meanings.length > 0) {
+      if (!(await this.hasData())) return false;
+      throw this.refusal(meanings.join('; '), 'Another value would change what its bits mean');
+    }
+    const names = differenceInNames(stored, own);
+    if (!names) return true;
+    const lost = await this.dayLeftBehind(
+      dayNamesOf({ dayKey: stored.dayKey, defaultEvent: stored.dayKeyEvent }),
+    );
+    if (!lost) return false;
+    throw this.refusal(names, `Days such as ${lost} would no longer be read`);
+  }
+
+  private async hasData(): Promise<boolean> {
+    if (await this.hasRegistered()) return true;
+    for await (const page of this.redis.scan(`${this.settings.keyPrefix}*${OWN}*`)) {
+      if (page.some((key) => familyOf(this.keys.untag(key).name)?.isData)) return true;
+    }
+    // A scan can take seconds, and miss what another replica wrote first in that time.
+    return this.hasRegistered();
+  }
+
+  /** Events and traits are registered before their first bit. */
+  private async hasRegistered(): Promise<boolean> {
+    for (const key of [this.keys.of('knownEvents'), this.keys.of('knownTraits')]) {
+      if (await this.redis.run((client) => client.exists(key))) return true;
+    }
+    return false;
+  }
+
+  /** A day that is in use under the stored names, and that has another name now. */
+  private async dayLeftBehind(stored: DayNames): Promise<string | undefined> {
+    const shard = this.keys.shard(0);
+    const membersOf = (list: string): Promise<string[]> =>
+      this.redis.run((client) => client.zrange(list, 0, -1));
+    for (const series of (await membersOf(shard.of('seriesList'))) as Series[]) {
+      for (const day of (await membersOf(shard.of('dayList', series))).map(Number)) {
+        const key = shard.prefix + stored.nameOf(series, day);
+        if (key !== shard.day(series, day) && (await this.redis.run((client) => client.exists(key))))
+          return key;
+      }
+    }
+    return undefined;
+  }
+
+  private refusal(differences: string, harm: string): SetupError {
+    const afresh = this.settings.redis.kind === 'private' ? 'DATA_DIR' : 'KEY_PREFIX';
+    return new SetupError(
+      `The data in Redis was stored with ${differences}. ${harm}: set it back, or start afresh under another ${afresh}`,
+    );
   }
 }
 

@@ -1,13 +1,17 @@
-import { isDeepStrictEqual } from 'node:util';
 import { IANAZone } from 'luxon';
+import { isDeepStrictEqual } from 'node:util';
 import { isSameZone } from '../../../calendar/zone';
 import { DEFAULT_DAY_KEY } from '../../../config/day-key';
 import type { Settings } from '../../../config/settings';
 import { SetupError } from '../../../errors';
-import { DICTIONARY_SHAPES, type DictionaryShape } from '../../../users/dictionary.shape';
+import { DICTIONARY_SHAPES, type DictionaryShape } from '../dictionary/entries';
 
 /** The newest format that this Rollcall knows. docs/migrating.md says when a store gets which. */
-export const FORMAT_VERSION = 2;
+const FORMAT_VERSION = 2;
+/** The oldest format whose readers know packed and dropped days. */
+export const FORMAT_WITH_MOVES = 2;
+/** An older release would leave an erased user behind in traits and snapshots. */
+export const FORMAT_WITH_TRAITS_AND_SNAPSHOTS = 2;
 
 /** The record's layout while `rollcall reshard` copies. */
 export const UNFINISHED = 'half-copied';

@@ -1,103 +1,156 @@
-import { Injectable } from '@nestjs/common';
-import type { EventDay } from '../../../layout/day.pattern';
-import { Keys } from '../../base/keys';
-import { Layout } from '../../../users/layout';
-import type { Argument } from '../../../redis/connection';
-import { loadScript, type Script } from '../../../redis/script';
-import { ExistingKeys } from '../../base/adoption/existing-keys';
-import { Catalog } from '../../base/catalog/catalog';
-import { ShardWriter } from '../../base/write';
-import { FORMAT_WITH_MOVES } from '../../base/changes';
-import { type Claim, encodeClaims } from '../../days/claims';
+import pMap from 'p-map';
+import { bytesOfBits } from '../../../evaluator/bits';
+import { chunksOf, groupBy } from '../../../lists';
+import { loadScripts, type Script, type ScriptArgs, type ScriptKeys } from '../../../redis/script';
+import type { SeriesDay } from '../../../sets/series';
+import { SHARD_BITS } from '../../../users/layout';
+import type { UserId } from '../../../users/user-ids';
+import type { Base } from '../../base/base';
+import { FORMAT_WITH_MOVES } from '../../base/format/format';
+import type { Shard } from '../../base/keys';
+import {
+  batchesOf,
+  bitsAsJson,
+  cutEvery,
+  type User,
+  USERS_PER_WRITE,
+  usersOf,
+  type WriteCosts,
+} from '../../base/write';
+import type { Piece } from '../kind';
 import type { Lease } from './lease';
 
 /** A letter for each bit: `ADDED`, `REFUSED`, or another for a repeat. */
-export type Outcomes = string;
-export const ADDED = 'a';
-export const REFUSED = 'r';
+type Outcomes = string;
+const ADDED = 'a';
+const REFUSED = 'r';
 
-type RecordScript = Script<Outcomes | null>;
+const SCRIPTS = loadScripts<{ setBits: Outcomes | null; mergeBytes: Outcomes | null }>(
+  __dirname,
+  'day-writer',
+);
 
-const RECORD_BITS: RecordScript = loadScript(`${__dirname}/../../days`, 'record-bits');
-const RECORD_BYTES: RecordScript = loadScript(`${__dirname}/../../days`, 'record-bytes');
-const RECORD_CLAIMS: RecordScript = loadScript(`${__dirname}/../../days`, 'record-claims');
+const COSTS: WriteCosts = { bitsPerStretch: SHARD_BITS, bytesPerUser: 128, usersPerScript: USERS_PER_WRITE };
+const WRITES_AT_ONCE = { concurrency: 4 };
 
-export interface WrittenDay extends EventDay {
-  /** The users of a dropped day go to its event's "seen earlier". */
+export interface WrittenDay extends SeriesDay {
+  /** The users of a dropped day go to its series' "seen earlier". */
   isDropped?: boolean;
   /** Lets string ids be written by their offsets alone. A write that finds it lapsed marks it so, and sets nothing. */
   lease?: Lease;
 }
 
-export interface DayTarget extends WrittenDay {
-  shard: number;
+interface Target extends WrittenDay {
+  shard: Shard;
   /** The highest bit of the whole batch, so that the key grows once. */
   highestBit: number;
 }
 
-/** Sets bits in one day of one shard. Each call is one script. */
-@Injectable()
-export class DayWriter {
-  constructor(
-    private readonly writer: ShardWriter,
-    private readonly keys: Keys,
-    private readonly layout: Layout,
-    private readonly catalog: Catalog,
-    private readonly existing: ExistingKeys,
-  ) {}
+/** Makes room for a day's series before its first bit, or refuses it. */
+export async function registerDay({ existing, catalog }: Base, day: SeriesDay): Promise<void> {
+  await existing.checkBeforeOwning(day);
+  await catalog.admit(day.series);
+}
 
-  /** The bits go as one argument, which costs both sides far less than one for each. */
-  setBits(target: DayTarget, bits: readonly number[]): Promise<Outcomes> {
-    return this.writeUnclaimed(RECORD_BITS, target, [JSON.stringify(bits.map(String))]);
-  }
+/** The offsets of distinct users who are about to be written on these days. New string ids get new ones. */
+export async function enrol(
+  base: Base,
+  days: readonly SeriesDay[],
+  ids: readonly UserId[],
+): Promise<readonly number[]> {
+  if (base.settings.userIds === 'integer') return base.integerIds.offsetsOf(ids);
+  const register = async (): Promise<void> => {
+    for (const [day] of groupBy(days, ({ series }) => series).values()) await registerDay(base, day!);
+  };
+  // A write that is refused must leave no ids in the dictionary.
+  return base.dictionary.enrol(ids, () => base.format.admit({ register }));
+}
 
-  /** Adds the bits of a stretch that begins at the byte `start`. */
-  async mergeBytes(target: DayTarget, start: number, bytes: Buffer): Promise<void> {
-    await this.writeUnclaimed(RECORD_BYTES, target, [start, bytes]);
-  }
+/**
+ * Writes distinct users bit by bit, which checks the claims of string ids. `offsets` are theirs, if they have been
+ * enrolled. Returns those who were not there before.
+ */
+export async function addUsers(
+  base: Base,
+  day: WrittenDay,
+  distinct: readonly UserId[],
+  offsets?: readonly number[],
+): Promise<UserId[]> {
+  const { writer, layout, shards } = base;
+  const added: UserId[] = [];
+  await writer.untilClaimed(async (only) => {
+    const ids = only ?? distinct;
+    const enrolled = offsets && !only ? offsets : await enrol(base, [day], ids);
+    const highestBit = layout.highestBitOf(enrolled);
+    const refused: UserId[] = [];
+    const writes = [...shards.divide(usersOf(ids, enrolled))].flatMap(([shard, users]) =>
+      chunksOf(users, USERS_PER_WRITE).map((claims) => async () => {
+        const bits = bitsAsJson(claims.map(({ offset }) => layout.bitOf(offset)));
+        const outcomes = await write(base, { ...day, shard, highestBit }, SCRIPTS.setBits, { bits }, claims);
+        claims.forEach(({ id }, index) => {
+          if (outcomes[index] === ADDED) added.push(id);
+          if (outcomes[index] === REFUSED) refused.push(id);
+        });
+      }),
+    );
+    await pMap(writes, (run) => run(), WRITES_AT_ONCE);
+    return refused;
+  });
+  return added;
+}
 
-  /** Refuses the users whose offsets are no longer theirs. */
-  claimBits(target: DayTarget, claims: readonly Claim[], bits: readonly number[]): Promise<Outcomes> {
-    const { hashes, json } = encodeClaims(claims, bits.map(String));
-    return this.write(RECORD_CLAIMS, target, hashes, [json]);
-  }
+/** Writes integer ids, or string ids under a lease, by their offsets alone. It sorts them in place. */
+export async function addOffsets(base: Base, day: WrittenDay, offsets: Uint32Array): Promise<void> {
+  const { layout, keys } = base;
+  const highestBit = layout.highestBitOf([offsets.sort().at(-1)!]);
+  const writes = cutEvery(layout.bitsPerShard, offsets).flatMap((own) => {
+    const target = { ...day, shard: keys.shard(layout.shardOf(own[0]!)), highestBit };
+    const first = layout.offsetOf(target.shard.index, 0);
+    const sorted = first === 0 ? own : own.map((offset) => offset - first);
+    return batchesOf(sorted, COSTS).map((batch) => ({ target, ...batch }));
+  });
 
-  /** Makes room for a day's event before its first bit, or refuses it. */
-  async register(eventDay: EventDay): Promise<void> {
-    await this.existing.checkBeforeOwning(eventDay);
-    await this.catalog.admit(eventDay.event);
-  }
+  const writeBatch = async ({ target, bits, stretch }: (typeof writes)[number]): Promise<void> => {
+    const outcomes = await (stretch
+      ? write(base, target, SCRIPTS.mergeBytes, { start: stretch.start, bytes: bytesOfBits(bits, stretch) })
+      : write(base, target, SCRIPTS.setBits, { bits: bitsAsJson(bits) }));
+    if (day.lease && outcomes === REFUSED) day.lease.hasLapsed = true;
+  };
+  await pMap(writes, writeBatch, WRITES_AT_ONCE);
+}
 
-  private async writeUnclaimed(
-    script: RecordScript,
-    target: DayTarget,
-    payload: Argument[],
-  ): Promise<Outcomes> {
-    const { lease, shard } = target;
-    if (!lease) return this.write(script, target, [], payload);
-    const args = [...payload, ...lease.proofIn(shard)];
-    const outcomes = await this.write(script, target, [this.keys.shard(shard).leases], args);
-    if (outcomes === REFUSED) lease.hasLapsed = true;
-    return outcomes;
-  }
+/** Adds a piece of a copy to a day. */
+export async function copyIntoDay(base: Base, day: WrittenDay, { shard, bytes }: Piece): Promise<void> {
+  const target = { ...day, shard: base.keys.shard(shard!), highestBit: SHARD_BITS - 1 };
+  await write(base, target, SCRIPTS.mergeBytes, { start: 0, bytes });
+}
 
-  private write(
-    script: RecordScript,
-    { event, day, isDropped, shard: index, highestBit }: DayTarget,
-    moreKeys: readonly string[],
-    payload: readonly Argument[],
-  ): Promise<Outcomes> {
-    const shard = this.keys.shard(index);
-    const target = isDropped
-      ? [shard.droppedDays(event), shard.seenEarlier(event)]
-      : [shard.days(event), shard.day(event, day)];
-    return this.writer.write({
-      shard,
-      script,
-      keys: [shard.events, shard.changes, ...target, ...shard.temporary, ...moreKeys, shard.packed(event)],
-      args: [event, day, this.layout.bytesToAllocate(highestBit), ...payload],
-      ...(isDropped && { version: FORMAT_WITH_MOVES }),
-      register: () => this.register({ event, day }),
-    });
-  }
+/** The bitmap that takes a day's users, and the list that names the day, as day-writer.lua calls them. */
+export function keysOfDay(shard: Shard, { series, day, isDropped }: WrittenDay): ScriptKeys {
+  return {
+    ...shard.listsOf(series),
+    ...(isDropped && { dayList: shard.of('droppedList', series) }),
+    day: isDropped ? shard.of('seenEarlier', series) : shard.day(series, day),
+    temporary: shard.temporary,
+  };
+}
+
+function write(
+  base: Base,
+  target: Target,
+  script: Script<Outcomes | null>,
+  payload: ScriptArgs,
+  claims?: readonly User[],
+): Promise<Outcomes> {
+  const { shard, series, day, isDropped, lease, highestBit } = target;
+  const proof = lease?.proofIn(shard);
+  return base.writer.write({
+    shard,
+    script,
+    keys: { ...keysOfDay(shard, target), packed: shard.of('packed', series), ...proof?.keys },
+    args: { series, day, allocation: base.layout.bytesToAllocate(highestBit), ...payload, ...proof?.args },
+    claims,
+    version: isDropped ? FORMAT_WITH_MOVES : undefined,
+    register: () => registerDay(base, target),
+  });
 }

@@ -1,16 +1,12 @@
-import { Injectable } from '@nestjs/common';
 import { randomUUID } from 'node:crypto';
-import { Keys } from '../../base/keys';
-import { Layout } from '../../../users/layout';
-import { chunksOf, groupBy } from '../../../lists';
-import { RedisConnection } from '../../../redis/connection';
-import { loadScript } from '../../../redis/script';
-import { Dictionary } from '../../base/dictionary/dictionary';
+import { chunksOf } from '../../../lists';
+import { loadScripts, type ScriptInput } from '../../../redis/script';
 import type { UserId } from '../../../users/user-ids';
-import { ShardWriter } from '../../base/write';
-import { CLAIMS_PER_SCRIPT, encodeClaims } from '../../days/claims';
+import type { Base } from '../../base/base';
+import type { Shard } from '../../base/keys';
+import { USERS_PER_WRITE, usersOf } from '../../base/write';
 
-const EXTEND = loadScript<0 | 1 | null>(`${__dirname}/../../days`, 'extend-lease');
+const SCRIPTS = loadScripts<{ extend: 0 | 1 | null }>(__dirname, 'lease');
 
 /** Clears away the leases of a process that was killed. */
 const LEASE_SECONDS = 86_400;
@@ -20,56 +16,44 @@ const LEASE_SECONDS = 86_400;
  * every row. Each write checks the lease in its own script. An erasure, a flush or a lost step ends it for good.
  */
 export class Lease {
-  readonly token = randomUUID();
-  /** How many scripts have extended it, by shard. */
-  readonly steps = new Map<number, number>();
   hasLapsed = false;
+  private readonly token = randomUUID();
+  /** How many scripts have extended it, by shard. */
+  private readonly steps = new Map<number, number>();
 
-  /** The arguments for lua/lease.lua. */
-  proofIn(shard: number): [token: string, steps: number] {
-    return [this.token, this.steps.get(shard) ?? 0];
+  constructor(private readonly base: Base) {}
+
+  /** What `has_lapsed` of lease.lua needs. */
+  proofIn(shard: Shard): Required<ScriptInput> {
+    return {
+      keys: { leases: shard.of('leases') },
+      args: { lease: this.token, leaseSteps: this.steps.get(shard.index) ?? 0 },
+    };
   }
-}
 
-@Injectable()
-export class Leases {
-  constructor(
-    private readonly redis: RedisConnection,
-    private readonly writer: ShardWriter,
-    private readonly dictionary: Dictionary,
-    private readonly keys: Keys,
-    private readonly layout: Layout,
-  ) {}
-
-  /** Adds enrolled users to a lease, or marks it as lapsed. No write under it may be running. */
-  async extend(lease: Lease, ids: readonly UserId[], offsets: readonly number[]): Promise<void> {
-    for (const [index, own] of groupBy(ids.keys(), (user) => this.layout.shardOf(offsets[user]!))) {
-      const shard = this.keys.shard(index);
-      for (const users of chunksOf(own, CLAIMS_PER_SCRIPT)) {
-        if (lease.hasLapsed) return;
-        const { hashes, json } = encodeClaims(
-          users.map((user) => ({ id: ids[user]!, entry: this.dictionary.entryOfOffset(offsets[user]!) })),
-        );
-        const [token, steps] = lease.proofIn(index);
-        const args = [json, LEASE_SECONDS, token, steps];
-        lease.steps.set(index, steps + 1);
-        const reply = await this.writer.write({
+  /** Adds enrolled users, or marks the lease as lapsed. No write under it may be running. */
+  async extend(ids: readonly UserId[], offsets: readonly number[]): Promise<void> {
+    for (const [shard, users] of this.base.shards.divide(usersOf(ids, offsets))) {
+      for (const claims of chunksOf(users, USERS_PER_WRITE)) {
+        if (this.hasLapsed) return;
+        const { keys, args } = this.proofIn(shard);
+        this.steps.set(shard.index, (this.steps.get(shard.index) ?? 0) + 1);
+        const write = {
           shard,
-          script: EXTEND,
-          keys: [shard.leases, ...hashes],
-          args,
-        });
-        if (reply === 0) lease.hasLapsed = true;
+          script: SCRIPTS.extend,
+          keys,
+          args: { ...args, seconds: LEASE_SECONDS },
+          claims,
+        };
+        if ((await this.base.writer.write(write)) === 0) this.hasLapsed = true;
       }
     }
   }
 
   /** Never fails, since a lease that is left behind expires. */
-  async release({ token, steps }: Lease): Promise<void> {
-    await Promise.allSettled(
-      [...steps.keys()].map((index) =>
-        this.redis.run((client) => client.hdel(this.keys.shard(index).leases, token)),
-      ),
-    );
+  async release(): Promise<void> {
+    const { redis, keys } = this.base;
+    const leases = [...this.steps.keys()].map((index) => keys.shard(index).of('leases'));
+    await Promise.allSettled(leases.map((key) => redis.run((client) => client.hdel(key, this.token))));
   }
 }

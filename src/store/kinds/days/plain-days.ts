@@ -1,92 +1,221 @@
-import { Injectable } from '@nestjs/common';
-import { type Day, type DayRange, daysOf, lengthOf } from '../../../calendar/day';
-import { LIMITS } from '../../../config/limits';
-import type { Source, SourcesOf } from '../../../evaluator/plan';
-import type { EventDay } from '../../../layout/day.pattern';
-import type { ShardKeys } from '../../base/keys';
-import { sumOf } from '../../../lists';
-import type { StoredSet } from '../../../sets/user-set';
-import { Catalog, forEachEvent } from '../../base/catalog/catalog';
-import { KeyScanner, type Pass } from '../../base/catalog/scanner';
-import { Shards } from '../../base/catalog/shards';
+import { type Day, daysOf } from '../../../calendar/day';
+import { checkDaysOfAllEvents } from '../../../config/limits';
+import type { SourcesOf } from '../../../evaluator/plan';
+import { chunksOf, sumOf } from '../../../lists';
+import { loadScripts } from '../../../redis/script';
+import type { Series, SeriesDay, SeriesRange } from '../../../sets/series';
+import { isHistory } from '../../../sets/stored-set';
+import type { Base } from '../../base/base';
+import { forEachSeries } from '../../base/catalog/catalog';
+import type { Pass } from '../../base/catalog/scanner';
 import type { Erasure } from '../../base/fence';
-import { FormatRecord } from '../../base/format/format-record';
-import type { StoredKind, Usage } from '../kind';
-import { DayCopier } from '../../days/day.copier';
-import { DayKeys } from '../../days/day.keys';
+import type { Shard } from '../../base/keys';
+import {
+  bindInSteps,
+  type Copier,
+  dayOfItem,
+  itemsOfDays,
+  piecesOfBitmap,
+  type SeriesKind,
+  type Usage,
+  type Wanted,
+} from '../kind';
+import { copyIntoDay } from './day-writer';
 
-/** Plain day keys. They are the truth, so erasure and repair find them by scanning, not in the lists. */
-@Injectable()
-export class DayKind implements StoredKind {
-  constructor(
-    readonly copier: DayCopier,
-    private readonly dayKeys: DayKeys,
-    private readonly scanner: KeyScanner,
-    private readonly catalog: Catalog,
-    private readonly shards: Shards,
-    private readonly format: FormatRecord,
-  ) {}
+const SCRIPTS = loadScripts<{
+  measure: number[];
+  probe: string;
+  removeVisit: null;
+  removeDays: null;
+  erase: number;
+}>(__dirname, 'plain-days');
 
-  async bind(shard: ShardKeys, sets: readonly StoredSet[]): Promise<SourcesOf> {
-    const days = sets
-      .filter((set) => set.kind === 'day')
-      .map((set) => ({ set, event: set.event, key: shard.day(set.event, set.day) }));
-    const lengths = await this.dayKeys.lengths(shard, days);
-    const sources = new Map<StoredSet, Source[]>();
-    days.forEach(({ set, key }, index) => {
-      if (lengths[index]! > 0) sources.set(set, [{ key, bytes: lengths[index]! }]);
+const READ_PER_SCRIPT = 500;
+const REMOVED_PER_SCRIPT = 100;
+/** So many days are bound in a few milliseconds. */
+const DAYS_PER_STEP = 2_000;
+
+/** A bitmap to read, and the series that must be Rollcall's own for it to count. */
+interface SeriesKey {
+  series: Series;
+  key: string;
+}
+
+/** One bitmap for each day, which other programs may write too. So erasure and repair find them by a scan, not in the lists. */
+export class PlainDays implements SeriesKind {
+  readonly copier: Copier;
+
+  constructor(private readonly base: Base) {
+    this.copier = plainCopier(base);
+  }
+
+  /** Binds single days. Summaries bind the plain days of a history. */
+  async bind(shard: Shard, wanted: Wanted): Promise<SourcesOf> {
+    const bySeries = wanted.isAllEvents ? await this.withoutUnlisted(shard, wanted) : wanted.bySeries;
+    return bindInSteps(
+      bySeries,
+      { isOwn: (days) => !isHistory(days), stepSize: DAYS_PER_STEP },
+      async (step) => {
+        const days = step.map(([series, { from }]) => ({ series, key: shard.day(series, from) }));
+        const lengths = await lengthsOf(this.base, shard, days);
+        return lengths.map((bytes, index) => (bytes > 0 ? [{ key: days[index]!.key, bytes }] : []));
+      },
+    );
+  }
+
+  async daysOfUser(shard: Shard, series: Series, bit: number, named: readonly Day[]): Promise<Day[]> {
+    const { redis, catalog } = this.base;
+    const days = [...new Set([...(await catalog.plainDaysIn(shard, series)), ...named])];
+    const args = { series, isAlwaysOwn: catalog.isAlwaysOwn(series), bit };
+    let digits = '';
+    for (const some of chunksOf(days, READ_PER_SCRIPT)) {
+      const keys = { seriesList: shard.of('seriesList'), days: some.map((day) => shard.day(series, day)) };
+      digits += (await redis.script(SCRIPTS.probe, keys, args)).padEnd(some.length, '0');
+    }
+    return days.filter((_, index) => digits[index] === '1');
+  }
+
+  async removeVisit(shard: Shard, { series, day }: SeriesDay, bit: number): Promise<void> {
+    const { redis, catalog } = this.base;
+    const keys = { ...shard.listsOf(series), day: shard.day(series, day) };
+    await redis.script(SCRIPTS.removeVisit, keys, {
+      series,
+      isAlwaysOwn: catalog.isAlwaysOwn(series),
+      day,
+      bit,
     });
-    return (set) => sources.get(set) ?? [];
   }
 
-  async daysOfUser(shard: ShardKeys, event: string, bit: number, named: readonly Day[]): Promise<Day[]> {
-    const days = new Set([...(await this.catalog.daysIn(shard, event)), ...named]);
-    return this.dayKeys.having(shard, event, [...days], bit);
+  /** Any of its days can be removed. */
+  checkRemoval(): Promise<void> {
+    return Promise.resolve();
   }
 
-  dayList(shard: ShardKeys, event: string): string {
-    return shard.days(event);
+  /** A range goes day by day, whatever the lists say. Of a whole history, the listed days go. */
+  async removeDays(shard: Shard, range: SeriesRange): Promise<void> {
+    const { redis, catalog } = this.base;
+    const { series } = range;
+    const all = isHistory(range) ? await catalog.plainDaysIn(shard, series, range) : daysOf(range);
+    for (const days of chunksOf(all, REMOVED_PER_SCRIPT)) {
+      const keys = { ...shard.listsOf(series), days: days.map((day) => shard.day(series, day)) };
+      await redis.script(SCRIPTS.removeDays, keys, {
+        series,
+        isAlwaysOwn: catalog.isAlwaysOwn(series),
+        days,
+      });
+    }
   }
 
-  removeRecord(shard: ShardKeys, day: EventDay, bit: number): Promise<void> {
-    return this.dayKeys.clear(shard, day, bit);
-  }
-
-  /** Of a range that is too long to go through, it deletes the listed days. */
-  async removeDays(shard: ShardKeys, event: string, range: DayRange): Promise<void> {
-    const days =
-      lengthOf(range) > LIMITS.rangeDays ? await this.catalog.daysIn(shard, event, range) : daysOf(range);
-    await this.dayKeys.drop(shard, event, days);
-  }
-
-  async measure(shard: ShardKeys, event: string): Promise<Usage> {
-    const days = await this.catalog.daysIn(shard, event);
-    const keys = days.map((day) => ({ event, key: shard.day(event, day) }));
-    return { days, bytes: sumOf(await this.dayKeys.lengths(shard, keys)) };
+  async measure(shard: Shard, series: Series): Promise<Usage> {
+    const days = await this.base.catalog.plainDaysIn(shard, series);
+    return { days, bytes: sumOf(await lengthsOfDays(this.base, shard, series, days)) };
   }
 
   async erase(erasure: Erasure): Promise<void> {
-    const found = await this.scanner.ownDays(erasure.signal);
-    await this.shards.map((shard) => {
-      const days = found.get(shard.index) ?? new Map<string, Set<Day>>();
-      const erase = (event: string): Promise<void> =>
-        this.dayKeys.erase(erasure, shard, event, [...days.get(event)!]);
-      // With one user, round trips take as long as Redis's work. With more, logins would only wait behind a second script.
-      return forEachEvent(days.keys(), erasure.signal, erase, erasure.bitsIn(shard).length === 1 ? 2 : 1);
+    const found = await this.base.scanner.ownDays(erasure.signal);
+    await this.base.shards.map(async (shard) => {
+      const own = found.get(shard.index);
+      const eraseFrom = (series: Series): Promise<void> =>
+        erasure.sweep(SCRIPTS.erase, shard, [...own!.get(series)!], (days) => ({
+          keys: { ...shard.listsOf(series), days: days.map((day) => shard.day(series, day)) },
+          args: { series, days: JSON.stringify(days) },
+        }));
+      // With one user, round trips take as long as Redis's work. With more, visits would only wait behind a second script.
+      await forEachSeries(
+        own?.keys() ?? [],
+        erasure.signal,
+        eraseFrom,
+        erasure.bitsIn(shard).length === 1 ? 2 : 1,
+      );
     }, erasure.shards);
   }
 
   async repair({ signal }: Pass): Promise<void> {
-    const found = await this.scanner.ownDays(signal);
-    if (found.size > 0) await this.format.admit();
-    await this.shards.register([...found.keys()]);
-    await this.shards.map(async (shard) => {
-      const days = found.get(shard.index);
-      await forEachEvent(
-        [...(days?.keys() ?? []), ...(await this.catalog.eventsIn(shard))],
-        signal,
-        (event) => this.dayKeys.relist(shard, event, days?.get(event) ?? new Set()),
-      );
-    });
+    const { scanner, format, shards, catalog } = this.base;
+    const found = await scanner.ownDays(signal);
+    if (found.size > 0) await format.admit();
+    await shards.register([...found.keys()]);
+    await catalog.forAllSeries(found, signal, (shard, series, days) => catalog.relist(shard, series, days));
   }
+
+  /** For `*`: leaves out the days that no list has, so that the work follows the keys that exist. It refuses too many. */
+  private async withoutUnlisted(shard: Shard, { bySeries }: Wanted): Promise<Wanted['bySeries']> {
+    const { catalog } = this.base;
+    const [all = []] = bySeries.values();
+    const named = all.filter((days) => !isHistory(days));
+    const range = {
+      from: Math.min(...named.map(({ from }) => from)),
+      to: Math.max(...named.map(({ to }) => to)),
+    };
+    const kept = new Map([...bySeries.keys()].map((series) => [series, named]));
+    let total = bySeries.size * (all.length - named.length);
+    await forEachSeries(bySeries.keys(), undefined, async (series) => {
+      if (!catalog.readsUnlisted(series, bySeries.size * named.length)) {
+        const listed = new Set(await catalog.plainDaysIn(shard, series, range));
+        kept.set(
+          series,
+          named.filter(({ from }) => listed.has(from)),
+        );
+      }
+      checkDaysOfAllEvents((total += kept.get(series)!.length));
+    });
+    return kept;
+  }
+}
+
+/** The length of each bitmap; 0 if there is none. */
+export async function lengthsOf(
+  { redis, catalog }: Base,
+  shard: Shard,
+  bitmaps: readonly SeriesKey[],
+): Promise<number[]> {
+  const lengths: number[] = [];
+  for (const some of chunksOf(bitmaps, READ_PER_SCRIPT)) {
+    const keys = { seriesList: shard.of('seriesList'), bitmaps: some.map(({ key }) => key) };
+    const series = JSON.stringify(some.map((one) => (catalog.isAlwaysOwn(one.series) ? '' : one.series)));
+    lengths.push(...(await redis.script(SCRIPTS.measure, keys, { series })));
+  }
+  return lengths;
+}
+
+export function lengthsOfDays(
+  base: Base,
+  shard: Shard,
+  series: Series,
+  days: readonly Day[],
+): Promise<number[]> {
+  return lengthsOf(
+    base,
+    shard,
+    days.map((day) => ({ series, key: shard.day(series, day) })),
+  );
+}
+
+function plainCopier(base: Base): Copier {
+  const { layout, scanner, shards, catalog } = base;
+  // Other programs' SETBITs leave no trace but the flat key. A copy is read back as questions find it.
+  const find = async (): Promise<SeriesDay[]> => {
+    const found: SeriesDay[] = [];
+    const add = (series: Series, days: Iterable<Day>): void => {
+      for (const day of days) found.push({ series, day });
+    };
+    if (!layout.isSharded) {
+      (await scanner.ownDays()).get(0)?.forEach((days, series) => add(series, days));
+      return found;
+    }
+    for (const shard of await shards.list()) {
+      for (const series of await catalog.seriesIn(shard))
+        add(series, await catalog.plainDaysIn(shard, series));
+    }
+    return found;
+  };
+
+  return {
+    list: async () => itemsOfDays(await find(), false),
+    read(name) {
+      const { series, day } = dayOfItem(name);
+      return piecesOfBitmap(base, name, (shard) => shard.day(series, day));
+    },
+    write: (piece) => copyIntoDay(base, dayOfItem(piece.name), piece),
+  };
 }

@@ -1,63 +1,71 @@
-import { Injectable } from '@nestjs/common';
-import type { ShardKeys } from '../../base/keys';
 import { groupBy } from '../../../lists';
-import { RedisConnection } from '../../../redis/connection';
-import { loadScript } from '../../../redis/script';
-import { PackedPieces } from '../packed/pieces';
-import { fieldOf, PIECE_BYTES, PIECE_OVERHEAD_BYTES, type PieceName } from '../../packed/piece';
-import { expandRoaring } from '../../base/roaring';
-import { encodeRoaring } from '../../packed/roaring.encoder';
+import type { RedisConnection } from '../../../redis/connection';
+import { loadScripts } from '../../../redis/script';
+import type { Series } from '../../../sets/series';
+import type { Shard } from '../../base/keys';
+import { encodeRoaring, expandRoaring } from '../../base/roaring';
+import {
+  fieldOf,
+  listPieces,
+  namesIn,
+  PIECE_BYTES,
+  PIECE_OVERHEAD_BYTES,
+  type PieceName,
+  readPieces,
+} from '../packed/pieces';
 
-const STORE = loadScript<0 | 1>(`${__dirname}/../../packed`, 'store-summary');
+// Running unions of a series' packed days, so that "ever" and "first" read few pieces. They weigh at most half as
+// much as the days. An edit deletes those that cover it; readers then use the days. Each piece is stored in one
+// step, so they need no draft.
+
+const SCRIPTS = loadScripts<{ store: 0 | 1 }>(__dirname, 'packed-summaries');
 
 const MIN_DAYS_PER_SUMMARY = 30;
 /** A summary is kept only if the days that it replaces take this many times its bytes. */
 const MIN_SAVING = 2;
 
-/**
- * Running unions of an event's packed days, so that "ever" and "first" read few pieces. They weigh at
- * most half as much as the days. An edit deletes those that cover it; readers then use the days.
- */
-@Injectable()
-export class PackedSummaries {
-  constructor(
-    private readonly redis: RedisConnection,
-    private readonly pieces: PackedPieces,
-  ) {}
-
-  /** Builds what is due for the events whose packed days have changed. */
-  async refresh(shard: ShardKeys, signal: AbortSignal): Promise<void> {
-    const { interruptions } = this.redis;
-    const counters = await this.redis.run((client) => client.hgetall(shard.unsummarised));
-    for (const [event, counter] of Object.entries(counters)) {
-      const keys = [shard.unsummarised, shard.packedSummaries(event)];
-      const store = async (...piece: (string | Buffer)[]): Promise<boolean> => {
-        // After a failover, the same counter can stand for other days.
-        this.redis.checkUninterrupted(interruptions);
-        return (await this.redis.script(STORE, keys, [event, counter, ...piece])) === 1;
-      };
-      let isCurrent = true;
-      for await (const [name, summary] of this.due(shard, event, signal)) {
-        if (!(isCurrent = await store(fieldOf(name), summary))) break;
-      }
-      if (isCurrent) await store();
+/** Builds what is due for the series whose packed days have changed. */
+export async function refreshPackedSummaries(
+  redis: RedisConnection,
+  shard: Shard,
+  signal: AbortSignal,
+): Promise<void> {
+  const { interruptions } = redis;
+  const unsummarised = shard.of('unsummarised');
+  const counters = Object.entries(await redis.run((client) => client.hgetall(unsummarised))) as [
+    Series,
+    string,
+  ][];
+  for (const [series, counter] of counters) {
+    const keys = { unsummarised, packedSummaries: shard.of('packedSummaries', series) };
+    const store = async (field?: string, piece?: Buffer): Promise<boolean> => {
+      // After a failover, the same counter can stand for other days.
+      redis.checkUninterrupted(interruptions);
+      return (await redis.script(SCRIPTS.store, keys, { series, counter, field, piece })) === 1;
+    };
+    let isCurrent = true;
+    for await (const [name, summary] of dueSummaries(redis, shard, series, signal)) {
+      if (!(isCurrent = await store(fieldOf(name), summary))) break;
     }
+    if (isCurrent) await store();
   }
+}
 
-  private async *due(
-    shard: ShardKeys,
-    event: string,
-    signal: AbortSignal,
-  ): AsyncGenerator<[PieceName, Buffer]> {
-    const summaries = await this.pieces.namesIn(shard.packedSummaries(event));
-    for (const [number, days] of groupBy(await this.pieces.list(shard, event), (name) => name.number)) {
-      signal.throwIfAborted();
-      const last = summaries.findLast((name) => name.number === number);
-      const later = days.filter(({ day }) => !last || day > last.day);
-      if (later.length < MIN_DAYS_PER_SUMMARY) continue;
-      const earlier = last && (await this.pieces.readOne(shard.packedSummaries(event), last));
-      yield* summariesOf(earlier ?? undefined, this.pieces.read(shard.packed(event), later));
-    }
+async function* dueSummaries(
+  redis: RedisConnection,
+  shard: Shard,
+  series: Series,
+  signal: AbortSignal,
+): AsyncGenerator<[PieceName, Buffer]> {
+  const hash = shard.of('packedSummaries', series);
+  const summaries = await namesIn(redis, hash);
+  for (const [number, days] of groupBy(await listPieces(redis, shard, series), (name) => name.number)) {
+    signal.throwIfAborted();
+    const last = summaries.findLast((name) => name.number === number);
+    const later = days.filter(({ day }) => !last || day > last.day);
+    if (later.length < MIN_DAYS_PER_SUMMARY) continue;
+    const earlier = last && (await redis.run((client) => client.hgetBuffer(hash, fieldOf(last))));
+    yield* summariesOf(earlier ?? undefined, readPieces(redis, shard.of('packed', series), later));
   }
 }
 

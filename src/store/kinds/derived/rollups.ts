@@ -1,48 +1,53 @@
-import { Injectable } from '@nestjs/common';
-import { Calendar } from '../../../calendar/calendar';
+import { type Day, daysOf } from '../../../calendar/day';
 import { bitsOfScan, type ScanReply } from '../../../evaluator/bits';
-import type { ShardKeys } from '../../base/keys';
-import { sumOf } from '../../../lists';
-import { RedisConnection } from '../../../redis/connection';
-import { loadScript } from '../../../redis/script';
-import { FirstRepair } from '../../base/first-repair';
-import { Shards } from '../../base/catalog/shards';
-import { checkKept, FirstKeptDay } from '../earlier/first-kept-day';
-import { keysOf, windowOf } from '../../rollups/rollup.arguments';
-import { type BuildOutcome, RollupBuilder } from '../../rollups/rollup.builder';
-import type { Rollup } from '../../../sets/rollups';
+import { SCRIPT_WORK_BYTES } from '../../../evaluator/script.runner';
+import { chunksOf, sumOf } from '../../../lists';
+import { loadScripts, type ScriptArgs, type ScriptInput, type ScriptKeys } from '../../../redis/script';
+import { AGAIN } from '../../../retry';
+import { type Rollup, ROLLUP_NAMES } from '../../../sets/rollups';
+import { seriesOf } from '../../../sets/series';
+import type { Base } from '../../base/base';
+import type { Erasure } from '../../base/fence';
+import type { Shard } from '../../base/keys';
+import { Lock } from '../../base/lock';
+import { checkKept, type FirstKeptDay } from '../earlier/first-kept-day';
+import { buildKey } from './draft';
 
-const READ = loadScript<[isCurrent: 0 | 1, count: number, computedAt: string | null]>(
-  `${__dirname}/../../rollups`,
-  'read-rollup',
-);
-const SCAN = loadScript<ScanReply | null>(`${__dirname}/../../rollups`, 'scan-rollup');
+/** `outrun`: the key holds the window of a replica whose clock passed midnight first, and was left alone. */
+type BuildOutcome = 'built' | 'current' | 'outrun';
 
-export interface RollupState {
+const SCRIPTS = loadScripts<{
+  read: [isCurrent: 0 | 1, count: number, computedAt: string | null];
+  scan: ScanReply | null;
+  publish: BuildOutcome | number | null;
+}>(__dirname, 'rollups');
+
+const MAX_STEPPED_ATTEMPTS = 3;
+
+interface RollupState {
   isCurrent: boolean;
   /** Right only if the rollup is current. */
   count: number;
   computedAt: string | null;
 }
 
-/** The rollups' keys. A key counts only while its stamp matches its window and the days' counters. */
-@Injectable()
-export class RollupStore {
-  private readonly builder: RollupBuilder;
+/** The two built-in rollups, built with BITOP. A key counts only while its stamp matches its window and the days' counters. */
+export class Rollups {
+  /** Lets one replica at a time run them. */
+  readonly lock: Lock;
 
   constructor(
-    private readonly redis: RedisConnection,
-    private readonly shards: Shards,
+    private readonly base: Base,
     private readonly firstKeptDay: FirstKeptDay,
-    private readonly firstRepair: FirstRepair,
-    calendar: Calendar,
   ) {
-    this.builder = new RollupBuilder(redis, calendar);
+    this.lock = new Lock(base.redis, base.keys.of('runLock'));
   }
 
   async state(rollup: Rollup): Promise<RollupState> {
     const [parts, mayBeCurrent] = await Promise.all([
-      this.shards.map((shard) => this.redis.script(READ, keysOf(shard, rollup), windowOf(rollup))),
+      this.base.shards.map((shard) =>
+        this.base.redis.script(SCRIPTS.read, keysOf(shard, rollup), windowOf(rollup)),
+      ),
       this.mayBeCurrent(rollup),
     ]);
     const times = parts.flatMap(([, , computedAt]) => computedAt ?? []).sort();
@@ -54,14 +59,13 @@ export class RollupStore {
   }
 
   /** The first bits of a rollup in one shard; undefined if its key is not current there. */
-  async scan(
-    rollup: Rollup,
-    shard: ShardKeys,
-    fromBit: number,
-    limit: number,
-  ): Promise<number[] | undefined> {
+  async scan(rollup: Rollup, shard: Shard, fromBit: number, limit: number): Promise<number[] | undefined> {
     const [reply, mayBeCurrent] = await Promise.all([
-      this.redis.binaryScript(SCAN, keysOf(shard, rollup), [...windowOf(rollup), fromBit, limit]),
+      this.base.redis.binaryScript(SCRIPTS.scan, keysOf(shard, rollup), {
+        ...windowOf(rollup),
+        fromBit,
+        limit,
+      }),
       this.mayBeCurrent(rollup),
     ]);
     return reply && mayBeCurrent ? bitsOfScan(reply, fromBit, limit) : undefined;
@@ -70,11 +74,67 @@ export class RollupStore {
   /** Builds the rollup in the shards where it is not current, or in all. Returns each shard's outcome. */
   async build(rollup: Rollup, scope: 'stale' | 'all'): Promise<BuildOutcome[]> {
     checkKept(rollup.from, await this.firstKeptDay.read());
-    return this.shards.map((shard) => this.builder.build(shard, rollup, scope === 'all'));
+    return this.base.shards.map((shard) => this.buildIn(shard, rollup, scope === 'all'));
+  }
+
+  async erase(erasure: Erasure): Promise<void> {
+    for (const shard of erasure.shards)
+      await erasure.clear(
+        shard,
+        ROLLUP_NAMES.map((name) => shard.rollup(name)),
+      );
+  }
+
+  /** One script builds a small rollup. Long days are folded a few at a time, so that Redis serves others between. */
+  private async buildIn(shard: Shard, rollup: Rollup, isForced: boolean): Promise<BuildOutcome> {
+    const { redis, calendar } = this.base;
+    const [series, days, { operator }] = [seriesOf(rollup.event), daysOf(rollup), rollup];
+    const publish = (
+      latest: Day[],
+      { keys, args }: Partial<ScriptInput>,
+    ): Promise<BuildOutcome | number | null> =>
+      redis.script(
+        SCRIPTS.publish,
+        { ...keysOf(shard, rollup), ...keys, latest: latest.map((day) => shard.day(series, day)) },
+        {
+          ...windowOf(rollup),
+          operator,
+          isForced,
+          computedAt: calendar.timestamp(),
+          latestDay: calendar.latestDay(),
+          ...args,
+        },
+      );
+
+    const longest = await publish(days, { args: { maxBytes: SCRIPT_WORK_BYTES } });
+    if (typeof longest !== 'number') return longest!;
+
+    // The latest days come last, so the usual late write, to yesterday, does not outdate the draft.
+    const daysPerStep = Math.max(1, Math.floor(SCRIPT_WORK_BYTES / longest) - 1);
+    const stepped = await buildKey(redis, shard, {
+      attempts: MAX_STEPPED_ATTEMPTS,
+      fill: (draft) => draft.fold(series, chunksOf(days.slice(0, -daysPerStep), daysPerStep), { operator }),
+      publish: (draft) => publish(days.slice(-daysPerStep), draft),
+    });
+    // If the older days keep changing, as during an import, one long script is better than no rollup.
+    return (stepped === AGAIN ? await publish(days, {}) : stepped) as BuildOutcome;
   }
 
   /** A stamp knows neither of dropped days, nor of what other programs wrote before the start. */
   private async mayBeCurrent({ from }: Rollup): Promise<boolean> {
-    return !this.firstRepair.isRunning && from >= ((await this.firstKeptDay.read()) ?? from);
+    return !this.base.firstRepair.isRunning && from >= ((await this.firstKeptDay.read()) ?? from);
   }
+}
+
+function keysOf(shard: Shard, { name, event }: Rollup): ScriptKeys {
+  return {
+    rollup: shard.rollup(name),
+    stamp: shard.of('stamp', name),
+    changes: shard.of('changes'),
+    packedList: shard.of('packedList', seriesOf(event)),
+  };
+}
+
+function windowOf({ event, from, to }: Rollup): ScriptArgs {
+  return { series: seriesOf(event), from, to };
 }

@@ -1,12 +1,23 @@
-import { Injectable } from '@nestjs/common';
+import { randomUUID } from 'node:crypto';
 import type { Day } from '../../../calendar/day';
-import type { ShardKeys } from '../../base/keys';
+import { UnavailableError } from '../../../errors';
+import { type Stretch, usedLength } from '../../../evaluator/bits';
 import { sumOf } from '../../../lists';
-import { RedisConnection } from '../../../redis/connection';
-import { loadScript } from '../../../redis/script';
-import { Shards } from '../../base/catalog/shards';
+import { loadScripts } from '../../../redis/script';
+import { AGAIN } from '../../../retry';
+import type { Base } from '../../base/base';
+import type { Erasure } from '../../base/fence';
+import type { Shard } from '../../base/keys';
+import { Lock } from '../../base/lock';
+import type { SavedSegments } from '../saved-segments';
+import { buildKey, DRAFT_TTL_MS, type Recipe } from './draft';
 
-const DROP = loadScript<null>(`${__dirname}/../../snapshots`, 'drop-snapshot');
+const SCRIPTS = loadScripts<{ begin: null; noteErasure: null; publish: 1 | null; drop: null }>(
+  __dirname,
+  'snapshots',
+);
+
+const MAX_ATTEMPTS = 3;
 
 /** What a snapshot was built from. */
 export interface Stamp {
@@ -15,52 +26,149 @@ export interface Stamp {
 }
 
 /** An empty set has no key, so the stamp says whether there must be one. */
-export type StoredStamp = Stamp & { hasKey: boolean };
+type StoredStamp = Stamp & { hasKey: boolean };
 
-/** A day up to `latestDay` will do: it is the work of a replica whose clock passed midnight first. */
-export function isCurrent(stamp: Stamp | undefined, wanted: Stamp, latestDay: Day): boolean {
-  return stamp?.revision === wanted.revision && stamp.day >= wanted.day && stamp.day <= latestDay;
-}
-
-/** One shard's snapshots, by name. One that was begun and never finished, or whose key is lost, has no stamp. */
-export interface ShardStamps {
-  shard: ShardKeys;
-  stamps: Map<string, Stamp | undefined>;
+/** What the shards hold of the snapshots. */
+interface StoredSnapshots {
+  /** Those that were begun and never finished are among them. */
+  names: Set<string>;
+  /** The shards in which a snapshot is missing, or is not what a build with this stamp would make. */
+  staleShards: (name: string, wanted: Stamp) => Shard[];
+  allShards: Shard[];
 }
 
 /** The keys of saved segments with `rollup`. */
-@Injectable()
 export class Snapshots {
   constructor(
-    private readonly redis: RedisConnection,
-    private readonly shards: Shards,
+    private readonly base: Base,
+    private readonly saved: SavedSegments,
   ) {}
 
-  /** Of all snapshots, or of the one that is named. */
-  stamps(only?: string): Promise<ShardStamps[]> {
-    return this.shards.map(async (shard) => {
-      const entries = Object.entries(await this.redis.run((client) => client.hgetall(shard.snapshots)));
-      const stamps = entries
-        .filter(([name]) => name === (only ?? name))
-        .map(async ([name, text]) => [name, await this.stampOf(shard, name, text)] as const);
-      return { shard, stamps: new Map(await Promise.all(stamps)) };
-    });
+  /** Lets one process at a time build a snapshot. */
+  lockOf(name: string): Lock {
+    return new Lock(this.base.redis, this.base.keys.of('snapshotLock', name));
+  }
+
+  /** Its key's name, without a shard's tag. */
+  keyOf(name: string): string {
+    return this.base.keys.of('snapshot', name);
   }
 
   async count(name: string): Promise<number> {
+    const { redis, shards } = this.base;
     return sumOf(
-      await this.shards.map((shard) => this.redis.run((client) => client.bitcount(shard.snapshot(name)))),
+      await shards.map((shard) => redis.run((client) => client.bitcount(shard.of('snapshot', name)))),
     );
   }
 
-  async drop(shard: ShardKeys, name: string): Promise<void> {
-    await this.redis.script(DROP, [shard.snapshots, shard.snapshot(name), ...shard.draft(name)], [name]);
+  /** Reads the stamps of all snapshots, or of the one that is named. */
+  async stored(only?: string): Promise<StoredSnapshots> {
+    const allShards = await this.base.shards.list();
+    const stamps = await this.base.shards.map((shard) => this.stampsIn(shard, only), allShards);
+    // A day up to the latest will do: it is the work of a replica whose clock passed midnight first.
+    const isCurrent = (stamp: Stamp | undefined, wanted: Stamp): boolean =>
+      stamp?.revision === wanted.revision &&
+      stamp.day >= wanted.day &&
+      stamp.day <= this.base.calendar.latestDay();
+    return {
+      names: new Set(stamps.flatMap((own) => [...own.keys()])),
+      staleShards: (name, wanted) =>
+        allShards.filter((_, index) => !isCurrent(stamps[index]!.get(name), wanted)),
+      allShards,
+    };
   }
 
-  private async stampOf(shard: ShardKeys, name: string, text: string): Promise<Stamp | undefined> {
-    if (!text) return undefined;
-    const stamp = JSON.parse(text) as StoredStamp;
-    const isLost = stamp.hasKey && !(await this.redis.run((client) => client.exists(shard.snapshot(name))));
-    return isLost ? undefined : stamp;
+  /** Replaces a snapshot in one shard by the bitmap that `fetch` computes. */
+  async build(
+    shard: Shard,
+    name: string,
+    stamp: Stamp,
+    fetch: () => Promise<Stretch[]>,
+    signal: AbortSignal,
+  ): Promise<void> {
+    const { redis } = this.base;
+    const [snapshots, snapshot] = [shard.of('snapshots'), shard.of('snapshot', name)];
+    const stored: StoredStamp = { ...stamp, hasKey: false };
+    const recipe: Recipe<1> = {
+      attempts: MAX_ATTEMPTS,
+      async fill(draft) {
+        const [keys, builder] = [draftKeys(shard, name), randomUUID()];
+        draft.takeOver(keys, builder);
+        await redis.script(SCRIPTS.begin, { snapshots, ...keys }, { name, builder, ttl: DRAFT_TTL_MS });
+        const bitmap = bitmapOf(await fetch());
+        stored.hasKey = bitmap.length > 0;
+        return draft.write(bitmap);
+      },
+      publish: ({ keys, args }) =>
+        redis.script(
+          SCRIPTS.publish,
+          { snapshots, ...keys, snapshot },
+          { ...args, name, stamp: JSON.stringify(stored) },
+        ),
+    };
+    if ((await buildKey(redis, shard, recipe, signal)) !== AGAIN) return;
+    throw new UnavailableError('The snapshot was disturbed each time it was built; try again shortly');
   }
+
+  async drop(name: string): Promise<void> {
+    await this.base.shards.map((shard) => {
+      const keys = {
+        snapshots: shard.of('snapshots'),
+        snapshot: shard.of('snapshot', name),
+        ...draftKeys(shard, name),
+      };
+      return this.base.redis.script(SCRIPTS.drop, keys, { name });
+    });
+  }
+
+  /**
+   * Runs after the kinds that questions read. A build that began earlier is told of the users, or
+   * has published its snapshot before that is cleared; one that begins later finds them gone.
+   */
+  async erase(erasure: Erasure): Promise<void> {
+    const wanted = (await this.saved.rollups()).map(({ name }) => name);
+    for (const shard of erasure.shards) {
+      // Either list is enough, if the other is lost.
+      const listed = await this.base.redis.run((client) => client.hkeys(shard.of('snapshots')));
+      const names = [...new Set([...wanted, ...listed])];
+      for (const name of names) {
+        await this.base.redis.script(
+          SCRIPTS.noteErasure,
+          { fence: shard.of('fence'), ...draftKeys(shard, name) },
+          { bits: erasure.bitsIn(shard) },
+        );
+      }
+      await erasure.clear(
+        shard,
+        names.map((name) => shard.of('snapshot', name)),
+      );
+    }
+  }
+
+  /** A snapshot that was begun and never finished, or whose key is lost, has no stamp. */
+  private async stampsIn(shard: Shard, only?: string): Promise<Map<string, Stamp | undefined>> {
+    const { redis } = this.base;
+    const stampOf = async ([name, text]: [string, string]): Promise<[string, Stamp | undefined]> => {
+      const stamp = text ? (JSON.parse(text) as StoredStamp) : undefined;
+      const isLost =
+        stamp?.hasKey && !(await redis.run((client) => client.exists(shard.of('snapshot', name))));
+      return [name, isLost ? undefined : stamp];
+    };
+    const entries = Object.entries(await redis.run((client) => client.hgetall(shard.of('snapshots'))));
+    return new Map(await Promise.all(entries.filter(([name]) => name === (only ?? name)).map(stampOf)));
+  }
+}
+
+function draftKeys(shard: Shard, name: string): { build: string; draft: string } {
+  return { build: shard.of('snapshotBuild', name), draft: shard.of('snapshotDraft', name) };
+}
+
+/** Ends with the last byte that holds a user. */
+function bitmapOf(stretches: readonly Stretch[]): Buffer {
+  const last = stretches.findLast(({ bytes }) => usedLength(bytes) > 0);
+  const bitmap = Buffer.alloc(last ? last.start + usedLength(last.bytes) : 0);
+  for (const { start, bytes } of stretches) {
+    if (start < bitmap.length) bitmap.set(bytes.subarray(0, bitmap.length - start), start);
+  }
+  return bitmap;
 }

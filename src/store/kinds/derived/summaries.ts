@@ -1,49 +1,170 @@
-import { Injectable } from '@nestjs/common';
 import type { Day } from '../../../calendar/day';
-import type { ShardKeys } from '../../base/keys';
-import { chunksOf } from '../../../lists';
-import { RedisConnection } from '../../../redis/connection';
-import { loadScript } from '../../../redis/script';
+import type { Source, SourcesOf } from '../../../evaluator/plan';
+import { chunksOf, sumOf } from '../../../lists';
+import { loadScripts, type ScriptKeys } from '../../../redis/script';
+import { AGAIN } from '../../../retry';
+import type { Series } from '../../../sets/series';
+import { isHistory } from '../../../sets/stored-set';
+import type { Base } from '../../base/base';
+import type { Found } from '../../base/catalog/catalog';
+import type { Pass } from '../../base/catalog/scanner';
+import type { Erasure } from '../../base/fence';
+import type { Shard } from '../../base/keys';
+import { lengthsOf, lengthsOfDays } from '../days/plain-days';
+import { bindInSteps, type Usage, type Wanted } from '../kind';
+import { buildKey, type Recipe } from './draft';
 
-const HISTORIES = loadScript<[through: string | null, days: string[]][]>(
-  `${__dirname}/../../summaries`,
-  'histories',
-);
-const DROP = loadScript<null>(`${__dirname}/../../summaries`, 'drop-summaries');
+type Outcome = 'built' | 'same' | 'differs';
+
+const SCRIPTS = loadScripts<{
+  histories: [through: string | null, days: string[]][];
+  dropWithdrawn: null;
+  publish: Outcome | null;
+}>(__dirname, 'summaries');
 
 /** One summary for this many recorded days adds 3% to their memory. */
-export const DAYS_PER_SUMMARY = 30;
+const DAYS_PER_SUMMARY = 30;
+/** Most late writes are for recent days, and would withdraw a summary that covered them. */
+const UNSETTLED_DAYS = 7;
+const MAX_CHECKS = 5;
 const HISTORIES_PER_SCRIPT = 100;
+/** So many histories are bound in a few milliseconds. */
+const HISTORIES_PER_STEP = 40;
+/** Redis unites this many bytes in about a millisecond. */
+const BYTES_PER_STEP = 8 * 1024 * 1024;
+const MAX_DAYS_PER_STEP = 100;
 
-export interface HistoryQuery {
-  event: string;
-  before: Day;
+/** A series' users up to the day `to`. */
+interface HistoryQuery {
+  series: Series;
+  to: Day;
 }
 
-/** An event's users before a day: those of the summary that ends on `through`, and of the later days. */
-export interface History extends HistoryQuery {
-  through?: Day;
+/** Some days, and the summary that holds all before them, by its last day. */
+interface Block {
+  series: Series;
+  earlier?: Day;
   days: Day[];
 }
 
 /**
- * Running unions of each event's days, so that "ever" and "first" read a few keys however long the
+ * Running unions of each series' plain days, so that "ever" and "first" read a few keys however long the
  * history is. A change to a day withdraws those that cover it; readers then use the days.
  */
-@Injectable()
 export class Summaries {
-  constructor(private readonly redis: RedisConnection) {}
+  /**
+   * Flat lists and summaries may lack what other programs wrote, until this process has repaired
+   * them. A command that only reads never does, and reads the days that one scan finds.
+   */
+  private trustsLists: boolean;
+  private scan?: Promise<Found>;
 
-  async histories(shard: ShardKeys, queries: readonly HistoryQuery[]): Promise<History[]> {
-    const histories: History[] = [];
-    for (const chunk of chunksOf(queries, HISTORIES_PER_SCRIPT)) {
-      const lists = chunk.flatMap(({ event }) => [shard.days(event), shard.summaries(event)]);
-      const args = chunk.flatMap(({ event, before }) => [event, before]);
-      const replies = await this.redis.script(HISTORIES, [shard.events, ...lists], args);
+  constructor(private readonly base: Base) {
+    this.trustsLists = base.layout.isSharded;
+  }
+
+  /** Binds each history to the latest summary and the plain days after it. */
+  bind(shard: Shard, { bySeries }: Wanted): Promise<SourcesOf> {
+    return bindInSteps(bySeries, { isOwn: isHistory, stepSize: HISTORIES_PER_STEP }, (step) =>
+      this.sourcesOf(
+        shard,
+        step.map(([series, { to }]) => ({ series, to })),
+        this.trustsLists,
+      ),
+    );
+  }
+
+  async measure(shard: Shard, series: Series): Promise<Usage> {
+    const keys = (await this.endsOf(shard, series)).map((end) => ({
+      series,
+      key: shard.summary(series, end),
+    }));
+    return { bytes: sumOf(await lengthsOf(this.base, shard, keys)) };
+  }
+
+  async erase(erasure: Erasure): Promise<void> {
+    const found = await erasure.found('summary');
+    await this.base.shards.map((shard) => {
+      const keys = [...(found.get(shard.index) ?? [])].flatMap(([series, ends]) =>
+        [...ends].map((end) => shard.summary(series, end)),
+      );
+      return erasure.clear(shard, keys);
+    }, erasure.shards);
+  }
+
+  /** A plain SETBIT leaves no trace of itself, so each summary is compared with its days. */
+  async repair({ signal, found }: Pass): Promise<void> {
+    await this.base.catalog.forAllSeries(await found('summary'), signal, async (shard, series, ends) => {
+      await this.dropWithdrawn(shard, series, ends);
+      await this.mend(shard, series, signal);
+    });
+    [this.trustsLists, this.scan] = [true, undefined];
+  }
+
+  /** Builds a summary for each full block of settled days that has none. Replicas may do so at once. */
+  async refresh(shard: Shard, signal: AbortSignal): Promise<void> {
+    signal.throwIfAborted();
+    const to = this.base.calendar.today() - UNSETTLED_DAYS - 1;
+    const queries = (await this.base.catalog.seriesIn(shard)).map((series) => ({ series, to }));
+    for (const history of await this.histories(shard, queries)) {
+      const blocks = chunksOf(history.days, DAYS_PER_SUMMARY).filter(
+        ({ length }) => length === DAYS_PER_SUMMARY,
+      );
+      if (blocks.length > 0) await this.dropWithdrawn(shard, history.series);
+      let { earlier } = history;
+      for (const days of blocks) {
+        if ((await this.build(shard, { ...history, earlier, days }, days.at(-1)!, signal)) === AGAIN) break;
+        earlier = days.at(-1);
+      }
+    }
+  }
+
+  /** Deletes those of the listed summaries that are withdrawn, and those of the `found` ones that are not listed. */
+  async dropWithdrawn(shard: Shard, series: Series, found: Iterable<Day> = []): Promise<void> {
+    const ends = [...new Set([...(await this.endsOf(shard, series)), ...found])];
+    if (ends.length === 0) return;
+    const keys = { ...listsOf(shard, series), summaries: ends.map((end) => shard.summary(series, end)) };
+    await this.base.redis.script(SCRIPTS.dropWithdrawn, keys, { series, ends });
+  }
+
+  private async sourcesOf(
+    shard: Shard,
+    queries: readonly HistoryQuery[],
+    usesSummaries: boolean,
+  ): Promise<Source[][]> {
+    const histories = await (usesSummaries ? this.histories(shard, queries) : this.daysAlone(shard, queries));
+    const keysOfEach = histories.map(({ series, earlier, days }) => [
+      ...(earlier === undefined ? [] : [{ series, key: shard.summary(series, earlier), isSummary: true }]),
+      ...days.map((day) => ({ series, key: shard.day(series, day), isSummary: false })),
+    ]);
+    const distinct = [...new Map(keysOfEach.flat().map((one) => [one.key, one])).values()];
+    const lengths = await lengthsOf(this.base, shard, distinct);
+    // A day without a key just has no users, but a summary without one was deleted or evicted.
+    if (distinct.some(({ isSummary }, index) => isSummary && lengths[index] === 0))
+      return this.sourcesOf(shard, queries, false);
+    const sources = new Map(distinct.map(({ key }, index) => [key, { key, bytes: lengths[index]! }]));
+    return keysOfEach.map((keys) =>
+      keys.map(({ key }) => sources.get(key)!).filter(({ bytes }) => bytes > 0),
+    );
+  }
+
+  private async histories(shard: Shard, queries: readonly HistoryQuery[]): Promise<Block[]> {
+    const histories: Block[] = [];
+    for (const some of chunksOf(queries, HISTORIES_PER_SCRIPT)) {
+      const series = some.map((query) => query.series);
+      const keys = {
+        seriesList: shard.of('seriesList'),
+        dayLists: series.map((one) => shard.of('dayList', one)),
+        summaryLists: series.map((one) => shard.of('summaryList', one)),
+      };
+      const replies = await this.base.redis.script(SCRIPTS.histories, keys, {
+        series,
+        lastDays: some.map(({ to }) => to),
+      });
       replies.forEach(([through, days], index) => {
         histories.push({
-          ...chunk[index]!,
-          through: through ? Number(through) : undefined,
+          series: series[index]!,
+          earlier: through ? Number(through) : undefined,
           days: days.map(Number),
         });
       });
@@ -51,24 +172,93 @@ export class Summaries {
     return histories;
   }
 
+  private async daysAlone(shard: Shard, queries: readonly HistoryQuery[]): Promise<Block[]> {
+    const histories: Block[] = [];
+    for (const { series, to } of queries) {
+      const found = (await this.unlisted())?.get(shard.index)?.get(series) ?? [];
+      const days = new Set([...(await this.base.catalog.plainDaysIn(shard, series)), ...found]);
+      histories.push({ series, days: [...days].filter((day) => day <= to) });
+    }
+    return histories;
+  }
+
+  private async unlisted(): Promise<Found | undefined> {
+    if (this.trustsLists) return undefined;
+    this.scan ??= this.base.scanner.ownDays();
+    return this.scan.catch((error: unknown) => {
+      this.scan = undefined;
+      throw error;
+    });
+  }
+
+  /** Compares the summaries with their days, oldest first. If writes or erasures keep cutting that short, the rest are withdrawn. */
+  private async mend(shard: Shard, series: Series, signal: AbortSignal): Promise<void> {
+    let earlier: Day | undefined;
+    const withdrawTheRest = async (): Promise<void> => {
+      await this.base.redis.run((client) =>
+        client.zadd(shard.of('seriesList'), 'XX', 'LT', earlier ?? 0, series),
+      );
+    };
+
+    for (let failures = 0; failures < MAX_CHECKS; failures++) {
+      const ends = (await this.endsOf(shard, series)).filter((end) => end > (earlier ?? -Infinity));
+      if (ends.length === 0) return;
+      const all = await this.base.catalog.plainDaysIn(shard, series);
+      for (const through of ends) {
+        const block = {
+          series,
+          earlier,
+          days: all.filter((day) => day > (earlier ?? -Infinity) && day <= through),
+        };
+        // After another program's backfill, new summaries at the usual distance serve better.
+        if (block.days.length > 2 * DAYS_PER_SUMMARY) return withdrawTheRest();
+        const trial = await this.build(shard, block, through, signal, true);
+        if ((trial === 'differs' ? await this.build(shard, block, through, signal) : trial) === AGAIN) break;
+        [earlier, failures] = [through, 0];
+      }
+      if (earlier === ends.at(-1)) return;
+      await this.dropWithdrawn(shard, series);
+    }
+    await withdrawTheRest();
+  }
+
+  /** Builds the summary that ends on `through`. A trial only says whether it would differ. `AGAIN` if the history changed meanwhile. */
+  private async build(
+    shard: Shard,
+    { series, earlier, days }: Block,
+    through: Day,
+    signal: AbortSignal,
+    isTrial = false,
+  ): Promise<Outcome | typeof AGAIN> {
+    const { redis } = this.base;
+    const longest = Math.max(1, ...(await lengthsOfDays(this.base, shard, series, days)));
+    const steps = chunksOf(days, Math.min(MAX_DAYS_PER_STEP, Math.ceil(BYTES_PER_STEP / longest)));
+    const keys = {
+      fence: shard.of('fence'),
+      ...listsOf(shard, series),
+      summary: shard.summary(series, through),
+      earlier: earlier === undefined ? undefined : shard.summary(series, earlier),
+      union: shard.scratch(),
+      latest: (steps.pop() ?? []).map((day) => shard.day(series, day)),
+    };
+    const args = { series, through, earlier, days: days.join(), isTrial };
+    const recipe: Recipe<Outcome> = {
+      attempts: 1,
+      fill: (draft) => draft.fold(series, steps, { operator: 'OR', isTrial }),
+      publish: (draft) =>
+        redis.script(SCRIPTS.publish, { ...keys, ...draft.keys }, { ...args, ...draft.args }),
+    };
+    return buildKey(redis, shard, recipe, signal);
+  }
+
   /** The last day of each listed summary, in order. Withdrawn ones are among them. */
-  async endsOf(shard: ShardKeys, event: string): Promise<Day[]> {
-    return (await this.redis.run((client) => client.zrange(shard.summaries(event), 0, -1))).map(Number);
-  }
-
-  async withdrawAfter(shard: ShardKeys, event: string, day: Day): Promise<void> {
-    await this.redis.run((client) => client.zadd(shard.events, 'XX', 'LT', day, event));
-  }
-
-  /** Deletes those of the listed summaries that are withdrawn, and those of the `found` ones that are not listed. */
-  async dropWithdrawn(shard: ShardKeys, event: string, found: Iterable<Day> = []): Promise<void> {
-    const ends = [...new Set([...(await this.endsOf(shard, event)), ...found])];
-    if (ends.length === 0) return;
-    const lists = [shard.events, shard.days(event), shard.summaries(event)];
-    await this.redis.script(
-      DROP,
-      [...lists, ...ends.map((through) => shard.summary(event, through))],
-      [event, ...ends],
+  private async endsOf(shard: Shard, series: Series): Promise<Day[]> {
+    return (await this.base.redis.run((client) => client.zrange(shard.of('summaryList', series), 0, -1))).map(
+      Number,
     );
   }
+}
+
+function listsOf(shard: Shard, series: Series): ScriptKeys {
+  return { ...shard.listsOf(series), summaryList: shard.of('summaryList', series) };
 }

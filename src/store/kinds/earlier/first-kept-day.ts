@@ -1,36 +1,28 @@
-import { Injectable } from '@nestjs/common';
-import { Calendar } from '../../../calendar/calendar';
-import { type Day, formatDay } from '../../../calendar/day';
+import { Logger } from '@nestjs/common';
+import { type Day, type DayRange, formatDay } from '../../../calendar/day';
 import { MIN_KEEP_DAYS } from '../../../config/settings';
 import { InputError } from '../../../errors';
-import { Keys } from '../../base/keys';
-import { RedisConnection } from '../../../redis/connection';
 import { untilReplicated } from '../../../redis/failover';
-import { loadScript } from '../../../redis/script';
-import { END_OF_TIME } from '../../../sets/user-set';
-import { FormatRecord } from '../../base/format/format-record';
-
-const RAISE = loadScript<null>(`${__dirname}/../../earlier`, 'raise');
-const LOWER = loadScript<null>(`${__dirname}/../../earlier`, 'lower');
-
-/** Stands for a user's dropped days, which cannot be told apart. */
-export const SOME_DROPPED_DAY: Day = -END_OF_TIME;
+import type { Series } from '../../../sets/series';
+import type { Base } from '../../base/base';
+import { forEachSeries, type Found } from '../../base/catalog/catalog';
+import { seriesAmong } from '../../base/catalog/scanner';
+import { raiseNumber, replaceValue } from '../../base/when-full';
+import { packedDaysIn } from '../packed/pieces';
 
 /** The day before which days were dropped. It is stored, so it holds for replicas without `KEEP_DAYS` too. */
-@Injectable()
 export class FirstKeptDay {
+  private readonly logger = new Logger('Store');
+  private readonly key: string;
   private lastRead?: Day;
 
-  constructor(
-    private readonly redis: RedisConnection,
-    private readonly keys: Keys,
-    private readonly format: FormatRecord,
-    private readonly calendar: Calendar,
-  ) {}
+  constructor(private readonly base: Base) {
+    this.key = base.keys.of('firstKeptDay');
+  }
 
   /** Undefined while all days are kept. */
   async read(): Promise<Day | undefined> {
-    const day = await this.redis.run((client) => client.get(this.keys.firstKeptDay));
+    const day = await this.base.redis.run((client) => client.get(this.key));
     return (this.lastRead = day === null ? undefined : Number(day));
   }
 
@@ -41,20 +33,72 @@ export class FirstKeptDay {
 
   /** Redis is not asked about a recent day, which no setting can drop. */
   async isDropped(day: Day): Promise<boolean> {
-    return day < this.calendar.today() - MIN_KEEP_DAYS && day < ((await this.read()) ?? day);
+    return day < this.base.calendar.today() - MIN_KEEP_DAYS && day < ((await this.read()) ?? day);
   }
 
   /** Comes before any day is dropped. */
   async raiseTo(day: Day): Promise<void> {
-    await this.format.admit();
-    await this.redis.script(RAISE, [this.keys.firstKeptDay], [day]);
+    await this.base.format.admit();
+    await raiseNumber(this.base.redis, this.key, day);
     // If a failover lost this and kept another master's dropping, a dropped day would count as nobody.
-    if (this.redis.isCluster) await untilReplicated(this.redis);
+    if (this.base.redis.isCluster) await untilReplicated(this.base.redis);
   }
 
-  /** Only as far as the last dropped day, since those do not return. With no day, all are kept again. */
-  async lower(from: Day, to: Day | undefined): Promise<void> {
-    await this.redis.script(LOWER, [this.keys.firstKeptDay], to === undefined ? [from] : [from, to]);
+  /** As `read`, but if the key is lost it goes by the dropped days. `found` are the series that have a "seen earlier". */
+  async find(found: Found): Promise<Day | undefined> {
+    const stored = await this.read();
+    if (stored !== undefined || found.size === 0) return stored;
+    const ends = await this.lastDroppedDays(found);
+    const unlisted = ends.includes(undefined) ? await this.earliestStored() : -Infinity;
+    return Math.max(...ends.map((end) => (end === undefined ? unlisted : end + 1)));
+  }
+
+  /** A first kept day that is later than `keepDays` gives today moves back, to just after the last day that was really dropped. */
+  async recover(keepDays = MIN_KEEP_DAYS): Promise<void> {
+    const stored = await this.read();
+    if (stored === undefined || stored <= this.base.calendar.latestDay() - keepDays) return;
+    const afterDropped = async (): Promise<Day | undefined> => {
+      const ends = await this.lastDroppedDays(await this.base.scanner.pass().found('seenEarlier'));
+      return ends.length > 0
+        ? Math.max(...ends.map((end) => (end === undefined ? stored : end + 1)))
+        : undefined;
+    };
+    const lowest = await afterDropped();
+    if (lowest !== undefined && lowest >= stored) return;
+    // With no dropped day the key goes. Nothing changes if another replica has moved it meanwhile.
+    await replaceValue(this.base.redis, this.key, { expected: stored, value: lowest });
+    // By another clock or setting, another replica may be dropping days just now.
+    const firstKept = await afterDropped();
+    if (firstKept !== undefined) await this.raiseTo(firstKept);
+    const outcome =
+      firstKept === undefined
+        ? 'No day was dropped, so all can be asked about again'
+        : `It is now ${formatDay(firstKept)}. The days before were dropped, and only a backup has them`;
+    this.logger.warn(
+      `The first kept day was ${formatDay(stored)}, as a wrong clock or a lower KEEP_DAYS leaves it. ${outcome}`,
+    );
+  }
+
+  /** Undefined for a series whose list is lost. */
+  private async lastDroppedDays(found: Found): Promise<(Day | undefined)[]> {
+    const ends: (Day | undefined)[] = [];
+    await forEachSeries(seriesAmong(found), undefined, async (series) =>
+      ends.push((await droppedSpanOf(this.base, series))?.to),
+    );
+    return ends;
+  }
+
+  /** All dropped days lie before this one. */
+  private async earliestStored(): Promise<Day> {
+    let earliest = this.base.calendar.today() - MIN_KEEP_DAYS;
+    await this.base.shards.map(async (shard) => {
+      for (const series of await this.base.catalog.seriesIn(shard)) {
+        const [plain = earliest] = await this.base.catalog.plainDaysIn(shard, series);
+        const [packed = earliest] = await packedDaysIn(this.base.redis, shard, series);
+        earliest = Math.min(earliest, plain, packed);
+      }
+    });
+    return earliest;
   }
 }
 
@@ -63,4 +107,16 @@ export function checkKept(day: Day, firstKept = day): void {
   throw new InputError(
     `This needs ${formatDay(day)}, which KEEP_DAYS has dropped; the first day kept is ${formatDay(firstKept)}`,
   );
+}
+
+/** The first and the last of a series' dropped days, over all shards; undefined if there is none. */
+export async function droppedSpanOf({ redis, shards }: Base, series: Series): Promise<DayRange | undefined> {
+  const lists = await shards.map((shard) =>
+    redis.run((client) => client.zrange(shard.of('droppedList', series), 0, -1)),
+  );
+  const days = lists
+    .flat()
+    .map(Number)
+    .sort((a, b) => a - b);
+  return days.length > 0 ? { from: days[0]!, to: days.at(-1)! } : undefined;
 }

@@ -1,109 +1,176 @@
-import { Injectable } from '@nestjs/common';
-import { type Day, type DayRange, formatDay } from '../../../calendar/day';
+import { type Day, formatDay } from '../../../calendar/day';
 import { InputError, quoted } from '../../../errors';
 import type { SourcesOf } from '../../../evaluator/plan';
-import type { EventDay } from '../../../layout/day.pattern';
-import type { ShardKeys } from '../../base/keys';
-import { RedisConnection } from '../../../redis/connection';
-import { loadScript } from '../../../redis/script';
-import type { StoredSet } from '../../../sets/user-set';
-import type { Pass } from '../../base/catalog/scanner';
-import { Shards } from '../../base/catalog/shards';
+import { loadScripts, type ScriptKeys } from '../../../redis/script';
+import { END_OF_TIME, eventOf, type Series, type SeriesDay, type SeriesRange } from '../../../sets/series';
+import { isHistory } from '../../../sets/stored-set';
+import type { Base } from '../../base/base';
+import type { Found } from '../../base/catalog/catalog';
+import { type Pass, seriesAmong } from '../../base/catalog/scanner';
 import type { Erasure } from '../../base/fence';
-import { MovedEvents } from '../../moves/moved.events';
-import type { StoredKind, Usage } from '../kind';
-import { DroppedDays } from '../../earlier/dropped.days';
-import { EarlierCopier } from '../../earlier/earlier.copier';
-import { checkKept, FirstKeptDay, SOME_DROPPED_DAY } from './first-kept-day';
-import { FirstKeptFinder } from '../../earlier/first.kept.finder';
+import { FORMAT_WITH_MOVES } from '../../base/format/format';
+import type { Shard } from '../../base/keys';
+import { copyIntoDay } from '../days/day-writer';
+import { bindInSteps, type Copier, piecesOfBitmap, type SeriesKind, type Usage, type Wanted } from '../kind';
+import { forMovedSeries } from '../packed/packed-days';
+import { movePieces } from '../packed/packing';
+import { packedDaysIn } from '../packed/pieces';
+import { checkKept, droppedSpanOf, FirstKeptDay } from './first-kept-day';
 
-const ERASE = loadScript<number>(`${__dirname}/../../earlier`, 'erase-earlier');
+const SCRIPTS = loadScripts<{ dropDay: null; removeIfWithin: null; erase: number; relist: unknown }>(
+  __dirname,
+  'seen-earlier',
+);
 
-/** "Seen earlier": for each event, one plain bitmap of everyone who did it on a day that was dropped. */
-@Injectable()
-export class EarlierKind implements StoredKind {
-  constructor(
-    readonly copier: EarlierCopier,
-    private readonly redis: RedisConnection,
-    private readonly firstKeptDay: FirstKeptDay,
-    private readonly finder: FirstKeptFinder,
-    private readonly droppedDays: DroppedDays,
-    private readonly movedEvents: MovedEvents,
-    private readonly shards: Shards,
-  ) {}
+/** Stands for a user's dropped days, which cannot be told apart. */
+export const SOME_DROPPED_DAY: Day = -END_OF_TIME;
+
+const HISTORIES_PER_STEP = 40;
+
+/** For each series, one plain bitmap of everyone who was in it on a day that `KEEP_DAYS` has dropped. */
+export class SeenEarlier implements SeriesKind {
+  readonly firstKeptDay: FirstKeptDay;
+  readonly copier: Copier;
+
+  constructor(private readonly base: Base) {
+    this.firstKeptDay = new FirstKeptDay(base);
+    this.copier = earlierCopier(base, this.firstKeptDay);
+  }
 
   /** It is part of every history, and refuses a set that would have to tell dropped days apart. */
-  async bind(shard: ShardKeys, sets: readonly StoredSet[]): Promise<SourcesOf> {
-    const firstKept = await this.firstKeptDay.read();
+  async bind(shard: Shard, { bySeries, isAllEvents }: Wanted): Promise<SourcesOf> {
+    const firstKept = bySeries.size > 0 ? await this.firstKeptDay.read() : undefined;
     if (firstKept === undefined) return () => [];
-    const events = new Set<string>();
-    for (const set of sets) {
-      if (set.kind === 'day') checkKept(set.day, firstKept);
-      if (set.kind !== 'history') continue;
-      checkKept(set.before, firstKept);
-      events.add(set.event);
+    for (const reads of bySeries.values()) {
+      for (const read of reads) checkKept(isHistory(read) ? read.to + 1 : read.from, firstKept);
+      if (isAllEvents) break;
     }
-    const measured = [...events].map(
-      async (event) => [event, (await this.measure(shard, event)).bytes] as const,
+    return bindInSteps(bySeries, { isOwn: isHistory, stepSize: HISTORIES_PER_STEP }, (step) =>
+      Promise.all(
+        step.map(async ([series]) => {
+          const { bytes } = await this.measure(shard, series);
+          return bytes > 0 ? [{ key: shard.of('seenEarlier', series), bytes }] : [];
+        }),
+      ),
     );
-    const lengths = new Map(await Promise.all(measured));
-    return (set) => {
-      const bytes = set.kind === 'history' && lengths.get(set.event);
-      return bytes ? [{ key: shard.seenEarlier(set.event), bytes }] : [];
-    };
   }
 
-  async daysOfUser(shard: ShardKeys, event: string, bit: number): Promise<Day[]> {
-    return (await this.redis.run((client) => client.getbit(shard.seenEarlier(event), bit)))
-      ? [SOME_DROPPED_DAY]
-      : [];
+  async daysOfUser(shard: Shard, series: Series, bit: number): Promise<Day[]> {
+    const isSeen = await this.base.redis.run((client) => client.getbit(shard.of('seenEarlier', series), bit));
+    return isSeen ? [SOME_DROPPED_DAY] : [];
   }
 
-  dayList(shard: ShardKeys, event: string): string {
-    return shard.droppedDays(event);
-  }
-
-  async removeRecord(_shard: ShardKeys, { day }: EventDay): Promise<void> {
+  /** A visit of a dropped day cannot be told from the user's others, so it is refused. */
+  async removeVisit(_shard: Shard, { day }: SeriesDay): Promise<void> {
     checkKept(day, await this.firstKeptDay.read());
   }
 
-  async checkRemoval(event: string, { from, to }: DayRange): Promise<void> {
+  async checkRemoval({ series, from, to }: SeriesRange): Promise<void> {
     const firstKept = await this.firstKeptDay.read();
-    const dropped = firstKept === undefined ? undefined : await this.droppedDays.spanOf(event);
+    const dropped = firstKept === undefined ? undefined : await droppedSpanOf(this.base, series);
     if (!dropped || to < dropped.from || from > dropped.to || (from <= dropped.from && to >= dropped.to))
       return;
     throw new InputError(
-      `KEEP_DAYS dropped the days of ${quoted(event)} from ${formatDay(dropped.from)} to ${formatDay(dropped.to)}, ` +
+      `KEEP_DAYS dropped the days of ${quoted(eventOf(series))} from ${formatDay(dropped.from)} to ${formatDay(dropped.to)}, ` +
         `which can only be deleted all at once; the first day kept is ${formatDay(firstKept!)}`,
     );
   }
 
-  async removeDays(shard: ShardKeys, event: string, range: DayRange): Promise<void> {
-    await this.droppedDays.removeIfWithin(shard, event, range);
+  async removeDays(shard: Shard, { series, from, to }: SeriesRange): Promise<void> {
+    await this.base.redis.script(SCRIPTS.removeIfWithin, keysOf(shard, series), { from, to });
+  }
+
+  async measure(shard: Shard, series: Series): Promise<Usage> {
+    return { bytes: await this.base.redis.run((client) => client.strlen(shard.of('seenEarlier', series))) };
   }
 
   async erase(erasure: Erasure): Promise<void> {
-    const found = (await erasure.otherKeys()).earlier;
-    await this.shards.map((shard) => {
-      const events = [...(found.get(shard.index) ?? [])];
-      return erasure.sweep(ERASE, shard, events, (some) => ({
-        keys: some.flatMap((event) => [shard.seenEarlier(event), shard.droppedDays(event)]),
-      }));
-    }, erasure.shards);
-  }
-
-  async repair({ signal, otherKeys }: Pass): Promise<void> {
-    const found = (await otherKeys()).earlier;
-    await this.finder.recover();
-    const firstKept = await this.finder.find(found);
-    if (firstKept === undefined) return;
-    await this.movedEvents.forEach(found, signal, (shard, event) =>
-      this.droppedDays.relist(shard, event, firstKept),
+    const found = await erasure.found('seenEarlier');
+    await this.base.shards.map(
+      (shard) =>
+        erasure.sweep(SCRIPTS.erase, shard, [...(found.get(shard.index)?.keys() ?? [])], (some) => ({
+          keys: {
+            bitmaps: some.map((series) => shard.of('seenEarlier', series)),
+            lists: some.map((series) => shard.of('droppedList', series)),
+          },
+        })),
+      erasure.shards,
     );
-    if ((await this.firstKeptDay.read()) === undefined) await this.firstKeptDay.raiseTo(firstKept);
   }
 
-  async measure(shard: ShardKeys, event: string): Promise<Usage> {
-    return { bytes: await this.redis.run((client) => client.strlen(shard.seenEarlier(event))) };
+  async repair(pass: Pass): Promise<void> {
+    const { firstKeptDay, base } = this;
+    const found = await pass.found('seenEarlier');
+    await firstKeptDay.recover();
+    const firstKept = await firstKeptDay.find(found);
+    if (firstKept === undefined) return;
+    await forMovedSeries(base, found, pass.signal, (shard, series) => {
+      const keys = { seriesList: shard.of('seriesList'), ...keysOf(shard, series) };
+      return base.redis.script(SCRIPTS.relist, keys, { series, lastDropped: firstKept - 1 });
+    });
+    if ((await firstKeptDay.read()) === undefined) await firstKeptDay.raiseTo(firstKept);
   }
+
+  /** Moves a series' days into its "seen earlier", one script for each, and tells `onDropped` of each. */
+  async drop(
+    shard: Shard,
+    range: SeriesRange,
+    signal: AbortSignal,
+    onDropped: (day: Day) => void,
+  ): Promise<void> {
+    const { redis, catalog, format } = this.base;
+    const { series } = range;
+    const plainDays = await catalog.plainDaysIn(shard, series, range);
+    if (plainDays.length > 0) await format.admit({ version: FORMAT_WITH_MOVES });
+    const lists = { ...shard.listsOf(series), moves: shard.of('moves'), ...keysOf(shard, series) };
+    for (const day of plainDays) {
+      signal.throwIfAborted();
+      await redis.script(SCRIPTS.dropDay, { ...lists, day: shard.day(series, day) }, { series, day });
+      onDropped(day);
+    }
+    for (const day of await packedDaysIn(redis, shard, series, range)) {
+      signal.throwIfAborted();
+      await movePieces(this.base, shard, { series, day, isDropped: true });
+      onDropped(day);
+    }
+  }
+}
+
+function keysOf(shard: Shard, series: Series): ScriptKeys {
+  return { droppedList: shard.of('droppedList', series), seenEarlier: shard.of('seenEarlier', series) };
+}
+
+const FIRST_KEPT_DAY = 'first kept day';
+/** Any other item of a copy is named by this in JSON: a series, and the first and last of its dropped days. */
+type DroppedItem = [series: Series, from: Day, to: Day];
+
+function earlierCopier(base: Base, firstKeptDay: FirstKeptDay): Copier {
+  const scan = (): Promise<Found> => base.scanner.pass().found('seenEarlier');
+  return {
+    async list() {
+      const found = await scan();
+      const firstKept = await firstKeptDay.find(found);
+      if (firstKept === undefined) return [];
+      const items = [{ name: FIRST_KEPT_DAY }];
+      for (const series of seriesAmong(found)) {
+        const { from = firstKept - 1, to = from } = (await droppedSpanOf(base, series)) ?? {};
+        items.push({ name: JSON.stringify([series, from, to] satisfies DroppedItem) });
+      }
+      return items;
+    },
+    async *read(name) {
+      if (name === FIRST_KEPT_DAY)
+        yield { name, bytes: Buffer.from(String(await firstKeptDay.find(await scan()))) };
+      else
+        yield* piecesOfBitmap(base, name, (shard) =>
+          shard.of('seenEarlier', (JSON.parse(name) as DroppedItem)[0]),
+        );
+    },
+    async write(piece) {
+      if (piece.name === FIRST_KEPT_DAY) return firstKeptDay.raiseTo(Number(piece.bytes.toString()));
+      const [series, ...days] = JSON.parse(piece.name) as DroppedItem;
+      // It is written once for its first day and once for its last, which puts both in the list.
+      for (const day of days) await copyIntoDay(base, { series, day, isDropped: true }, piece);
+    },
+  };
 }

@@ -1,108 +1,231 @@
-import { Injectable } from '@nestjs/common';
-import type { Day, DayRange } from '../../../calendar/day';
-import { Settings } from '../../../config/settings';
-import type { SourcesOf } from '../../../evaluator/plan';
-import type { EventDay } from '../../../layout/day.pattern';
-import type { ShardKeys } from '../../base/keys';
+import { type Day, type DayRange, rangeAround } from '../../../calendar/day';
+import { checkDaysOfAllEvents } from '../../../config/limits';
+import { ConflictError } from '../../../errors';
+import type { Source, SourcesOf } from '../../../evaluator/plan';
 import { groupBy } from '../../../lists';
-import { ALL_DAYS, type StoredSet } from '../../../sets/user-set';
+import { ALL_EVENTS, type Series, type SeriesDay, type SeriesRange } from '../../../sets/series';
+import { isHistory, type StoredSet } from '../../../sets/stored-set';
+import { visitInTurns } from '../../../turns';
+import type { Base } from '../../base/base';
+import { forEachSeries, type Found } from '../../base/catalog/catalog';
 import type { Pass } from '../../base/catalog/scanner';
-import { Shards } from '../../base/catalog/shards';
 import type { Erasure } from '../../base/fence';
-import { MovedEvents } from '../../moves/moved.events';
-import type { StoredKind, Usage } from '../kind';
-import { DayUnpacker } from '../../packed/day.unpacker';
-import { PackedBinder } from '../../packed/packed.binder';
-import { PackedCopier } from '../../packed/packed.copier';
-import { PackedIndex } from '../../packed/packed.index';
-import { PackedPieces } from './pieces';
-import { PackedRemover } from '../../packed/packed.remover';
-import { PackedSummaries } from '../derived/packed-summaries';
-import { PackingPolicy } from '../../packed/packing.policy';
+import { FORMAT_WITH_MOVES } from '../../base/format/format';
+import type { Shard } from '../../base/keys';
+import { roaringHas } from '../../base/roaring';
+import {
+  type Copier,
+  dayOfItem,
+  itemsOfDays,
+  type SeriesKind,
+  type SetDays,
+  type Usage,
+  type Wanted,
+} from '../kind';
+import { PackedReader, PackedSource } from './packed-reader';
+import { rolledUpDays, unpackDays, writePieces } from './packing';
+import { type Order, type Part, PieceFetcher } from './piece-fetcher';
+import {
+  bytesOfPieces,
+  editPieces,
+  listPieces,
+  namesIn,
+  numbersByDay,
+  PackedDay,
+  PIECE_BITS,
+  type PieceName,
+  pieceNumberOf,
+  readPieces,
+  relistPieces,
+} from './pieces';
 
 /** Days in Roaring's form. A day is the union of its packed part and its plain key, and may have both. */
-@Injectable()
-export class PackedKind implements StoredKind {
-  constructor(
-    readonly copier: PackedCopier,
-    private readonly binder: PackedBinder,
-    private readonly pieces: PackedPieces,
-    private readonly index: PackedIndex,
-    private readonly remover: PackedRemover,
-    private readonly summaries: PackedSummaries,
-    private readonly unpacker: DayUnpacker,
-    private readonly policy: PackingPolicy,
-    private readonly movedEvents: MovedEvents,
-    private readonly shards: Shards,
-    private readonly settings: Settings,
-  ) {}
+export class PackedDays implements SeriesKind {
+  readonly copier: Copier;
 
-  bind(shard: ShardKeys, sets: readonly StoredSet[]): Promise<SourcesOf> {
-    return this.binder.bind(
-      shard,
-      groupBy(
-        sets.filter((set) => 'event' in set),
-        ({ event }) => event,
-      ),
+  constructor(private readonly base: Base) {
+    this.copier = packedCopier(base);
+  }
+
+  /** Each set gets one source, however many series and pieces it has. */
+  async bind(shard: Shard, { bySeries, isAllEvents }: Wanted): Promise<SourcesOf> {
+    const found = new Map<StoredSet, { source: PackedSource; name: string }>();
+    let days = 0;
+    await forEachSeries(bySeries.keys(), undefined, async (series) => {
+      const key = shard.of('packed', series);
+      for (const [read, part] of await this.partsOf(shard, series, bySeries.get(series)!)) {
+        const name = `${isAllEvents ? shard.of('packed', ALL_EVENTS) : key} ${isHistory(read) ? 'through' : 'on'}`;
+        if (!found.has(read.set)) found.set(read.set, { source: new PackedSource(), name });
+        found.get(read.set)!.source.add(key, part);
+        if (isAllEvents) checkDaysOfAllEvents(++days);
+      }
+    });
+
+    const reader = new PackedReader(new PieceFetcher(this.base.slices, shard));
+    const sources = new Map<StoredSet, Source[]>();
+    await visitInTurns(found, undefined, ([set, { source, name }]) => {
+      sources.set(set, [reader.sourceOf(`${name} ${source.lastDay}`, source)]);
+    });
+    return (set) => sources.get(set) ?? [];
+  }
+
+  async daysOfUser(shard: Shard, series: Series, bit: number): Promise<Day[]> {
+    const days: Day[] = [];
+    const names = (await listPieces(this.base.redis, shard, series)).filter(
+      ({ number }) => number === pieceNumberOf(bit),
+    );
+    const orders = names.map((name): Order => ({
+      parts: [{ series, pieces: [name] }],
+      take: (piece) => hasAny(piece, [bit]) && days.push(name.day),
+    }));
+    await new PieceFetcher(this.base.slices, shard).fetch(orders);
+    return days;
+  }
+
+  async removeVisit(shard: Shard, { series, day }: SeriesDay, bit: number): Promise<void> {
+    await this.clear(shard, series, [{ day, number: pieceNumberOf(bit) }], [bit], () =>
+      Promise.resolve([bit]),
     );
   }
 
-  bindAllEvents(shard: ShardKeys, sets: readonly StoredSet[], events: readonly string[]): Promise<SourcesOf> {
-    return this.binder.bind(shard, new Map(events.map((event) => [event, sets])));
+  /** Any of its days can be removed. */
+  checkRemoval(): Promise<void> {
+    return Promise.resolve();
   }
 
-  daysOfUser(shard: ShardKeys, event: string, bit: number): Promise<Day[]> {
-    return this.binder.daysHaving(shard, event, bit);
+  async removeDays(shard: Shard, { series, ...range }: SeriesRange): Promise<void> {
+    const { redis } = this.base;
+    for (const [day, numbers] of numbersByDay(await listPieces(redis, shard, series, range))) {
+      await editPieces(redis, shard, { series, day }, numbers, (packed) => {
+        for (const number of numbers) packed.replace(number, undefined);
+      });
+    }
   }
 
-  dayList(shard: ShardKeys, event: string): string {
-    return shard.packedDays(event);
-  }
-
-  removeRecord(shard: ShardKeys, day: EventDay, bit: number): Promise<void> {
-    return this.remover.removeRecord(shard, day, bit);
-  }
-
-  removeDays(shard: ShardKeys, event: string, range: DayRange): Promise<void> {
-    return this.remover.removeDays(shard, event, range);
+  async measure(shard: Shard, series: Series): Promise<Usage> {
+    const { redis } = this.base;
+    const [pieces, summaries] = [shard.of('packed', series), shard.of('packedSummaries', series)];
+    const names = await listPieces(redis, shard, series);
+    const days = [...new Set(names.map(({ day }) => day))];
+    const bytes =
+      (await bytesOfPieces(redis, pieces, names)) +
+      (await bytesOfPieces(redis, summaries, await namesIn(redis, summaries)));
+    return { days, packedDays: days, bytes };
   }
 
   async erase(erasure: Erasure): Promise<void> {
-    const found = (await erasure.otherKeys()).packed;
-    await this.shards.map(async (shard) => {
-      for (const event of found.get(shard.index) ?? []) {
-        await this.index.repair(shard, event);
-        await this.remover.erase(erasure, shard, event);
+    const { redis, shards } = this.base;
+    const found = await erasure.found('packed');
+    await shards.map(async (shard) => {
+      const bits = erasure.bitsIn(shard);
+      const numbers = new Set(bits.map(pieceNumberOf));
+      for (const series of found.get(shard.index)?.keys() ?? []) {
+        await relistPieces(redis, shard, series);
+        const names = (await listPieces(redis, shard, series)).filter(({ number }) => numbers.has(number));
+        await this.clear(shard, series, names, bits, () => erasure.stillFencedIn(shard), erasure.signal);
       }
     }, erasure.shards);
   }
 
-  async repair({ signal, otherKeys }: Pass): Promise<void> {
-    const found = (await otherKeys()).packed;
-    await this.movedEvents.forEach(found, signal, async (shard, event) => {
-      await this.index.repair(shard, event);
-      if (event !== this.settings.defaultEvent) return;
+  async repair(pass: Pass): Promise<void> {
+    const rolledUp = rolledUpDays(this.base);
+    await forMovedSeries(this.base, await pass.found('packed'), pass.signal, async (shard, series) => {
+      await relistPieces(this.base.redis, shard, series);
       // The rollups read plain keys, and their days may have been packed under another `DEFAULT_EVENT`.
-      await this.unpacker.unpackDays(
-        shard,
-        event,
-        { ...ALL_DAYS, from: this.policy.firstRolledUpDay },
-        signal,
-      );
+      if (series === rolledUp.series) await unpackDays(this.base, shard, rolledUp, pass.signal);
     });
   }
 
-  async refresh(_today: Day, signal: AbortSignal): Promise<void> {
-    for (const shard of await this.shards.list()) await this.summaries.refresh(shard, signal);
+  /** The pieces that each set reads of a series, and the summaries that may stand for some of them. */
+  private async partsOf(shard: Shard, series: Series, reads: readonly SetDays[]): Promise<[SetDays, Part][]> {
+    const { redis } = this.base;
+    const range = reads.reduce<DayRange>(rangeAround, reads[0]!);
+    const all = await listPieces(redis, shard, series, range);
+    if (all.length === 0) return [];
+    const byDay = groupBy(all, ({ day }) => day);
+    const summaries = isHistory(range) ? await namesIn(redis, shard.of('packedSummaries', series)) : [];
+    const parts = reads.map((read): [SetDays, Part] => {
+      if (!isHistory(read)) return [read, { series, pieces: byDay.get(read.from) ?? [] }];
+      const isRead = ({ day }: PieceName): boolean => day <= read.to;
+      return [read, { series, pieces: all.filter(isRead), summaries: summaries.filter(isRead) }];
+    });
+    return parts.filter(([, { pieces }]) => pieces.length > 0);
   }
 
-  async measure(shard: ShardKeys, event: string): Promise<Usage> {
-    const names = await this.pieces.list(shard, event);
-    const summaries = shard.packedSummaries(event);
-    const days = [...new Set(names.map(({ day }) => day))];
-    const bytes =
-      (await this.pieces.bytesOf(shard.packed(event), names)) +
-      (await this.pieces.bytesOf(summaries, await this.pieces.namesIn(summaries)));
-    return { days, packedDays: days, bytes };
+  /** Edits those of the pieces that hold one of the bits. `stillToClear` is asked after each is read, so it never applies to a later write. */
+  private async clear(
+    shard: Shard,
+    series: Series,
+    names: readonly PieceName[],
+    bits: readonly number[],
+    stillToClear: () => Promise<readonly number[]>,
+    signal?: AbortSignal,
+  ): Promise<void> {
+    const { redis } = this.base;
+    const bitsByPiece = groupBy(bits, pieceNumberOf);
+    const clearDay = ([day, numbers]: [Day, number[]]): Promise<void> =>
+      editPieces(redis, shard, { series, day }, numbers, async (packed) => {
+        const current = groupBy(await stillToClear(), pieceNumberOf);
+        for (const number of numbers) packed.change(number, current.get(number) ?? [], false);
+      });
+    for await (const pieces of readPieces(redis, shard.of('packed', series), names)) {
+      signal?.throwIfAborted();
+      const hits = pieces.filter(([{ number }, piece]) => hasAny(piece, bitsByPiece.get(number)!));
+      await Promise.all([...numbersByDay(hits.map(([name]) => name))].map(clearDay));
+    }
   }
+}
+
+/** For a repair of packed or dropped days: works on each series that has such a key or is listed, in every shard. */
+export async function forMovedSeries(
+  { format, shards, catalog }: Base,
+  found: Found,
+  signal: AbortSignal,
+  work: (shard: Shard, series: Series) => Promise<unknown>,
+): Promise<void> {
+  // A format record that was lost has been written again as that of the first format.
+  if (found.size > 0) await format.admit({ version: FORMAT_WITH_MOVES });
+  else if ((await format.version()) < FORMAT_WITH_MOVES) return;
+  await shards.register([...found.keys()]);
+  await catalog.forAllSeries(found, signal, work);
+}
+
+function hasAny(piece: Uint8Array, bits: readonly number[]): boolean {
+  return bits.some((bit) => roaringHas(piece, bit % PIECE_BITS));
+}
+
+/** A flat day's pieces are those of its shards already, so they are copied as they are. */
+function packedCopier(base: Base): Copier {
+  const { redis, keys, layout, shards, scanner } = base;
+  return {
+    async list() {
+      const days: SeriesDay[] = [];
+      for (const [index, found] of await scanner.pass().found('packed')) {
+        for (const series of found.keys()) {
+          for (const { day } of await namesIn(redis, keys.shard(index).of('packed', series)))
+            days.push({ series, day });
+        }
+      }
+      return itemsOfDays(days, true);
+    },
+    async *read(name) {
+      const { series, day } = dayOfItem(name);
+      // All that a shard can hold are asked for, since the list may have been lost.
+      const names = Array.from({ length: Math.ceil(layout.bitsPerShard / PIECE_BITS) }, (_, number) => ({
+        day,
+        number,
+      }));
+      for (const shard of await shards.list()) {
+        for await (const pieces of readPieces(redis, shard.of('packed', series), names)) {
+          for (const [{ number }, bytes] of pieces) yield { name, shard: shard.index + number, bytes };
+        }
+      }
+    },
+    async write({ name, shard, bytes }) {
+      const packed = new PackedDay(keys.shard(shard!), dayOfItem(name));
+      packed.replace(0, bytes);
+      if (!(await writePieces(base, packed)))
+        throw new ConflictError('Another copy is writing to the destination');
+    },
+  };
 }

@@ -1,14 +1,11 @@
 import { longestOf, type Source } from '../../../evaluator/plan';
 import type { VirtualReader } from '../../../evaluator/virtual.sources';
-import type { ShardKeys } from '../../base/keys';
 import { chunksOf, groupBy } from '../../../lists';
 import type { SliceRequest } from '../../../redis/slices';
 import { visitInTurns } from '../../../turns';
-import { PackedSource } from '../../packed/packed.source';
-import { extentOf, PIECE_BITS, PIECE_BYTES, pieceNumberOf } from '../../packed/piece';
-import type { PieceFetcher } from './piece-fetcher';
-import type { PieceUnion } from '../../packed/piece.union';
-import { roaringHas } from '../../base/roaring';
+import { countRoaring, expandRoaring, roaringHas } from '../../base/roaring';
+import type { Order, Part, PieceFetcher } from './piece-fetcher';
+import { extentOf, PIECE_BITS, PIECE_BYTES, PIECE_OVERHEAD_BYTES, pieceNumberOf } from './pieces';
 
 /** Each may need a bitmap of a piece. */
 const COUNTED_AT_ONCE = 128;
@@ -18,21 +15,11 @@ export class PackedReader implements VirtualReader {
   private readonly sources = new Map<string, PackedSource>();
   private held = { number: -1, unions: new Map<string, PieceUnion>() };
 
-  constructor(
-    private readonly fetcher: PieceFetcher,
-    private readonly shard: ShardKeys,
-  ) {}
+  constructor(private readonly fetcher: PieceFetcher) {}
 
-  /** Equal events and names must mean equal pieces. */
-  sourceOf(event: string, name: string, packed: PackedSource): Source {
-    return this.add(
-      {
-        key: `${this.shard.packed(event)} ${name}`,
-        keys: [...packed.keys].sort(),
-        bytes: extentOf(packed.numbers),
-      },
-      packed,
-    );
+  /** Equal names must mean equal pieces. */
+  sourceOf(key: string, packed: PackedSource): Source {
+    return this.add({ key, keys: [...packed.keys].sort(), bytes: extentOf(packed.numbers) }, packed);
   }
 
   union(sources: readonly Source[]): Source {
@@ -103,6 +90,109 @@ export class PackedReader implements VirtualReader {
     if (orders.length > 0) await this.fetcher.fetch(orders);
     this.held = { number, unions };
     return unions;
+  }
+}
+
+/** The pieces whose union is one source of a question. */
+export class PackedSource {
+  /** The hashes that hold them. */
+  readonly keys = new Set<string>();
+  lastDay = -Infinity;
+  private readonly byNumber = new Map<number, { parts: Part[]; pieces: number }>();
+
+  static of(sources: readonly PackedSource[]): PackedSource {
+    const union = new PackedSource();
+    for (const source of sources) {
+      for (const [number, { parts, pieces }] of source.byNumber) union.include(number, parts, pieces);
+    }
+    return union;
+  }
+
+  get numbers(): number[] {
+    return [...this.byNumber.keys()];
+  }
+
+  add(key: string, part: Part): void {
+    this.keys.add(key);
+    this.lastDay = Math.max(this.lastDay, part.pieces.at(-1)!.day);
+    const groups = groupBy(part.pieces, ({ number }) => number);
+    for (const [number, pieces] of groups)
+      this.include(number, [groups.size > 1 ? { ...part, pieces } : part], pieces.length);
+  }
+
+  orderFor(number: number, take: Order['take']): Order {
+    return { parts: this.byNumber.get(number)?.parts ?? [], take };
+  }
+
+  /** An empty union, and the order that fills it. */
+  unionOf(number: number): { union: PieceUnion; order: Order } {
+    const union = new PieceUnion(this.piecesIn(number));
+    return { union, order: this.orderFor(number, (piece) => union.add(piece)) };
+  }
+
+  /** An order, and what gives the number of users once it is fetched. */
+  counterOf(number: number): { count: () => number; order: Order } {
+    if (this.piecesIn(number) > 1) {
+      const { union, order } = this.unionOf(number);
+      return { count: () => union.count(), order };
+    }
+    let count = 0;
+    return { count: () => count, order: this.orderFor(number, (piece) => (count = countRoaring(piece))) };
+  }
+
+  private piecesIn(number: number): number {
+    return this.byNumber.get(number)?.pieces ?? 0;
+  }
+
+  private include(number: number, parts: readonly Part[], pieces: number): void {
+    const own = this.byNumber.get(number) ?? { parts: [], pieces: 0 };
+    this.byNumber.set(number, own);
+    for (const part of parts) own.parts.push(part);
+    own.pieces += pieces;
+  }
+}
+
+/** The union of some pieces with one number. It holds them as they are, until a bitmap is smaller. */
+class PieceUnion {
+  private pieces: Uint8Array[] = [];
+  private bytes = 0;
+  private bitmap?: Uint8Array;
+
+  /** `expected` is about how many pieces will be added. */
+  constructor(private readonly expected: number) {}
+
+  add(piece: Uint8Array): void {
+    this.bytes += piece.length + PIECE_OVERHEAD_BYTES;
+    const likelyBytes = (this.bytes * this.expected) / (this.pieces.length + 1);
+    if (!this.bitmap && likelyBytes > PIECE_BYTES) this.expand();
+    if (this.bitmap) expandRoaring(piece, 0, this.bitmap);
+    else this.pieces.push(new Uint8Array(piece));
+  }
+
+  /** Writes the bits from byte `start` on into a slice, which is zero there. `start` may be negative. */
+  writeTo(start: number, into: Uint8Array): void {
+    for (const piece of this.pieces) expandRoaring(piece, start, into);
+    if (this.bitmap)
+      into.set(this.bitmap.subarray(Math.max(0, start), start + into.length), Math.max(0, -start));
+  }
+
+  count(): number {
+    const words = new Int32Array((this.bitmap ?? this.expand()).buffer);
+    let count = 0;
+    for (let index = 0; index < words.length; index++) {
+      const word = words[index]!;
+      const pairs = word - ((word >>> 1) & 0x55_55_55_55);
+      const nibbles = (pairs & 0x33_33_33_33) + ((pairs >>> 2) & 0x33_33_33_33);
+      count += Math.imul((nibbles + (nibbles >>> 4)) & 0x0f_0f_0f_0f, 0x01_01_01_01) >>> 24;
+    }
+    return count;
+  }
+
+  private expand(): Uint8Array {
+    const bitmap = new Uint8Array(PIECE_BYTES);
+    this.writeTo(0, bitmap);
+    this.pieces = [];
+    return (this.bitmap = bitmap);
   }
 }
 

@@ -1,105 +1,219 @@
-import { Injectable } from '@nestjs/common';
 import type { Day } from '../../../calendar/day';
-import type { EventDay } from '../../../layout/day.pattern';
-import type { ShardKeys } from '../../base/keys';
-import { RedisConnection } from '../../../redis/connection';
-import { loadScript } from '../../../redis/script';
-import { SliceReader } from '../../../redis/slices';
-import { ALL_DAYS } from '../../../sets/user-set';
-import { DayKeys } from '../../days/day.keys';
-import { FormatRecord } from '../../base/format/format-record';
-import { FORMAT_WITH_MOVES } from '../../base/changes';
-import { DayUnpacker } from '../../packed/day.unpacker';
-import type { PackedDay } from '../../packed/packed.day';
-import { PackedPieces } from './pieces';
-import { extentOf, PIECE_BYTES, PIECE_OVERHEAD_BYTES } from '../../packed/piece';
-import { encodeRoaring } from '../../packed/roaring.encoder';
+import { usedLength } from '../../../evaluator/bits';
+import { chunksOf, groupBy } from '../../../lists';
+import { loadScripts } from '../../../redis/script';
+import { AGAIN, retry, tryUpTo, WHILE_OTHERS_WRITE } from '../../../retry';
+import { rollupOn } from '../../../sets/rollups';
+import { ALL_DAYS, type Series, type SeriesDay, seriesOf, type SeriesRange } from '../../../sets/series';
+import type { Base } from '../../base/base';
+import { FORMAT_WITH_MOVES } from '../../base/format/format';
+import type { Shard } from '../../base/keys';
+import { encodeRoaring } from '../../base/roaring';
+import { type User, USERS_PER_WRITE } from '../../base/write';
+import { keysOfDay, registerDay, type WrittenDay } from '../days/day-writer';
+import { lengthsOfDays } from '../days/plain-days';
+import {
+  extentOf,
+  PackedDay,
+  packedDaysIn,
+  PIECE_BYTES,
+  PIECE_OVERHEAD_BYTES,
+  pieceNumberOf,
+} from './pieces';
 
-type Snapshot = [length: number, numbers: number[]];
+// How a day's users get into its packed part, and out of it again. Each step is one script, so any may be the last.
 
-const SNAPSHOT = loadScript<Snapshot | 'dense' | null>(`${__dirname}/../../packed`, 'snapshot-day');
-const PACK = loadScript<0 | 1>(`${__dirname}/../../packed`, 'pack-day');
+type Copy = [length: number, numbers: number[]];
+
+const SCRIPTS = loadScripts<{
+  copyDay: Copy | 'dense' | null;
+  pack: 0 | 1;
+  unpackPiece: 0 | 1;
+  dropPiece: 0 | 1;
+  addUsers: 0 | 1 | null;
+}>(__dirname, 'packing');
 
 const COPY_TTL_MS = 60_000;
 /** A day that keeps changing stays plain until the next run. */
 const MAX_ATTEMPTS = 3;
 
-type Outcome = 'done' | 'dense' | 'changed';
+/** Whether a day is old enough to be packed. */
+export function isPackable(base: Base, { series, day }: SeriesDay): boolean {
+  const { packAfterDays } = base.settings;
+  if (packAfterDays === undefined || day >= base.calendar.today() - packAfterDays) return false;
+  // By a clock that is ahead, even the days of the rollups would be old.
+  if (base.clockWatch.verdict?.doubt) return false;
+  const rolledUp = rolledUpDays(base);
+  return series !== rolledUp.series || day < rolledUp.from;
+}
+
+/** The rollups are built from these days' plain keys. */
+export function rolledUpDays({ calendar, settings: { defaultEvent } }: Base): SeriesRange {
+  const { from } = rollupOn(calendar.today(), 'month_loginOnce', defaultEvent);
+  return { series: seriesOf(defaultEvent), from, to: ALL_DAYS.to };
+}
+
+/** Packs those of a series' plain days that are old enough, where that halves them. */
+export async function packOldDays(
+  base: Base,
+  shard: Shard,
+  series: Series,
+  signal: AbortSignal,
+): Promise<void> {
+  const days = (await base.catalog.plainDaysIn(shard, series)).filter((day) =>
+    isPackable(base, { series, day }),
+  );
+  if (days.length === 0) return;
+  const [lengths, packed] = await Promise.all([
+    lengthsOfDays(base, shard, series, days),
+    packedDaysIn(base.redis, shard, series).then((own) => new Set(own)),
+  ]);
+  for (const [index, day] of days.entries()) {
+    signal.throwIfAborted();
+    // A key that is too short to be halved is passed over, unless its day has a packed part to join.
+    if (lengths[index]! <= 2 * PIECE_OVERHEAD_BYTES && !packed.has(day)) continue;
+    await tryUpTo(MAX_ATTEMPTS, () => packDay(base, shard, { series, day }));
+  }
+}
+
+/** Makes some packed days plain again, and returns them. */
+export async function unpackDays(
+  base: Base,
+  shard: Shard,
+  range: SeriesRange,
+  signal: AbortSignal,
+): Promise<Day[]> {
+  const days = await packedDaysIn(base.redis, shard, range.series, range);
+  for (const day of days) {
+    signal.throwIfAborted();
+    await movePieces(base, shard, { series: range.series, day });
+  }
+  return days;
+}
 
 /**
- * Packs a plain day. It encodes a copy of the key, and one script then swaps the key for the pieces if
- * it still equals that copy. So a packer may be killed at any step, or meet any write, whoever makes it.
+ * Writes users of an old day straight into its packed part, so that an import needs no plain key. Returns those
+ * who are left for the plain key: where the day is dense, or something else writes to it.
  */
-@Injectable()
-export class DayPacker {
-  constructor(
-    private readonly redis: RedisConnection,
-    private readonly slices: SliceReader,
-    private readonly pieces: PackedPieces,
-    private readonly unpacker: DayUnpacker,
-    private readonly dayKeys: DayKeys,
-    private readonly format: FormatRecord,
-  ) {}
+export async function addPacked(base: Base, day: SeriesDay, users: readonly User[]): Promise<User[]> {
+  const left: User[][] = [];
+  for (const [shard, own] of base.shards.divide(users)) {
+    if (!(await addPackedIn(base, shard, day, own))) left.push(own);
+  }
+  return left.flat();
+}
 
-  /** A key that is too short to be halved is passed over, unless its day has a packed part to join. */
-  async packAll(shard: ShardKeys, event: string, days: readonly Day[], signal: AbortSignal): Promise<void> {
-    if (days.length === 0) return;
-    const [lengths, packed] = await Promise.all([
-      this.dayKeys.lengths(
-        shard,
-        days.map((day) => ({ event, key: shard.day(event, day) })),
-      ),
-      this.pieces.daysIn(shard, event, ALL_DAYS).then((own) => new Set(own)),
-    ]);
-    for (const [index, day] of days.entries()) {
-      signal.throwIfAborted();
-      if (lengths[index]! > 2 * PIECE_OVERHEAD_BYTES || packed.has(day))
-        await this.pack(shard, { event, day });
-    }
+/** Stores a day's edits, which may add users. Returns false if they could not be stored just now. */
+export async function writePieces(base: Base, packed: PackedDay, claims?: readonly User[]): Promise<boolean> {
+  const reply = await base.writer.write({
+    shard: packed.shard,
+    script: SCRIPTS.addUsers,
+    ...packed.takeEdits(),
+    claims,
+    version: FORMAT_WITH_MOVES,
+    register: () => registerDay(base, packed.seriesDay),
+  });
+  return reply === 1;
+}
+
+/**
+ * Encodes a copy of the plain key, and then swaps the key for the pieces if it still equals that copy.
+ * So packing may meet any write, whoever makes it.
+ */
+async function packDay(base: Base, shard: Shard, seriesDay: SeriesDay): Promise<unknown> {
+  const { redis, format } = base;
+  const { series, day } = seriesDay;
+  const packed = await PackedDay.read(redis, shard, seriesDay);
+  // Late writes can make a packed day dense, and its packed part then only adds to its size.
+  const leavePlain = (): unknown => packed.numbers.length > 0 && movePieces(base, shard, seriesDay);
+
+  const plain = { day: shard.day(series, day), copy: shard.scratch() };
+  const sizes = { pieceBytes: PIECE_BYTES, leastBytes: extentOf(packed.numbers), ttl: COPY_TTL_MS };
+  const copy = await redis.script(SCRIPTS.copyDay, plain, sizes);
+  if (copy === null) return undefined;
+  if (copy === 'dense') return leavePlain();
+  if (!(await encodeCopy(base, packed, plain.copy, copy))) return AGAIN;
+  if (!packed.halves(copy[0])) {
+    await redis.run((client) => client.del(plain.copy));
+    return leavePlain();
   }
 
-  private async pack(shard: ShardKeys, eventDay: EventDay): Promise<void> {
-    for (let attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
-      const day = await this.pieces.open(shard, eventDay);
-      const wasPacked = day.numbers.length > 0;
-      const outcome = await this.attempt(day);
-      // Late writes have made the day dense, so its packed part only adds to its size.
-      if (outcome === 'dense' && wasPacked) await this.unpacker.unpack(shard, eventDay);
-      if (outcome !== 'changed') return;
-    }
-  }
+  await format.admit({ version: FORMAT_WITH_MOVES });
+  const { keys, args } = packed.takeEdits();
+  return (
+    (await redis.script(SCRIPTS.pack, { dayList: shard.of('dayList', series), ...plain, ...keys }, args)) ||
+    AGAIN
+  );
+}
 
-  private async attempt(day: PackedDay): Promise<Outcome> {
-    const { shard, eventDay } = day;
-    const [key, copy] = [shard.day(eventDay.event, eventDay.day), shard.scratch()];
-    const snapshot = await this.redis.script(
-      SNAPSHOT,
-      [key, copy],
-      [PIECE_BYTES, extentOf(day.numbers), COPY_TTL_MS],
-    );
-    if (!Array.isArray(snapshot)) return snapshot ?? 'done';
-    if (!(await this.encode(day, copy, snapshot))) return 'changed';
-    if (!day.halves(snapshot[0])) {
-      await this.redis.run((client) => client.del(copy));
-      return 'dense';
-    }
-    await this.format.admit({ version: FORMAT_WITH_MOVES });
-    const { keys, args } = day.takeEdits();
-    const isPacked = await this.redis.script(PACK, [shard.days(eventDay.event), key, copy, ...keys], args);
-    return isPacked ? 'done' : 'changed';
+/** Returns false if the copy was lost. */
+async function encodeCopy(
+  { slices }: Base,
+  packed: PackedDay,
+  copy: string,
+  [length, numbers]: Copy,
+): Promise<boolean> {
+  const bitmap = new Uint8Array(PIECE_BYTES);
+  for (const number of numbers) {
+    const start = number * PIECE_BYTES;
+    const into = bitmap.fill(0).subarray(0, length - start);
+    const [read] = await slices.read([{ key: copy, start, into }]);
+    if (read !== into.length) return false;
+    packed.expand(number, bitmap);
+    packed.replace(number, encodeRoaring(bitmap));
   }
+  return true;
+}
 
-  /** Returns false if the copy was lost. */
-  private async encode(day: PackedDay, copy: string, [length, numbers]: Snapshot): Promise<boolean> {
-    const bitmap = new Uint8Array(PIECE_BYTES);
-    for (const number of numbers) {
-      const start = number * PIECE_BYTES;
-      const into = bitmap.fill(0).subarray(0, length - start);
-      const [read] = await this.slices.read([{ key: copy, start, into }]);
-      if (read !== into.length) return false;
-      day.expand(number, bitmap);
-      day.replace(number, encodeRoaring(bitmap));
+/** Moves a day's pieces into its plain key, or those of a dropped day into "seen earlier". */
+export async function movePieces({ redis, layout }: Base, shard: Shard, day: WrittenDay): Promise<void> {
+  const script = day.isDropped ? SCRIPTS.dropPiece : SCRIPTS.unpackPiece;
+  const destination = { fence: shard.of('fence'), ...keysOfDay(shard, day) };
+  await retry(WHILE_OTHERS_WRITE, async () => {
+    const packed = await PackedDay.read(redis, shard, day);
+    let isDone = true;
+    // The last piece goes first, so that the key grows once.
+    for (const number of packed.numbers.sort((a, b) => b - a)) {
+      const bitmap = Buffer.alloc(PIECE_BYTES);
+      packed.expand(number, bitmap);
+      packed.replace(number, undefined);
+      const [start, bytes] = [number * PIECE_BYTES, bitmap.subarray(0, usedLength(bitmap) || 1)];
+      const allocation = layout.bytesToAllocate(8 * (start + bytes.length) - 1);
+      const { keys, args } = packed.takeEdits();
+      if (!(await redis.script(script, { ...destination, ...keys }, { ...args, allocation, start, bytes })))
+        isDone = false;
     }
-    return true;
+    return isDone || AGAIN;
+  });
+}
+
+async function addPackedIn(base: Base, shard: Shard, day: SeriesDay, users: User[]): Promise<boolean> {
+  const { redis, layout } = base;
+  const [isPlain, packed] = await Promise.all([
+    redis.run((client) => client.exists(shard.day(day.series, day.day))),
+    PackedDay.read(redis, shard, day),
+  ]);
+  if (isPlain) return false;
+  const add = (some: readonly User[]): void => {
+    const bits = some.map(({ offset }) => layout.bitOf(offset));
+    for (const [number, own] of groupBy(bits, pieceNumberOf)) packed.change(number, own, true);
+  };
+
+  add(users);
+  if (!packed.halves(layout.bytesToAllocate(layout.highestBitOf(users.map(({ offset }) => offset))))) {
+    await movePieces(base, shard, day);
+    return false;
   }
+  if (typeof users[0]!.id === 'number') return writePieces(base, packed);
+
+  // A string id's bit is set by the same script that checks who owns its offset.
+  packed.discardEdits();
+  for (const claims of chunksOf(
+    users.toSorted((a, b) => a.offset - b.offset),
+    USERS_PER_WRITE,
+  )) {
+    add(claims);
+    if (!(await writePieces(base, packed, claims))) return false;
+  }
+  return true;
 }

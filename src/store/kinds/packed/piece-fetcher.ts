@@ -1,18 +1,19 @@
 import pMap from 'p-map';
-import type { ShardKeys } from '../../base/keys';
 import { chunksOf } from '../../../lists';
 import type { SliceReader } from '../../../redis/slices';
+import type { Series } from '../../../sets/series';
 import { visitInTurns } from '../../../turns';
-import { fieldOf, type PieceName } from '../../packed/piece';
+import type { Shard } from '../../base/keys';
 import { isRoaring, NOT_ROARING } from '../../base/roaring';
+import { fieldOf, type PieceName } from './pieces';
 
 const PIECES_PER_READ = 32;
 /** Redis sends the next pieces while this process works on some. */
 const READS_AT_ONCE = 3;
 
-/** Some pieces of an event, in the order of their days, and summaries that may stand for the first of them. */
+/** Some pieces of a series, in the order of their days, and summaries that may stand for the first of them. */
 export interface Part {
-  event: string;
+  series: Series;
   pieces: readonly PieceName[];
   summaries?: readonly PieceName[];
 }
@@ -32,31 +33,31 @@ function* partsOf(orders: readonly Order[]): Generator<[Part, Order]> {
   for (const order of orders) for (const part of order.parts) yield [part, order];
 }
 
-function want(byEvent: Map<string, Wanted[]>, event: string, wanted: Wanted): void {
-  if (!byEvent.get(event)?.push(wanted)) byEvent.set(event, [wanted]);
+function want(bySeries: Map<Series, Wanted[]>, series: Series, wanted: Wanted): void {
+  if (!bySeries.get(series)?.push(wanted)) bySeries.set(series, [wanted]);
 }
 
 /** Fetches the pieces of one shard for a question, many in each call. */
 export class PieceFetcher {
   constructor(
     private readonly slices: SliceReader,
-    private readonly shard: ShardKeys,
+    private readonly shard: Shard,
   ) {}
 
   async fetch(orders: readonly Order[], signal?: AbortSignal): Promise<void> {
     const summarised = await this.fetchSummaries(orders, signal);
-    const wanted = new Map<string, Wanted[]>();
+    const wanted = new Map<Series, Wanted[]>();
     await visitInTurns(partsOf(orders), signal, ([part, { take }]) => {
       const through = summarised.get(part) ?? -Infinity;
-      for (const name of part.pieces) if (name.day > through) want(wanted, part.event, { name, take });
+      for (const name of part.pieces) if (name.day > through) want(wanted, part.series, { name, take });
     });
-    await this.read(wanted, (event) => this.shard.packed(event), signal);
+    await this.read(wanted, (series) => this.shard.of('packed', series), signal);
   }
 
   /** Returns the last day of each part's summary. One that was deleted meanwhile leaves its days to be read. */
   private async fetchSummaries(orders: readonly Order[], signal?: AbortSignal): Promise<Map<Part, number>> {
     const summarised = new Map<Part, number>();
-    const wanted = new Map<string, Wanted[]>();
+    const wanted = new Map<Series, Wanted[]>();
     await visitInTurns(partsOf(orders), signal, ([part, order]) => {
       const name = part.summaries?.findLast(({ number }) => number === part.pieces[0]!.number);
       if (!name) return;
@@ -64,25 +65,25 @@ export class PieceFetcher {
         summarised.set(part, name.day);
         order.take(piece);
       };
-      want(wanted, part.event, { name, take });
+      want(wanted, part.series, { name, take });
     });
-    await this.read(wanted, (event) => this.shard.packedSummaries(event), signal);
+    await this.read(wanted, (series) => this.shard.of('packedSummaries', series), signal);
     return summarised;
   }
 
   private async read(
-    wanted: Map<string, Wanted[]>,
-    keyOf: (event: string) => string,
+    wanted: Map<Series, Wanted[]>,
+    keyOf: (series: Series) => string,
     signal?: AbortSignal,
   ): Promise<void> {
-    const chunks = [...wanted].flatMap(([event, own]) =>
-      chunksOf(own, PIECES_PER_READ).map((chunk) => ({ event, chunk })),
+    const chunks = [...wanted].flatMap(([series, own]) =>
+      chunksOf(own, PIECES_PER_READ).map((chunk) => ({ series, chunk })),
     );
-    const readChunk = async ({ event, chunk }: (typeof chunks)[number]): Promise<void> => {
+    const readChunk = async ({ series, chunk }: (typeof chunks)[number]): Promise<void> => {
       signal?.throwIfAborted();
       const found = { damage: false };
       await this.slices.readFields(
-        keyOf(event),
+        keyOf(series),
         chunk.map(({ name }) => fieldOf(name)),
         (index, piece) => {
           found.damage ||= !isRoaring(piece);

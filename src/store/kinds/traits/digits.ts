@@ -1,79 +1,76 @@
-import { Injectable } from '@nestjs/common';
-import type { ShardKeys } from '../../base/keys';
-import { RedisConnection } from '../../../redis/connection';
-import { loadScript } from '../../../redis/script';
+import { ConflictError, quoted } from '../../../errors';
+import { chunksOf } from '../../../lists';
+import type { RedisConnection } from '../../../redis/connection';
+import { loadScripts, type ScriptInput } from '../../../redis/script';
+import { AGAIN, retry, WHILE_OTHERS_WRITE } from '../../../retry';
+import type { Trait } from '../../../sets/stored-set';
 import { widthOf } from '../../../sets/trait';
-import type { Trait } from '../../../sets/user-set';
-import { Shards } from '../../base/catalog/shards';
-import { checkNumbering, damaged, digitKeys, recordOf, type ShardTrait } from '../../traits/shard.trait';
+import { SHARD_BITS } from '../../../users/layout';
+import type { Shard } from '../../base/keys';
 
-const GROW = loadScript<'grown' | 'again' | 'damaged'>(`${__dirname}/../../traits`, 'grow-trait');
-const RESTORE = loadScript<null>(`${__dirname}/../../traits`, 'restore-trait');
+const SCRIPTS = loadScripts<{
+  grow: 'grown' | 'again' | 'damaged';
+  restore: null;
+  erase: 0 | 1;
+  shrink: null;
+  drop: null;
+}>(__dirname, 'digits');
+
+/** Keeps a script to a few milliseconds, with all ten digits. */
+export const USERS_PER_DIGIT_SCRIPT = 250;
+
+/** What one shard holds of a trait. Its values are the first of the catalog's: those it has been told of. */
+export interface ShardTrait extends Trait {
+  /** The length of each digit. Nobody beyond it has a value. */
+  bytes: number;
+}
+
+export const digitKeys = (shard: Shard, { id, values }: Trait): string[] =>
+  shard.digits(id, widthOf(values.length));
 
 /** Each shard's records of its traits, and the digits that they describe. */
-@Injectable()
-export class TraitKeys {
-  constructor(
-    private readonly redis: RedisConnection,
-    private readonly shards: Shards,
-  ) {}
+export class Digits {
+  constructor(private readonly redis: RedisConnection) {}
 
-  async allIn(shard: ShardKeys): Promise<ShardTrait[]> {
-    const records = await this.redis.run((client) => client.hvals(shard.traits));
+  async allIn(shard: Shard): Promise<ShardTrait[]> {
+    const records = await this.redis.run((client) => client.hvals(shard.of('traits')));
     return records.map((record) => JSON.parse(record) as ShardTrait);
   }
 
   /** Those of the traits that the shard holds. */
-  async someIn(shard: ShardKeys, traits: readonly Trait[]): Promise<ShardTrait[]> {
+  async someIn(shard: Shard, traits: readonly Trait[]): Promise<ShardTrait[]> {
     if (traits.length === 0) return [];
     const records = await this.redis.run((client) =>
-      client.hmget(shard.traits, ...traits.map(({ id }) => id)),
+      client.hmget(shard.of('traits'), ...traits.map(({ id }) => id)),
     );
     return records.flatMap((record) => (record === null ? [] : (JSON.parse(record) as ShardTrait)));
   }
 
-  async findIn(shard: ShardKeys, trait: Trait): Promise<ShardTrait | undefined> {
+  async findIn(shard: Shard, trait: Trait): Promise<ShardTrait | undefined> {
     const own = await this.read(shard, trait);
     if (own) checkNumbering(own, trait);
     return own;
   }
 
-  /** The names of a trait's digits in each shard that holds it. */
-  async digitsByShard(trait: Trait): Promise<Map<number, string[]>> {
-    const digits = new Map<number, string[]>();
-    await this.shards.map(async (shard) => {
-      const own = await this.findIn(shard, trait);
-      if (own) digits.set(shard.index, digitKeys(shard, own));
-    });
-    return digits;
-  }
-
-  /** The memory that each trait's digits take, sorted by name. */
-  async sizes(): Promise<{ name: string; bytes: number }[]> {
-    const totals = new Map<string, number>();
-    for (const { name, values, bytes } of (await this.shards.map((shard) => this.allIn(shard))).flat()) {
-      totals.set(name, (totals.get(name) ?? 0) + widthOf(values.length) * bytes);
-    }
-    return [...totals.keys()].sort().map((name) => ({ name, bytes: totals.get(name)! }));
-  }
-
   /** Takes one step from what the shard held toward what is wanted. The caller then looks again. */
-  async grow(shard: ShardKeys, held: ShardTrait | undefined, wanted: ShardTrait): Promise<void> {
-    const oldDigits = held ? digitKeys(shard, held) : [];
-    const keys = [shard.traits, shard.temporary[0], ...oldDigits, ...digitKeys(shard, wanted)];
-    const records = [held ? recordOf(held) : '', recordOf(wanted)];
-    const args = [wanted.id, ...records, oldDigits.length, held?.bytes ?? 0, wanted.bytes];
-    if ((await this.redis.script(GROW, keys, args)) === 'damaged') throw damaged(wanted);
+  async grow(shard: Shard, held: ShardTrait | undefined, wanted: ShardTrait): Promise<void> {
+    const { keys, args } = inputOf(shard, wanted.id, held);
+    const outcome = await this.redis.script(
+      SCRIPTS.grow,
+      { ...keys, scratch: shard.temporary[0], newDigits: digitKeys(shard, wanted) },
+      { ...args, newRecord: recordOf(wanted), newLength: wanted.bytes },
+    );
+    if (outcome === 'damaged') throw damaged(wanted);
   }
 
   /** Refuses a trait whose digits are missing, or shorter than the shard's record says. */
-  async checkWhole(shard: ShardKeys, trait: Trait): Promise<void> {
+  async checkWhole(shard: Shard, trait: Trait): Promise<void> {
     const own = await this.findIn(shard, trait);
     if (own) await this.grow(shard, own, own);
   }
 
   /** Writes a lost record again, from the catalog's values and the digits. Undefined if the shard has no digits. */
-  async restore(shard: ShardKeys, trait: Trait): Promise<ShardTrait | undefined> {
+  async restore(shard: Shard, trait: Trait): Promise<ShardTrait | undefined> {
     const widths = Array.from({ length: widthOf(trait.values.length) }, (_, index) => index + 1);
     const candidates = widths.map((width) => ({
       ...trait,
@@ -83,20 +80,82 @@ export class TraitKeys {
     const names = candidates.flatMap((own) => digitKeys(shard, own));
     if (!(await this.redis.run((client) => client.exists(names)))) return undefined;
     for (const own of candidates) {
-      await this.redis.script(RESTORE, [shard.traits, ...digitKeys(shard, own)], [own.id, recordOf(own)]);
+      await this.redis.script(SCRIPTS.restore, inputOf(shard, own.id, own).keys, {
+        id: own.id,
+        newRecord: recordOf(own),
+      });
     }
     return this.findIn(shard, trait);
   }
 
   /** As `restore`, for those of the traits of which the shard has no record. */
-  async restoreAll(shard: ShardKeys, traits: readonly Trait[]): Promise<void> {
+  async restoreAll(shard: Shard, traits: readonly Trait[]): Promise<void> {
     if (traits.length === 0) return;
-    const ids = await this.redis.run((client) => client.hkeys(shard.traits));
+    const ids = await this.redis.run((client) => client.hkeys(shard.of('traits')));
     for (const trait of traits) if (!ids.includes(trait.id)) await this.restore(shard, trait);
   }
 
+  /** Takes the trait from those of the users who are being erased. */
+  async erase(shard: Shard, held: ShardTrait, erased: readonly number[]): Promise<void> {
+    const keys = { fence: shard.of('fence'), digits: digitKeys(shard, held) };
+    for (const bits of chunksOf(erased, USERS_PER_DIGIT_SCRIPT)) {
+      if (await this.redis.script(SCRIPTS.erase, keys, { bits })) continue;
+      // The digits were renamed or deleted meanwhile.
+      const now = await this.read(shard, held);
+      if (now && widthOf(now.values.length) !== widthOf(held.values.length))
+        await this.erase(shard, now, erased);
+      return;
+    }
+    await this.shrink(shard, held, erased);
+  }
+
+  /** Follows the clearing of some bits. Digits shorter than a shard's are left as they are. */
+  async shrink(shard: Shard, held: ShardTrait, cleared: readonly number[]): Promise<void> {
+    const length = held.bytes * 8;
+    const mayGain =
+      length === SHARD_BITS || (length > SHARD_BITS && cleared.some((bit) => bit >= length / 2));
+    const own = cleared.length > 0 && mayGain && (await this.read(shard, held));
+    if (!own) return;
+    const { keys, args } = inputOf(shard, own.id, own);
+    await this.redis.script(SCRIPTS.shrink, keys, args);
+  }
+
+  async drop(shard: Shard, trait: Trait): Promise<void> {
+    await retry(WHILE_OTHERS_WRITE, async () => {
+      const own = await this.read(shard, trait);
+      if (!own) return true;
+      const { keys, args } = inputOf(shard, own.id, own);
+      await this.redis.script(SCRIPTS.drop, keys, args);
+      return AGAIN;
+    });
+  }
+
   /** As `findIn`, whatever its numbers mean. */
-  async read(shard: ShardKeys, trait: Trait): Promise<ShardTrait | undefined> {
+  private async read(shard: Shard, trait: Trait): Promise<ShardTrait | undefined> {
     return (await this.someIn(shard, [trait]))[0];
   }
+}
+
+/** Refuses a shard in which a number means another value than it does to the caller. */
+export function checkNumbering(own: ShardTrait, trait: Trait): void {
+  if (own.values.some((value, index) => value !== (trait.values[index] ?? value))) throw damaged(trait);
+}
+
+/** Tells digits.lua what a shard held of a trait when it was read. */
+function inputOf(shard: Shard, id: string, held: ShardTrait | undefined): Required<ScriptInput> {
+  return {
+    keys: { traits: shard.of('traits'), digits: held ? digitKeys(shard, held) : [] },
+    args: { id, record: held ? recordOf(held) : '', length: held?.bytes ?? 0 },
+  };
+}
+
+/** Scripts compare records as text, so the fields have one order. */
+function recordOf({ id, name, values, bytes }: ShardTrait): string {
+  return JSON.stringify({ id, name, values, bytes });
+}
+
+function damaged({ name }: Trait): ConflictError {
+  return new ConflictError(
+    `Redis has lost a part of trait ${quoted(name)}; delete it with DELETE /v1/traits/${encodeURIComponent(name)} and set it again`,
+  );
 }

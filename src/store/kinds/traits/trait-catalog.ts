@@ -1,53 +1,58 @@
-import { Injectable } from '@nestjs/common';
 import { randomBytes } from 'node:crypto';
 import { LIMITS } from '../../../config/limits';
-import { Keys } from '../../base/keys';
-import { RedisConnection } from '../../../redis/connection';
+import { EVENT_NAME, EVENT_NAME_RULE } from '../../../config/names';
+import { grouped, InputError, quoted, roundingOf } from '../../../errors';
 import { FailoverRepair } from '../../../redis/failover';
-import { loadScript } from '../../../redis/script';
-import type { Trait } from '../../../sets/user-set';
-import { Shards } from '../../base/catalog/shards';
-import { TraitKeys } from './digits';
-import { TraitRemover } from '../../traits/trait.remover';
-import { tooManyTraits, tooManyValues } from '../../traits/trait.value';
+import { loadScripts } from '../../../redis/script';
+import type { Patience } from '../../../retry';
+import type { Trait } from '../../../sets/stored-set';
+import type { Base } from '../../base/base';
+import type { Digits } from './digits';
 
 type Numbering = ['numbered', ...records: string[]] | [passedLimit: 'traits' | 'values', name: string];
 
-const NUMBER = loadScript<Numbering>(`${__dirname}/../../traits`, 'number-values');
+const SCRIPTS = loadScripts<{ number: Numbering }>(__dirname, 'trait-catalog');
+
+/**
+ * A question learns the numbers of a trait's values before it reads the digits. It starts again if a user may
+ * meanwhile have got a value whose number it did not know.
+ */
+export const WHILE_TRAITS_GROW: Patience = {
+  attempts: 5,
+  cause: 'A trait gained values each time the question was answered',
+};
 
 const parse = (record: string): Trait => JSON.parse(record) as Trait;
 
 /** Which traits exist, and the numbers of their values. A number never comes to mean another value. */
-@Injectable()
 export class TraitCatalog {
+  private readonly key: string;
   private readonly failover: FailoverRepair;
 
   constructor(
-    private readonly redis: RedisConnection,
-    private readonly keys: Keys,
-    private readonly shards: Shards,
-    private readonly traitKeys: TraitKeys,
-    private readonly remover: TraitRemover,
+    private readonly base: Base,
+    private readonly digits: Digits,
   ) {
-    this.failover = new FailoverRepair(redis, () => this.repair());
+    this.key = base.keys.of('knownTraits');
+    this.failover = new FailoverRepair(base.redis, () => this.repair());
   }
 
   /** Sorted. */
   async names(): Promise<string[]> {
     await this.failover.ensure();
-    return (await this.redis.run((client) => client.hkeys(this.keys.traits))).sort();
+    return (await this.base.redis.run((client) => client.hkeys(this.key))).sort();
   }
 
   async find(name: string): Promise<Trait | undefined> {
     await this.failover.ensure();
-    const record = await this.redis.run((client) => client.hget(this.keys.traits, name));
+    const record = await this.base.redis.run((client) => client.hget(this.key, name));
     return record === null ? undefined : parse(record);
   }
 
   /** Sorted by name. */
   async all(): Promise<Trait[]> {
     await this.failover.ensure();
-    const records = await this.redis.run((client) => client.hvals(this.keys.traits));
+    const records = await this.base.redis.run((client) => client.hvals(this.key));
     return records.map(parse).sort((a, b) => (a.name < b.name ? -1 : 1));
   }
 
@@ -64,25 +69,25 @@ export class TraitCatalog {
   async remove(name: string): Promise<void> {
     await this.failover.ensure();
     const dropFromShards = (isDoomed: (trait: Trait) => boolean): Promise<unknown> =>
-      this.shards.map(async (shard) => {
-        for (const own of (await this.traitKeys.allIn(shard)).filter(isDoomed))
-          await this.remover.drop(shard, own);
+      this.base.shards.map(async (shard) => {
+        for (const own of (await this.digits.allIn(shard)).filter(isDoomed))
+          await this.digits.drop(shard, own);
       });
     const trait = await this.find(name);
-    if (trait) await this.shards.map((shard) => this.traitKeys.restoreAll(shard, [trait]));
+    if (trait) await this.base.shards.map((shard) => this.digits.restoreAll(shard, [trait]));
     await dropFromShards((own) => own.name === name);
-    await this.redis.run((client) => client.hdel(this.keys.traits, name));
+    await this.base.redis.run((client) => client.hdel(this.key, name));
     // A write may have put it back into a shard meanwhile. A later one sees that it is gone.
     await dropFromShards((own) => own.id === trait?.id);
   }
 
   /** Takes back from the shards the numbers that the catalog has lost, as at a Cluster failover. */
   async repair(): Promise<void> {
-    await this.shards.map(async (shard) => {
-      for (const own of await this.traitKeys.allIn(shard)) {
-        const stored = await this.redis.run((client) => client.hget(this.keys.traits, own.name));
+    await this.base.shards.map(async (shard) => {
+      for (const own of await this.digits.allIn(shard)) {
+        const stored = await this.base.redis.run((client) => client.hget(this.key, own.name));
         const known = stored === null ? undefined : parse(stored);
-        if (known && known.id !== own.id) await this.remover.drop(shard, own);
+        if (known && known.id !== own.id) await this.digits.drop(shard, own);
         else if (!known || known.values.length < own.values.length) await this.restore(own);
       }
     });
@@ -94,7 +99,36 @@ export class TraitCatalog {
   }
 
   private number(traits: readonly Trait[], maxTraits: number): Promise<Numbering> {
-    const args = [maxTraits, LIMITS.traitValues, ...traits.map((trait) => JSON.stringify(trait))];
-    return this.redis.script(NUMBER, [this.keys.traits], args);
+    const args = {
+      maxTraits,
+      maxValues: LIMITS.traitValues,
+      traits: traits.map((trait) => JSON.stringify(trait)),
+    };
+    return this.base.redis.script(SCRIPTS.number, { known: this.key }, args);
   }
+}
+
+/** A trait's value as it is stored: a number or a boolean is its JSON text. Null clears the trait. */
+export function parseTraitValue(value: unknown, field: string): string | null {
+  if (value === null) return null;
+  const rounding = roundingOf(value);
+  if (rounding) throw new InputError(`${field} ${rounding}`);
+  if (typeof value === 'boolean' || Number.isFinite(value)) return JSON.stringify(value);
+  if (typeof value === 'string' && EVENT_NAME.test(value)) return value;
+  throw new InputError(
+    `${field} must be null, a number, a boolean or ${EVENT_NAME_RULE}; not ${quoted(value)}`,
+  );
+}
+
+export function tooManyTraits(name: string): InputError {
+  return new InputError(
+    `trait ${quoted(name)} is new, and the limit is ${LIMITS.traits} traits; GET /v1/traits lists them, and DELETE /v1/traits/{name} deletes one`,
+  );
+}
+
+export function tooManyValues(name: string): InputError {
+  return new InputError(
+    `trait ${quoted(name)} would pass the limit of ${grouped(LIMITS.traitValues)} values, counting those that ` +
+      'nobody has any more; group the values, or delete the trait and set it again',
+  );
 }

@@ -1,95 +1,247 @@
-import { Injectable } from '@nestjs/common';
 import pMap from 'p-map';
-import type { ShardKeys } from '../../base/keys';
-import { Layout } from '../../../users/layout';
-import { loadScript } from '../../../redis/script';
-import type { Trait } from '../../../sets/user-set';
-import { Shards } from '../../base/catalog/shards';
-import { ShardWriter } from '../../base/write';
-import { digitKeys, type ShardTrait } from '../../traits/shard.trait';
-import { TraitCatalog } from './trait-catalog';
-import { TraitKeys } from './digits';
-import { TraitRemover } from '../../traits/trait.remover';
-import { bytesOf, jsonOf, type Numbered, type Write, writesOf } from '../../traits/trait.writes';
+import { bytesOfBits } from '../../../evaluator/bits';
+import { chunksOf, listOf } from '../../../lists';
+import { loadScripts } from '../../../redis/script';
+import { AGAIN, retry, WHILE_OTHERS_WRITE } from '../../../retry';
+import type { Trait } from '../../../sets/stored-set';
+import type { UserId } from '../../../users/user-ids';
+import type { Base } from '../../base/base';
+import { FORMAT_WITH_TRAITS_AND_SNAPSHOTS } from '../../base/format/format';
+import type { Shard } from '../../base/keys';
+import { type Batch, batchesOf, bitsAsJson, type User, type WriteCosts } from '../../base/write';
+import { digitKeys, type Digits, type ShardTrait, USERS_PER_DIGIT_SCRIPT } from './digits';
+import type { TraitCatalog } from './trait-catalog';
 
-/** The ids that were refused, or 0 if the digits were not as the shard's record had said. */
-type Reply = string[] | 0;
+/** The indexes of the users who were refused, or 0 if the digits were not as the shard's record had said. */
+type Reply = number[] | 0;
 
-const SET = loadScript<Reply | null>(`${__dirname}/../../traits`, 'set-numbers');
-const MERGE = loadScript<Reply | null>(`${__dirname}/../../traits`, 'merge-numbers');
+const SCRIPTS = loadScripts<{ setNumbers: Reply | null; mergeNumbers: Reply | null }>(
+  __dirname,
+  'trait-writer',
+);
 
-/** A release that knows only format 1 would leave an erased user's traits behind. */
-export const TRAITS_VERSION = 2;
-
+/** A stretch keeps a script to a few milliseconds, with all ten digits. */
+const COSTS: WriteCosts = {
+  bitsPerStretch: 200_000,
+  bytesPerUser: 64,
+  usersPerScript: USERS_PER_DIGIT_SCRIPT,
+};
 const WRITES_AT_ONCE = { concurrency: 2 };
 /** Small digits grow in steps of this many bytes. */
 const MIN_GROWTH_BYTES = 512;
+/** How many values to pass at once: enough for most to be written as bytes, and few enough not to hold up logins. */
+export const VALUES_PER_RECORD = 100_000;
 
-/** Writes users' numbers into the digits of one trait in one shard. */
-@Injectable()
+/** Values of one trait: `ids[i]` gets `values[i]`, or with null loses the trait. A user's last entry wins. */
+export interface Assignment {
+  name: string;
+  ids: readonly UserId[];
+  values: readonly (string | null)[];
+}
+
+interface Update {
+  trait: Trait;
+  numbers: Map<UserId, number>;
+}
+
+/** A user, their bit in their shard, and the number of their value. */
+interface Numbered extends User {
+  bit: number;
+  number: number;
+}
+
+/** The users of one script. */
+interface NumberedBatch extends Pick<Batch, 'stretch'> {
+  users: readonly Numbered[];
+}
+
+/** Undefined for a string id that has no offset, and only loses traits. */
+type OffsetOf = (id: UserId) => number | undefined;
+
+/** Sets and clears users' traits. */
 export class TraitWriter {
   constructor(
-    private readonly writer: ShardWriter,
-    private readonly layout: Layout,
-    private readonly shards: Shards,
+    private readonly base: Base,
     private readonly catalog: TraitCatalog,
-    private readonly traitKeys: TraitKeys,
-    private readonly remover: TraitRemover,
+    private readonly digits: Digits,
   ) {}
 
-  /** The users must be distinct. Returns the ids that were not written, because their offsets are no longer theirs. */
-  async write(shard: ShardKeys, trait: Trait, users: readonly Numbered[]): Promise<string[]> {
-    // Clearing needs no room.
-    const highestBit = users.reduce((most, { bit, number }) => (number > 0 ? Math.max(most, bit) : most), -1);
-    const held = await this.makeRoom(shard, trait, highestBit);
-    if (!held) return [];
-    const writes = writesOf(users.filter(({ bit }) => bit < held.bytes * 8));
-    const replies = await pMap(writes, (write) => this.run(shard, held, write), WRITES_AT_ONCE);
-    const refused = replies.flatMap((reply) => reply || []);
-    const missed = writes.flatMap((write, index) => (replies[index] ? [] : write.users));
-    if (missed.length === 0) {
-      const cleared = users.filter(({ number }) => number === 0).map(({ bit }) => bit);
-      await this.remover.shrink(shard, held, cleared);
-      return refused;
-    }
-
-    // The trait has gained a digit, was shrunk or deleted, or has lost a key.
-    await this.traitKeys.checkWhole(shard, trait);
-    return [...refused, ...(await this.write(shard, trait, missed))];
+  /** Takes one assignment for each trait. After a failure some users may have their values; repeating is safe. */
+  async write(assignments: readonly Assignment[], signal?: AbortSignal): Promise<void> {
+    const all = await this.number(assignments);
+    await this.base.writer.untilClaimed(async (only) => {
+      const updates = only ? restrictedTo(new Set(only), all) : all;
+      const offsetOf = await this.locate(updates);
+      const refused: UserId[][] = [];
+      for (const update of updates) {
+        signal?.throwIfAborted();
+        refused.push(await this.writeUpdate(update, offsetOf));
+      }
+      return [...new Set(refused.flat())];
+    });
   }
 
   /** What the shard then holds; undefined if there is nothing to write to. */
-  async makeRoom(shard: ShardKeys, trait: Trait, highestBit: number): Promise<ShardTrait | undefined> {
-    let held = (await this.traitKeys.findIn(shard, trait)) ?? (await this.traitKeys.restore(shard, trait));
+  async makeRoom(shard: Shard, trait: Trait, highestBit: number): Promise<ShardTrait | undefined> {
+    let held = (await this.digits.findIn(shard, trait)) ?? (await this.digits.restore(shard, trait));
     if (highestBit < 0) return held;
     let isNew = false;
     while (!held || held.values.length < trait.values.length || held.bytes * 8 <= highestBit) {
-      if (!held) await this.shards.register([shard.index]);
+      if (!held) await this.base.shards.register([shard.index]);
       isNew ||= !held;
       const { values } = held && held.values.length > trait.values.length ? held : trait;
       const bytes = Math.max(held?.bytes ?? 0, this.bytesFor(highestBit));
-      await this.traitKeys.grow(shard, held, { ...trait, values, bytes });
-      held = await this.traitKeys.findIn(shard, trait);
+      await this.digits.grow(shard, held, { ...trait, values, bytes });
+      held = await this.digits.findIn(shard, trait);
     }
     if (!isNew || (await this.catalog.find(trait.name))?.id === trait.id) return held;
     // The trait was deleted meanwhile, and this write with it.
-    await this.remover.drop(shard, trait);
+    await this.digits.drop(shard, trait);
     return undefined;
   }
 
-  private bytesFor(bit: number): number {
-    return this.layout.bytesToAllocate(bit) || Math.ceil((bit + 1) / 8 / MIN_GROWTH_BYTES) * MIN_GROWTH_BYTES;
+  private async number(assignments: readonly Assignment[]): Promise<Update[]> {
+    const wanted = assignments
+      .map(({ name, values }) => ({ name, values: [...new Set(values)].filter((value) => value !== null) }))
+      .filter(({ values }) => values.length > 0);
+    let admitted: Trait[] = [];
+    const register = async (): Promise<void> => {
+      admitted = await this.catalog.admit(wanted);
+    };
+    if (wanted.length > 0)
+      await this.base.format.admit({ version: FORMAT_WITH_TRAITS_AND_SNAPSHOTS, register });
+
+    const updates: Update[] = [];
+    for (const { name, ids, values } of assignments) {
+      const trait = admitted.find((known) => known.name === name) ?? (await this.catalog.find(name));
+      if (!trait) continue;
+      const numberOf = new Map<string | null, number>(trait.values.map((value, index) => [value, index + 1]));
+      const numbers = new Map<UserId, number>();
+      ids.forEach((id, index) => numbers.set(id, numberOf.get(values[index]!) ?? 0));
+      updates.push({ trait, numbers });
+    }
+    return updates;
   }
 
-  private run(shard: ShardKeys, held: ShardTrait, { users, isDense }: Write): Promise<Reply> {
-    const digits = digitKeys(shard, held);
-    const call = isDense
-      ? { script: MERGE, keys: [...shard.temporary, ...digits], args: bytesOf(users, digits.length) }
-      : {
-          script: SET,
-          keys: [...digits, ...users.flatMap(({ claim }) => claim?.entry.key ?? [])],
-          args: [digits.length, jsonOf(users)],
-        };
-    return this.writer.write({ shard, version: TRAITS_VERSION, ...call, args: [held.bytes, ...call.args] });
+  private async locate(updates: readonly Update[]): Promise<OffsetOf> {
+    if (this.base.settings.userIds === 'integer') return (id) => this.base.integerIds.offsetsOf([id])[0];
+    const [gaining, losing] = [new Set<UserId>(), new Set<UserId>()];
+    for (const { numbers } of updates)
+      numbers.forEach((number, id) => (number > 0 ? gaining : losing).add(id));
+    const others = [...losing].filter((id) => !gaining.has(id));
+    const enrolled = await this.base.dictionary.enrol([...gaining], () => this.base.format.check());
+    const found = [...enrolled, ...(await this.base.dictionary.find(others))];
+    const offsets = new Map([...gaining, ...others].map((id, index) => [id, found[index]]));
+    return (id) => offsets.get(id);
   }
+
+  private async writeUpdate({ trait, numbers }: Update, offsetOf: OffsetOf): Promise<UserId[]> {
+    const { shards, layout } = this.base;
+    const users: Numbered[] = [];
+    numbers.forEach((number, id) => {
+      const offset = offsetOf(id);
+      if (offset !== undefined) users.push({ id, offset, bit: layout.bitOf(offset), number });
+    });
+    const byShard = shards.divide(users);
+    return (
+      await shards.map((shard) => this.writeIn(shard, trait, byShard.get(shard)!), [...byShard.keys()])
+    ).flat();
+  }
+
+  /** Returns the ids that were not written, because their offsets are no longer theirs. */
+  private async writeIn(shard: Shard, trait: Trait, all: readonly Numbered[]): Promise<UserId[]> {
+    const refused: UserId[] = [];
+    let users = all;
+    await retry(WHILE_OTHERS_WRITE, async () => {
+      // Clearing needs no room.
+      const highestBit = users.reduce(
+        (most, { bit, number }) => (number > 0 ? Math.max(most, bit) : most),
+        -1,
+      );
+      const held = await this.makeRoom(shard, trait, highestBit);
+      if (!held) return true;
+
+      const missed: Numbered[] = [];
+      const writeBatch = async (batch: NumberedBatch): Promise<void> => {
+        const reply = await this.run(shard, held, batch);
+        if (reply) refused.push(...reply.map((index) => batch.users[index]!.id));
+        else for (const user of batch.users) missed.push(user);
+      };
+      await pMap(
+        numberedBatchesOf(users.filter(({ bit }) => bit < held.bytes * 8)),
+        writeBatch,
+        WRITES_AT_ONCE,
+      );
+      if (missed.length === 0) {
+        return this.digits.shrink(
+          shard,
+          held,
+          users.filter(({ number }) => number === 0).map(({ bit }) => bit),
+        );
+      }
+      // The trait has gained a digit, was shrunk or deleted, or has lost a key.
+      await this.digits.checkWhole(shard, trait);
+      users = missed;
+      return AGAIN;
+    });
+    return refused;
+  }
+
+  private run(shard: Shard, held: ShardTrait, { users, stretch }: NumberedBatch): Promise<Reply> {
+    const digits = digitKeys(shard, held);
+    const write = { shard, version: FORMAT_WITH_TRAITS_AND_SNAPSHOTS };
+    const bits = users.map(({ bit }) => bit);
+    if (!stretch) {
+      const args = {
+        length: held.bytes,
+        bits: bitsAsJson(bits),
+        numbers: JSON.stringify(users.map(({ number }) => number)),
+      };
+      return this.base.writer.write({
+        ...write,
+        script: SCRIPTS.setNumbers,
+        keys: { digits },
+        args,
+        claims: users,
+      });
+    }
+    const zeros = digits.map((_, place) =>
+      bytesOfBits(
+        bits.filter((_bit, index) => ((users[index]!.number >> place) & 1) === 0),
+        stretch,
+      ),
+    );
+    const args = { length: held.bytes, start: stretch.start, users: bytesOfBits(bits, stretch), zeros };
+    return this.base.writer.write({
+      ...write,
+      script: SCRIPTS.mergeNumbers,
+      keys: { temporary: shard.temporary, digits },
+      args,
+    });
+  }
+
+  private bytesFor(bit: number): number {
+    return (
+      this.base.layout.bytesToAllocate(bit) || Math.ceil((bit + 1) / 8 / MIN_GROWTH_BYTES) * MIN_GROWTH_BYTES
+    );
+  }
+}
+
+function restrictedTo(ids: ReadonlySet<UserId>, updates: readonly Update[]): Update[] {
+  return updates.map(({ trait, numbers }) => ({
+    trait,
+    numbers: new Map([...numbers].filter(([id]) => ids.has(id))),
+  }));
+}
+
+/** String ids always go bit by bit, since each has a claim to check. */
+function numberedBatchesOf(users: readonly Numbered[]): NumberedBatch[] {
+  if (typeof users[0]?.id === 'string')
+    return chunksOf(users, COSTS.usersPerScript).map((some) => ({ users: some }));
+  const byBit = new Map<number, Numbered>();
+  for (const user of users) byBit.set(user.bit, user);
+  return batchesOf(new Uint32Array(users.map(({ bit }) => bit)).sort(), COSTS).map(({ bits, stretch }) => ({
+    users: listOf(bits, (bit) => byBit.get(bit)!),
+    stretch,
+  }));
 }

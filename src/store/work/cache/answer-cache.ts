@@ -1,13 +1,38 @@
-import { Injectable } from '@nestjs/common';
 import { LRUCache } from 'lru-cache';
-import { Settings } from '../../../config/settings';
-import type { ShardKeys } from '../../base/keys';
-import { Metrics } from '../../../metrics/metrics';
-import { bytesOf, type KeptAnswer } from '../../kept/answer';
+import type { Settings } from '../../../config/settings';
+import { sumOf } from '../../../lists';
+import type { Metrics } from '../../../metrics/metrics';
+import type { Shard } from '../../base/keys';
 
 /** What the objects around the counts take, with the room that the garbage collector leaves beside them. */
 const ANSWER_OVERHEAD_BYTES = 1_500;
+/** What the objects around a bitmap take, rounded up. */
+const BITMAP_OVERHEAD_BYTES = 200;
 const SHARE_OF_COUNTS = 0.25;
+
+/** What part of an answer was read from. */
+export interface ReadMark {
+  /** A hash of the sources of each stored set. */
+  sources: string;
+  /** The change log's moment just before they were looked up. */
+  readAt: number;
+}
+
+/** The answer to one question in one shard. Its times are by `performance.now()`. */
+export interface KeptAnswer {
+  counts: Float64Array;
+  /** The bitmaps of the question's `cacheableOperands`, once they have been kept. */
+  bitmaps?: readonly Uint8Array[];
+  /** Whether the question reads days from today on. */
+  isOpen: boolean;
+  /** Whether all that it reads of those days are the plain keys of the events that it names. */
+  isPlain: boolean;
+  finished: ReadMark;
+  open: ReadMark;
+  askedAt: number;
+  /** When the first of the finished days' keys expires. */
+  expiresAt: number;
+}
 
 interface Bitmaps extends Pick<KeptAnswer, 'bitmaps'> {
   askedAt: number;
@@ -18,7 +43,6 @@ interface Bitmaps extends Pick<KeptAnswer, 'bitmaps'> {
  * Holds answers within `CACHE_MB`, and drops those that were unused for longest. Bitmaps get the room that the
  * counts leave, since a count saves far more work for its size.
  */
-@Injectable()
 export class AnswerCache {
   readonly maxBytes: number;
   private readonly counts: LRUCache<string, KeptAnswer>;
@@ -36,13 +60,13 @@ export class AnswerCache {
     this.bitmaps = new LRUCache({ maxSize: this.maxBytes || 1, sizeCalculation: ({ bytes }) => bytes + 1 });
   }
 
-  get(hash: string, { index }: ShardKeys): KeptAnswer | undefined {
+  get(hash: string, { index }: Shard): KeptAnswer | undefined {
     const key = `${index} ${hash}`;
     const answer = this.counts.get(key);
     return answer && { ...answer, bitmaps: answer.bitmaps ?? this.bitmaps.peek(key)?.bitmaps };
   }
 
-  set(hash: string, { index }: ShardKeys, answer: KeptAnswer): void {
+  set(hash: string, { index }: Shard, answer: KeptAnswer): void {
     const key = `${index} ${hash}`;
     const { bitmaps, askedAt } = answer;
     if (bitmaps?.length) {
@@ -95,4 +119,8 @@ export class AnswerCache {
     while (this.usedBytes > this.maxBytes) this.bitmaps.pop();
     this.metrics.cacheBytes.set(this.usedBytes);
   }
+}
+
+export function bytesOf(bitmaps: readonly Uint8Array[] = []): number {
+  return sumOf([...new Set(bitmaps)].map(({ length }) => length + BITMAP_OVERHEAD_BYTES));
 }

@@ -1,114 +1,102 @@
-import { Injectable } from '@nestjs/common';
-import { once } from 'node:events';
-import { Evaluator } from '../../../evaluator/evaluator';
-import type { ShardKeys } from '../../base/keys';
-import { Metrics } from '../../../metrics/metrics';
+import { unlessAborted } from '../../../abort';
+import type { Day } from '../../../calendar/day';
 import { storedSetsOf, type UserSet } from '../../../sets/user-set';
-import { Shards } from '../../base/catalog/shards';
-import type { QueryGate } from '../../query/query.gate';
-import { QueryRunner } from '../query';
+import type { Base } from '../../base/base';
+import type { Shard } from '../../base/keys';
+import type { PlainDays } from '../../kinds/days/plain-days';
+import type { Queries, QueryOptions } from '../query';
 import { AnswerCache } from './answer-cache';
-import { Asking } from '../../kept/asking';
+import { CachedCount } from './cached-count';
 import { ChangeLog } from './change-log';
 import { hashOf, Question } from './question';
-import { ShardCounter } from './cached-count';
-import { TrackedKeys } from '../../kept/tracked.keys';
-
-/** What `KeptAnswers` needs beside it in a module. */
-export const KEPT_PARTS = [AnswerCache, ChangeLog, ShardCounter, TrackedKeys];
 
 /** For each master. Reading one day is so short that round trips would otherwise take most of the time. */
 const QUICK_SHARDS_AT_ONCE = 10;
 
-function addTo(totals: number[], counts: ArrayLike<number>): void {
-  for (let index = 0; index < counts.length; index++) totals[index]! += counts[index]!;
-}
-
 /** Counts sets over all shards, and reads only what has changed since they were last counted. */
-@Injectable()
 export class KeptAnswers {
+  private readonly cache: AnswerCache;
+  private readonly log: ChangeLog;
   /** The questions that are being computed, by hash. */
   private readonly inFlight = new Map<string, Promise<unknown>>();
+  private isEager = false;
 
   constructor(
-    private readonly shards: Shards,
-    private readonly queries: QueryRunner,
-    private readonly log: ChangeLog,
-    private readonly cache: AnswerCache,
-    private readonly counter: ShardCounter,
-    private readonly evaluator: Evaluator,
-    private readonly metrics: Metrics,
-  ) {}
-
-  get isOn(): boolean {
-    return this.cache.maxBytes > 0;
+    private readonly base: Base,
+    private readonly queries: Queries,
+    private readonly plainDays: PlainDays,
+  ) {
+    this.cache = new AnswerCache(base.settings, base.metrics);
+    this.log = new ChangeLog(base, this.cache);
   }
 
-  async count(sets: readonly UserSet[], caller?: AbortSignal, gate?: QueryGate): Promise<number[]> {
-    const [shards, today] = await Promise.all([
-      this.shards.list(),
-      this.isOn ? this.log.catchUp() : undefined,
-    ]);
-    const totals = sets.map(() => 0);
-    if (today === undefined) return this.countUnkept(sets, shards, totals, caller, gate);
+  async count(sets: readonly UserSet[], options: QueryOptions): Promise<number[]> {
+    const { base, cache, log, queries, plainDays, isEager } = this;
+    const [shards, today] = await Promise.all([base.shards.list(), this.catchUp()]);
+    if (today === undefined) return this.countUnkept(sets, shards, options);
 
-    const hash = await hashOf(sets, today, caller);
+    const hash = await hashOf(sets, today, options.signal);
+    const totals = sets.map(() => 0);
     // Some shards need nothing read, some only their open days, and the rest may need everything.
-    const [quick, slow]: [ShardKeys[], ShardKeys[]] = [[], []];
+    const [quick, slow]: [Shard[], Shard[]] = [[], []];
     for (const shard of shards) {
-      const answer = this.counter.undisturbed(hash, shard);
-      if (answer && !answer.isOpen) addTo(totals, answer.counts);
-      else (answer?.bitmaps ? quick : slow).push(shard);
+      const answer = cache.get(hash, shard);
+      const isUndisturbed = answer && log.isUndisturbed(answer, shard);
+      if (isUndisturbed && !answer.isOpen) addTo(totals, answer.counts);
+      else (isUndisturbed && answer.bitmaps ? quick : slow).push(shard);
     }
     const missing = quick.length + slow.length;
-    this.metrics.cacheHits.inc(shards.length - missing);
+    base.metrics.cacheHits.inc(shards.length - missing);
     if (missing === 0) return totals;
 
-    const countMissing = async (signal: AbortSignal): Promise<void> => {
-      const asking = new Asking(await Question.of(sets, today, signal), this.evaluator, this.cache);
-      const countIn = async (shard: ShardKeys): Promise<void> =>
-        addTo(totals, await this.counter.count(hash, shard, asking, signal));
-      await this.shards.map(countIn, quick, QUICK_SHARDS_AT_ONCE);
-      await this.shards.map(countIn, slow);
-    };
-    await this.queries.run(
-      sets,
-      missing,
-      caller,
-      (signal) => this.afterEqual(hash, signal, countMissing),
-      gate,
+    await queries.run(sets, missing, options, (signal) =>
+      this.afterEqual(hash, signal, async () => {
+        const question = await Question.of(sets, today, signal);
+        const cached = new CachedCount(
+          { base, cache, log, queries, plainDays, isEager },
+          question,
+          hash,
+          signal,
+        );
+        const countIn = async (shard: Shard): Promise<void> => addTo(totals, await cached.countIn(shard));
+        await base.shards.map(countIn, quick, QUICK_SHARDS_AT_ONCE);
+        await base.shards.map(countIn, slow);
+      }),
     );
     return totals;
   }
 
   /** During the work, a question's bitmaps are kept at its first asking. It is left out if nothing can be kept. */
   async eagerly(work: () => Promise<void>): Promise<void> {
-    if ((await this.log.catchUp()) === undefined) return;
-    this.counter.isEager = true;
-    await work().finally(() => (this.counter.isEager = false));
+    if ((await this.catchUp()) === undefined) return;
+    this.isEager = true;
+    await work().finally(() => (this.isEager = false));
+  }
+
+  close(): void {
+    this.log.close();
+  }
+
+  /** Returns today; undefined if no answer can be kept. */
+  private async catchUp(): Promise<Day | undefined> {
+    return this.cache.maxBytes > 0 ? this.log.catchUp() : undefined;
   }
 
   private async countUnkept(
     sets: readonly UserSet[],
-    shards: ShardKeys[],
-    totals: number[],
-    caller?: AbortSignal,
-    gate?: QueryGate,
+    shards: Shard[],
+    options: QueryOptions,
   ): Promise<number[]> {
-    const stored = storedSetsOf(sets);
-    await this.queries.run(
-      sets,
-      shards.length,
-      caller,
-      (signal) =>
-        this.shards.map(async (shard) => {
-          addTo(
-            totals,
-            await this.queries.inShard(shard, stored, signal, (scope) => this.evaluator.count(sets, scope)),
-          );
-          this.metrics.cacheMisses.inc();
-        }, shards),
-      gate,
+    const { evaluator, metrics } = this.base;
+    const [stored, totals] = [storedSetsOf(sets), sets.map(() => 0)];
+    await this.queries.run(sets, shards.length, options, (signal) =>
+      this.base.shards.map(async (shard) => {
+        addTo(
+          totals,
+          await this.queries.inShard(shard, stored, signal, (scope) => evaluator.count(sets, scope)),
+        );
+        metrics.cacheMisses.inc();
+      }, shards),
     );
     return totals;
   }
@@ -117,17 +105,17 @@ export class KeptAnswers {
    * Lets an equal question finish first. Its result may lack a write that this caller has seen, so it is not
    * taken over; the work finds it in the cache, and checks it like any other.
    */
-  private async afterEqual(
-    hash: string,
-    signal: AbortSignal,
-    work: (signal: AbortSignal) => Promise<void>,
-  ): Promise<void> {
+  private async afterEqual(hash: string, signal: AbortSignal, work: () => Promise<void>): Promise<void> {
     const equal = this.inFlight.get(hash);
-    if (equal) await Promise.race([equal, signal.aborted || once(signal, 'abort')]);
+    if (equal) await unlessAborted(equal, signal);
     signal.throwIfAborted();
-    const done = work(signal);
+    const done = work();
     const ended = done.catch(() => undefined);
     this.inFlight.set(hash, ended);
     await done.finally(() => this.inFlight.get(hash) === ended && this.inFlight.delete(hash));
   }
+}
+
+function addTo(totals: number[], counts: ArrayLike<number>): void {
+  for (let index = 0; index < counts.length; index++) totals[index]! += counts[index]!;
 }

@@ -1,7 +1,8 @@
 import { createHash } from 'node:crypto';
 import type { Day } from '../../../calendar/day';
 import { childrenFirst } from '../../../evaluator/walk';
-import { type Combination, or, type StoredSet, type UserSet } from '../../../sets/user-set';
+import { daysBehind, type StoredSet } from '../../../sets/stored-set';
+import { type Combination, or, type UserSet } from '../../../sets/user-set';
 import { visitInTurns } from '../../../turns';
 
 const operandsOf = (set: UserSet): readonly UserSet[] => ('operands' in set ? set.operands : []);
@@ -19,7 +20,7 @@ export async function hashOf(sets: readonly UserSet[], today: Day, signal?: Abor
 }
 
 /** A stored set, or only those of its sources that are open days, or only the others. */
-export interface Part {
+export interface SetPart {
   whole: StoredSet;
   takes: 'all' | 'open' | 'finished';
 }
@@ -34,9 +35,9 @@ export class Question {
   /** The positions of the open ones among `sets`. */
   openPositions: number[] = [];
   /** The finished sets that open ones are made of. With their bitmaps, only open days need to be read. */
-  readonly meetings = new Set<UserSet>();
-  readonly finishedParts = new Map<StoredSet, Part>();
-  readonly openParts = new Map<StoredSet, Part>();
+  readonly cacheableOperands = new Set<UserSet>();
+  readonly finishedParts = new Map<StoredSet, SetPart>();
+  readonly openParts = new Map<StoredSet, SetPart>();
   private readonly open = new Set<UserSet>();
 
   /** The stored sets behind all parts, and those behind the open ones. */
@@ -68,18 +69,19 @@ export class Question {
 
   private divide(whole: StoredSet): UserSet {
     this.stored.push(whole);
-    if (whole.kind === 'anyone' || (whole.kind === 'history' && whole.before > this.today)) {
+    const days = daysBehind(whole);
+    const isOpen = days !== undefined && days.to >= this.today;
+    if (isOpen && days.from < this.today) {
       const finished = this.addPart(this.finishedParts, { whole, takes: 'finished' });
       return this.combine(
         or(finished, this.addPart(this.openParts, { whole, takes: 'open' })) as Combination,
       );
     }
-    const isOpen = whole.kind === 'day' && whole.day >= this.today;
     return this.addPart(isOpen ? this.openParts : this.finishedParts, { whole, takes: 'all' });
   }
 
   /** Returns a new set, which stands for the part. */
-  private addPart(parts: Map<StoredSet, Part>, part: Part): StoredSet {
+  private addPart(parts: Map<StoredSet, SetPart>, part: SetPart): StoredSet {
     const set = { ...part.whole };
     parts.set(set, part);
     if (parts === this.openParts) {
@@ -96,7 +98,7 @@ export class Question {
     const finished = operands.filter((operand) => !this.open.has(operand));
     // So the union of 29 finished days and today needs one bitmap, and not 29.
     if (finished.length > 1) return this.combine({ kind, operands: [{ kind, operands: finished }, ...open] });
-    if (finished[0]) this.meetings.add(finished[0]);
+    if (finished[0]) this.cacheableOperands.add(finished[0]);
     this.open.add(set);
     return set;
   }

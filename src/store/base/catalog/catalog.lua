@@ -1,0 +1,57 @@
+--include ../changes.lua
+
+--script admit no-shebang
+-- Returns 1 if the event is known now, or 0 if there is no room for it.
+-- With no `#!lua` line, a full Redis refuses only the SADD, so a write that has just filled it is still acknowledged.
+if redis.call('SISMEMBER', keys.known, args.event) == 0 then
+  if redis.call('SCARD', keys.known) >= tonumber(args.limit) then return 0 end
+  redis.call('SADD', keys.known, args.event)
+end
+return 1
+
+--script listDays flags=no-writes
+-- Returns the lists' members in a range as one text, which is far quicker to receive than a list.
+local texts = {}
+for _, list in ipairs(keys.lists) do
+  local members = redis.call('ZRANGE', list, args.from, args.to, 'BYSCORE')
+  if #members > 0 then texts[#texts + 1] = table.concat(members, ' ') end
+end
+return table.concat(texts, ' ')
+
+--script spans flags=no-writes
+-- Returns the first and last day, from args.from on, of each series whose lists are given; nil for one that has none.
+local spans = {}
+for index, list in ipairs(keys.lists) do
+  local series = math.ceil(index / args.listsPerSeries)
+  local span = spans[series] or false
+  local first = redis.call('ZRANGE', list, args.from, '+inf', 'BYSCORE', 'LIMIT', 0, 1, 'WITHSCORES')[2]
+  if first then
+    local last = redis.call('ZRANGE', list, -1, -1, 'WITHSCORES')[2]
+    span = span or { math.huge, -math.huge }
+    span[1], span[2] = math.min(span[1], tonumber(first)), math.max(span[2], tonumber(last))
+  end
+  spans[series] = span
+end
+return spans
+
+--script forgetIfEmpty flags=allow-oom
+if redis.call('EXISTS', unpack(keys.lists)) == 0 then redis.call('ZREM', keys.seriesList, args.series) end
+
+--script isCounted flags=no-writes
+-- Whether a series is listed, and each of its listed days has a counter.
+if not redis.call('ZSCORE', keys.seriesList, args.series) then return 0 end
+for _, day in ipairs(redis.call('ZRANGE', keys.dayList, 0, -1)) do
+  if not redis.call('ZSCORE', keys.changes, args.series .. ':' .. day) then return 0 end
+end
+return 1
+
+--script relist flags=allow-oom
+-- Takes note of days that have appeared or vanished without Rollcall, or whose bookkeeping was lost.
+-- Summaries stay in use, until a repair has compared them with the days and replaced them.
+for index, day in ipairs(args.days) do
+  local exists = redis.call('STRLEN', keys.days[index]) > 0
+  local was_listed = redis.call('ZSCORE', keys.dayList, day) ~= false
+  local has_counter = redis.call('ZSCORE', keys.changes, args.series .. ':' .. day)
+  list_day(day, keys.days[index], keys.dayList)
+  if exists ~= was_listed or (exists and not has_counter) then count_change(day) end
+end

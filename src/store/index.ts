@@ -1,0 +1,42 @@
+// The one door to the store. The rest of the program imports nothing else of it; see docs/architecture.md.
+export { StoreModule } from './store.module';
+
+// Recording
+export { Recorder, type Visits } from './work/recorder';
+export type { Lease } from './kinds/days/lease';
+export { type Assignment, VALUES_PER_RECORD } from './kinds/traits/trait-writer';
+export { tooManyEvents } from './base/catalog/catalog';
+
+// Reading
+export { type BitmapIn, type ListOptions, Reader } from './work/reader';
+export { UserReader } from './work/user-reader';
+export { Inventory } from './work/inventory';
+
+// Removing
+export { Eraser } from './work/eraser';
+export { Remover } from './work/remover';
+
+// Traits and saved segments
+export {
+  parseTraitValue,
+  tooManyTraits,
+  tooManyValues,
+  TraitCatalog,
+  WHILE_TRAITS_GROW,
+} from './kinds/traits/trait-catalog';
+export { type Definition, type SavedRollup, SavedSegments } from './kinds/saved-segments';
+
+// Rollups and snapshots
+export { Rollups } from './kinds/derived/rollups';
+export { Snapshots, type Stamp } from './kinds/derived/snapshots';
+export { Journal, type RunHistory, savedRun } from './base/journal';
+
+// Upkeep
+export { Upkeep } from './work/upkeep';
+export { Compactor } from './work/compactor';
+export { CopyEnd, type CopyReport, reshard, type Watcher } from './work/copy';
+export { type Survey, surveyKeys } from './base/adoption/key-survey';
+
+// What an estimate of memory needs to know
+export { DICTIONARY_SHAPES } from './base/dictionary/entries';
+export { PIECE_BITS, PIECE_OVERHEAD_BYTES } from './kinds/packed/pieces';

@@ -1,0 +1,60 @@
+import type { SourcesOf } from '../../../evaluator/plan';
+import type { Series } from '../../../sets/series';
+import type { Base } from '../../base/base';
+import type { Pass } from '../../base/catalog/scanner';
+import type { Erasure } from '../../base/fence';
+import type { Shard } from '../../base/keys';
+import type { FirstKeptDay } from '../earlier/first-kept-day';
+import type { Kind, Usage, Wanted } from '../kind';
+import type { SavedSegments } from '../saved-segments';
+import { refreshPackedSummaries } from './packed-summaries';
+import { Rollups } from './rollups';
+import { Snapshots } from './snapshots';
+import { Summaries } from './summaries';
+
+/** All that can be built again from the other kinds: summaries of plain and packed days, rollups and snapshots. */
+export class Derived implements Kind {
+  readonly rollups: Rollups;
+  readonly snapshots: Snapshots;
+  private readonly summaries: Summaries;
+
+  constructor(
+    private readonly base: Base,
+    firstKeptDay: FirstKeptDay,
+    saved: SavedSegments,
+  ) {
+    this.summaries = new Summaries(base);
+    this.rollups = new Rollups(base, firstKeptDay);
+    this.snapshots = new Snapshots(base, saved);
+  }
+
+  /** No question binds a rollup or a snapshot, and packed days find their own summaries. */
+  bind(shard: Shard, wanted: Wanted): Promise<SourcesOf> {
+    return this.summaries.bind(shard, wanted);
+  }
+
+  /** Clears the keys in place, so that questions go on using them. An edit of a packed day deletes its summaries itself. */
+  async erase(erasure: Erasure): Promise<void> {
+    for (const part of [this.summaries, this.rollups, this.snapshots]) await part.erase(erasure);
+  }
+
+  /** Rollups and snapshots have stamps, and the next run builds those that are not current. */
+  repair(pass: Pass): Promise<void> {
+    return this.summaries.repair(pass);
+  }
+
+  /** Builds the summaries that are due in a shard. */
+  async refresh(shard: Shard, signal: AbortSignal): Promise<void> {
+    await this.summaries.refresh(shard, signal);
+    await refreshPackedSummaries(this.base.redis, shard, signal);
+  }
+
+  /** Deletes what a removal or a move of a series' days has withdrawn. */
+  dropWithdrawn(shard: Shard, series: Series): Promise<void> {
+    return this.summaries.dropWithdrawn(shard, series);
+  }
+
+  measure(shard: Shard, series: Series): Promise<Usage> {
+    return this.summaries.measure(shard, series);
+  }
+}

@@ -1,0 +1,77 @@
+import { createHash } from 'node:crypto';
+import type { Day } from '../../../calendar/day';
+import type { Source, SourcesOf } from '../../../evaluator/plan';
+import { ALL_EVENTS } from '../../../sets/series';
+import { daysBehind, isHistory, type StoredSet } from '../../../sets/stored-set';
+import { Turns } from '../../../turns';
+import type { ReadMark } from './answer-cache';
+import type { ChangeLog, Moment } from './change-log';
+import type { SetPart } from './question';
+
+/** What some parts of a question read in one shard. */
+export interface Reading {
+  sources: Map<StoredSet, readonly Source[]>;
+  mark: ReadMark;
+  /** The Redis keys behind the sources; undefined if a change to one of the sources could go unnoticed. */
+  keys?: string[];
+  longestBytes: number;
+  /** Whether each part is one series' day, and has no other source than its plain key. */
+  isPlain: boolean;
+}
+
+interface ReadingContext {
+  sourcesOf: SourcesOf;
+  readAt: Moment;
+  today: Day;
+  log: ChangeLog;
+  signal: AbortSignal;
+}
+
+const keysOf = ({ key, keys, reader }: Source): readonly string[] | undefined =>
+  keys ?? (reader ? undefined : [key]);
+
+export async function readingOf(
+  parts: ReadonlyMap<StoredSet, SetPart>,
+  context: ReadingContext,
+): Promise<Reading> {
+  const { sourcesOf, readAt, today, log, signal } = context;
+  const isOpen = (source: Source): boolean =>
+    !!keysOf(source)?.some((key) => (log.placeOf(key)?.day ?? -Infinity) >= today);
+  const sources = new Map<StoredSet, readonly Source[]>();
+  const keys: string[] = [];
+  // Only the keys that sources list are weeded, since a set of all others would take long to grow.
+  const shared = new Set<string>();
+  const [turns, digest] = [new Turns(signal), createHash('sha256')];
+  let [names, longestBytes, isTracked, isPlain] = ['', 0, true, true];
+
+  for (const [set, { whole, takes }] of parts) {
+    const own: Source[] = [];
+    sources.set(set, own);
+    const days = daysBehind(whole);
+    isPlain &&= !!days && !isHistory(days) && days.series !== ALL_EVENTS;
+    for (const source of sourcesOf(whole)) {
+      if (turns.isOver) {
+        digest.update(names);
+        names = '';
+        await turns.next();
+      }
+      if (takes !== 'all' && isOpen(source) !== (takes === 'open')) continue;
+      own.push(source);
+      isPlain &&= !source.reader;
+      // No key holds a control character.
+      names += `${source.key}\t${source.keys?.join('\t') ?? ''}\t${source.bytes}\r`;
+      longestBytes = Math.max(longestBytes, source.bytes);
+      const behind = keysOf(source);
+      isTracked &&= !!behind;
+      for (const key of behind ?? []) {
+        if (shared.has(key)) continue;
+        if (source.keys) shared.add(key);
+        isTracked &&= log.covers(key);
+        keys.push(key);
+      }
+    }
+    names += '\n';
+  }
+  const mark = { sources: digest.update(names).digest('base64'), readAt };
+  return { sources, mark, keys: isTracked ? keys : undefined, longestBytes, isPlain };
+}
