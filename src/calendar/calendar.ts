@@ -3,7 +3,7 @@ import { Settings } from '../config/settings';
 import { InputError, quoted } from '../errors';
 import { Clock } from './clock';
 import { type Day, dayOfDate, formatDay } from './day';
-import { readDay, readIsoTime } from './day.parser';
+import { readDay, readIsoTime } from './day-parser';
 import { Zone } from './zone';
 
 const FIRST_RECORDABLE_DAY = dayOfDate(1990, 1, 1)!;

@@ -2,7 +2,7 @@ import { LIMITS } from '../config/limits';
 import type { WeekStart } from '../config/settings';
 import { grouped, InputError } from '../errors';
 import { type Day, type DayRange, formatDay, lengthOf } from './day';
-import { parseDay } from './day.parser';
+import { parseDay } from './day-parser';
 import { type Period, periodAt } from './period';
 
 export interface RangeInput {

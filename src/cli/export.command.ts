@@ -7,10 +7,10 @@ import { Calendar } from '../calendar/calendar';
 import { type Day, formatRange } from '../calendar/day';
 import type { Settings } from '../config/settings';
 import { InputError, quoted } from '../errors';
-import { writeWhole } from './export.output';
+import { writeWhole } from './export-output';
 import { withServices } from './lifetime';
 import { formatOf } from './options';
-import { readSegmentFile } from './segment.file';
+import { readSegmentFile } from './segment-file';
 
 export interface ExportFlags extends SelectionInput {
   segment?: unknown;

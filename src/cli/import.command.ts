@@ -4,7 +4,7 @@ import type { ImportQuery, ImportReceipt } from '../import/import.dto';
 import { ImportService } from '../import/import.service';
 import { describeFault } from '../import/report';
 import type { ImportFormat } from '../import/tables/formats';
-import { importPath, withFlags } from './import.input';
+import { importPath, withFlags } from './import-input';
 
 export interface ImportFlags extends ImportQuery {
   format?: ImportFormat;

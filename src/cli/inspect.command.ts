@@ -4,7 +4,7 @@ import { counted } from '../errors';
 import { RedisConnection } from '../redis/connection';
 import { type Survey, surveyKeys } from '../store';
 import { withModule, withRedis } from './lifetime';
-import { withStore } from './store.choice';
+import { withStore } from './store-choice';
 
 const MAX_LISTED_EVENTS = 30;
 

@@ -1,12 +1,12 @@
 import { type DynamicModule, type INestApplicationContext, Logger } from '@nestjs/common';
 import { NestFactory } from '@nestjs/core';
 import type { Settings } from '../config/settings';
-import { loadVariables, readLogLevel } from '../config/settings.reader';
+import { loadVariables, readLogLevel } from '../config/settings-reader';
 import { CoreModule } from '../core.module';
 import { RollcallError } from '../errors';
-import { PinoLogger } from '../observability/pino.logger';
+import { PinoLogger } from '../observability/pino-logger';
 import { PrivateRedis } from '../redis/private-redis';
-import { type WithoutData, withStore } from './store.choice';
+import { type WithoutData, withStore } from './store-choice';
 
 /** Only `serve` logs at the info level by default; the other commands print their own results. */
 export function startLogging(command: string): void {

@@ -1,7 +1,7 @@
 import { Command } from 'commander';
-import { loadVariables, readSettings } from '../config/settings.reader';
+import { loadVariables, readSettings } from '../config/settings-reader';
 import { VERSION } from '../config/version';
-import { addExport, addImport, addReshard } from './data.commands';
+import { addExport, addImport, addReshard } from './data-commands';
 import { type DemoOptions, runDemo } from './demo.command';
 import { runInspect } from './inspect.command';
 import { interruption } from './lifetime';

@@ -1,13 +1,13 @@
 import { NestFactory } from '@nestjs/core';
 import type { Settings } from '../config/settings';
-import { readSettings, type Variables } from '../config/settings.reader';
+import { readSettings, type Variables } from '../config/settings-reader';
 import { FoundationModule } from '../core.module';
 import { grouped, SetupError } from '../errors';
 import { CopyEnd, type CopyReport, reshard, StoreModule, type Watcher } from '../store';
 import { NEST_OPTIONS, withRedis } from './lifetime';
 import { withProgress } from './progress';
-import { destinationOf, inDestinationNames, type ReshardFlags } from './reshard.destination';
-import { withStore } from './store.choice';
+import { destinationOf, inDestinationNames, type ReshardFlags } from './reshard-destination';
+import { withStore } from './store-choice';
 
 const watch: Watcher = (pass, items, work) => withProgress(pass, items, (advance) => work(() => advance(1)));
 

@@ -1,12 +1,12 @@
 import { type Command, Option } from 'commander';
 import type { Settings } from '../config/settings';
-import { readSettings } from '../config/settings.reader';
+import { readSettings } from '../config/settings-reader';
 import { grouped } from '../errors';
 import { IMPORT_FORMATS, type ImportFormat } from '../import/tables/formats';
 import { TraitImportService } from '../traits/trait-import.service';
 import type { TraitImportQuery, TraitImportReceipt } from '../traits/trait.dto';
 import { reportRejections } from './import.command';
-import { importPath } from './import.input';
+import { importPath } from './import-input';
 import { interruption } from './lifetime';
 
 interface TraitFlags extends TraitImportQuery {

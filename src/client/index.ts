@@ -1,8 +1,8 @@
-export { ApiError } from './api.error';
+export { ApiError } from './api-error';
 export type { Call } from './call';
 export { clientOver, type ClientOptions, createClient, type Transport } from './client';
 export { pages } from './pages';
-export { guarded, RecordError, throttled } from './recorder/record.error';
+export { guarded, RecordError, throttled } from './recorder/record-error';
 export {
   createRecorder,
   type FlushOptions,
@@ -10,5 +10,5 @@ export {
   type RecorderOptions,
   type RemovingRecorder,
 } from './recorder/recorder';
-export type { RemovedVisits } from './recorder/visit.sender';
+export type { RemovedVisits } from './recorder/visit-sender';
 export type { CallOptions, Client, Input, OperationId, Reply, Schemas, Segment, UserId } from './types';

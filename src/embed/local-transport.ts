@@ -4,7 +4,7 @@ import { unlessAborted } from '../abort';
 import { ApiError, type Call, type Transport } from '../client';
 import { RollcallError } from '../errors';
 import { Download } from '../operations/download';
-import { readParameters } from '../operations/input.checker';
+import { readParameters } from '../operations/input-checker';
 import { errorReply, refusalOf, RETRY_AFTER_SECONDS } from '../operations/refusal';
 import type { Upload } from '../operations/upload.dto';
 import type { CoreStarter } from './core-starter';

@@ -1,5 +1,5 @@
 import { type Setting, SETTINGS, type Settings, type ValuesOf } from '../config/settings';
-import { readSettings, variableOf } from '../config/settings.reader';
+import { readSettings, variableOf } from '../config/settings-reader';
 import { quoted, SetupError } from '../errors';
 import type { LocalOptions, RollcallOptions, TrackOptions } from './options';
 

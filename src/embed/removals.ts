@@ -1,4 +1,4 @@
-import { readDay } from '../calendar/day.parser';
+import { readDay } from '../calendar/day-parser';
 import { Zone } from '../calendar/zone';
 import {
   ApiError,

@@ -2,7 +2,7 @@ import { chunksOf } from '../lists';
 import type { Operator, UserSet } from '../sets/user-set';
 import { Turns } from '../turns';
 import { longestOf, type Source, type SourcesOf, type Step } from './plan';
-import { SplitMap } from './split.map';
+import { SplitMap } from './split-map';
 import { childrenFirst } from './walk';
 
 /** A step is made and planned without a pause, and the history of all events can have far more sources. */

@@ -3,10 +3,10 @@ import type { UserSet } from '../sets/user-set';
 import { collectBits, type Stretch } from './bits';
 import { type Bindings, compile, type Output } from './compile';
 import { Plan, type ScratchSpace, type Step } from './plan';
-import { ProbeRunner } from './probe.runner';
-import { ScriptRunner } from './script.runner';
-import { StreamingRunner } from './streaming.runner';
-import { countVirtual, uniteVirtual } from './virtual.sources';
+import { ProbeRunner } from './probe-runner';
+import { ScriptRunner } from './script-runner';
+import { StreamingRunner } from './streaming-runner';
+import { countVirtual, uniteVirtual } from './virtual-sources';
 
 /** One shard, as one query sees it. */
 export interface Scope extends Bindings {

@@ -2,7 +2,7 @@ import type { SliceRequest } from '../redis/slices';
 import type { StoredSet } from '../sets/stored-set';
 import type { Operator } from '../sets/user-set';
 import { visitInTurns } from '../turns';
-import { SplitMap } from './split.map';
+import { SplitMap } from './split-map';
 import { childrenFirst } from './walk';
 
 /** A bitmap that exists, and its length when the query began. */

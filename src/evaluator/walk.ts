@@ -1,4 +1,4 @@
-import type { SplitMap } from './split.map';
+import type { SplitMap } from './split-map';
 
 /** Each node that the roots reach, once, and after its children. It keeps its own stack, since chains are long. */
 export function* childrenFirst<Node>(

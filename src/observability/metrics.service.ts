@@ -7,8 +7,8 @@ import { Operation } from '../operations/operation.decorator';
 import { infoOfMasters, RedisConnection } from '../redis/connection';
 import { ROLLUP_NAMES } from '../sets/rollups';
 import { Journal, type RunHistory, savedRun, SavedSegments } from '../store';
-import { ActiveUsersMetric, addActiveUsers } from './active-users.metric';
-import { addRedisMetrics } from './redis.metrics';
+import { ActiveUsersMetric, addActiveUsers } from './active-users-metric';
+import { addRedisMetrics } from './redis-metrics';
 
 type Histories = (RunHistory & { rollup: string })[];
 

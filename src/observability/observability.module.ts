@@ -1,6 +1,6 @@
 import { Module } from '@nestjs/common';
 import { StoreModule } from '../store';
-import { ActiveUsersMetric } from './active-users.metric';
+import { ActiveUsersMetric } from './active-users-metric';
 import { HealthService } from './health.service';
 import { MetricsService } from './metrics.service';
 

@@ -1,5 +1,5 @@
 import { SetMetadata, type Type } from '@nestjs/common';
-import { checkInput } from './input.checker';
+import { checkInput } from './input-checker';
 
 /** The metadata key under which an operation keeps the classes of its input. */
 export const OPERATION_INPUTS = 'rollcall:operation-inputs';

@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { Calendar } from '../calendar/calendar';
-import { parseDay } from '../calendar/day.parser';
+import { parseDay } from '../calendar/day-parser';
 import { resolveRange } from '../calendar/range';
 import { checkIdCount, LIMITS } from '../config/limits';
 import { Settings } from '../config/settings';

@@ -1,7 +1,7 @@
 import { type DynamicModule, Module } from '@nestjs/common';
 import { ScheduleModule } from '@nestjs/schedule';
 import { StoreModule } from '../store';
-import { RollupScheduler } from './rollup.scheduler';
+import { RollupScheduler } from './rollup-scheduler';
 import { RollupService } from './rollup.service';
 import { SnapshotModule } from './snapshot.module';
 

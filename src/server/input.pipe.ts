@@ -1,5 +1,5 @@
 import type { ArgumentMetadata, PipeTransform } from '@nestjs/common';
-import { knownFields, readParameters } from '../operations/input.checker';
+import { knownFields, readParameters } from '../operations/input-checker';
 
 /** Converts a URL's text, and refuses a name that does not belong in its place. The core checks the values. */
 export class InputPipe implements PipeTransform {

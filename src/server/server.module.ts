@@ -17,8 +17,8 @@ import { RollupController } from '../rollup/rollup.controller';
 import { SavedController } from '../saved/saved.controller';
 import { StoreModule } from '../store';
 import { TraitController } from '../traits/trait.controller';
-import { CacheWarmer } from './cache.warmer';
-import { UploadParser } from './upload.parser';
+import { CacheWarmer } from './cache-warmer';
+import { UploadParser } from './upload-parser';
 
 /** The core's operations as routes, in the order in which Swagger UI lists them, and the dashboard. */
 @Module({

@@ -1,4 +1,4 @@
-import { readSettings } from '../../src/config/settings.reader';
+import { readSettings } from '../../src/config/settings-reader';
 
 const targetOf = (REDIS_URL) => readSettings({ REDIS_URL }).redis;
 

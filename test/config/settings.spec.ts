@@ -1,4 +1,4 @@
-import { readSettings } from '../../src/config/settings.reader';
+import { readSettings } from '../../src/config/settings-reader';
 
 describe('settings', () => {
   it('have defaults, which an empty value keeps', () => {

@@ -1,7 +1,7 @@
 import { Controller, Get } from '@nestjs/common';
 import { Test } from '@nestjs/testing';
-import { readSettings } from '../../src/config/settings.reader';
-import { createAdapter, HTTP_APP_OPTIONS, setUpHttp } from '../../src/server/http.setup';
+import { readSettings } from '../../src/config/settings-reader';
+import { createAdapter, HTTP_APP_OPTIONS, setUpHttp } from '../../src/server/http-setup';
 import { ServerModule } from '../../src/server/server.module';
 import { useRedis } from '../support/service';
 

@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { Calendar } from '../../calendar/calendar';
 import { type Day, type DayRange, daysOf, formatDay } from '../../calendar/day';
-import { parseDay } from '../../calendar/day.parser';
+import { parseDay } from '../../calendar/day-parser';
 import { resolveReportRange } from '../../calendar/range';
 import { Settings } from '../../config/settings';
 import { UserDayPath, UserPath } from '../../operations/common.dto';

@@ -8,7 +8,7 @@ import { Settings } from '../../config/settings';
 import { grouped, InputError } from '../../errors';
 import { chunksOf, sumOf } from '../../lists';
 import { Download } from '../../operations/download';
-import { parseJson } from '../../operations/json.reader';
+import { parseJson } from '../../operations/json-reader';
 import { Operation } from '../../operations/operation.decorator';
 import { AGAIN, retry } from '../../retry';
 import { restrict } from '../../sets/restrict';

@@ -2,7 +2,7 @@ import type { Type } from '@nestjs/common';
 import { lengthOf } from '../../calendar/day';
 import { resolveRange } from '../../calendar/range';
 import { InputError, quoted } from '../../errors';
-import { checkInput, type Fields } from '../../operations/input.checker';
+import { checkInput, type Fields } from '../../operations/input-checker';
 import { inputsOf } from '../../operations/input.decorators';
 import type { Trait } from '../../sets/stored-set';
 import { withAnyValue, withValues } from '../../sets/trait';

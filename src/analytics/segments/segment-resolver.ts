@@ -5,7 +5,7 @@ import { LIMITS } from '../../config/limits';
 import { Settings } from '../../config/settings';
 import { grouped, InputError, quoted } from '../../errors';
 import { sumOf } from '../../lists';
-import type { Fields } from '../../operations/input.checker';
+import type { Fields } from '../../operations/input-checker';
 import { AGAIN, retry } from '../../retry';
 import { and, ANYONE, minus, or, type UserSet, xor } from '../../sets/user-set';
 import { SavedSegments, TraitCatalog, WHILE_TRAITS_GROW } from '../../store';

@@ -1,7 +1,7 @@
 import type { Client, UserId } from '../types';
-import { dropped, guarded, type RecordError, throttled } from './record.error';
-import { MAX_EVENTS, VisitQueue } from './visit.queue';
-import { type RemovedVisits, VisitSender } from './visit.sender';
+import { dropped, guarded, type RecordError, throttled } from './record-error';
+import { MAX_EVENTS, VisitQueue } from './visit-queue';
+import { type RemovedVisits, VisitSender } from './visit-sender';
 
 const DEFAULT_MAX_QUEUED = 100_000;
 const DEFAULT_FLUSH_MS = 5_000;

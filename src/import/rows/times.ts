@@ -1,6 +1,6 @@
 import { checkRecordable } from '../../calendar/calendar';
 import { type Day, dayOfDate, formatDay } from '../../calendar/day';
-import { dayOfMoment, type Moment, readDay, readIsoMoment } from '../../calendar/day.parser';
+import { dayOfMoment, type Moment, readDay, readIsoMoment } from '../../calendar/day-parser';
 import type { Zone } from '../../calendar/zone';
 import { InputError, messageOf, quoted } from '../../errors';
 import { isEmpty, writtenOut } from './cells';

@@ -9,9 +9,9 @@ import {
 import { SEGMENT_FORMS } from '../../analytics/segments/segment.dto';
 import type { Settings } from '../../config/settings';
 import { VERSION } from '../../config/version';
-import { shareErrors } from './openapi.errors';
-import { completeInputs } from './openapi.inputs';
-import { fileBodiesPlugin } from './swagger.plugin';
+import { shareErrors } from './openapi-errors';
+import { completeInputs } from './openapi-inputs';
+import { fileBodiesPlugin } from './swagger-plugin';
 
 const DESCRIPTION = `Exact active-user analytics on Redis bitmaps.
 

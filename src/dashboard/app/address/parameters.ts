@@ -1,5 +1,5 @@
 import type { Schemas, Segment } from '../../../client';
-import { readSegment } from '../segments/segment.tree';
+import { readSegment } from '../segments/segment-tree';
 import { PERIODS } from '../text/periods';
 
 export const VIEW_NAMES = [

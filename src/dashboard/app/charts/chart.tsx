@@ -6,7 +6,7 @@ import { Empty } from '../parts/notices';
 import { Table } from '../parts/table';
 import { Store, useStore } from '../store';
 import { formatCount, formatShare } from '../text/format';
-import { draw } from './chart.drawing';
+import { draw } from './chart-drawing';
 import { type Plot, titleOf } from './plot';
 import { Swatch } from './swatch';
 

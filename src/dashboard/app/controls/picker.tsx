@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
 import { useId, useLayoutEffect, useRef, useState } from 'preact/hooks';
-import { useService } from '../service/service.context';
+import { useService } from '../service/service-context';
 import { formatCount } from '../text/format';
 import { ANY_EVENT } from '../text/wording';
 import { type ChoiceProps, type ControlProps, Select } from './choices';

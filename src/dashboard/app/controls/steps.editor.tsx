@@ -1,5 +1,5 @@
 import type { JSX } from 'preact';
-import { type Service, usualEvent, useService } from '../service/service.context';
+import { type Service, usualEvent, useService } from '../service/service-context';
 import { RemoveButton } from './choices';
 import { DaysField } from './fields';
 import { LIMITS, type Objection } from './objections';

@@ -4,7 +4,7 @@ import { saveFile } from '../parts/files';
 import { NotDone } from '../parts/notices';
 import { useAction } from '../service/action.hook';
 import { api } from '../service/api';
-import { useService } from '../service/service.context';
+import { useService } from '../service/service-context';
 import { workbookOf } from './workbook';
 
 type Format = 'csv' | 'xlsx' | 'ndjson';

@@ -2,7 +2,7 @@ import type { Segment } from '../../../client';
 import type { Address } from '../address/parameters';
 import type { Look, Plot, Series } from '../charts/plot';
 import { lookOfGroup } from '../charts/swatch';
-import { allOf } from '../segments/segment.tree';
+import { allOf } from '../segments/segment-tree';
 import type { Query } from './scope.hook';
 
 /** Gives the address that lists the users behind one count. */

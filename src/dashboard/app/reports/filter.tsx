@@ -3,8 +3,8 @@ import { navigate, useAddress } from '../address/address';
 import { Picker } from '../controls/picker';
 import { Panel } from '../parts/panel';
 import { SegmentEditor } from '../segments/editors/group.editor';
-import type { Leaf } from '../segments/segment.tree';
-import { useService } from '../service/service.context';
+import type { Leaf } from '../segments/segment-tree';
+import { useService } from '../service/service-context';
 import { startOfLast } from '../text/days';
 
 /** Most filters are about a trait, so a new condition starts as one if there is any. */

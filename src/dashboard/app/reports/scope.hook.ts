@@ -1,7 +1,7 @@
 import type { Segment } from '../../../client';
 import { useAddress } from '../address/address';
 import { LIMITS, type RangeRules } from '../controls/objections';
-import { usualEvent, useService } from '../service/service.context';
+import { usualEvent, useService } from '../service/service-context';
 import { latestOf, readDay, readRange, shift, type Span } from '../text/days';
 import { daysInPeriods, type Division, type Period, startOf } from '../text/periods';
 

@@ -3,7 +3,7 @@ import type { CallOptions } from '../../../client';
 import { useAnswer } from './answer.hook';
 import { api, heartbeat, lock, refresh } from './api';
 import type { Failure } from './failure';
-import type { Service } from './service.context';
+import type { Service } from './service-context';
 
 /** The pause between two looks. It is short while the service, or its first login, is awaited. */
 const PAUSE_MS = { usual: 15_000, waiting: 2_000 };

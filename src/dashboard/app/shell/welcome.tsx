@@ -1,7 +1,7 @@
 import type { JSX } from 'preact';
 import { Link } from '../address/link';
 import { BASE_URL, storedKey } from '../service/api';
-import { useService } from '../service/service.context';
+import { useService } from '../service/service-context';
 
 /** What every view shows until something is recorded. */
 export function Welcome(): JSX.Element {

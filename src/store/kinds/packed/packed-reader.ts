@@ -1,5 +1,5 @@
 import { longestOf, type Source } from '../../../evaluator/plan';
-import type { VirtualReader } from '../../../evaluator/virtual.sources';
+import type { VirtualReader } from '../../../evaluator/virtual-sources';
 import { chunksOf, groupBy } from '../../../lists';
 import type { SliceRequest } from '../../../redis/slices';
 import { visitInTurns } from '../../../turns';

@@ -3,11 +3,11 @@ import { useRef } from 'preact/hooks';
 import { Select } from '../../controls/choices';
 import { Complaint } from '../../controls/fields';
 import { firstSteps } from '../../controls/steps.editor';
-import { type Service, usualEvent, useService } from '../../service/service.context';
+import { type Service, usualEvent, useService } from '../../service/service-context';
 import { startOfLast } from '../../text/days';
-import { leafObjection } from '../segment.objections';
-import { type Condition, DEFAULT_FUNNEL_DAYS, type Leaf } from '../segment.tree';
-import { FunnelEditor, type LeafProps, SavedEditor } from './leaf.editors';
+import { leafObjection } from '../segment-objections';
+import { type Condition, DEFAULT_FUNNEL_DAYS, type Leaf } from '../segment-tree';
+import { FunnelEditor, type LeafProps, SavedEditor } from './leaf-editors';
 import { SelectionEditor } from './selection.editor';
 import { TraitEditor } from './trait.editor';
 

@@ -3,8 +3,8 @@ import { useRef } from 'preact/hooks';
 import type { Segment } from '../../../../client';
 import { RemoveButton, Select } from '../../controls/choices';
 import { Complaint } from '../../controls/fields';
-import { groupObjection } from '../segment.objections';
-import { type Group, groupOf, type Leaf, type Node, nodeOf, type Operator, segmentOf } from '../segment.tree';
+import { groupObjection } from '../segment-objections';
+import { type Group, groupOf, type Leaf, type Node, nodeOf, type Operator, segmentOf } from '../segment-tree';
 import { ConditionEditor } from './condition.editor';
 
 interface Props<Value> {

@@ -3,10 +3,10 @@ import { useRef } from 'preact/hooks';
 import { Select } from '../../controls/choices';
 import { DaysField } from '../../controls/fields';
 import { EventPicker } from '../../controls/picker';
-import { useService } from '../../service/service.context';
+import { useService } from '../../service/service-context';
 import { type Range, startOfLast } from '../../text/days';
-import type { Selection } from '../segment.tree';
-import { type LeafProps, LeafRange } from './leaf.editors';
+import type { Selection } from '../segment-tree';
+import { type LeafProps, LeafRange } from './leaf-editors';
 
 type Frequency = NonNullable<Selection['match']> | 'minDays' | 'minStreak' | 'within';
 

@@ -3,9 +3,9 @@ import { RemoveButton } from '../../controls/choices';
 import { Picker } from '../../controls/picker';
 import { useAnswer } from '../../service/answer.hook';
 import { api } from '../../service/api';
-import { useService } from '../../service/service.context';
-import type { TraitLeaf } from '../segment.tree';
-import type { LeafProps } from './leaf.editors';
+import { useService } from '../../service/service-context';
+import type { TraitLeaf } from '../segment-tree';
+import type { LeafProps } from './leaf-editors';
 
 export function TraitEditor({
   leaf: { trait, in: given = [] },

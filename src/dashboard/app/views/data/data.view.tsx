@@ -8,9 +8,9 @@ import { Panel } from '../../parts/panel';
 import { Table } from '../../parts/table';
 import { useAnswer } from '../../service/answer.hook';
 import { api } from '../../service/api';
-import { useService } from '../../service/service.context';
+import { useService } from '../../service/service-context';
 import { formatBytes, formatCount, formatDay } from '../../text/format';
-import { UploadPanel } from './upload.panel';
+import { UploadPanel } from './upload-panel';
 
 type Storage = Reply<'getStorage'>;
 

@@ -6,17 +6,17 @@ import { Answered } from '../../parts/answered';
 import { Unfinished } from '../../parts/notices';
 import { Panel } from '../../parts/panel';
 import { audiencesOf } from '../../reports/audiences';
-import { CsvButton } from '../../reports/csv.button';
-import { ReportPage } from '../../reports/report.page';
+import { CsvButton } from '../../reports/csv-button';
+import { ReportPage } from '../../reports/report-page';
 import { useScope } from '../../reports/scope.hook';
-import { DEFAULT_FUNNEL_DAYS } from '../../segments/segment.tree';
+import { DEFAULT_FUNNEL_DAYS } from '../../segments/segment-tree';
 import { useAnswer } from '../../service/answer.hook';
 import { api } from '../../service/api';
-import { useService } from '../../service/service.context';
+import { useService } from '../../service/service-context';
 import { shift } from '../../text/days';
 import { counted, formatDay, formatSpan } from '../../text/format';
 import { named } from '../../text/wording';
-import { FunnelGroups, type FunnelQuery, FunnelSteps, type Steps } from './funnel.tables';
+import { FunnelGroups, type FunnelQuery, FunnelSteps, type Steps } from './funnel-tables';
 
 export function FunnelView(): JSX.Element {
   const [scope, address, service] = [useScope({ mostPeriods: LIMITS.rangeDays }), useAddress(), useService()];

@@ -8,8 +8,8 @@ import { LIMITS } from '../../controls/objections';
 import { Answered } from '../../parts/answered';
 import { Panel } from '../../parts/panel';
 import { audiencesOf, seriesOf } from '../../reports/audiences';
-import { CsvButton } from '../../reports/csv.button';
-import { ReportPage } from '../../reports/report.page';
+import { CsvButton } from '../../reports/csv-button';
+import { ReportPage } from '../../reports/report-page';
 import { type Query, useScope } from '../../reports/scope.hook';
 import { useAnswer } from '../../service/answer.hook';
 import { api } from '../../service/api';
@@ -17,8 +17,8 @@ import { spanOf } from '../../text/days';
 import { formatPeriod, formatSpan, formatTick } from '../../text/format';
 import type { Division } from '../../text/periods';
 import { coveredNote, named } from '../../text/wording';
-import { OverviewCards } from './overview.cards';
-import { RollupCards } from './rollup.cards';
+import { OverviewCards } from './overview-cards';
+import { RollupCards } from './rollup-cards';
 
 type ActiveQuery = Query & Division & { event: string; window?: number };
 

@@ -3,11 +3,11 @@ import { navigate, useAddress } from '../../address/address';
 import { Select } from '../../controls/choices';
 import { LIMITS } from '../../controls/objections';
 import { EventPicker } from '../../controls/picker';
-import { ReportPage } from '../../reports/report.page';
+import { ReportPage } from '../../reports/report-page';
 import { useScope } from '../../reports/scope.hook';
 import { named } from '../../text/wording';
-import { Retention } from './retention.report';
-import type { RetentionQuery } from './retention.table';
+import { Retention } from './retention-report';
+import type { RetentionQuery } from './retention-table';
 
 export function RetentionView(): JSX.Element {
   const scope = useScope({ period: 'week', mostPeriods: LIMITS.cohorts });

@@ -1,17 +1,17 @@
 import type { JSX } from 'preact';
 import { navigate, useAddress } from '../../address/address';
 import { Link } from '../../address/link';
-import { UserList } from '../../lists/user.list';
+import { UserList } from '../../lists/user-list';
 import { Heading } from '../../parts/heading';
 import { NotAsked } from '../../parts/notices';
 import { Panel } from '../../parts/panel';
 import { SegmentEditor } from '../../segments/editors/group.editor';
-import { segmentObjection } from '../../segments/segment.objections';
-import { nodeOf } from '../../segments/segment.tree';
-import { usualEvent, useService } from '../../service/service.context';
+import { segmentObjection } from '../../segments/segment-objections';
+import { nodeOf } from '../../segments/segment-tree';
+import { usualEvent, useService } from '../../service/service-context';
 import { startOfDaysUpTo } from '../../text/days';
-import { SaveForm } from './save.form';
-import { SavedList } from './saved.list';
+import { SaveForm } from './save-form';
+import { SavedList } from './saved-list';
 
 export function SegmentsView(): JSX.Element {
   const [address, service] = [useAddress(), useService()];

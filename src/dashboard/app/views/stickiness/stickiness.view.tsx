@@ -7,16 +7,16 @@ import { Answered } from '../../parts/answered';
 import { Unfinished } from '../../parts/notices';
 import { Panel } from '../../parts/panel';
 import { audiencesOf, seriesOf } from '../../reports/audiences';
-import { CsvButton } from '../../reports/csv.button';
-import { ReportPage } from '../../reports/report.page';
-import { stickinessSegment } from '../../reports/report.segments';
+import { CsvButton } from '../../reports/csv-button';
+import { ReportPage } from '../../reports/report-page';
+import { stickinessSegment } from '../../reports/report-segments';
 import { type Query, useScope } from '../../reports/scope.hook';
 import { useAnswer } from '../../service/answer.hook';
 import { api } from '../../service/api';
-import { useService } from '../../service/service.context';
+import { useService } from '../../service/service-context';
 import { counted, formatSpan } from '../../text/format';
 import { named, unfinishedNote } from '../../text/wording';
-import { StickinessCards } from './stickiness.cards';
+import { StickinessCards } from './stickiness-cards';
 
 type StickinessQuery = Query & { event: string };
 

@@ -10,8 +10,8 @@ import { Empty } from '../../parts/notices';
 import { useAnswer } from '../../service/answer.hook';
 import { api, refresh } from '../../service/api';
 import { explain } from '../../service/failure';
-import { type Service, useService } from '../../service/service.context';
-import { UserRecord } from './user.record';
+import { type Service, useService } from '../../service/service-context';
+import { UserRecord } from './user-record';
 
 const FIELD = 'User id';
 

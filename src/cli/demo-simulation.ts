@@ -1,0 +1,70 @@
+import { type Day, type DayRange, daysOf, lengthOf } from '../calendar/day';
+import { periodAt } from '../calendar/period';
+import { diceOf, type Person, peopleOf } from './demo-people';
+
+const VISITS_AFTER_CHURN = 0.004;
+
+/** From Monday. */
+const WEEKDAY_RHYTHM = [0.97, 1, 0.99, 0.95, 0.86, 0.62, 0.68];
+const SHARE_OF_TODAY = 0.55;
+
+/** Users are numbered from 0, in the order in which they signed up. */
+export interface SimulatedDay {
+  day: Day;
+  visitors: number[];
+  /** Those who signed up on this day, with their traits. */
+  newcomers: { user: number; traits: Person['traits'] }[];
+  /** A user activates once, and buys only from then on. */
+  activators: number[];
+  buyers: number[];
+}
+
+/** The visits of a growing product, whose last day is still under way. One seed gives one history. */
+export function* simulate(users: number, range: DayRange, seed: number): Generator<SimulatedDay> {
+  const [personOf, churnDice] = [peopleOf(users, seed), diceOf(`${seed} churn`, users)];
+  const people: Person[] = [];
+  const [churnsOn, isActivated] = [new Float32Array(users), new Uint8Array(users)];
+  const signedUp = signUpsOf(users, range);
+
+  for (const [index, day] of daysOf(range).entries()) {
+    const simulated: SimulatedDay = { day, visitors: [], newcomers: [], activators: [], buyers: [] };
+    const veterans = people.length;
+    for (let user = veterans; user < signedUp[index]!; user++) {
+      const person = personOf(user);
+      people.push(person);
+      churnsOn[user] = day - person.habit.stays * Math.log(1 - churnDice(user));
+      simulated.newcomers.push({ user, traits: person.traits });
+    }
+
+    const [dice, rhythm, elapsed] = [
+      diceOf(`${seed} day ${index}`, users),
+      rhythmOf(day),
+      elapsedOf(day, range),
+    ];
+    people.forEach(({ habit: { visits, buys, keepsWeekends }, activates }, user) => {
+      const usual = day > churnsOn[user]! ? VISITS_AFTER_CHURN : visits * (keepsWeekends ? 1 : rhythm);
+      const chance = user >= veterans ? 1 : usual * elapsed;
+      if (dice(user) >= chance) return;
+      simulated.visitors.push(user);
+      if (!isActivated[user] && dice(user) < chance * activates) {
+        isActivated[user] = 1;
+        simulated.activators.push(user);
+      }
+      if (isActivated[user] && dice(user) < chance * buys) simulated.buyers.push(user);
+    });
+    yield simulated;
+  }
+}
+
+/** How many users have signed up by the end of each day. */
+function signUpsOf(users: number, range: DayRange): number[] {
+  let sum = 0;
+  const sums = daysOf(range).map((day, index) => {
+    const [growth, campaigns] = [1 + index / lengthOf(range), 1 + 0.25 * Math.sin(index / 6)];
+    return (sum += growth * campaigns * rhythmOf(day) * elapsedOf(day, range));
+  });
+  return sums.map((soFar) => Math.ceil(users * (soFar / sum)));
+}
+
+const rhythmOf = (day: Day): number => WEEKDAY_RHYTHM[day - periodAt(day, 'week').from]!;
+const elapsedOf = (day: Day, { to }: DayRange): number => (day === to ? SHARE_OF_TODAY : 1);

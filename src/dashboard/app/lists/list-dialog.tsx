@@ -1,0 +1,45 @@
+import type { JSX } from 'preact';
+import { useLayoutEffect, useRef } from 'preact/hooks';
+import { closeList } from '../address/address';
+import { Link } from '../address/link';
+import { UserList } from './user-list';
+import type { Source } from './user-source';
+
+/** The users behind a count. The address says that it is open, so Back closes it. */
+export function ListDialog({ source, title }: { source: Source; title?: string }): JSX.Element {
+  const dialog = useRef<HTMLDialogElement>(null);
+
+  useLayoutEffect(() => {
+    const element = dialog.current!;
+    element.showModal();
+    // Closing, unlike removal, gives the focus back to the count that was followed.
+    return () => element.close();
+  }, []);
+
+  function closeFromBackdrop({ target, detail: clicks }: MouseEvent): void {
+    // The second half of a double click on a count lands here too.
+    if (target === dialog.current && clicks === 1) closeList();
+  }
+
+  return (
+    <dialog ref={dialog} aria-labelledby="list-title" onCancel={closeList} onMouseDown={closeFromBackdrop}>
+      <div>
+        <header>
+          <h2 id="list-title">{title ?? 'Users'}</h2>
+          <button class="quiet" aria-label="Close" onClick={closeList}>
+            ✕
+          </button>
+        </header>
+        <UserList
+          source={source}
+          title={title}
+          actions={(segment) => (
+            <Link class="button" to={{ view: 'segments', segment, saved: undefined }}>
+              Refine
+            </Link>
+          )}
+        />
+      </div>
+    </dialog>
+  );
+}

@@ -1,0 +1,100 @@
+import type { JSX } from 'preact';
+import { useRef } from 'preact/hooks';
+import type { Segment, UserId } from '../../../client';
+import { amend, useAddress } from '../address/address';
+import { Link } from '../address/link';
+import type { Address } from '../address/parameters';
+import { Answered } from '../parts/answered';
+import { Empty, Unfinished } from '../parts/notices';
+import { reachOf } from '../segments/segment-reach';
+import { describe } from '../segments/segment-words';
+import { useAnswer } from '../service/answer.hook';
+import { useService } from '../service/service-context';
+import { formatCount } from '../text/format';
+import { unfinishedNote } from '../text/wording';
+import { Downloads } from './downloads';
+import { countOf, PAGE_IDS, pageOf, type Source } from './user-source';
+
+interface Props {
+  source: Source;
+  /** Names the download. Without it, the segment's own words do. */
+  title?: string;
+  actions?: (segment: Segment) => JSX.Element;
+}
+
+/** A count, the users behind it a page at a time, and their download. */
+export function UserList({ source, title, actions }: Props): JSX.Element {
+  const service = useService();
+  return (
+    <Answered answer={useAnswer(source, countOf)}>
+      {({ count, segment }) => {
+        const reach = reachOf(segment, service);
+        const profile = { userEvents: reach?.events, userFrom: reach?.from, userTo: reach?.to };
+        return (
+          <>
+            <div class="list-head">
+              <p role="status">
+                <strong class="total">{formatCount(count)}</strong> {count === 1 ? 'user' : 'users'}
+              </p>
+              {actions?.(segment)}
+              {count > 0 && <Downloads segment={segment} subject={title ?? describe(segment, service)} />}
+            </div>
+            <Unfinished>{reach && unfinishedNote(reach.to, service.today)}</Unfinished>
+            {count > 0 ? (
+              <Pages source={source} count={count} profile={profile} />
+            ) : (
+              <Empty>Nobody matches.</Empty>
+            )}
+          </>
+        );
+      }}
+    </Answered>
+  );
+}
+
+const longestOf = (ids: UserId[]): number => Math.max(0, ...ids.map((id) => String(id).length));
+
+/** `profile` opens a user on the list's own events and days. */
+function Pages({ source, count, profile }: { source: Source; count: number; profile: Address }): JSX.Element {
+  const lastPage = Math.ceil(count / PAGE_IDS);
+  const page = Math.min(useAddress().page ?? 1, lastPage);
+  const top = useRef<HTMLDivElement>(null);
+
+  function turnTo(next: number): void {
+    if (next < 1 || next > lastPage) return;
+    amend({ page: next > 1 ? next : undefined });
+    top.current!.scrollIntoView({ block: 'nearest' });
+  }
+
+  return (
+    <div class="pages">
+      <div ref={top} />
+      <Answered answer={useAnswer({ source, page }, pageOf)}>
+        {(ids) => (
+          <ul class="ids" aria-label="User ids" style={{ '--letters': String(longestOf(ids)) }}>
+            {ids.map((id) => (
+              <li key={id}>
+                <Link to={{ view: 'user', user: String(id), ...profile }} dir="auto">
+                  {id}
+                </Link>
+              </li>
+            ))}
+          </ul>
+        )}
+      </Answered>
+      {lastPage > 1 && (
+        <nav class="pager" aria-label="Pages">
+          <span class="note">
+            {formatCount((page - 1) * PAGE_IDS + 1)}–{formatCount(Math.min(page * PAGE_IDS, count))}
+          </span>
+          <button aria-disabled={page === 1} onClick={() => turnTo(page - 1)}>
+            Previous
+          </button>
+          <button aria-disabled={page === lastPage} onClick={() => turnTo(page + 1)}>
+            Next
+          </button>
+        </nav>
+      )}
+    </div>
+  );
+}

@@ -1,0 +1,49 @@
+import {
+  daysObjection,
+  LIMITS,
+  type Objection,
+  rangeObjection,
+  type RangeRules,
+  stepsObjection,
+} from '../controls/objections';
+import type { Service } from '../service/service-context';
+import type { Group, Leaf, Node } from './segment-tree';
+
+/** The first objection anywhere in a segment. */
+export function segmentObjection(node: Node, service: Service): Objection | undefined {
+  if ('leaf' in node) return leafObjection(node.leaf, service);
+  return groupObjection(node) ?? node.parts.map((part) => segmentObjection(part, service)).find(Boolean);
+}
+
+export function groupObjection({ operator, parts }: Group): Objection | undefined {
+  if (operator !== 'xor' || parts.length === 2) return undefined;
+  const text = `“Just one of these” compares two conditions, and here are ${parts.length}. Keep two, or choose another rule.`;
+  return { field: 'Operator', text };
+}
+
+export function leafObjection(leaf: Leaf, service: Service): Objection | undefined {
+  if ('trait' in leaf) return undefined;
+  if ('saved' in leaf) {
+    if (service.savedSegments.some(({ name }) => name === leaf.saved)) return undefined;
+    return { field: 'Saved segment', text: 'No segment is saved under this name. Choose another.' };
+  }
+  const days = rangeObjection(leaf, rangeRulesOf(leaf, service));
+  if ('funnel' in leaf) return stepsObjection(leaf.funnel) ?? daysObjection('Within', leaf.within) ?? days;
+  if (leaf.match === 'ever') return undefined;
+  return (
+    daysObjection('Days', leaf.minStreak ?? leaf.minDays) ??
+    daysObjection('Within', leaf.within, leaf.minDays) ??
+    days
+  );
+}
+
+export const rangeRulesOf = (leaf: Leaf, { today, firstKeptDay }: Service): RangeRules => ({
+  today,
+  earliest: firstKeptDay,
+  mostDays: mostDaysOf(leaf),
+});
+
+function mostDaysOf(leaf: Leaf): number {
+  if ('minStreak' in leaf || ('minDays' in leaf && 'within' in leaf)) return LIMITS.streakRangeDays;
+  return 'minDays' in leaf ? LIMITS.countedDays : LIMITS.rangeDays;
+}

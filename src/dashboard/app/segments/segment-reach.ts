@@ -1,0 +1,40 @@
+import type { Segment } from '../../../client';
+import type { Service } from '../service/service-context';
+import { earliestOf, latestOf, readRange, shift, type Span } from '../text/days';
+import { ANY_EVENT } from '../text/wording';
+import { DEFAULT_FUNNEL_DAYS, type Leaf, leavesOf, nodeOf } from './segment-tree';
+
+/** The events and the days that decide who is in a segment. */
+export interface Reach extends Span {
+  events: string[];
+}
+
+/** One that only asks about traits reaches no event and no day. */
+export function reachOf(segment: Segment, service: Service): Reach | undefined {
+  const reaches = leavesOf(nodeOf(segment)).flatMap((leaf) => reachOfLeaf(leaf, service) ?? []);
+  if (reaches.length === 0) return undefined;
+  return {
+    events: [...new Set(reaches.flatMap(({ events }) => events))],
+    from: earliestOf(...reaches.map(({ from }) => from)),
+    to: latestOf(...reaches.map(({ to }) => to)),
+  };
+}
+
+function reachOfLeaf(leaf: Leaf, service: Service): Reach | undefined {
+  const { today, defaultEvent, events, savedSegments } = service;
+  if ('trait' in leaf) return undefined;
+  if ('saved' in leaf) {
+    const saved = savedSegments.find(({ name }) => name === leaf.saved);
+    return saved && reachOf(saved.segment, service);
+  }
+  const { from, to } = readRange(leaf, today);
+  if ('funnel' in leaf) {
+    return { events: leaf.funnel, from, to: shift(to, (leaf.within ?? DEFAULT_FUNNEL_DAYS) - 1) };
+  }
+  const { event = defaultEvent } = leaf;
+  if (leaf.match !== 'ever') return { events: [event], from, to };
+  const firstDays = events.flatMap(({ name, firstDay }) =>
+    [name, ANY_EVENT].includes(event) ? firstDay : [],
+  );
+  return { events: [event], from: earliestOf(today, ...firstDays), to: today };
+}

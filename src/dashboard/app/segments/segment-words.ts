@@ -1,0 +1,49 @@
+import type { Segment } from '../../../client';
+import { type Range, readRange } from '../text/days';
+import { counted, formatSpan } from '../text/format';
+import { named } from '../text/wording';
+import { DEFAULT_FUNNEL_DAYS, type Leaf, type Node, nodeOf, type Selection } from './segment-tree';
+
+interface Context {
+  today: string;
+  defaultEvent: string;
+}
+
+const MATCHES = { any: '', all: ' on every day', first: ' for the first time', ever: ' ever' };
+const JOINTS = { and: ' and ', or: ' or ', xor: ' or else ' };
+
+/** A segment in words that follow "users who". */
+export const describe = (segment: Segment, context: Context): string => nodeWords(nodeOf(segment), context);
+
+function nodeWords(node: Node, context: Context, isNested = false): string {
+  if ('leaf' in node) return leafWords(node.leaf, node.isNegated, context);
+  const words = node.parts.map((part) => nodeWords(part, context, true)).join(JOINTS[node.operator]);
+  if (node.isNegated) return `do not match (${words})`;
+  return isNested && node.parts.length > 1 ? `(${words})` : words;
+}
+
+function leafWords(leaf: Leaf, isNegated: boolean, { today, defaultEvent }: Context): string {
+  if ('saved' in leaf) return `${isNegated ? 'are not' : 'are'} in “${leaf.saved}”`;
+  if ('trait' in leaf) {
+    const values = leaf.in?.map((value) => `“${String(value)}”`).join(' or ');
+    return `${isNegated ? 'do not have' : 'have'} ${values ? `${leaf.trait} ${values}` : `any ${leaf.trait}`}`;
+  }
+  if ('funnel' in leaf) {
+    const { funnel, within = DEFAULT_FUNNEL_DAYS } = leaf;
+    const steps = `${funnel.map(named).join(' → ')} within ${counted(within, 'day')}`;
+    return `${isNegated ? 'did not complete' : 'completed'} ${steps}${rangeWords(leaf, today)}`;
+  }
+  const event = named(leaf.event ?? defaultEvent);
+  return `${isNegated ? 'did not do' : 'did'} ${event}${frequencyWords(leaf)}${rangeWords(leaf, today)}`;
+}
+
+function frequencyWords({ match = 'any', minDays, within, minStreak }: Selection): string {
+  if (minStreak !== undefined) return ` on ${counted(minStreak, 'day')} in a row`;
+  if (minDays === undefined) return MATCHES[match];
+  return ` on at least ${counted(minDays, 'day')}${within === undefined ? '' : ` out of ${within} in a row`}`;
+}
+
+function rangeWords(range: Range, today: string): string {
+  const span = readRange(range, today);
+  return span.from && span.to ? ` (${formatSpan(span)})` : '';
+}

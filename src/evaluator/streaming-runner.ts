@@ -1,0 +1,79 @@
+import { Injectable } from '@nestjs/common';
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import { RedisConnection } from '../redis/connection';
+import type { Stretch } from './bits';
+import { FoldReducer } from './fold-reducer';
+import { longestOf, type Plan, type ScratchSpace } from './plan';
+import { ScriptRunner } from './script-runner';
+import { type Round, SliceFeed } from './slice-feed';
+import { TileProgram } from './tile-program';
+import { uniteVirtual } from './virtual-sources';
+
+interface Tile {
+  program: TileProgram;
+  round: Round;
+  /** Counted from the start of the round. */
+  start: number;
+  bytes: number;
+}
+
+/** Runs a plan that is too long for one script: fetches its keys slice by slice and computes here. */
+@Injectable()
+export class StreamingRunner {
+  constructor(
+    private readonly redis: RedisConnection,
+    private readonly scripts: ScriptRunner,
+    private readonly feed: SliceFeed,
+  ) {}
+
+  /** The size of each output. The last ones are written to `bitmaps` instead, as many as are given. */
+  async count(
+    plan: Plan,
+    shard: ScratchSpace,
+    signal: AbortSignal,
+    bitmaps: Uint8Array[] = [],
+  ): Promise<number[]> {
+    const counts = plan.outputs.map(() => 0);
+    for await (const { program, round, start, bytes } of this.tiles(plan, bitmaps.length, shard, 0, signal)) {
+      const parts = bitmaps.map((bitmap) => bitmap.subarray(round.start + start));
+      program.run(round.slices, start, bytes, counts, parts);
+    }
+    return counts;
+  }
+
+  async *stretches(
+    plan: Plan,
+    shard: ScratchSpace,
+    fromByte: number,
+    signal: AbortSignal,
+  ): AsyncGenerator<Stretch> {
+    for await (const { program, round, start, bytes } of this.tiles(plan, 1, shard, fromByte, signal)) {
+      const stretch = { start: round.start + start, bytes: new Uint8Array(bytes) };
+      program.run(round.slices, start, bytes, [], [stretch.bytes]);
+      yield stretch;
+    }
+  }
+
+  private async *tiles(
+    whole: Plan,
+    copiedOutputs: number,
+    shard: ScratchSpace,
+    fromByte: number,
+    signal: AbortSignal,
+  ): AsyncGenerator<Tile> {
+    const reducer = new FoldReducer(this.redis, this.scripts, shard, signal);
+    try {
+      const plan = await reducer.reduce(await uniteVirtual(whole, signal));
+      const program = await TileProgram.of(plan, copiedOutputs, signal);
+      for await (const round of this.feed.rounds(plan.reads, fromByte, longestOf(plan.outputs))) {
+        for (let start = 0; start < round.bytes; start += program.tileBytes) {
+          signal.throwIfAborted();
+          yield { program, round, start, bytes: Math.min(program.tileBytes, round.bytes - start) };
+          await nextTurn();
+        }
+      }
+    } finally {
+      reducer.cleanUp();
+    }
+  }
+}
