@@ -37,8 +37,8 @@ export class Calendar {
     return new Date(this.clock.now()).toISOString();
   }
 
-  /** The day on which a login with this `at` is recorded. */
-  dayOfLogin(at: string | undefined): Day {
+  /** The day on which a visit with this `at` is recorded. */
+  dayOfVisit(at: string | undefined): Day {
     const today = this.today();
     if (at === undefined) return today;
     const day = readDay(at, today) ?? readIsoTime(at, this.zone);

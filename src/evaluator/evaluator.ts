@@ -24,7 +24,7 @@ function spread<Result>(outputs: Output[], steps: Step[], results: Result[], emp
 
 /**
  * Evaluates sets within one shard. A short plan runs inside Redis as one script; a long one is
- * streamed. Either way each bit is read once, so a login meanwhile cannot corrupt a result.
+ * streamed. Either way each bit is read once, so a visit meanwhile cannot corrupt a result.
  */
 @Injectable()
 export class Evaluator {

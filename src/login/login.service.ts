@@ -26,9 +26,9 @@ export class LoginService {
   @Operation(Login)
   async recordLogin({ userId, event, at }: Login): Promise<LoginReceipt> {
     const id = this.userIds.parse(userId, 'userId');
-    const day = this.calendar.dayOfLogin(at);
+    const day = this.calendar.dayOfVisit(at);
     const added = await this.recordWithOthers(event ?? this.settings.defaultEvent, day, id);
-    this.metrics.logins.inc(1);
+    this.metrics.visits.inc(1);
     return { day: formatDay(day), added };
   }
 
@@ -36,9 +36,9 @@ export class LoginService {
   async recordBatch({ userIds, event, at }: LoginBatch): Promise<BatchReceipt> {
     checkIdCount(userIds, LIMITS.batchIds);
     const ids = this.userIds.parseAll(userIds, 'userIds');
-    const day = this.calendar.dayOfLogin(at);
+    const day = this.calendar.dayOfVisit(at);
     await this.recorder.record(event ?? this.settings.defaultEvent, day, ids);
-    this.metrics.logins.inc(ids.length);
+    this.metrics.visits.inc(ids.length);
     return { day: formatDay(day), received: ids.length };
   }
 

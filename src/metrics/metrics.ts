@@ -1,6 +1,6 @@
 import { collectDefaultMetrics, Counter, Gauge, Histogram, Registry } from 'prom-client';
 
-/** Histogram buckets, from the time of a login to a query's deadline. */
+/** Histogram buckets, from the time of a visit to a query's deadline. */
 const SECONDS = [0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30];
 
 /** What one Rollcall has done since it started, in a registry of its own. No label holds a caller's text. */
@@ -15,7 +15,7 @@ export class Metrics {
     registers: [this.registry],
   });
 
-  readonly logins = new Counter({
+  readonly visits = new Counter({
     name: 'rollcall_logins_recorded_total',
     help: 'Logins that Redis has acknowledged, repeats included.',
     registers: [this.registry],

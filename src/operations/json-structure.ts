@@ -10,7 +10,7 @@ interface StructureRules {
 
 /**
  * Finds two faults that a JSON parser lets pass. It keeps only the last of two fields with one name,
- * which would drop a login or a condition. And parsing 8 MiB of brackets holds up logins for a second.
+ * which would drop a visit or a condition. And parsing 8 MiB of brackets holds up visits for a second.
  */
 export function structureFault(
   json: string,

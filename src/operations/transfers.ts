@@ -93,7 +93,7 @@ export class Transfers {
         timer = watch();
         yield piece;
         clearTimeout(timer);
-        // A fast reader never makes the export wait, so logins would otherwise get no turn.
+        // A fast reader never makes the export wait, so visits would otherwise get no turn.
         await nextTurn();
       }
     }

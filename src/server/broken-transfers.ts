@@ -2,7 +2,7 @@ import { Readable } from 'node:stream';
 import type { FastifyInstance, FastifyReply } from 'fastify';
 import { CUT_MARK } from '../operations/download';
 
-/** A smaller body holds little memory if it stalls, and so a login needs no timer. */
+/** A smaller body holds little memory if it stalls, and so a visit needs no timer. */
 const SMALL_BODY_BYTES = 64 * 1024;
 
 /** Keeps a download that fails midway from passing for a whole file. */

@@ -237,7 +237,7 @@ function replyOf<Head, Lists>(report: Report<Head, Lists>, { totals, groups }: C
   return { ...report.head, ...listsOf(totals), ...(breakdown && { breakdown }) };
 }
 
-/** Few enough that logins are served between the pieces of a large table. */
+/** Few enough that visits are served between the pieces of a large table. */
 const ROWS_PER_PIECE = 500;
 
 /** A report as one flat table. With groups, it has no rows for the total, so that a column can be summed. */

@@ -77,7 +77,7 @@ export class TrackerService {
     await this.recorder.recordAll(
       days.map((own) => ({ ...own[0]!, size: own.length, ids: () => own.map(({ id }) => id) })),
     );
-    this.metrics.logins.inc(visits.length);
+    this.metrics.visits.inc(visits.length);
   }
 
   private async recordIdentities(identities: Identity[]): Promise<void> {

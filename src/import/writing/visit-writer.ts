@@ -113,7 +113,7 @@ export class VisitWriter {
     }
     if (all.length === 0 || this.isDryRun) return;
     await numbering.record(all, this.signal);
-    this.destination.metrics.logins.inc(sumOf(all.map(({ numbers }) => numbers.length)));
+    this.destination.metrics.visits.inc(sumOf(all.map(({ numbers }) => numbers.length)));
   }
 }
 

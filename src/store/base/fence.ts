@@ -13,7 +13,7 @@ const SCRIPTS = loadScripts<{ raise: string[] | null; clear: number; lift: null 
 const MAX_FENCED_BITS = 5 * LIMITS.eraseIds;
 /** At most this many keys are named to a script, which works on as many as it has time for. */
 const MAX_KEYS_PER_SCRIPT = 200;
-/** Clearing more from even one key would keep logins waiting for milliseconds. */
+/** Clearing more from even one key would keep visits waiting for milliseconds. */
 const BITS_PER_SCRIPT = 250;
 
 /** Some bits of one shard that no write may set. A bit's token names the erasure that fenced it. */

@@ -3,7 +3,7 @@ import { LIMITS } from '../../config/limits';
 import { StoppingError, UnavailableError } from '../../errors';
 
 /**
- * The repair that follows a start. Logins and questions that name their days go on beside it. Those over all
+ * The repair that follows a start. Visits and questions that name their days go on beside it. Those over all
  * history wait for it, since until then the lists may lack what other programs wrote.
  */
 export class FirstRepair {

@@ -14,7 +14,7 @@ import type { Upkeep } from './upkeep';
 interface Drop {
   /** The day at whose start it happens. */
   on: Day;
-  /** How many days that have records go. */
+  /** How many days that have visits go. */
   days: number;
   firstKept: Day;
 }

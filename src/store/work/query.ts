@@ -125,7 +125,7 @@ interface GateLimits extends QueueLimits {
   deadlineMs: number;
 }
 
-/** Lets a few queries run at a time, so that a rush of them cannot starve logins or exhaust memory. */
+/** Lets a few queries run at a time, so that a rush of them cannot starve visits or exhaust memory. */
 class Gate {
   private readonly queue: Queue;
 

@@ -9,7 +9,7 @@ import type { Kinds } from '../kinds/kinds';
 import { KeptAnswers } from './cache/kept-answers';
 import { Queries } from './query';
 
-/** A login waits for one batch at each of its several steps, so a batch must take well under a millisecond. */
+/** A visit waits for one batch at each of its several steps, so a batch must take well under a millisecond. */
 const STREAMED_AT_ONCE = 2_000;
 
 export interface ListOptions {

@@ -11,7 +11,7 @@ import type { Kinds } from '../kinds/kinds';
 import { addPacked, isPackable } from '../kinds/packed/packing';
 import type { Assignment } from '../kinds/traits/trait-writer';
 
-/** A login waits behind all that is under way, so fewer large days than small ones are written at once. */
+/** A visit waits behind all that is under way, so fewer large days than small ones are written at once. */
 const daysAtOnce = (users: number): number => (users > 4_000 ? 1 : users > 500 ? 2 : 16);
 
 /** The users who did an event on a day. */

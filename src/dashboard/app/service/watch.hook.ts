@@ -5,7 +5,7 @@ import { api, heartbeat, lock, refresh } from './api';
 import type { Failure } from './failure';
 import type { Service } from './service-context';
 
-/** The pause between two looks. It is short while the service, or its first login, is awaited. */
+/** The pause between two looks. It is short while the service, or its first visit, is awaited. */
 const PAUSE_MS = { usual: 15_000, waiting: 2_000 };
 
 /** With the usual pause, a service that hangs is noticed within 25 seconds. */

@@ -6,7 +6,7 @@ import type { Layout } from '../../../users/layout';
 import { globOf, type Keys, type Shard } from '../keys';
 import { addMembers } from '../when-full';
 
-/** Enough to keep a master busy, and few enough that a login never queues for long. */
+/** Enough to keep a master busy, and few enough that a visit never queues for long. */
 const SHARDS_AT_ONCE_PER_MASTER = 2;
 
 interface Scan {

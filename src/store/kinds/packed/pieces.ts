@@ -21,7 +21,7 @@ export const PIECE_BYTES = SHARD_BYTES;
 
 /** About what Redis needs for a piece beside its bytes: a hash field and an index entry. */
 export const PIECE_OVERHEAD_BYTES = 200;
-/** A login's reply may queue behind these, so they stay within a few megabytes. */
+/** A visit's reply may queue behind these, so they stay within a few megabytes. */
 const PIECES_PER_READ = 64;
 const MEASURED_PER_SCRIPT = 1_000;
 

@@ -29,7 +29,7 @@ const COSTS: WriteCosts = {
 const WRITES_AT_ONCE = { concurrency: 2 };
 /** Small digits grow in steps of this many bytes. */
 const MIN_GROWTH_BYTES = 512;
-/** How many values to pass at once: enough for most to be written as bytes, and few enough not to hold up logins. */
+/** How many values to pass at once: enough for most to be written as bytes, and few enough not to hold up visits. */
 export const VALUES_PER_RECORD = 100_000;
 
 /** Values of one trait: `ids[i]` gets `values[i]`, or with null loses the trait. A user's last entry wins. */

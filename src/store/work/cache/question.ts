@@ -26,7 +26,7 @@ export interface SetPart {
 }
 
 /**
- * A question's sets, divided at the start of today. A set is open if today's logins can change it, and
+ * A question's sets, divided at the start of today. A set is open if today's visits can change it, and
  * finished otherwise. Finished sets change too, but rarely.
  */
 export class Question {
