@@ -6,6 +6,7 @@ import { loadScripts, type Script, type ScriptInput } from '../../redis/script';
 import type { Pass } from './catalog/scanner';
 import type { Entry } from './dictionary/entries';
 import type { Shard } from './keys';
+import { bitsAsJson } from './write';
 
 const SCRIPTS = loadScripts<{ raise: string[] | null; clear: number; lift: null }>(__dirname, 'fence');
 
@@ -100,7 +101,7 @@ export class Erasure implements Pass {
     inputFor: (some: Item[]) => ScriptInput,
   ): Promise<void> {
     for (const someBits of chunksOf(this.bitsIn(shard), BITS_PER_SCRIPT)) {
-      const bits = JSON.stringify(someBits.map(String));
+      const bits = bitsAsJson(someBits);
       for (let done = 0, count = MAX_KEYS_PER_SCRIPT; done < items.length; done += count) {
         this.signal.throwIfAborted();
         const { keys, args } = inputFor(items.slice(done, done + Math.min(2 * count, MAX_KEYS_PER_SCRIPT)));

@@ -22,50 +22,56 @@ interface Family {
 
 const DATA = { isData: true, isRead: true };
 
-/** Every family of keys under `OWN`. docs/keys.md describes their contents. */
-const FAMILIES = {
-  // One for the whole store.
-  format: { name: 'format', isRead: true, isLeftByStart: true },
-  knownEvents: { name: 'catalog:events', ...DATA },
-  knownShards: { name: 'catalog:shards', isRead: true },
-  knownTraits: { name: 'catalog:traits', ...DATA },
-  savedSegments: { name: 'saved-segments', isRead: true },
-  firstKeptDay: { name: 'first-kept-day', ...DATA },
-  runs: { name: 'rollup-runs', isLeftByStart: true },
-  runLock: { name: 'rollup-lock', isLeftByStart: true },
-  snapshotLock: { name: 'rollup-lock:' },
-  erasureLock: { name: 'eraser:' },
-  nextOffset: { name: 'next-offset', isData: true },
-  offsets: { name: 'offsets:', isData: true },
+/** Every family of keys under `OWN`: those of the whole store, and those that each shard has. docs/keys.md describes their contents. */
+const TABLE = {
+  store: {
+    format: { name: 'format', isRead: true, isLeftByStart: true },
+    knownEvents: { name: 'catalog:events', ...DATA },
+    knownShards: { name: 'catalog:shards', isRead: true },
+    knownTraits: { name: 'catalog:traits', ...DATA },
+    savedSegments: { name: 'saved-segments', isRead: true },
+    firstKeptDay: { name: 'first-kept-day', ...DATA },
+    runs: { name: 'rollup-runs', isLeftByStart: true },
+    runLock: { name: 'rollup-lock', isLeftByStart: true },
+    snapshotLock: { name: 'rollup-lock:' },
+    erasureLock: { name: 'eraser:' },
+    nextOffset: { name: 'next-offset', isData: true },
+    offsets: { name: 'offsets:', isData: true },
+  },
+  shard: {
+    formatCopy: { name: 'format-copy', isRead: true },
+    seriesList: { name: 'events', ...DATA },
+    changes: { name: 'changes' },
+    moves: { name: 'moves', isRead: true },
+    fence: { name: 'erasing', isRead: true },
+    leases: { name: 'leases', isRead: true },
+    scratch: { name: 'scratch:' },
+    ids: { name: 'ids:', isData: true },
+    dayList: { name: 'days:', ...DATA },
+    summary: { name: 'summary:', ...DATA, isScanned: true },
+    summaryList: { name: 'summaries:', ...DATA },
+    packed: { name: 'packed:', ...DATA, isScanned: true },
+    packedList: { name: 'packed-days:', ...DATA },
+    packedSummaries: { name: 'packed-summaries:', ...DATA },
+    unsummarised: { name: 'unsummarised', isRead: true },
+    seenEarlier: { name: 'seen-earlier:', ...DATA, isScanned: true },
+    droppedList: { name: 'dropped-days:', ...DATA },
+    traits: { name: 'traits', ...DATA },
+    digit: { name: 'trait:', ...DATA },
+    stamp: { name: 'stamp:' },
+    snapshots: { name: 'snapshots', isRead: true },
+    snapshot: { name: 'rollup:', isData: true },
+    snapshotBuild: { name: 'build:', isData: true },
+    snapshotDraft: { name: 'draft:', isData: true },
+  },
+} as const satisfies Record<string, Record<string, Family>>;
 
-  // In each shard.
-  formatCopy: { name: 'format-copy', isRead: true },
-  seriesList: { name: 'events', ...DATA },
-  changes: { name: 'changes' },
-  moves: { name: 'moves', isRead: true },
-  fence: { name: 'erasing', isRead: true },
-  leases: { name: 'leases', isRead: true },
-  scratch: { name: 'scratch:' },
-  ids: { name: 'ids:', isData: true },
-  dayList: { name: 'days:', ...DATA },
-  summary: { name: 'summary:', ...DATA, isScanned: true },
-  summaryList: { name: 'summaries:', ...DATA },
-  packed: { name: 'packed:', ...DATA, isScanned: true },
-  packedList: { name: 'packed-days:', ...DATA },
-  packedSummaries: { name: 'packed-summaries:', ...DATA },
-  unsummarised: { name: 'unsummarised', isRead: true },
-  seenEarlier: { name: 'seen-earlier:', ...DATA, isScanned: true },
-  droppedList: { name: 'dropped-days:', ...DATA },
-  traits: { name: 'traits', ...DATA },
-  digit: { name: 'trait:', ...DATA },
-  stamp: { name: 'stamp:' },
-  snapshots: { name: 'snapshots', isRead: true },
-  snapshot: { name: 'rollup:', isData: true },
-  snapshotBuild: { name: 'build:', isData: true },
-  snapshotDraft: { name: 'draft:', isData: true },
-} satisfies Record<string, Family>;
+const FAMILIES = { ...TABLE.store, ...TABLE.shard };
 
 export type FamilyId = keyof typeof FAMILIES;
+
+/** A name that ends in a colon needs the rest, which mostly is a series, and no other name takes one. */
+type RestOf<Id extends FamilyId> = (typeof FAMILIES)[Id]['name'] extends `${string}:` ? [rest: string] : [];
 
 const IDS = Object.keys(FAMILIES) as FamilyId[];
 const BY_NAME = new Map<string, Family & { id?: FamilyId }>(
@@ -99,9 +105,8 @@ export class Keys {
     this.dayNames = dayNamesOf(settings.layout === 'flat' ? settings : {});
   }
 
-  /** `rest` completes a name that ends in a colon. */
-  of(id: FamilyId, rest = ''): string {
-    return this.settings.keyPrefix + startOf(id) + rest;
+  of<Id extends keyof typeof TABLE.store>(id: Id, ...rest: RestOf<Id>): string {
+    return this.settings.keyPrefix + startOf(id) + (rest[0] ?? '');
   }
 
   shard(index: number): Shard {
@@ -149,9 +154,8 @@ export class Shard {
     private readonly dayNames: DayNames,
   ) {}
 
-  /** `rest` completes a name that ends in a colon: mostly it is a series. */
-  of(id: FamilyId, rest = ''): string {
-    return this.prefix + startOf(id) + rest;
+  of<Id extends keyof typeof TABLE.shard>(id: Id, ...rest: RestOf<Id>): string {
+    return this.prefix + startOf(id) + (rest[0] ?? '');
   }
 
   day(series: Series, day: Day): string {

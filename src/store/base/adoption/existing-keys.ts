@@ -124,9 +124,8 @@ export class ExistingKeys {
   /** It scans only for events that were never recorded, so that a restart need not wait. */
   private async checkAdoptedAreOwn(): Promise<void> {
     const recorded = await this.catalog.admitted();
-    for (const series of this.settings.adoptedEvents
-      .filter((name) => !recorded.includes(name))
-      .map(seriesOf)) {
+    const unrecorded = this.settings.adoptedEvents.filter((event) => !recorded.includes(event));
+    for (const series of unrecorded.map(seriesOf)) {
       const [day] = (await this.scanner.allDays(undefined, series)).get(0)?.get(series) ?? [];
       if (day !== undefined && (await this.scanner.foreignAmong([series])).length > 0)
         throw this.integerBits({ series, day });

@@ -115,14 +115,8 @@ export class FormatRecord {
 
   private async replace(earlier: string | null, format: Format): Promise<boolean> {
     const record = JSON.stringify(format);
-    if (
-      !(await replaceValue(this.redis, this.keys.of('format'), {
-        expected: earlier ?? '',
-        orAbsent: true,
-        value: record,
-      }))
-    )
-      return false;
+    const change = { expected: earlier ?? '', orAbsent: true, value: record };
+    if (!(await replaceValue(this.redis, this.keys.of('format'), change))) return false;
     this.accepted = { record, version: format.version };
     // Without their copies, other replicas read the new record before their next write.
     const forget = (shard: Shard): Promise<number> =>

@@ -7,7 +7,7 @@ import { loadScripts } from '../../../redis/script';
 import { AGAIN } from '../../../retry';
 import type { Base } from '../../base/base';
 import type { Erasure } from '../../base/fence';
-import type { Shard } from '../../base/keys';
+import { type Shard, startOf } from '../../base/keys';
 import { Lock } from '../../base/lock';
 import type { SavedSegments } from '../saved-segments';
 import { buildKey, DRAFT_TTL_MS, type Recipe } from './draft';
@@ -51,7 +51,7 @@ export class Snapshots {
 
   /** Its key's name, without a shard's tag. */
   keyOf(name: string): string {
-    return this.base.keys.of('snapshot', name);
+    return this.base.settings.keyPrefix + startOf('snapshot') + name;
   }
 
   async count(name: string): Promise<number> {

@@ -9,6 +9,7 @@ const MAX_KEYS = 200_000;
 
 /** A place in the order of changes that this process has heard of. */
 export type Moment = number;
+
 interface Place {
   /** Undefined for a key that belongs to no shard. */
   shard?: number;
