@@ -5,7 +5,10 @@ const belowKinds = ['store/base', ...belowStore];
 const belowFeatures = ['operations', 'store/index', ...belowStore];
 const features = ['login', 'analytics', 'rollup', 'traits', 'saved', 'import', 'removal', 'observability'];
 const belowDoors = ['core\\.module', ...features, ...belowFeatures];
-const kinds = (...names) => [...['kind', ...names].map((name) => `store/kinds/${name}`), ...belowKinds];
+const kinds = (...names) => [
+  ...['kind', 'copier', ...names].map((name) => `store/kinds/${name}`),
+  ...belowKinds,
+];
 
 /** What each folder or file of src may import, beside itself. */
 const allowed = {

@@ -19,10 +19,3 @@ export function groupBy<Item, Key>(items: Iterable<Item>, keyOf: (item: Item) =>
 export function sumOf(numbers: readonly number[]): number {
   return numbers.reduce((sum, number) => sum + number, 0);
 }
-
-/** `Array.from`, which is several times slower. */
-export function listOf<Value>(numbers: Uint32Array, valueOf: (number: number) => Value): Value[] {
-  const values = new Array<Value>(numbers.length);
-  for (let index = 0; index < numbers.length; index++) values[index] = valueOf(numbers[index]!);
-  return values;
-}

@@ -5,7 +5,7 @@ export const AGAIN = Symbol('again');
 
 type Attempt<Result> = () => Promise<Result | typeof AGAIN>;
 
-export interface Patience {
+export interface RetryLimit {
   attempts: number;
   /** Why the work is refused after the last attempt. */
   cause: string;
@@ -25,7 +25,7 @@ export async function tryUpTo<Result>(
 
 /** As `tryUpTo`, but it refuses the work if no attempt gave a result. */
 export async function retry<Result>(
-  { attempts, cause }: Patience,
+  { attempts, cause }: RetryLimit,
   attempt: Attempt<Result>,
 ): Promise<Result> {
   const result = await tryUpTo(attempts, attempt);
@@ -34,7 +34,7 @@ export async function retry<Result>(
 }
 
 /** For a write that is made only if nothing has changed since its read. Each failure means that another has succeeded. */
-export const WHILE_OTHERS_WRITE: Patience = {
+export const WHILE_OTHERS_WRITE: RetryLimit = {
   attempts: 1_000,
   cause: 'Too many others are changing the same data',
 };

@@ -19,14 +19,14 @@ export class Turns {
   }
 }
 
-export async function visitInTurns<Item>(
+export async function forEachInTurns<Item>(
   items: Iterable<Item>,
   signal: AbortSignal | undefined,
-  visit: (item: Item) => void,
+  work: (item: Item) => void,
 ): Promise<void> {
   const turns = new Turns(signal);
   for (const item of items) {
-    visit(item);
+    work(item);
     if (turns.isOver) await turns.next();
   }
 }
@@ -36,6 +36,6 @@ export async function flatMapInTurns<Item, Result>(
   resultsOf: (item: Item) => readonly Result[],
 ): Promise<Result[]> {
   const results: Result[] = [];
-  await visitInTurns(items, undefined, (item) => results.push(...resultsOf(item)));
+  await forEachInTurns(items, undefined, (item) => results.push(...resultsOf(item)));
   return results;
 }

@@ -64,7 +64,7 @@ export class Warnings {
   }
 
   private async unknownEvents(subjects: readonly EventSubject[]): Promise<Unknown[]> {
-    const known = subjects.length > 0 ? await this.inventory.admittedEvents() : [];
+    const known = subjects.length > 0 ? await this.inventory.registeredEvents() : [];
     const unknown: Unknown[] = [];
     for (const [name, mentions] of groupBy(subjects, ({ event }) => event)) {
       const isKnown = name === ANY_EVENT ? known.length > 0 : known.includes(name);

@@ -85,7 +85,7 @@ async function recordSimulation(
     }
   });
   console.log(
-    `Simulated ${grouped(visits)} logins of ${grouped(users)} users, over ${days} days and today.\n` +
+    `Simulated ${grouped(visits)} visits of ${grouped(users)} users, over ${days} days and today.\n` +
       `They have the traits ${DEMO_TRAITS.join(', ')}, and go from signup to activate to purchase.\n`,
   );
 }

@@ -45,7 +45,7 @@ function summaryOf(receipt: ImportReceipt, isDryRun = false): string {
     firstDay && `  Events    ${events.join(', ')}`,
     firstDay && `  Days      ${firstDay} to ${lastDay!}; times without an offset are in ${timeZone}`,
     firstDay && `  Memory    about ${megabytes} MB of Redis`,
-    skipped > 0 && `  Skipped   ${grouped(skipped)}, as no activity or anonymous`,
+    skipped > 0 && `  Skipped   ${grouped(skipped)}, as no visit or anonymous`,
     rejected > 0 && `  Rejected  ${grouped(rejected)}; mend the file and import it again`,
   ]
     .filter(Boolean)

@@ -43,7 +43,7 @@ export function createProgram(): Command {
 
   program
     .command('demo')
-    .description('serve made-up logins from a temporary Redis')
+    .description('serve made-up visits from a temporary Redis')
     .option('--users <count>', 'how many users sign up', wholeNumber(1, 20_000_000), 100_000)
     .option('--days <count>', 'how many days before today', wholeNumber(30, 1_100), 120)
     .option('--seed <number>', 'one seed gives one history', wholeNumber(0, 2 ** 32), 1)

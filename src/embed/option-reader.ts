@@ -10,7 +10,7 @@ type Values = ValuesOf<typeof ROWS>;
 type OptionFor<Value> = Value extends readonly string[] ? string | Value : Value;
 type RowOptions = { [Name in keyof Values]: OptionFor<NonNullable<Values[Name]>> };
 
-/** Compiles only if `A` and `B` have the same fields, of the same types. */
+/** Compiles only if `A` and `B` have the same fields, of the same types. `Copy` stands for `A`, since two parameters cannot extend each other. */
 type Same<A extends B, B extends Copy, Copy = A> = A;
 
 // `LocalOptions` is written out for the sake of its doc comments, so the compiler holds it to the table here.

@@ -1,7 +1,7 @@
 import type { SliceRequest } from '../redis/slices';
 import type { StoredSet } from '../sets/stored-set';
 import type { Operator } from '../sets/user-set';
-import { visitInTurns } from '../turns';
+import { forEachInTurns } from '../turns';
 import { SplitMap } from './split-map';
 import { childrenFirst } from './walk';
 
@@ -69,8 +69,8 @@ export class Plan {
 
   static async of(outputs: readonly Step[], signal: AbortSignal): Promise<Plan> {
     const plan = new Plan(outputs);
-    await visitInTurns(childrenFirst(outputs, inputsOf, mapOfSteps()), signal, (step) => plan.add(step));
-    await visitInTurns(outputs, signal, (output) => plan.use(output));
+    await forEachInTurns(childrenFirst(outputs, inputsOf, mapOfSteps()), signal, (step) => plan.add(step));
+    await forEachInTurns(outputs, signal, (output) => plan.use(output));
     return plan;
   }
 

@@ -3,7 +3,7 @@ import { chunksOf, groupBy } from '../lists';
 import { RedisConnection } from '../redis/connection';
 import { loadScripts } from '../redis/script';
 import type { Operator } from '../sets/user-set';
-import { visitInTurns } from '../turns';
+import { forEachInTurns } from '../turns';
 import { mapOfSteps, type Plan, type Read, SourceLostError, type Step } from './plan';
 import type { SplitMap } from './split-map';
 import { isVirtualRead } from './virtual-sources';
@@ -33,7 +33,7 @@ export class ProbeRunner {
   async run(plan: Plan, bits: readonly number[], signal: AbortSignal): Promise<boolean[][]> {
     const values: Values = mapOfSteps();
     const [together, plain, virtual]: [Read[], Read[], Read[]] = [[], [], []];
-    await visitInTurns(plan.reads, signal, (read) =>
+    await forEachInTurns(plan.reads, signal, (read) =>
       (read.isVirtual ? virtual : read.reader ? together : plain).push(read),
     );
     await Promise.all([
@@ -42,7 +42,7 @@ export class ProbeRunner {
       probeVirtual(virtual, bits, values, signal),
     ]);
 
-    await visitInTurns(plan.operations, signal, (operation) => {
+    await forEachInTurns(plan.operations, signal, (operation) => {
       const inputs = operation.inputs.map((input) => values.get(input)!);
       values.set(operation, inputs.reduce(OPERATIONS[operation.operator]));
     });

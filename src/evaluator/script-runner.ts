@@ -8,7 +8,7 @@ import { type Plan, type Read, type ScratchSpace, SourceLostError, type Step } f
 const SCRIPTS = loadScripts<{ evaluate: unknown[] | null }>(__dirname, 'bitmaps');
 
 /** Longer than any query may run. */
-const SCRATCH_TTL_MS = 60_000;
+export const SCRATCH_TTL_MS = 60_000;
 
 // Work is measured in bytes that BITOP reads. Redis gets through this many in a few milliseconds.
 export const SCRIPT_WORK_BYTES = 64 * 1024 * 1024;

@@ -1,5 +1,5 @@
 import { sumOf } from '../lists';
-import { visitInTurns } from '../turns';
+import { forEachInTurns } from '../turns';
 import { countIntersections, roomForList } from './intersections';
 import { BLOCK_BYTES, kernels, workspace } from './kernels';
 import type { Plan } from './plan';
@@ -27,7 +27,7 @@ export class TileProgram {
 
   static async of(plan: Plan, copiedOutputs: number, signal: AbortSignal): Promise<TileProgram> {
     const assembler = new TileAssembler(plan, copiedOutputs);
-    await visitInTurns(plan.steps, signal, (step) => assembler.add(step));
+    await forEachInTurns(plan.steps, signal, (step) => assembler.add(step));
     return new TileProgram(assembler.instructions, assembler.slotCount);
   }
 

@@ -41,9 +41,7 @@ export class ImportReceipt {
   @CountOutput('The rows that were recorded, repeats included.')
   recorded!: number;
 
-  @CountOutput(
-    "The rows of a known export that are no activity, such as Segment's `identify`, or have no user.",
-  )
+  @CountOutput("The rows of a known export that are no visit, such as Segment's `identify`, or have no user.")
   skipped!: number;
 
   @CountOutput('The bad rows.')

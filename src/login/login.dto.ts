@@ -36,7 +36,7 @@ class Receipt {
 }
 
 export class LoginReceipt extends Receipt {
-  @FlagOutput("True for exactly one of a user's logins of that event and day, on however many replicas.")
+  @FlagOutput("True for exactly one of a user's visits of that event and day, on however many replicas.")
   added!: boolean;
 }
 

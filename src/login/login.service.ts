@@ -50,7 +50,7 @@ export class LoginService {
       const ids: UserId[] = [];
       const added = nextTurn().then(() => {
         this.gathering.delete(name);
-        return this.recorder.add(event, day, ids);
+        return this.recorder.recordAndTellNew(event, day, ids);
       });
       this.gathering.set(name, (batch = { ids, added }));
     }

@@ -17,7 +17,7 @@ export class Metrics {
 
   readonly visits = new Counter({
     name: 'rollcall_logins_recorded_total',
-    help: 'Logins that Redis has acknowledged, repeats included.',
+    help: 'Visits that Redis has acknowledged, repeats included.',
     registers: [this.registry],
   });
 

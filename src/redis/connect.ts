@@ -134,7 +134,7 @@ function risksOf({ maxmemory_policy: policy = '', aof_enabled }: ServerInfo): st
   }
   if (aof_enabled === '0') {
     risks.push(
-      'No append-only persistence: a crash of Redis loses logins. Set appendonly yes with `CONFIG SET appendonly yes`, ' +
+      'No append-only persistence: a crash of Redis loses visits. Set appendonly yes with `CONFIG SET appendonly yes`, ' +
         'and only then in its configuration: a restart that turns it on loses the data',
     );
   }

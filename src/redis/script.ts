@@ -25,7 +25,7 @@ export interface ScriptInput {
 
 type Scripts<Replies> = { readonly [Name in keyof Replies]: Script<Replies[Name]> };
 
-const SCRIPT_LINE = /^--script (\w+)(.*)\n/m;
+const SCRIPT_LINE = /^--script (\w+)(.*)$/m;
 
 /**
  * Loads the scripts of `<name>.lua`. Each begins with a line `--script <name> [flags=<Redis's flags>]`, or has

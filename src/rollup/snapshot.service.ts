@@ -100,7 +100,7 @@ export class SnapshotService {
   private async update(name: string, scope: Scope, signal: AbortSignal): Promise<string | undefined> {
     const rollup = (await this.saved.rollups()).find((wanted) => wanted.name === name);
     if (!rollup) {
-      await this.snapshots.drop(name);
+      await this.snapshots.delete(name);
       await this.journal.forget(savedRun(name));
       return undefined;
     }

@@ -1,4 +1,5 @@
 import type { Day, DayRange } from '../calendar/day';
+import { EVENT_NAME } from '../config/names';
 
 /**
  * The name under which the store keeps a run of days. Today each series is an event's. The kinds of stored set do
@@ -8,6 +9,10 @@ export type Series = string & { readonly isSeries: true };
 
 export const seriesOf = (event: string): Series => event as Series;
 export const eventOf = (series: Series): string => series;
+
+/** The series that a part of a key's name stands for; undefined if no series can have that name. */
+export const seriesNamed = (name: string): Series | undefined =>
+  EVENT_NAME.test(name) ? (name as Series) : undefined;
 
 /** In a question, the event that stands for all events. */
 export const ANY_EVENT = '*';

@@ -1,7 +1,7 @@
-import type { Day, DayRange } from '../calendar/day';
+import type { Day } from '../calendar/day';
 import { ALL_DAYS, ALL_EVENTS, type Series, type SeriesRange } from './series';
 
-/** A set that the store can find, where all others are computed. */
+/** A set that is read from Redis. All others are combinations of these. */
 export type StoredSet =
   | { readonly kind: 'day'; readonly series: Series; readonly day: Day }
   | { readonly kind: 'history'; readonly series: Series; readonly before: Day }
@@ -17,10 +17,16 @@ export interface Trait {
   readonly values: readonly string[];
 }
 
-/** All that the cache, the queue and `*` know of a kind of set. */
-interface SetKind<Kind extends StoredSet['kind']> {
-  /** The days that it depends on: one day, or a whole history up to a day. Undefined if it depends on none. */
-  days: (set: Extract<StoredSet, { kind: Kind }>) => SeriesRange | undefined;
+/** The days that a set depends on. */
+export interface DaysBehind extends SeriesRange {
+  /** The set is all the users of one day, or of all days up to one. A kind of storage binds only the forms that it knows. */
+  form: 'day' | 'history';
+}
+
+/** All that the cache, the queues and `*` know of one type of set. */
+interface SetType<Kind extends StoredSet['kind']> {
+  /** Undefined if it depends on no day. */
+  days: (set: Extract<StoredSet, { kind: Kind }>) => DaysBehind | undefined;
   /** About how many keys it reads in one shard. */
   cost: number;
 }
@@ -28,23 +34,24 @@ interface SetKind<Kind extends StoredSet['kind']> {
 /** A history is a summary and about a month of days. */
 const HISTORY_COST = 30;
 
-const SET_KINDS: { [Kind in StoredSet['kind']]: SetKind<Kind> } = {
-  day: { days: ({ series, day }) => ({ series, from: day, to: day }), cost: 1 },
-  history: {
-    days: ({ series, before }) => ({ series, from: ALL_DAYS.from, to: before - 1 }),
-    cost: HISTORY_COST,
-  },
+const historyOf = (series: Series, to: Day): DaysBehind => ({
+  form: 'history',
+  series,
+  from: ALL_DAYS.from,
+  to,
+});
+
+const SET_TYPES: { [Kind in StoredSet['kind']]: SetType<Kind> } = {
+  day: { days: ({ series, day }) => ({ form: 'day', series, from: day, to: day }), cost: 1 },
+  history: { days: ({ series, before }) => historyOf(series, before - 1), cost: HISTORY_COST },
   digit: { days: () => undefined, cost: 1 },
-  anyone: { days: () => ({ series: ALL_EVENTS, ...ALL_DAYS }), cost: HISTORY_COST },
+  anyone: { days: () => historyOf(ALL_EVENTS, ALL_DAYS.to), cost: HISTORY_COST },
 };
 
 export function daysBehind<Kind extends StoredSet['kind']>(
   set: Extract<StoredSet, { kind: Kind }> & { kind: Kind },
-): SeriesRange | undefined {
-  return SET_KINDS[set.kind].days(set);
+): DaysBehind | undefined {
+  return SET_TYPES[set.kind].days(set);
 }
 
-export const costOf = (set: StoredSet): number => SET_KINDS[set.kind].cost;
-
-/** Whether a set's days are a whole history, and not one day. */
-export const isHistory = (days: DayRange | undefined): boolean => days?.from === ALL_DAYS.from;
+export const costOf = (set: StoredSet): number => SET_TYPES[set.kind].cost;

@@ -19,7 +19,7 @@ import {
   tooManyTraits,
   tooManyValues,
   TraitCatalog,
-  VALUES_PER_RECORD,
+  VALUES_PER_WRITE,
 } from '../store';
 import { type UserId, UserIds } from '../users/user-ids';
 import { TraitImportQuery, type TraitImportReceipt } from './trait.dto';
@@ -104,7 +104,7 @@ class TraitRows {
   }
 
   get isFull(): boolean {
-    return this.held >= VALUES_PER_RECORD;
+    return this.held >= VALUES_PER_WRITE;
   }
 
   get tally(): Pick<TraitImportReceipt, 'rows' | 'recorded' | 'rejected' | 'errors'> {

@@ -12,7 +12,7 @@ import {
   Reader,
   Recorder,
   TraitCatalog,
-  VALUES_PER_RECORD,
+  VALUES_PER_WRITE,
   WHILE_TRAITS_GROW,
 } from '../store';
 import { UserIds } from '../users/user-ids';
@@ -40,7 +40,7 @@ export class TraitService {
       value: parseTraitValue(value, `traits.${name}`),
     }));
     // The first part numbers all the values, so a limit refuses the request before any user is changed.
-    for (const some of chunksOf(ids, Math.floor(VALUES_PER_RECORD / Math.max(1, changes.length)))) {
+    for (const some of chunksOf(ids, Math.floor(VALUES_PER_WRITE / Math.max(1, changes.length)))) {
       const assignments = changes.map(({ name, value }) => ({
         name,
         ids: some,

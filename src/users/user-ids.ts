@@ -5,6 +5,16 @@ import type { Layout } from './layout';
 /** A checked id: a number with `USER_IDS=integer`, a string with `USER_IDS=string`. */
 export type UserId = number | string;
 
+/** A user, and the offset that is theirs or that the dictionary has proposed for them. */
+export interface User {
+  id: UserId;
+  offset: number;
+}
+
+export function usersOf(ids: readonly UserId[], offsets: readonly number[]): User[] {
+  return ids.map((id, index) => ({ id, offset: offsets[index]! }));
+}
+
 /** Translates between users' ids and the offsets of their bits. */
 export abstract class UserIds {
   /** The id that a caller's value means, or undefined if it is not one. */

@@ -110,6 +110,35 @@ it('builds no long summary from one that an erasure has yet to shrink', async ()
   expect(await Promise.all(summaries.map((key) => client.strlen(key)))).toEqual([1, 1, 1, 1, 1, 1]);
 }, 15_000);
 
+it('publishes no summary that lacks a visit which came while it was drafted', async () => {
+  const tap = await Tap.before(fixture.redis);
+  const builder = await recordLongHistory(await start({ REDIS_URL: tap.url }));
+  const other = await start();
+  await other.tick();
+  // A day this long makes the summary take several steps.
+  await builder.record([9_000_000], '2019-11-02');
+
+  await tap.strike({
+    before: scriptNaming('rollcall:summary:view:2019-11-30', 'rollcall:scratch:'),
+    work: () => builder.tick(),
+    fault: () => other.record([7], '2019-11-01'),
+  });
+
+  expect(await everyone(other)).toEqual([1, 2, 3, 7, 9_000_000]);
+}, 15_000);
+
+it('leaves no scratch key for good when the check of a summary fails midway', async () => {
+  const { client } = fixture.redis;
+  const service = await recordLongHistory(await start());
+  const summary = 'rollcall:summary:view:2019-11-30';
+  await client.multi().del(summary).hset(summary, 'is', 'no bitmap').exec();
+
+  expect(await service.post('/v1/rollups/run')).toMatchObject({ status: 409 });
+
+  const scratch = await client.keys('*scratch*');
+  expect(await Promise.all(scratch.map((key) => client.pttl(key)))).not.toContain(-1);
+});
+
 it.each(['flat', 'sharded'])(
   "keeps a %s event in the catalog, wherever a run meets the event's first login",
   async (LAYOUT) => {

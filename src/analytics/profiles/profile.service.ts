@@ -8,7 +8,7 @@ import { UserDayPath, UserPath } from '../../operations/common.dto';
 import { Operation } from '../../operations/operation.decorator';
 import { ANY_EVENT } from '../../sets/series';
 import { UserReader } from '../../store';
-import { flatMapInTurns, visitInTurns } from '../../turns';
+import { flatMapInTurns, forEachInTurns } from '../../turns';
 import { type UserId, UserIds } from '../../users/user-ids';
 import { AskedEventQuery } from '../question.dto';
 import { Warnings } from '../warnings';
@@ -72,7 +72,7 @@ export class ProfileService {
       this.reader.traitsOf(userId),
     ]);
     const distinct = new Set<Day>();
-    await visitInTurns(byEvent.values(), undefined, (own) => own.days.forEach((day) => distinct.add(day)));
+    await forEachInTurns(byEvent.values(), undefined, (own) => own.days.forEach((day) => distinct.add(day)));
     const days = [...distinct].sort((a, b) => a - b);
     return {
       userId,

@@ -36,7 +36,7 @@ export class RollupAnswerService {
       question: rollup,
       users: usersOfRollup(rollup),
       subjects: [{ event: rollup.event, range: rollup }],
-      shortcut: (shard, fromBit, limit) => this.store.scan(rollup, shard, fromBit, limit),
+      shortcut: (shard, fromBit, limit) => this.store.firstBits(rollup, shard, fromBit, limit),
     };
     return this.pager.page(input, listing, signal);
   }

@@ -75,7 +75,7 @@ export interface EventRules {
   /** The event of rows that name none. */
   defaultEvent: string;
   /** The events that already count toward the limit. */
-  admitted: readonly string[];
+  registered: readonly string[];
   /** Refuses an event that `DAY_KEY` can give no key. */
   checkKey: (event: string) => void;
 }
@@ -89,7 +89,7 @@ export class EventReader {
     private readonly field: string,
     private readonly rules: EventRules,
   ) {
-    this.events = new Map(rules.admitted.map((event) => [event, event]));
+    this.events = new Map(rules.registered.map((event) => [event, event]));
   }
 
   read(value: unknown): string {

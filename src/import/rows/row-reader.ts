@@ -115,7 +115,7 @@ export class RowRulesReader {
       zone: calendar.zone,
       fileZone: timeZone && !isSameZone(timeZone, settings.timeZone) ? new Zone(timeZone) : undefined,
       defaultEvent: event ?? settings.defaultEvent,
-      admitted: await this.inventory.admittedEvents(),
+      registered: await this.inventory.registeredEvents(),
       checkKey: (name) => this.recorder.checkName(name),
     };
   }

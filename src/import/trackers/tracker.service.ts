@@ -47,7 +47,7 @@ export class TrackerService {
     const rules = await this.rules.read({});
     const storedTraits = this.settings.identifyTraits.length > 0 ? await this.traitCatalog.all() : [];
     const sorted = await sortMessages(batch, new MessageReader(rules, storedTraits));
-    const { visits, identities, errors } = await this.withoutRefusedEvents(sorted, rules.admitted);
+    const { visits, identities, errors } = await this.withoutRefusedEvents(sorted, rules.registered);
 
     await this.recordVisits(visits);
     await this.recordIdentities(identities);
@@ -58,11 +58,11 @@ export class TrackerService {
   }
 
   /** Rejects the messages of a new event that finds no room, or whose day keys are another program's. */
-  private async withoutRefusedEvents(sorted: Sorted, admitted: readonly string[]): Promise<Sorted> {
+  private async withoutRefusedEvents(sorted: Sorted, registered: readonly string[]): Promise<Sorted> {
     let { visits, errors } = sorted;
     for (const [event, own] of groupBy(visits, (visit) => visit.event)) {
       try {
-        if (!admitted.includes(event)) await this.recorder.admit(own[0]!);
+        if (!registered.includes(event)) await this.recorder.register(own[0]!);
       } catch (error) {
         if (!(error instanceof ConflictError || error instanceof InputError)) throw error;
         visits = visits.filter((visit) => visit.event !== event);

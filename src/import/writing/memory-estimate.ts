@@ -3,7 +3,7 @@ import type { Day } from '../../calendar/day';
 import type { Settings } from '../../config/settings';
 import { sumOf } from '../../lists';
 import { DICTIONARY_SHAPES, PIECE_BITS, PIECE_OVERHEAD_BYTES } from '../../store';
-import { visitInTurns } from '../../turns';
+import { forEachInTurns } from '../../turns';
 import type { Layout } from '../../users/layout';
 
 /** A key's name, and its entries in the lists of days and of changes. */
@@ -101,7 +101,7 @@ export class MemoryEstimate {
 
   /** Charges the tracked days to their bands, and forgets them. */
   async settle(): Promise<void> {
-    await visitInTurns(this.days.values(), undefined, ({ isPackable, parts }) => {
+    await forEachInTurns(this.days.values(), undefined, ({ isPackable, parts }) => {
       let below = { bytes: 0, users: 0, rows: 0 };
       for (const [index, part] of [...parts].sort(([a], [b]) => a - b)) {
         const band = this.bands[index]!;

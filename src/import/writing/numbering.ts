@@ -1,5 +1,4 @@
 import type { Settings } from '../../config/settings';
-import { listOf } from '../../lists';
 import type { RedisConnection } from '../../redis/connection';
 import type { EventDay } from '../../sets/series';
 import type { Lease, Recorder, Visits } from '../../store';
@@ -39,12 +38,12 @@ export interface Numbering {
 /** An integer id's number is its offset. */
 export function integerNumbering(idBase: number, recorder: Recorder): Numbering {
   const visitsOf = ({ event, day, numbers }: NumberedVisits): Visits[] =>
-    piecesOf(numbers, IDS_PER_WRITE).map((piece) => ({
+    slicesOf(numbers, IDS_PER_WRITE).map((slice) => ({
       event,
       day,
-      size: piece.length,
-      ids: () => listOf(piece, (offset) => offset + idBase),
-      offsets: () => piece,
+      size: slice.length,
+      ids: () => listOf(slice, (offset) => offset + idBase),
+      offsets: () => slice,
     }));
   return {
     isFull: false,
@@ -144,20 +143,20 @@ export class StringNumbering implements Numbering {
 
   private visitsOf({ event, day, numbers }: NumberedVisits, size: number, lease?: Lease): Visits[] {
     // The last go first: they have the highest offsets, so the day's key grows once.
-    return piecesOf(numbers, size)
+    return slicesOf(numbers, size)
       .reverse()
-      .map((piece) => ({
+      .map((slice) => ({
         event,
         day,
         lease,
-        size: piece.length,
-        ids: () => listOf(piece, (number) => this.table.idAt(number)),
-        offsets: () => piece.map((number) => this.offsets[number]!),
+        size: slice.length,
+        ids: () => listOf(slice, (number) => this.table.idAt(number)),
+        offsets: () => slice.map((number) => this.offsets[number]!),
       }));
   }
 }
 
-function piecesOf(numbers: Uint32Array, size: number): Uint32Array[] {
+function slicesOf(numbers: Uint32Array, size: number): Uint32Array[] {
   const length = Math.ceil(numbers.length / size);
   return Array.from({ length }, (_, index) => numbers.subarray(index * size, (index + 1) * size));
 }
@@ -168,4 +167,11 @@ function sortDistinct(numbers: Uint32Array): Uint32Array {
   for (const number of numbers.sort())
     if (length === 0 || number !== numbers[length - 1]) numbers[length++] = number;
   return numbers.subarray(0, length);
+}
+
+/** `Array.from`, which is several times slower. */
+function listOf<Value>(numbers: Uint32Array, valueOf: (number: number) => Value): Value[] {
+  const values = new Array<Value>(numbers.length);
+  for (let index = 0; index < numbers.length; index++) values[index] = valueOf(numbers[index]!);
+  return values;
 }

@@ -15,7 +15,7 @@ import { fileBodiesPlugin } from './swagger-plugin';
 
 const DESCRIPTION = `Exact active-user analytics on Redis bitmaps.
 
-Try it: record a login with **POST /v1/logins**, then list its user with **GET /v1/active/users**.
+Try it: record a visit with **POST /v1/logins**, then list its user with **GET /v1/active/users**.
 If the service has keys, enter one under **Authorize**; \`x-role\` names the role that each route needs.`;
 
 export function describeApi(app: INestApplication, { idBase, basePath }: Settings): OpenAPIObject {

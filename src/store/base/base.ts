@@ -1,10 +1,11 @@
-import type { Calendar } from '../../calendar/calendar';
-import type { Clock } from '../../calendar/clock';
-import type { Settings } from '../../config/settings';
-import type { Evaluator } from '../../evaluator/evaluator';
-import type { Metrics } from '../../metrics/metrics';
-import type { RedisConnection } from '../../redis/connection';
-import type { SliceReader } from '../../redis/slices';
+import { Injectable } from '@nestjs/common';
+import { Calendar } from '../../calendar/calendar';
+import { Clock } from '../../calendar/clock';
+import { Settings } from '../../config/settings';
+import { Evaluator } from '../../evaluator/evaluator';
+import { Metrics } from '../../metrics/metrics';
+import { RedisConnection } from '../../redis/connection';
+import { SliceReader } from '../../redis/slices';
 import { Layout } from '../../users/layout';
 import { IntegerIds, type UserIds } from '../../users/user-ids';
 import { ExistingKeys } from './adoption/existing-keys';
@@ -20,66 +21,51 @@ import { Journal } from './journal';
 import { Keys } from './keys';
 import { Writer } from './write';
 
-/** What the store is given. */
-interface Surroundings {
-  redis: RedisConnection;
-  slices: SliceReader;
-  evaluator: Evaluator;
-  settings: Settings;
-  clock: Clock;
-  calendar: Calendar;
-  metrics: Metrics;
-}
-
 /** What every kind, and all work on them, stands on. */
-export interface Base extends Surroundings {
-  keys: Keys;
-  layout: Layout;
-  shards: Shards;
-  catalog: Catalog;
-  scanner: Scanner;
-  format: FormatRecord;
-  existing: ExistingKeys;
-  /** One of the next two, by `USER_IDS`. */
-  userIds: UserIds;
-  integerIds: IntegerIds;
-  dictionary: Dictionary;
-  writer: Writer;
-  journal: Journal;
-  clockWatch: ClockWatch;
-  firstRepair: FirstRepair;
-}
+@Injectable()
+export class Base {
+  readonly keys: Keys;
+  readonly layout: Layout;
+  readonly shards: Shards;
+  readonly catalog: Catalog;
+  readonly scanner: Scanner;
+  readonly format: FormatRecord;
+  readonly existing: ExistingKeys;
+  readonly integerIds: IntegerIds;
+  readonly dictionary: Dictionary;
+  /** One of the last two, by `USER_IDS`. */
+  readonly userIds: UserIds;
+  readonly writer: Writer;
+  readonly journal: Journal;
+  readonly clockWatch: ClockWatch;
+  readonly firstRepair = new FirstRepair();
 
-export function openBase(surroundings: Surroundings): Base {
-  const { redis, settings, clock, calendar } = surroundings;
-  const [keys, layout] = [new Keys(settings), new Layout(settings)];
-  const shards = new Shards(redis, keys, layout);
-  const catalog = new Catalog(redis, keys, shards, settings);
-  const scanner = new Scanner(keys, shards, catalog);
-  const format = new FormatRecord(redis, keys, shards, settings);
-  const integerIds = new IntegerIds(settings, layout);
-  const dictionary = new Dictionary(
-    redis,
-    new DictionaryEntries(redis, keys, layout, settings),
-    keys,
-    layout,
-  );
-  const journal = new Journal(redis, keys);
-  return {
-    ...surroundings,
-    keys,
-    layout,
-    shards,
-    catalog,
-    scanner,
-    format,
-    existing: new ExistingKeys(redis, keys, catalog, scanner, format, settings),
-    userIds: settings.userIds === 'string' ? dictionary : integerIds,
-    integerIds,
-    dictionary,
-    writer: new Writer(redis, format, shards, dictionary),
-    journal,
-    clockWatch: new ClockWatch(redis, journal, clock, calendar, settings),
-    firstRepair: new FirstRepair(),
-  };
+  constructor(
+    readonly redis: RedisConnection,
+    readonly slices: SliceReader,
+    readonly evaluator: Evaluator,
+    readonly settings: Settings,
+    readonly calendar: Calendar,
+    readonly metrics: Metrics,
+    clock: Clock,
+  ) {
+    const keys = (this.keys = new Keys(settings));
+    const layout = (this.layout = new Layout(settings));
+    this.shards = new Shards(redis, keys, layout);
+    this.catalog = new Catalog(redis, keys, this.shards, settings);
+    this.scanner = new Scanner(keys, this.shards, this.catalog);
+    this.format = new FormatRecord(redis, keys, this.shards, settings);
+    this.existing = new ExistingKeys(redis, keys, this.catalog, this.scanner, this.format, settings);
+    this.integerIds = new IntegerIds(settings, layout);
+    this.dictionary = new Dictionary(
+      redis,
+      new DictionaryEntries(redis, keys, layout, settings),
+      keys,
+      layout,
+    );
+    this.userIds = settings.userIds === 'string' ? this.dictionary : this.integerIds;
+    this.writer = new Writer(redis, this.format, this.shards, this.dictionary);
+    this.journal = new Journal(redis, keys);
+    this.clockWatch = new ClockWatch(redis, this.journal, clock, calendar, settings);
+  }
 }

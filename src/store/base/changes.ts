@@ -1,7 +1,7 @@
 import { UnavailableError } from '../../errors';
 import { SourceLostError } from '../../evaluator/plan';
 import type { RedisConnection } from '../../redis/connection';
-import { AGAIN, type Patience, retry } from '../../retry';
+import { AGAIN, type RetryLimit, retry } from '../../retry';
 import { ALL_EVENTS, type Series, type SeriesRange } from '../../sets/series';
 import type { Shard } from './keys';
 
@@ -13,7 +13,7 @@ import type { Shard } from './keys';
 const DAYS_PER_BLOCK = 32;
 
 /** A run that packs years of days can disturb a question at every step, and should only delay it. */
-const WHILE_DAYS_MOVE: Patience = {
+const WHILE_DAYS_MOVE: RetryLimit = {
   attempts: 1_000,
   cause: 'Days were packed or dropped each time they were read',
 };

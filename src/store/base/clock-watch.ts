@@ -25,7 +25,7 @@ interface Doubt {
   jumped: number;
 }
 
-interface Reading {
+interface ClockReading {
   now: number;
   /** How far the clock was set since the last reading. */
   jump: number;
@@ -111,7 +111,7 @@ export class ClockWatch {
   }
 
   /** Raises, keeps or ends this replica's doubt. It takes over a noted one that is about the same clock. */
-  private weigh(reading: Reading, noted: Doubt | undefined, isForRun: boolean): Doubt | undefined {
+  private weigh(reading: ClockReading, noted: Doubt | undefined, isForRun: boolean): Doubt | undefined {
     const earlier = this.doubt ?? (noted && concerns(noted, reading.now) ? noted : undefined);
     let doubt = doubtAfter(reading, earlier);
     if (doubt && (reading.now >= doubt.until || (isForRun && isEndedByRun(doubt, reading))))
@@ -138,7 +138,7 @@ export class ClockWatch {
     return Math.min(...masters.map((info) => Number(info.server_time_usec ?? Infinity) / 1000));
   }
 
-  private logDoubt(doubt: Doubt | undefined, reading: Reading): void {
+  private logDoubt(doubt: Doubt | undefined, reading: ClockReading): void {
     const { keepDays, packAfterDays } = this.settings;
     if ((keepDays ?? packAfterDays) === undefined) return;
     if (!doubt) return this.logger.log('The clock is trusted again');
@@ -179,7 +179,7 @@ function concerns(doubt: Doubt, now: number): boolean {
 }
 
 /** The doubt after a reading. The more a wrong clock would destroy, the longer there is to mend it. */
-function doubtAfter({ now, jump, notedAt }: Reading, earlier?: Doubt): Doubt | undefined {
+function doubtAfter({ now, jump, notedAt }: ClockReading, earlier?: Doubt): Doubt | undefined {
   if (earlier && jump === 0 && concerns(earlier, now)) return earlier;
   const jumped = jump === 0 ? 0 : jump + (earlier?.jumped ?? 0);
   // A jump that ends at the noted time is a correction.
@@ -194,6 +194,6 @@ function doubtAfter({ now, jump, notedAt }: Reading, earlier?: Doubt): Doubt | u
 }
 
 /** Whether asking for a run is proof enough of the date. A nightly job asks under a wrong clock too. */
-function isEndedByRun(doubt: Doubt, { now, notedAt }: Reading): boolean {
+function isEndedByRun(doubt: Doubt, { now, notedAt }: ClockReading): boolean {
   return doubt.jumped === 0 && Math.abs(now - notedAt) <= PLAUSIBLE_GAP_MS;
 }

@@ -1,8 +1,7 @@
 import { dateOf, type Day, dayOfDate } from '../../calendar/day';
 import { DEFAULT_DAY_KEY, PLACEHOLDER } from '../../config/day-key';
-import { EVENT_NAME } from '../../config/names';
 import { InputError, quoted } from '../../errors';
-import { eventOf, type Series, type SeriesDay } from '../../sets/series';
+import { eventOf, type Series, type SeriesDay, seriesNamed, seriesOf } from '../../sets/series';
 
 const GROUPS: Record<string, string> = {
   event: '(?<event>.+)',
@@ -34,7 +33,7 @@ export class DayPattern {
   }
 
   covers(series: Series): boolean {
-    return series === this.onlyEvent || this.text.includes('{event}');
+    return series === seriesOf(this.onlyEvent) || this.text.includes('{event}');
   }
 
   /** For SCAN: the days of the events whose names begin with `start`. It also matches some other names. */
@@ -52,7 +51,8 @@ export class DayPattern {
   parse(name: string): SeriesDay | undefined {
     const { event = this.onlyEvent, year, month, date } = this.expression.exec(name)?.groups ?? {};
     const day = year ? dayOfDate(Number(year), Number(month), Number(date)) : undefined;
-    return day === undefined ? undefined : { series: event as Series, day };
+    const series = seriesNamed(event);
+    return day === undefined || series === undefined ? undefined : { series, day };
   }
 
   private learn(day: Day): string[] {
@@ -107,7 +107,7 @@ export class DayNames {
     if (name.startsWith(this.reserved)) return undefined;
     for (const pattern of this.patterns) {
       const found = pattern.parse(name);
-      if (found && EVENT_NAME.test(found.series) && this.patternOf(found.series) === pattern) return found;
+      if (found && this.patternOf(found.series) === pattern) return found;
     }
     return undefined;
   }

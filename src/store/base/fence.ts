@@ -3,10 +3,10 @@ import { UnavailableError } from '../../errors';
 import { chunksOf } from '../../lists';
 import type { RedisConnection } from '../../redis/connection';
 import { loadScripts, type Script, type ScriptInput } from '../../redis/script';
+import { bitsAsJson } from './batches';
 import type { Pass } from './catalog/scanner';
-import type { Entry } from './dictionary/entries';
+import { type Entry, ERASED } from './dictionary/entries';
 import type { Shard } from './keys';
-import { bitsAsJson } from './write';
 
 const SCRIPTS = loadScripts<{ raise: string[] | null; clear: number; lift: null }>(__dirname, 'fence');
 
@@ -54,7 +54,7 @@ export async function liftFence(
   await redis.script(
     SCRIPTS.lift,
     { fence: shard.of('fence'), leases: shard.of('leases'), owners: owners.map(({ key }) => key) },
-    { bits, tokens, fields: owners.map(({ field }) => field) },
+    { bits, tokens, fields: owners.map(({ field }) => field), erased: ERASED },
   );
 }
 

@@ -13,7 +13,7 @@ export class FirstRepair {
     return this.end !== undefined;
   }
 
-  /** `repair` never rejects. If it was stopped, those who wait are refused. */
+  /** `repair` must not reject. If `stop` has fired by its end, those who wait are refused. */
   begin(repair: Promise<void>, stop: AbortSignal): void {
     this.end = repair.then(() => {
       if (stop.aborted) throw new StoppingError('Rollcall is stopping; try again shortly');

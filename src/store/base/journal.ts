@@ -24,7 +24,7 @@ export interface RunHistory extends Partial<Success> {
   failures: number;
 }
 
-/** How the runs of rollups and snapshots went. */
+/** What replicas tell each other of the runs: how those of rollups and snapshots went, and the time that was last believed. */
 export class Journal {
   private readonly key: string;
 

@@ -184,7 +184,7 @@ export class Shard {
     return [this.of('dayList', series), this.of('packedList', series), this.of('droppedList', series)];
   }
 
-  /** The digits get new names when there come to be more, so that a query that missed one starts again. */
+  /** The width is in the name, so a new digit renames them all. A query with the old names finds them gone, and starts again. */
   digits(traitId: string, width: number): string[] {
     return Array.from({ length: width }, (_, place) => this.of('digit', `${traitId}:${width}:${place}`));
   }

@@ -70,3 +70,17 @@ export class Lock {
     }
   }
 }
+
+/** Takes the lock of each item that no other process holds, and holds them all during some work on those items. */
+export async function withFreeLocks<Item>(
+  items: readonly Item[],
+  lockOf: (item: Item) => Lock,
+  work: (taken: Item[]) => Promise<void>,
+): Promise<void> {
+  if (items.length === 0) return work([]);
+  const [first, rest] = [items[0]!, items.slice(1)];
+  const wasFree = await lockOf(first).ifFree(() =>
+    withFreeLocks(rest, lockOf, (taken) => work([first, ...taken])),
+  );
+  if (!wasFree) await withFreeLocks(rest, lockOf, work);
+}

@@ -1,8 +1,7 @@
-import { chunksOf } from '../../lists';
 import type { RedisConnection } from '../../redis/connection';
 import type { Script, ScriptInput } from '../../redis/script';
-import { AGAIN, type Patience, retry } from '../../retry';
-import type { UserId } from '../../users/user-ids';
+import { AGAIN, retry, type RetryLimit } from '../../retry';
+import type { User, UserId } from '../../users/user-ids';
 import type { Shards } from './catalog/shards';
 import type { Dictionary } from './dictionary/dictionary';
 import type { Admission, FormatRecord } from './format/format-record';
@@ -10,20 +9,8 @@ import type { Shard } from './keys';
 
 /** Keeps a script to about two milliseconds. */
 export const USERS_PER_WRITE = 1_000;
-/** Fewer users than this are never worth a stretch of bytes. */
-const MIN_DENSE_USERS = 200;
 
-const WHILE_BEING_ERASED: Patience = { attempts: 5, cause: 'Some of these users are being erased' };
-
-/** A user, and the offset that is theirs or that the dictionary has proposed for them. */
-export interface User {
-  id: UserId;
-  offset: number;
-}
-
-export function usersOf(ids: readonly UserId[], offsets: readonly number[]): User[] {
-  return ids.map((id, index) => ({ id, offset: offsets[index]! }));
-}
+const WHILE_BEING_ERASED: RetryLimit = { attempts: 5, cause: 'Some of these users are being erased' };
 
 interface Write<Reply> extends ScriptInput, Admission {
   shard: Shard;
@@ -84,58 +71,13 @@ export class Writer {
     const [owners, counts]: [string[], number[]] = [[], []];
     const fields = users.map(({ offset }) => {
       const { key, field } = this.dictionary.entries.ofOffset(offset);
-      if (key === owners.at(-1)) counts[counts.length - 1]!++;
-      else counts[owners.push(key) - 1] = 1;
+      if (key !== owners.at(-1)) {
+        owners.push(key);
+        counts.push(0);
+      }
+      counts[counts.length - 1]!++;
       return field;
     });
     return { owners, claims: JSON.stringify({ fields, ids: users.map(({ id }) => id), counts }) };
   }
-}
-
-/** What it costs a kind to write bits. */
-export interface WriteCosts {
-  /** How many bits one script may merge as bytes. */
-  bitsPerStretch: number;
-  /** Setting one user costs Redis about as much as merging this many bytes. */
-  bytesPerUser: number;
-  /** How many users one script may set bit by bit. */
-  usersPerScript: number;
-}
-
-/** The bits of one script. */
-export interface Batch {
-  bits: Uint32Array;
-  /** Set if they are dense enough to go as bytes: the first of those, and the one after the last. */
-  stretch?: { start: number; end: number };
-}
-
-/** Divides the sorted bits of one shard among scripts. */
-export function batchesOf(sorted: Uint32Array, costs: WriteCosts): Batch[] {
-  const [dense, scattered]: [Batch[], number[]] = [[], []];
-  for (const bits of cutEvery(costs.bitsPerStretch, sorted)) {
-    const [start, end] = [bits[0]! >>> 3, (bits.at(-1)! >>> 3) + 1];
-    const isDense = bits.length >= Math.max(MIN_DENSE_USERS, (end - start) / costs.bytesPerUser);
-    if (isDense) dense.push({ bits, stretch: { start, end } });
-    else for (const bit of bits) scattered.push(bit);
-  }
-  return [
-    ...dense,
-    ...chunksOf(scattered, costs.usersPerScript).map((bits) => ({ bits: new Uint32Array(bits) })),
-  ];
-}
-
-/** Cuts sorted numbers at each multiple of `size`, and leaves out the empty parts. */
-export function cutEvery(size: number, sorted: Uint32Array): Uint32Array[] {
-  const parts: Uint32Array[] = [];
-  for (let [start, end] = [0, 0]; start < sorted.length; start = end) {
-    const limit = (Math.floor(sorted[start]! / size) + 1) * size;
-    while (end < sorted.length && sorted[end]! < limit) end++;
-    parts.push(sorted.subarray(start, end));
-  }
-  return parts;
-}
-
-/** Bits go to a script as one argument, which costs both sides far less than one for each. Lua needs them as text. */
-export function bitsAsJson(bits: readonly number[] | Uint32Array): string {
-  return bits.length > 0 ? `["${bits.join('","')}"]` : '[]';
 }

@@ -1,6 +1,6 @@
 import type { Base } from '../base/base';
-import type { DictionaryEntries } from '../base/dictionary/entries';
-import type { Copier, Item, Piece } from './kind';
+import { type DictionaryEntries, ERASED } from '../base/dictionary/entries';
+import type { Chunk, Copier, Item } from './copier';
 
 /** Divides a shard's million, so that they lie in one Cluster slot. */
 const OFFSETS_AT_ONCE = 10_000;
@@ -21,7 +21,7 @@ export class DictionaryCopier implements Copier {
     return (await this.base.redis.run((client) => client.exists(this.counter))) ? [{ name: 'ids' }] : [];
   }
 
-  async *read(name: string): AsyncGenerator<Piece> {
+  async *read(name: string): AsyncGenerator<Chunk> {
     const reserved = Number(await this.base.redis.run((client) => client.get(this.counter)));
     const end = Math.min(reserved, this.base.layout.capacity);
     for (let first = 0; first < end; first += OFFSETS_AT_ONCE) {
@@ -40,10 +40,10 @@ export class DictionaryCopier implements Copier {
     }
   }
 
-  /** The pieces must come in ascending order. */
-  async write({ bytes }: Piece): Promise<void> {
+  /** The chunks must come in ascending order. */
+  async write({ bytes }: Chunk): Promise<void> {
     const owners = JSON.parse(bytes.toString()) as Owner[];
-    const live = owners.filter(([, id]) => id !== '');
+    const live = owners.filter(([, id]) => id !== ERASED);
     await this.entries.putIfAbsent(
       owners.map(([offset]) => this.entries.ofOffset(offset)),
       owners.map(([, id]) => id),
@@ -68,6 +68,6 @@ export class DictionaryCopier implements Copier {
   /** Those of the owners whose id leads back to their offset, and the erased ones. */
   private async confirmed(owners: readonly Owner[]): Promise<Owner[]> {
     const found = await this.entries.get(owners.map(([, id]) => this.entries.ofId(id)));
-    return owners.filter(([offset, id], index) => id === '' || found[index] === String(offset));
+    return owners.filter(([offset, id], index) => id === ERASED || found[index] === String(offset));
   }
 }

@@ -1,13 +1,12 @@
-import type { Day, DayRange } from '../../calendar/day';
+import type { Day } from '../../calendar/day';
 import type { Source, SourcesOf } from '../../evaluator/plan';
 import { groupBy } from '../../lists';
 import type { Series, SeriesDay, SeriesRange } from '../../sets/series';
-import { daysBehind, type StoredSet } from '../../sets/stored-set';
-import { SHARD_BYTES } from '../../users/layout';
-import type { Base } from '../base/base';
+import { type DaysBehind, daysBehind, type StoredSet } from '../../sets/stored-set';
 import type { Pass } from '../base/catalog/scanner';
 import type { Erasure } from '../base/fence';
 import type { Shard } from '../base/keys';
+import type { Copier } from './copier';
 
 /** What every kind of stored set must do. kinds.ts lists the kinds. */
 export interface Kind {
@@ -39,8 +38,8 @@ export interface Wanted {
   isAllEvents: boolean;
 }
 
-/** One day, or a whole history, that a set reads. */
-export interface SetDays extends DayRange {
+/** A set, and the days that it reads. */
+export interface SetDays extends Omit<DaysBehind, 'series'> {
   set: StoredSet;
 }
 
@@ -51,43 +50,21 @@ export interface Usage {
   packedDays?: readonly Day[];
 }
 
-/** How `rollcall reshard` copies a kind. It reads both ends through this, and compares their pieces. */
-export interface Copier {
-  /** All that is stored, in a fixed order. */
-  list(): Promise<Item[]>;
-  read(name: string): AsyncIterable<Piece>;
-  write(piece: Piece): Promise<void>;
-}
-
-/** Something that is stored, such as a trait or one day of a series. */
-export interface Item {
-  name: string;
-  day?: SeriesDay & { isPacked: boolean };
-}
-
-/** A part of an item, in a form that is the same for both layouts. */
-export interface Piece {
-  name: string;
-  /** Which million offsets its bits belong to; absent if it holds no bits. */
-  shard?: number;
-  bytes: Buffer;
-}
-
 export function wantedOf(sets: readonly StoredSet[]): Wanted {
   const days = sets.flatMap((set) => {
     const read = daysBehind(set);
-    return read ? { set, series: read.series, from: read.from, to: read.to } : [];
+    return read ? { set, form: read.form, series: read.series, from: read.from, to: read.to } : [];
   });
   return { sets, bySeries: groupBy(days, ({ series }) => series), isAllEvents: false };
 }
 
 /**
- * Binds some of the wanted days in steps, so that `*` over a thousand events holds up nobody else.
+ * Binds the wanted sets of one form in steps, so that `*` over a thousand events holds up nobody else.
  * `bindStep` gives the sources of each entry of a step.
  */
 export async function bindInSteps(
   bySeries: Wanted['bySeries'],
-  { isOwn, stepSize }: { isOwn: (days: SetDays) => boolean; stepSize: number },
+  { form, stepSize }: { form: SetDays['form']; stepSize: number },
   bindStep: (step: [Series, SetDays][]) => Promise<(readonly Source[])[]>,
 ): Promise<SourcesOf> {
   const sources = new Map<StoredSet, Source[]>();
@@ -99,41 +76,15 @@ export async function bindInSteps(
     });
     step = [];
   };
+  // Under `*`, all series share one list. Going through it again for each would hold up the event loop.
+  let [list, own]: [readonly SetDays[] | undefined, SetDays[]] = [undefined, []];
   for (const [series, all] of bySeries) {
-    for (const days of all) if (isOwn(days) && step.push([series, days]) === stepSize) await finishStep();
+    if (all !== list) [list, own] = [all, all.filter((days) => days.form === form)];
+    for (const days of own) {
+      step.push([series, days]);
+      if (step.length === stepSize) await finishStep();
+    }
   }
   if (step.length > 0) await finishStep();
   return (set) => sources.get(set) ?? [];
-}
-
-/** Each day once. The latest come last, so that those most likely to change are the last to be checked. */
-export function itemsOfDays(days: readonly SeriesDay[], isPacked: boolean): Item[] {
-  const sorted = days.toSorted((a, b) => a.day - b.day || (a.series < b.series ? -1 : 1));
-  const byName = new Map(sorted.map(({ series, day }) => [`${day} ${series}`, { series, day, isPacked }]));
-  return [...byName].map(([name, day]) => ({ name, day }));
-}
-
-export function dayOfItem(name: string): SeriesDay {
-  const space = name.indexOf(' ');
-  return { day: Number(name.slice(0, space)), series: name.slice(space + 1) as Series };
-}
-
-const EMPTY_PIECE = Buffer.alloc(SHARD_BYTES);
-
-/** Reads a plain bitmap of either layout for a copy: a piece for each million bits in which any is set. */
-export async function* piecesOfBitmap(
-  { redis, shards, layout }: Base,
-  name: string,
-  keyIn: (shard: Shard) => string,
-): AsyncGenerator<Piece> {
-  for (const shard of await shards.list()) {
-    for (let start = 0, isLast = false; !isLast; start += SHARD_BYTES) {
-      const read = await redis.run((client) =>
-        client.getrangeBuffer(keyIn(shard), start, start + SHARD_BYTES - 1),
-      );
-      isLast = layout.isSharded || read.length < SHARD_BYTES;
-      const bytes = Buffer.concat([read], SHARD_BYTES);
-      if (!bytes.equals(EMPTY_PIECE)) yield { name, shard: shard.index + start / SHARD_BYTES, bytes };
-    }
-  }
 }

@@ -1,14 +1,17 @@
-import type { Base } from '../base/base';
+import { Injectable } from '@nestjs/common';
+import { Base } from '../base/base';
+import type { Copier } from './copier';
 import { PlainDays } from './days/plain-days';
 import { Derived } from './derived/derived';
 import { DictionaryCopier } from './dictionary-copier';
 import { SeenEarlier } from './earlier/seen-earlier';
-import type { Copier, Kind, SeriesKind } from './kind';
+import type { Kind, SeriesKind } from './kind';
 import { PackedDays } from './packed/packed-days';
 import { SavedSegments } from './saved-segments';
 import { Traits } from './traits/traits';
 
-/** Every way in which users are stored. Work goes through the three lists, so a new kind is added only here. */
+/** Every way in which users are stored. Work that concerns them all goes through the lists, and names none. */
+@Injectable()
 export class Kinds {
   readonly plain: PlainDays;
   readonly packed: PackedDays;
@@ -17,8 +20,10 @@ export class Kinds {
   readonly saved: SavedSegments;
   readonly derived: Derived;
 
-  /** A kind comes after those that it is built from or gets bits from, since erasure and repair go in this order. */
+  /** A kind comes after those that it is built from or gets bits from, since an erasure goes in this order. */
   readonly all: readonly Kind[];
+  /** Summaries need only the plain days, and go before the kinds whose repair a full Redis may refuse. */
+  readonly inRepairOrder: readonly Kind[];
   readonly ofSeries: readonly SeriesKind[];
   /** Plain days change most often, so they come last. What is derived is built again after a copy. */
   readonly copiers: readonly Copier[];
@@ -33,6 +38,7 @@ export class Kinds {
 
     this.ofSeries = [this.plain, this.packed, this.earlier];
     this.all = [...this.ofSeries, this.traits, this.derived];
+    this.inRepairOrder = [...new Set([this.plain, this.derived, ...this.all])];
     const copied = [this.saved, this.traits, ...this.ofSeries.toReversed()];
     this.copiers = [new DictionaryCopier(base), ...copied.map(({ copier }) => copier)];
   }

@@ -1,17 +1,17 @@
 import { randomUUID } from 'node:crypto';
 import { chunksOf } from '../../lists';
 import { loadScripts } from '../../redis/script';
-import { AGAIN, type Patience, retry } from '../../retry';
+import { AGAIN, retry, type RetryLimit } from '../../retry';
 import type { Base } from '../base/base';
 import { FORMAT_WITH_TRAITS_AND_SNAPSHOTS } from '../base/format/format';
-import type { Copier } from './kind';
+import type { Copier } from './copier';
 
 const SCRIPTS = loadScripts<{ change: 0 | 1 }>(__dirname, 'saved-segments');
 
 /** The field that holds the index. No segment can have this name. */
 const INDEX = '*';
 const DEFINITIONS_PER_READ = 50;
-const WHILE_OTHERS_SAVE: Patience = {
+const WHILE_OTHERS_SAVE: RetryLimit = {
   attempts: 50,
   cause: 'Too many saved segments are being changed at once',
 };

@@ -1,15 +1,14 @@
-import { Logger } from '@nestjs/common';
+import { Injectable, Logger } from '@nestjs/common';
 import { type Day, formatDay } from '../../calendar/day';
 import { counted } from '../../errors';
 import { ALL_DAYS, eventOf, type Series } from '../../sets/series';
-import type { Base } from '../base/base';
+import { Base } from '../base/base';
 import { forEachSeries } from '../base/catalog/catalog';
 import type { Shard } from '../base/keys';
-import { refreshPackedSummaries } from '../kinds/derived/packed-summaries';
-import type { Kinds } from '../kinds/kinds';
+import { Kinds } from '../kinds/kinds';
 import { packOldDays, unpackDays } from '../kinds/packed/packing';
 import { tidy } from './tidy';
-import type { Upkeep } from './upkeep';
+import { Upkeep } from './upkeep';
 
 interface Drop {
   /** The day at whose start it happens. */
@@ -20,6 +19,7 @@ interface Drop {
 }
 
 /** Drops, packs and unpacks the days of all series, and knows when. Replicas may do so at once, and may stop at any step. */
+@Injectable()
 export class Compactor {
   private readonly logger = new Logger('Store');
   private checkedOn?: Day;
@@ -44,6 +44,7 @@ export class Compactor {
    */
   async checkClock(): Promise<Day | undefined> {
     const { today, doubt } = await this.base.clockWatch.check();
+    // At a start, or after the date has jumped, the first drop waits for the next midnight.
     if (today !== this.checkedOn && today - 1 !== this.checkedOn) this.dropDueOn = today + 1;
     this.checkedOn = today;
     return !doubt && today >= this.dropDueOn! ? today : undefined;
@@ -115,7 +116,7 @@ export class Compactor {
     const { keepDays } = this.base.settings;
     const { earlier } = this.kinds;
     // An empty store stays empty, and so takes any settings and any history.
-    if (keepDays === undefined || (await this.base.catalog.admitted()).length === 0) return;
+    if (keepDays === undefined || (await this.base.catalog.registeredEvents()).length === 0) return;
     const firstKept = today - keepDays;
     const [days, events] = [new Set<Day>(), new Set<string>()];
     await earlier.firstKeptDay.raiseTo(firstKept);
@@ -148,11 +149,11 @@ export class Compactor {
     signal: AbortSignal,
     work: (shard: Shard, series: Series) => Promise<void>,
   ): Promise<void> {
-    const { redis, shards, catalog } = this.base;
+    const { shards, catalog } = this.base;
     await shards.map(async (shard) => {
       for (const series of await catalog.seriesIn(shard)) await work(shard, series);
       await tidy(this.base, this.kinds, [shard], { signal });
-      await refreshPackedSummaries(redis, shard, signal);
+      await this.kinds.derived.refreshPacked(shard, signal);
     });
   }
 

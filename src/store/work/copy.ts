@@ -1,16 +1,17 @@
+import { Injectable } from '@nestjs/common';
 import { createHash } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
 import { ConflictError, SetupError } from '../../errors';
 import { ROLLUP_NAMES } from '../../sets/rollups';
 import { eventOf } from '../../sets/series';
-import type { Base } from '../base/base';
+import { Base } from '../base/base';
 import { topCounter } from '../base/changes';
 import { readFence } from '../base/fence';
 import { UNFINISHED } from '../base/format/format';
 import { familyOf, OWN } from '../base/keys';
 import { Lock } from '../base/lock';
-import type { Copier, Item, Piece } from '../kinds/kind';
-import type { Kinds } from '../kinds/kinds';
+import type { Chunk, Copier, Item } from '../kinds/copier';
+import { Kinds } from '../kinds/kinds';
 
 /** Runs one pass over the source's items, which calls `onItem` after each. */
 export type Watcher = <Result>(
@@ -29,12 +30,12 @@ export interface CopyReport {
   expiringDays: number;
 }
 
-/** An item, and the position of its kind among the copiers. */
-type Listed = Item & { kind: number };
+/** An item, and the position of its copier in the list. */
+type Listed = Item & { copierIndex: number };
 
-interface Reading {
+interface ReadOptions {
   stop: AbortSignal;
-  onPiece?: (kind: number, piece: Piece) => Promise<void>;
+  onChunk?: (copierIndex: number, chunk: Chunk) => Promise<void>;
   onItem?: () => void;
 }
 
@@ -53,8 +54,8 @@ export async function reshard(
       'The source holds no days; check its Redis settings, KEY_PREFIX, DAY_KEY and ADOPT_EVENTS',
     );
   }
-  const readSource = (pass: string, onPiece?: Reading['onPiece']): Promise<bigint> =>
-    watch(pass, items.length, (onItem) => source.read(items, { stop, onPiece, onItem }));
+  const readSource = (pass: string, onChunk?: ReadOptions['onChunk']): Promise<bigint> =>
+    watch(pass, items.length, (onItem) => source.read(items, { stop, onChunk, onItem }));
   const readCopy = async (): Promise<bigint> => destination.read(await destination.list(), { stop });
 
   const obstacle = await destination.obstacle();
@@ -69,10 +70,10 @@ export async function reshard(
 
   const wasCopied = await destination.lock.ifFree(async ({ signal, confirm }) => {
     await destination.begin();
-    const written = await readSource('Copying', (kind, piece) => {
+    const written = await readSource('Copying', (copierIndex, chunk) => {
       // Another run may have begun, and would clear what this one writes.
       signal.throwIfAborted();
-      return destination.write(kind, piece);
+      return destination.write(copierIndex, chunk);
     });
     if ((await readCopy()) !== written) {
       throw new ConflictError(
@@ -98,6 +99,7 @@ export async function reshard(
 }
 
 /** A store as either end of a copy. As the destination, it keeps the copy from mixing with other data. */
+@Injectable()
 export class CopyEnd {
   /** The rollups' lock is free to use, since no service runs on an unfinished copy. */
   readonly lock: Lock;
@@ -112,29 +114,29 @@ export class CopyEnd {
 
   async list(): Promise<Listed[]> {
     const items: Listed[] = [];
-    for (const [kind, copier] of this.copiers.entries()) {
-      for (const item of await copier.list()) items.push({ ...item, kind });
+    for (const [copierIndex, copier] of this.copiers.entries()) {
+      for (const item of await copier.list()) items.push({ ...item, copierIndex });
     }
     return items;
   }
 
-  /** Reads the items, and returns a checksum that does not depend on the order of their pieces. */
-  async read(items: readonly Listed[], { stop, onPiece, onItem }: Reading): Promise<bigint> {
+  /** Reads the items, and returns a checksum that does not depend on the order of their chunks. */
+  async read(items: readonly Listed[], { stop, onChunk, onItem }: ReadOptions): Promise<bigint> {
     let checksum = 0n;
-    for (const { kind, name } of items) {
-      for await (const piece of this.copiers[kind]!.read(name)) {
+    for (const { copierIndex, name } of items) {
+      for await (const chunk of this.copiers[copierIndex]!.read(name)) {
         stop.throwIfAborted();
-        const hash = createHash('sha256').update(JSON.stringify([kind, piece.name, piece.shard]));
-        checksum += BigInt(`0x${hash.update(piece.bytes).digest('hex')}`);
-        await onPiece?.(kind, piece);
+        const hash = createHash('sha256').update(JSON.stringify([copierIndex, chunk.name, chunk.shard]));
+        checksum += BigInt(`0x${hash.update(chunk.bytes).digest('hex')}`);
+        await onChunk?.(copierIndex, chunk);
       }
       onItem?.();
     }
     return checksum;
   }
 
-  write(kind: number, piece: Piece): Promise<void> {
-    return this.copiers[kind]!.write(piece);
+  write(copierIndex: number, chunk: Chunk): Promise<void> {
+    return this.copiers[copierIndex]!.write(chunk);
   }
 
   /** Refuses settings other than those that the data was stored with, and data that is half erased. */

@@ -1,21 +1,23 @@
+import { Injectable } from '@nestjs/common';
 import { randomUUID } from 'node:crypto';
 import { LIMITS } from '../../config/limits';
 import { chunksOf } from '../../lists';
 import { Queue } from '../../queue';
 import { untilReplicated } from '../../redis/failover';
 import type { UserId } from '../../users/user-ids';
-import type { Base } from '../base/base';
+import { Base } from '../base/base';
 import type { Entry } from '../base/dictionary/entries';
 import { Erasure, type Fence, liftFence, raiseFence, readFence } from '../base/fence';
 import type { Shard } from '../base/keys';
-import { Lock } from '../base/lock';
-import type { Kinds } from '../kinds/kinds';
+import { Lock, withFreeLocks } from '../base/lock';
+import { Kinds } from '../kinds/kinds';
 import { tidy } from './tidy';
 
 /**
  * Erases users from every kind of stored set. It fences their bits, lets each kind sweep in short steps and
  * lifts the fence; so each racing write falls wholly before or after the erasure.
  */
+@Injectable()
 export class Eraser {
   private readonly queue: Queue;
 
@@ -40,14 +42,11 @@ export class Eraser {
   /** Finishes erasures whose owner failed or was killed. Until then, their users' writes are dropped. */
   async finishAbandoned(signal: AbortSignal): Promise<void> {
     const tokens = [...new Set((await this.fences()).flatMap((fence) => fence.tokens))];
-    // It takes each lock that is free, and holds them all while it finishes their erasures together.
-    const takeFrom = async (index: number, taken: string[]): Promise<void> => {
-      const token = tokens[index];
-      if (token === undefined) return this.takeOver(new Set(taken), signal);
-      if (!(await this.lockOf(token).ifFree(() => takeFrom(index + 1, [...taken, token]))))
-        await takeFrom(index + 1, taken);
-    };
-    await takeFrom(0, []);
+    await withFreeLocks(
+      tokens,
+      (token) => this.lockOf(token),
+      (taken) => this.takeOver(new Set(taken), signal),
+    );
   }
 
   private async eraseIds(ids: readonly UserId[]): Promise<void> {

@@ -1,10 +1,11 @@
+import { Injectable } from '@nestjs/common';
 import { type Day, type DayRange, rangeAround } from '../../calendar/day';
 import { eventOf } from '../../sets/series';
 import { storedSetsOf, type UserSet } from '../../sets/user-set';
-import type { Base } from '../base/base';
+import { Base } from '../base/base';
 import { forEachSeries } from '../base/catalog/catalog';
 import { wantedOf } from '../kinds/kind';
-import type { Kinds } from '../kinds/kinds';
+import { Kinds } from '../kinds/kinds';
 
 /** What an event takes, over all shards and kinds. */
 interface EventUsage {
@@ -15,6 +16,7 @@ interface EventUsage {
 }
 
 /** Says what is stored: which events, on which days, and in how much memory. */
+@Injectable()
 export class Inventory {
   constructor(
     private readonly base: Base,
@@ -22,8 +24,8 @@ export class Inventory {
   ) {}
 
   /** The events that count toward the limit. */
-  admittedEvents(): Promise<string[]> {
-    return this.base.catalog.admitted();
+  registeredEvents(): Promise<string[]> {
+    return this.base.catalog.registeredEvents();
   }
 
   /** Undefined while all days are kept. It answers while Redis is away too, so it is for display only. */

@@ -6,9 +6,9 @@ import { groupBy, sumOf } from '../../lists';
 import type { Metrics } from '../../metrics/metrics';
 import { Queue, type QueueLimits } from '../../queue';
 import { ALL_EVENTS } from '../../sets/series';
-import { costOf, daysBehind, isHistory, type StoredSet } from '../../sets/stored-set';
+import { costOf, daysBehind, type StoredSet } from '../../sets/stored-set';
 import { storedSetsOf, type UserSet } from '../../sets/user-set';
-import { visitInTurns } from '../../turns';
+import { forEachInTurns } from '../../turns';
 import type { Base } from '../base/base';
 import { retryIfMoved } from '../base/changes';
 import type { Shard } from '../base/keys';
@@ -63,7 +63,7 @@ export class Queries {
   /** After a start, sets over a whole history wait for the repair. */
   async untilReady(sets: readonly UserSet[], caller?: AbortSignal): Promise<void> {
     const { firstRepair } = this.base;
-    if (firstRepair.isRunning && storedSetsOf(sets).some((set) => isHistory(daysBehind(set))))
+    if (firstRepair.isRunning && storedSetsOf(sets).some((set) => daysBehind(set)?.form === 'history'))
       await firstRepair.wait(caller);
   }
 
@@ -105,7 +105,7 @@ export class Queries {
     for (const kind of this.kinds.all)
       bound.push(await kind.bind(shard, { ...distinct, bySeries, isAllEvents: true }));
     const sources = new Map<StoredSet, Source[]>();
-    await visitInTurns(groups, undefined, (equal) => {
+    await forEachInTurns(groups, undefined, (equal) => {
       const shared = sourcesIn(bound, equal[0]!);
       for (const set of equal) sources.set(set, shared);
     });

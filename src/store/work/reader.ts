@@ -1,11 +1,11 @@
-import type { OnApplicationShutdown } from '@nestjs/common';
+import { Injectable, type OnApplicationShutdown } from '@nestjs/common';
 import { collectBits, type Stretch } from '../../evaluator/bits';
 import { groupBy } from '../../lists';
 import type { StoredSet } from '../../sets/stored-set';
 import { everActive, storedSetsOf, type UserSet } from '../../sets/user-set';
-import type { Base } from '../base/base';
+import { Base } from '../base/base';
 import type { Shard } from '../base/keys';
-import type { Kinds } from '../kinds/kinds';
+import { Kinds } from '../kinds/kinds';
 import { KeptAnswers } from './cache/kept-answers';
 import { Queries } from './query';
 
@@ -24,6 +24,7 @@ export interface ListOptions {
 export type BitmapIn = (shard: Shard) => Promise<Stretch[]>;
 
 /** Answers questions about sets of users, over all shards. */
+@Injectable()
 export class Reader implements OnApplicationShutdown {
   private readonly queries: Queries;
   private readonly kept: KeptAnswers;
@@ -45,9 +46,9 @@ export class Reader implements OnApplicationShutdown {
     return this.kept.count(sets, { isScrape: true });
   }
 
-  /** The counts that the work asks for are kept whole at their first asking. It is left out if nothing can be kept. */
+  /** Runs `work`, and keeps the bitmaps of its counts at their first asking. Skips it if no answer can be kept. */
   warmUp(work: () => Promise<void>): Promise<void> {
-    return this.kept.eagerly(work);
+    return this.kept.warmUp(work);
   }
 
   /**

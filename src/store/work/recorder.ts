@@ -1,13 +1,13 @@
+import { Injectable } from '@nestjs/common';
 import pMap from 'p-map';
 import type { Day } from '../../calendar/day';
 import { groupBy } from '../../lists';
 import { type EventDay, type SeriesDay, seriesOf } from '../../sets/series';
-import type { UserId } from '../../users/user-ids';
-import type { Base } from '../base/base';
-import { usersOf } from '../base/write';
+import { type UserId, usersOf } from '../../users/user-ids';
+import { Base } from '../base/base';
 import { addOffsets, addUsers, enrol, registerDay, type WrittenDay } from '../kinds/days/day-writer';
 import { Lease } from '../kinds/days/lease';
-import type { Kinds } from '../kinds/kinds';
+import { Kinds } from '../kinds/kinds';
 import { addPacked, isPackable } from '../kinds/packed/packing';
 import type { Assignment } from '../kinds/traits/trait-writer';
 
@@ -22,11 +22,12 @@ export interface Visits extends EventDay {
   ids: () => readonly UserId[];
   /** Their offsets, if those are known. Without a lease, string ids must then be distinct. */
   offsets?: () => Uint32Array;
-  /** Covers the offsets of string ids. If it lapses, the visits must be recorded again without it. */
+  /** Covers the `offsets` of string ids. If it lapses, the visits must be recorded again without it. */
   lease?: Lease;
 }
 
 /** Records visits and traits, in the fastest way that the users' ids allow. After a failure, recording again is safe. */
+@Injectable()
 export class Recorder {
   private readonly hasStringIds: boolean;
 
@@ -43,7 +44,7 @@ export class Recorder {
   }
 
   /** As `record`, for a few users. Returns those who were not recorded on that day before. */
-  async add(event: string, day: Day, ids: readonly UserId[]): Promise<Set<UserId>> {
+  async recordAndTellNew(event: string, day: Day, ids: readonly UserId[]): Promise<Set<UserId>> {
     return new Set(await addUsers(this.base, await this.writtenDayOf({ event, day }), [...new Set(ids)]));
   }
 
@@ -55,11 +56,11 @@ export class Recorder {
       signal?.throwIfAborted();
       if (lease?.hasLapsed) return;
       const day = { ...seriesDayOf(visits), lease, isDropped: visits.day < firstKept };
-      const isPacked = !day.isDropped && !lease && isPackable(this.base, day);
-      const needsIds = isPacked || (this.hasStringIds && !lease);
-      if (offsets && !needsIds) return addOffsets(this.base, day, offsets());
-      const known = offsets && [...offsets()];
-      return isPacked ? this.writePacked(day, ids(), known) : this.write(day, ids(), known);
+      if (lease) return addOffsets(this.base, day, offsets!());
+      const known = (): number[] | undefined => offsets && [...offsets()];
+      if (!day.isDropped && isPackable(this.base, day)) return this.writePacked(day, ids(), known());
+      if (offsets && !this.hasStringIds) return addOffsets(this.base, day, offsets());
+      return this.write(day, ids(), known());
     };
     for (const [concurrency, days] of groupBy(all, ({ size }) => daysAtOnce(size))) {
       await pMap(days, recordDay, { concurrency });
@@ -72,7 +73,7 @@ export class Recorder {
   }
 
   /** Makes room for a new event, or refuses it. Recording does so too. */
-  admit(visit: EventDay): Promise<void> {
+  register(visit: EventDay): Promise<void> {
     return registerDay(this.base, seriesDayOf(visit));
   }
 

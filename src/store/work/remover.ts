@@ -1,14 +1,16 @@
+import { Injectable } from '@nestjs/common';
 import type { Day, DayRange } from '../../calendar/day';
 import { ALL_DAYS, seriesOf, type SeriesRange } from '../../sets/series';
 import type { UserId } from '../../users/user-ids';
-import type { Base } from '../base/base';
+import { Base } from '../base/base';
 import { forEachSeries } from '../base/catalog/catalog';
 import { retryIfMoved } from '../base/changes';
 import type { Shard } from '../base/keys';
-import type { Kinds } from '../kinds/kinds';
+import { Kinds } from '../kinds/kinds';
 import { listUnlistedDays, tidy } from './tidy';
 
 /** Takes back single visits, days and whole events, from every kind that holds them. */
+@Injectable()
 export class Remover {
   constructor(
     private readonly base: Base,
@@ -37,7 +39,7 @@ export class Remover {
   /** Rollcall's events whose names begin with some text, in order. */
   async eventsStarting(prefix: string): Promise<string[]> {
     const { catalog } = this.base;
-    const events = new Set([...(await catalog.admitted()), ...(await catalog.listedEvents())]);
+    const events = new Set([...(await catalog.registeredEvents()), ...(await catalog.listedEvents())]);
     return [...events].filter((event) => event.startsWith(prefix)).sort();
   }
 

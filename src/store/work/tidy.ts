@@ -22,7 +22,7 @@ export async function tidy(
   const { catalog } = base;
   const emptied = await base.shards.map(async (shard) => {
     const own = (await catalog.seriesIn(shard)).filter((series) => only?.has(series) ?? true);
-    await forEachSeries(own, signal, (series) => kinds.derived.dropWithdrawn(shard, series));
+    await forEachSeries(own, signal, (series) => kinds.derived.deleteWithdrawn(shard, series));
     return (await catalog.spansIn(shard, own)).flatMap(({ series, days }) => (days ? [] : series));
   }, shards);
   const all = new Set(emptied.flat());

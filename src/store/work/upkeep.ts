@@ -1,9 +1,11 @@
-import type { Base } from '../base/base';
-import type { Kinds } from '../kinds/kinds';
-import type { Eraser } from './eraser';
+import { Injectable } from '@nestjs/common';
+import { Base } from '../base/base';
+import { Kinds } from '../kinds/kinds';
+import { Eraser } from './eraser';
 import { tidy } from './tidy';
 
 /** Checks the settings against the data, and keeps all bookkeeping true to the keys, whoever changed them. */
+@Injectable()
 export class Upkeep {
   constructor(
     private readonly base: Base,
@@ -27,9 +29,10 @@ export class Upkeep {
    */
   async start(firstRun: () => Promise<void>, stop: AbortSignal): Promise<void> {
     const { firstKeptDay } = this.kinds.earlier;
-    // Until this is done, even today may be refused. If it fails, the repair tries again and logs why.
+    // A wrong clock may have put the first kept day so late that even today is refused, so the start waits for this.
+    // If it fails, the repair tries again and logs why.
     await firstKeptDay.recover().catch(() => undefined);
-    // A repair does not go by this replica's KEEP_DAYS, since another may be dropping by a lower one.
+    // A KEEP_DAYS that was raised moves it further back. Only a start does that, since another replica may have a lower one.
     const recovery = firstKeptDay.recover(this.base.settings.keepDays).catch(() => undefined);
     this.base.firstRepair.begin(recovery.then(firstRun), stop);
   }
@@ -47,7 +50,7 @@ export class Upkeep {
     await existing.survey(signal);
     await this.eraser.finishAbandoned(signal);
     const pass = scanner.pass(signal);
-    for (const kind of this.kinds.all) await kind.repair(pass);
+    for (const kind of this.kinds.inRepairOrder) await kind.repair(pass);
     await tidy(this.base, this.kinds, await shards.list(), { isListed: true, signal });
     await catalog.recount();
   }
@@ -56,6 +59,6 @@ export class Upkeep {
   async refresh(signal: AbortSignal): Promise<void> {
     await this.base.format.check();
     await this.eraser.finishAbandoned(signal);
-    for (const shard of await this.base.shards.list()) await this.kinds.derived.refresh(shard, signal);
+    await this.kinds.derived.refresh(signal);
   }
 }

@@ -1,19 +1,20 @@
+import { Injectable } from '@nestjs/common';
 import type { Day } from '../../calendar/day';
 import { chunksOf, sumOf } from '../../lists';
 import { AGAIN, retry } from '../../retry';
 import { ALL_DAYS, ANY_EVENT, eventOf, type Series, seriesOf } from '../../sets/series';
 import { digitsOf, MAX_WIDTH } from '../../sets/trait';
 import { activeOn } from '../../sets/user-set';
-import { visitInTurns } from '../../turns';
+import { forEachInTurns } from '../../turns';
 import type { UserId } from '../../users/user-ids';
-import type { Base } from '../base/base';
+import { Base } from '../base/base';
 import { forEachSeries } from '../base/catalog/catalog';
 import { retryIfMoved } from '../base/changes';
 import { checkKept } from '../kinds/earlier/first-kept-day';
 import { SOME_DROPPED_DAY } from '../kinds/earlier/seen-earlier';
-import type { Kinds } from '../kinds/kinds';
+import { Kinds } from '../kinds/kinds';
 import { WHILE_TRAITS_GROW } from '../kinds/traits/trait-catalog';
-import type { Reader } from './reader';
+import { Reader } from './reader';
 
 interface UserDays {
   /** The kept ones, in order. */
@@ -23,6 +24,7 @@ interface UserDays {
 }
 
 /** Answers questions about one user. */
+@Injectable()
 export class UserReader {
   constructor(
     private readonly base: Base,
@@ -55,7 +57,7 @@ export class UserReader {
     if (neededFrom !== undefined) checkKept(neededFrom, firstKept);
 
     const byEvent = new Map<string, UserDays>();
-    await visitInTurns(found, undefined, ([series, all]) => {
+    await forEachInTurns(found, undefined, ([series, all]) => {
       const days = all.filter((day) => day !== SOME_DROPPED_DAY && day >= (firstKept ?? day));
       byEvent.set(eventOf(series), { days, seenEarlier: days.length < all.length });
     });

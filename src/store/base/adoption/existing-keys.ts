@@ -62,13 +62,13 @@ export class ExistingKeys {
   async checkBeforeOwning({ series, day }: SeriesDay): Promise<void> {
     if (this.settings.userIds !== 'string' || this.settings.layout !== 'flat') return;
     const shard = this.keys.shard(0);
-    const isAdmitted = (): Promise<number> =>
+    const isRegistered = (): Promise<number> =>
       this.redis.run((client) => client.sismember(this.keys.of('knownEvents'), eventOf(series)));
-    if (await isAdmitted()) return;
+    if (await isRegistered()) return;
     for (const suspect of [(await (this.foreign ?? this.findForeign())).get(series) ?? [], day].flat()) {
       if (!(await this.redis.run((client) => client.exists(shard.day(series, suspect))))) continue;
       // Asked again, since another replica may be recording the event's first visit.
-      if (await isAdmitted()) return;
+      if (await isRegistered()) return;
       if (await this.redis.run((client) => client.exists(shard.of('dayList', series)))) return;
       throw this.integerBits({ series, day: suspect });
     }
@@ -78,11 +78,11 @@ export class ExistingKeys {
   async flatDay(): Promise<string | undefined> {
     const { keyPrefix, adoptedEvents } = this.settings;
     const names = dayNamesOf(this.settings);
+    const isAdopted = (found?: SeriesDay): boolean =>
+      !!found && adoptedEvents.includes(eventOf(found.series));
     for (const glob of names.globsOf()) {
       for await (const keys of this.redis.scan(keyPrefix + glob, 'string')) {
-        const key = keys.find((key) =>
-          adoptedEvents.includes(names.parse(key.slice(keyPrefix.length))?.series ?? ''),
-        );
+        const key = keys.find((name) => isAdopted(names.parse(name.slice(keyPrefix.length))));
         if (key) return key;
       }
     }
@@ -110,20 +110,20 @@ export class ExistingKeys {
     const sketch = keys[kinds.indexOf('HyperLogLog')];
     if (sketch !== undefined) {
       throw new SetupError(
-        `${sketch} is a HyperLogLog, which does not say who its users are, and a login would corrupt it; ` +
+        `${sketch} is a HyperLogLog, which does not say who its users are, and a visit would corrupt it; ` +
           'use another DAY_KEY or KEY_PREFIX',
       );
     }
     if (kinds.length === 0 || kinds.includes('bitmap')) return;
     this.logger.warn(
       `Day keys such as ${keys[0]!} hold only digits. If they are counters and not bitmaps, their counts are ` +
-        'wrong and a login would corrupt them; use another DAY_KEY or KEY_PREFIX',
+        'wrong and a visit would corrupt them; use another DAY_KEY or KEY_PREFIX',
     );
   }
 
   /** It scans only for events that were never recorded, so that a restart need not wait. */
   private async checkAdoptedAreOwn(): Promise<void> {
-    const recorded = await this.catalog.admitted();
+    const recorded = await this.catalog.registeredEvents();
     const unrecorded = this.settings.adoptedEvents.filter((event) => !recorded.includes(event));
     for (const series of unrecorded.map(seriesOf)) {
       const [day] = (await this.scanner.allDays(undefined, series)).get(0)?.get(series) ?? [];

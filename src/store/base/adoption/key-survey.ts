@@ -2,6 +2,7 @@ import { flawOf } from '../../../config/day-key';
 import type { Settings } from '../../../config/settings';
 import { counted, quoted, shellWord } from '../../../errors';
 import type { RedisConnection } from '../../../redis/connection';
+import { eventOf } from '../../../sets/series';
 import { dayNamesOf, OWN } from '../keys';
 import { type KeyGroup, KeyGroups } from './key-groups';
 
@@ -34,10 +35,10 @@ export async function surveyKeys(
   const note = (name: string): void => {
     const found = names.parse(name);
     // A key that is read tells its group only of its event, and of how its date is spelled.
-    const isNew = !found || !days.has(found.series) || !seenDays.has(found.day);
+    const isNew = !found || !days.has(eventOf(found.series)) || !seenDays.has(found.day);
     if (isNew && !name.includes(OWN)) groups.add(name, found !== undefined);
     if (!found) return;
-    days.set(found.series, (days.get(found.series) ?? new Set<number>()).add(found.day));
+    days.set(eventOf(found.series), (days.get(eventOf(found.series)) ?? new Set<number>()).add(found.day));
     seenDays.add(found.day);
   };
   for await (const keys of redis.scan(`${keyPrefix}*[12][0-9][0-9][0-9]*`, 'string')) {

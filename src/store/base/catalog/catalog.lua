@@ -1,6 +1,6 @@
 --include ../changes.lua
 
---script admit no-shebang
+--script register no-shebang
 -- Returns 1 if the event is known now, or 0 if there is no room for it.
 -- With no `#!lua` line, a full Redis refuses only the SADD, so a write that has just filled it is still acknowledged.
 if redis.call('SISMEMBER', keys.known, args.event) == 0 then

@@ -12,7 +12,7 @@ import { addMembers } from '../when-full';
 import type { Shards } from './shards';
 
 const SCRIPTS = loadScripts<{
-  admit: 0 | 1;
+  register: 0 | 1;
   listDays: string;
   spans: ([Day, Day] | null)[];
   forgetIfEmpty: null;
@@ -44,17 +44,17 @@ export class Catalog {
   ) {}
 
   /** Makes room for a series' event before its first bit, or refuses it. */
-  async admit(series: Series): Promise<void> {
+  async register(series: Series): Promise<void> {
     const [event, limit] = [
       eventOf(series),
       this.isAdopted(series) ? Number.MAX_SAFE_INTEGER : LIMITS.events,
     ];
     const known = this.keys.of('knownEvents');
-    if (!(await this.redis.script(SCRIPTS.admit, { known }, { event, limit }))) throw tooManyEvents(event);
+    if (!(await this.redis.script(SCRIPTS.register, { known }, { event, limit }))) throw tooManyEvents(event);
   }
 
   /** The events that count toward the limit. */
-  admitted(): Promise<string[]> {
+  registeredEvents(): Promise<string[]> {
     return this.redis.run((client) => client.smembers(this.keys.of('knownEvents')));
   }
 
@@ -77,7 +77,8 @@ export class Catalog {
 
   /** The series that `*` stands for in a shard. */
   async allEventsIn(shard: Shard): Promise<Series[]> {
-    return [...new Set([...(await this.seriesIn(shard)), ...this.settings.adoptedEvents.map(seriesOf)])];
+    const events = [...(await this.seriesIn(shard)).map(eventOf), ...this.settings.adoptedEvents];
+    return [...new Set(events)].map(seriesOf);
   }
 
   /** The events that any shard lists. */
@@ -151,21 +152,21 @@ export class Catalog {
 
   /** Brings the common list in line with the shards. */
   async recount(): Promise<void> {
-    const admitted = new Set(await this.admitted());
+    const registered = new Set(await this.registeredEvents());
     let present = await this.listedEvents();
-    const gone = [...admitted].filter((event) => !present.has(event));
+    const gone = [...registered].filter((event) => !present.has(event));
     if (gone.length > 0) {
       await this.redis.run((client) => client.srem(this.keys.of('knownEvents'), gone));
-      for (const event of gone) admitted.delete(event);
+      for (const event of gone) registered.delete(event);
       // One of them may have got its first bit meanwhile.
       present = await this.listedEvents();
     }
-    const missing = [...present].filter((event) => !admitted.has(event));
+    const missing = [...present].filter((event) => !registered.has(event));
     await addMembers(this.redis, this.keys.of('knownEvents'), missing);
   }
 
   private isAdopted(series: Series): boolean {
-    return this.settings.adoptedEvents.includes(series);
+    return this.settings.adoptedEvents.includes(eventOf(series));
   }
 
   private async daysInLists(lists: readonly string[], { from, to }: DayRange): Promise<Day[]> {

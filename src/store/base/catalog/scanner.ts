@@ -38,7 +38,7 @@ export class Scanner {
     return new Map([...found].filter(([, days]) => days.size > 0));
   }
 
-  /** Other programs' keys that have the names of days are among them. */
+  /** Every key that is named like a day, other programs' included. */
   async allDays(signal?: AbortSignal, start?: string): Promise<Found> {
     const { dayNames } = this.keys;
     const found: Found = new Map();
@@ -54,7 +54,7 @@ export class Scanner {
   async foreignAmong(suspects: readonly Series[], signal?: AbortSignal): Promise<Series[]> {
     if (suspects.length === 0) return [];
     const recorded = new Set<string>([
-      ...(await this.catalog.admitted()).map(seriesOf),
+      ...(await this.catalog.registeredEvents()).map(seriesOf),
       ...(await this.catalog.seriesIn(this.keys.shard(0))),
     ]);
     if (suspects.every((series) => recorded.has(series))) return [];

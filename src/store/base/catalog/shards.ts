@@ -75,13 +75,13 @@ export class Shards {
     return shards.filter(({ index }) => known.has(index) || found.has(index));
   }
 
-  /** Visits the keys whose names within their shard match a pattern. A key may come twice. */
-  async scan({ glob, type, signal }: Scan, visit: (shard: number, name: string) => unknown): Promise<void> {
+  /** Goes through the keys whose names within their shard match a pattern. A key may come twice. */
+  async scan({ glob, type, signal }: Scan, onKey: (shard: number, name: string) => unknown): Promise<void> {
     for await (const keys of this.redis.scan(this.keys.inEveryShard(glob), type)) {
       signal?.throwIfAborted();
       for (const key of keys) {
         const found = this.keys.split(key);
-        if (found) visit(found.index, found.name);
+        if (found) onKey(found.index, found.name);
       }
     }
   }
@@ -90,7 +90,7 @@ export class Shards {
   async rediscover(signal?: AbortSignal): Promise<void> {
     if (!this.layout.isSharded) return;
     const found = new Set<number>();
-    // The dictionary's hashes are many and never alone.
+    // It skips the dictionary's hashes: they are many, and their shard always has other keys.
     await this.scan({ glob: globOf((_, id) => id !== 'ids'), signal }, (index) => found.add(index));
     // Questions wait for this, so it must need no write while nothing is lost.
     const known = await this.redis.run((client) => client.smembers(this.keys.of('knownShards')));

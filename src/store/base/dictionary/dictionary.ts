@@ -3,19 +3,12 @@ import { ConflictError, grouped, InputError, quoted } from '../../../errors';
 import type { RedisConnection } from '../../../redis/connection';
 import { FailoverRepair } from '../../../redis/failover';
 import type { Layout } from '../../../users/layout';
-import { type UserId, UserIds } from '../../../users/user-ids';
+import { type User, type UserId, UserIds } from '../../../users/user-ids';
 import type { Keys } from '../keys';
 import { raiseNumber } from '../when-full';
-import type { DictionaryEntries, Entry } from './entries';
+import { type DictionaryEntries, type Entry, ERASED } from './entries';
 
-/** What an erased user's offset holds in place of an id, so that no late write can claim it. */
-const ERASED = '';
 const OFFSETS_PER_STEP = 10_000;
-
-interface User {
-  id: string;
-  offset: number;
-}
 
 /**
  * String ids, given dense offsets in order of arrival. An id's entry only proposes an offset; the

@@ -20,6 +20,9 @@ const SCRIPTS = loadScripts<{
 const ENTRIES_PER_SCRIPT = 500;
 const HASHES_PER_SCRIPT = 1_000;
 
+/** What an erased user's offset holds in place of an id, so that no late write can claim it. */
+export const ERASED = '';
+
 /** How the dictionary spreads its entries over hashes. The format record fixes it. */
 export interface DictionaryShape {
   /** Picks an id's bucket, from its UTF-8 bytes. */

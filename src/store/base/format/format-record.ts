@@ -125,7 +125,7 @@ export class FormatRecord {
     return true;
   }
 
-  /** True if the two agree, and false if they differ where no data is affected. Otherwise it refuses. */
+  /** True if the two are equal. False if they differ harmlessly, so that the record may be replaced. Throws if data would be misread. */
   private async agrees(stored: Format, own: Format): Promise<boolean> {
     const meanings = differencesInMeaning(stored, own);
     if (meanings.length > 0) {

@@ -3,6 +3,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { isSameZone } from '../../../calendar/zone';
 import { DEFAULT_DAY_KEY } from '../../../config/day-key';
 import type { Settings } from '../../../config/settings';
+import { variableOf } from '../../../config/settings-reader';
 import { SetupError } from '../../../errors';
 import { DICTIONARY_SHAPES, type DictionaryShape } from '../dictionary/entries';
 
@@ -16,14 +17,9 @@ export const FORMAT_WITH_TRAITS_AND_SNAPSHOTS = 2;
 /** The record's layout while `rollcall reshard` copies. */
 export const UNFINISHED = 'half-copied';
 
-const STORED_SETTINGS = [
-  ['TIME_ZONE', 'timeZone'],
-  ['USER_IDS', 'userIds'],
-  ['ID_BASE', 'idBase'],
-  ['LAYOUT', 'layout'],
-] as const;
+const STORED_SETTINGS = ['timeZone', 'userIds', 'idBase', 'layout'] as const;
 
-type StoredField = (typeof STORED_SETTINGS)[number][1];
+type StoredField = (typeof STORED_SETTINGS)[number];
 
 /** What gives stored bits their meaning. */
 export interface Format extends Pick<Settings, StoredField> {
@@ -62,7 +58,7 @@ export function parseFormat(record: string, key: string): Format {
       `The data in Redis has the newer format ${version}, and this Rollcall knows ${FORMAT_VERSION}; upgrade it`,
     );
   }
-  if (typeof version !== 'number' || STORED_SETTINGS.some(([, field]) => stored?.[field] === undefined)) {
+  if (typeof version !== 'number' || STORED_SETTINGS.some((field) => stored?.[field] === undefined)) {
     throw new SetupError(`${key} is not Rollcall's format record; set another KEY_PREFIX`);
   }
   const format = stored as Format;
@@ -80,8 +76,8 @@ export function differencesInMeaning(stored: Format, own: Format): string[] {
     field === 'timeZone'
       ? IANAZone.isValidZone(stored.timeZone) && isSameZone(stored.timeZone, own.timeZone)
       : stored[field] === own[field];
-  return STORED_SETTINGS.filter(([, field]) => !isSame(field)).map(
-    ([setting, field]) => `${setting}=${stored[field]}, not ${own[field]}`,
+  return STORED_SETTINGS.filter((field) => !isSame(field)).map(
+    (field) => `${variableOf(field)}=${stored[field]}, not ${own[field]}`,
   );
 }
 

@@ -50,18 +50,20 @@ local function merge_bytes()
 end
 
 --script mergeBytes
--- Returns an empty text; or "r" if the lease has lapsed.
+-- Returns an empty text; or "lapsed" if the lease has.
 if not may_write() then return nil end
-if has_lapsed() then return 'r' end
+if has_lapsed() then return 'lapsed' end
 merge_bytes()
 return ''
 
 --script setBits
 -- Sets up to 1,000 bits, but for those that are refused, are being erased or are packed already.
--- Returns a letter for each: "a" if it was added, "r" if it was refused, and otherwise "-". Returns "r" if the lease has lapsed.
+-- Returns a letter for each: "a" if it was added, "r" if it was refused, and otherwise "-".
+-- Returns "lapsed" if the lease has.
 if not may_write() then return nil end
-if has_lapsed() then return 'r' end
+if has_lapsed() then return 'lapsed' end
 
+-- A user who is in the day's packed part already is a repeat. ../packed/pieces.ts says how that part is stored.
 local PIECE_BITS, pieces = 1000000, {}
 local function is_packed(position)
   local number = math.floor(position / PIECE_BITS)

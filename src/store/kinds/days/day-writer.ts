@@ -4,26 +4,21 @@ import { chunksOf, groupBy } from '../../../lists';
 import { loadScripts, type Script, type ScriptArgs, type ScriptKeys } from '../../../redis/script';
 import type { SeriesDay } from '../../../sets/series';
 import { SHARD_BITS } from '../../../users/layout';
-import type { UserId } from '../../../users/user-ids';
+import { type User, type UserId, usersOf } from '../../../users/user-ids';
 import type { Base } from '../../base/base';
+import { batchesOf, bitsAsJson, cutEvery, type WriteCosts } from '../../base/batches';
 import { FORMAT_WITH_MOVES } from '../../base/format/format';
 import type { Shard } from '../../base/keys';
-import {
-  batchesOf,
-  bitsAsJson,
-  cutEvery,
-  type User,
-  USERS_PER_WRITE,
-  usersOf,
-  type WriteCosts,
-} from '../../base/write';
-import type { Piece } from '../kind';
+import { USERS_PER_WRITE } from '../../base/write';
+import type { Chunk } from '../copier';
 import type { Lease } from './lease';
 
 /** A letter for each bit: `ADDED`, `REFUSED`, or another for a repeat. */
 type Outcomes = string;
 const ADDED = 'a';
 const REFUSED = 'r';
+/** Stands in place of the letters. */
+const LAPSED = 'lapsed';
 
 const SCRIPTS = loadScripts<{ setBits: Outcomes | null; mergeBytes: Outcomes | null }>(
   __dirname,
@@ -49,7 +44,7 @@ interface Target extends WrittenDay {
 /** Makes room for a day's series before its first bit, or refuses it. */
 export async function registerDay({ existing, catalog }: Base, day: SeriesDay): Promise<void> {
   await existing.checkBeforeOwning(day);
-  await catalog.admit(day.series);
+  await catalog.register(day.series);
 }
 
 /** The offsets of distinct users who are about to be written on these days. New string ids get new ones. */
@@ -86,7 +81,13 @@ export async function addUsers(
     const writes = [...shards.divide(usersOf(ids, enrolled))].flatMap(([shard, users]) =>
       chunksOf(users, USERS_PER_WRITE).map((claims) => async () => {
         const bits = bitsAsJson(claims.map(({ offset }) => layout.bitOf(offset)));
-        const outcomes = await write(base, { ...day, shard, highestBit }, SCRIPTS.setBits, { bits }, claims);
+        const outcomes = await write(
+          base,
+          { ...day, lease: undefined, shard, highestBit },
+          SCRIPTS.setBits,
+          { bits },
+          claims,
+        );
         claims.forEach(({ id }, index) => {
           if (outcomes[index] === ADDED) added.push(id);
           if (outcomes[index] === REFUSED) refused.push(id);
@@ -107,20 +108,22 @@ export async function addOffsets(base: Base, day: WrittenDay, offsets: Uint32Arr
     const target = { ...day, shard: keys.shard(layout.shardOf(own[0]!)), highestBit };
     const first = layout.offsetOf(target.shard.index, 0);
     const sorted = first === 0 ? own : own.map((offset) => offset - first);
-    return batchesOf(sorted, COSTS).map((batch) => ({ target, ...batch }));
+    const stretches = cutEvery(COSTS.bitsPerStretch, sorted);
+    const batches = batchesOf<number, Uint32Array>(stretches, (bits) => [bits[0]!, bits.at(-1)!], COSTS);
+    return batches.map((batch) => ({ target, ...batch }));
   });
 
-  const writeBatch = async ({ target, bits, stretch }: (typeof writes)[number]): Promise<void> => {
-    const outcomes = await (stretch
-      ? write(base, target, SCRIPTS.mergeBytes, { start: stretch.start, bytes: bytesOfBits(bits, stretch) })
-      : write(base, target, SCRIPTS.setBits, { bits: bitsAsJson(bits) }));
-    if (day.lease && outcomes === REFUSED) day.lease.hasLapsed = true;
+  const writeBatch = async ({ target, users, bytes }: (typeof writes)[number]): Promise<void> => {
+    const outcomes = await (bytes
+      ? write(base, target, SCRIPTS.mergeBytes, { start: bytes.start, bytes: bytesOfBits(users, bytes) })
+      : write(base, target, SCRIPTS.setBits, { bits: bitsAsJson(users) }));
+    if (day.lease && outcomes === LAPSED) day.lease.hasLapsed = true;
   };
   await pMap(writes, writeBatch, WRITES_AT_ONCE);
 }
 
-/** Adds a piece of a copy to a day. */
-export async function copyIntoDay(base: Base, day: WrittenDay, { shard, bytes }: Piece): Promise<void> {
+/** Adds a chunk of a copy to a day. */
+export async function copyIntoDay(base: Base, day: WrittenDay, { shard, bytes }: Chunk): Promise<void> {
   const target = { ...day, shard: base.keys.shard(shard!), highestBit: SHARD_BITS - 1 };
   await write(base, target, SCRIPTS.mergeBytes, { start: 0, bytes });
 }

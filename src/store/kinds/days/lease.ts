@@ -1,10 +1,10 @@
 import { randomUUID } from 'node:crypto';
 import { chunksOf } from '../../../lists';
 import { loadScripts, type ScriptInput } from '../../../redis/script';
-import type { UserId } from '../../../users/user-ids';
+import { type UserId, usersOf } from '../../../users/user-ids';
 import type { Base } from '../../base/base';
 import type { Shard } from '../../base/keys';
-import { USERS_PER_WRITE, usersOf } from '../../base/write';
+import { USERS_PER_WRITE } from '../../base/write';
 
 const SCRIPTS = loadScripts<{ extend: 0 | 1 | null }>(__dirname, 'lease');
 

@@ -3,23 +3,14 @@ import { checkDaysOfAllEvents } from '../../../config/limits';
 import type { SourcesOf } from '../../../evaluator/plan';
 import { chunksOf, sumOf } from '../../../lists';
 import { loadScripts } from '../../../redis/script';
-import type { Series, SeriesDay, SeriesRange } from '../../../sets/series';
-import { isHistory } from '../../../sets/stored-set';
+import { ALL_DAYS, type Series, type SeriesDay, type SeriesRange } from '../../../sets/series';
 import type { Base } from '../../base/base';
 import { forEachSeries } from '../../base/catalog/catalog';
 import type { Pass } from '../../base/catalog/scanner';
 import type { Erasure } from '../../base/fence';
 import type { Shard } from '../../base/keys';
-import {
-  bindInSteps,
-  type Copier,
-  dayOfItem,
-  itemsOfDays,
-  piecesOfBitmap,
-  type SeriesKind,
-  type Usage,
-  type Wanted,
-} from '../kind';
+import { chunksOfBitmap, type Copier, dayOfItem, itemsOfDays } from '../copier';
+import { bindInSteps, type SeriesKind, type Usage, type Wanted } from '../kind';
 import { copyIntoDay } from './day-writer';
 
 const SCRIPTS = loadScripts<{
@@ -52,15 +43,11 @@ export class PlainDays implements SeriesKind {
   /** Binds single days. Summaries bind the plain days of a history. */
   async bind(shard: Shard, wanted: Wanted): Promise<SourcesOf> {
     const bySeries = wanted.isAllEvents ? await this.withoutUnlisted(shard, wanted) : wanted.bySeries;
-    return bindInSteps(
-      bySeries,
-      { isOwn: (days) => !isHistory(days), stepSize: DAYS_PER_STEP },
-      async (step) => {
-        const days = step.map(([series, { from }]) => ({ series, key: shard.day(series, from) }));
-        const lengths = await lengthsOf(this.base, shard, days);
-        return lengths.map((bytes, index) => (bytes > 0 ? [{ key: days[index]!.key, bytes }] : []));
-      },
-    );
+    return bindInSteps(bySeries, { form: 'day', stepSize: DAYS_PER_STEP }, async (step) => {
+      const days = step.map(([series, { from }]) => ({ series, key: shard.day(series, from) }));
+      const lengths = await lengthsOf(this.base, shard, days);
+      return lengths.map((bytes, index) => (bytes > 0 ? [{ key: days[index]!.key, bytes }] : []));
+    });
   }
 
   async daysOfUser(shard: Shard, series: Series, bit: number, named: readonly Day[]): Promise<Day[]> {
@@ -95,7 +82,8 @@ export class PlainDays implements SeriesKind {
   async removeDays(shard: Shard, range: SeriesRange): Promise<void> {
     const { redis, catalog } = this.base;
     const { series } = range;
-    const all = isHistory(range) ? await catalog.plainDaysIn(shard, series, range) : daysOf(range);
+    const all =
+      range.from === ALL_DAYS.from ? await catalog.plainDaysIn(shard, series, range) : daysOf(range);
     for (const days of chunksOf(all, REMOVED_PER_SCRIPT)) {
       const keys = { ...shard.listsOf(series), days: days.map((day) => shard.day(series, day)) };
       await redis.script(SCRIPTS.removeDays, keys, {
@@ -142,7 +130,7 @@ export class PlainDays implements SeriesKind {
   private async withoutUnlisted(shard: Shard, { bySeries }: Wanted): Promise<Wanted['bySeries']> {
     const { catalog } = this.base;
     const [all = []] = bySeries.values();
-    const named = all.filter((days) => !isHistory(days));
+    const named = all.filter(({ form }) => form === 'day');
     const range = {
       from: Math.min(...named.map(({ from }) => from)),
       to: Math.max(...named.map(({ to }) => to)),
@@ -214,8 +202,8 @@ function plainCopier(base: Base): Copier {
     list: async () => itemsOfDays(await find(), false),
     read(name) {
       const { series, day } = dayOfItem(name);
-      return piecesOfBitmap(base, name, (shard) => shard.day(series, day));
+      return chunksOfBitmap(base, name, (shard) => shard.day(series, day));
     },
-    write: (piece) => copyIntoDay(base, dayOfItem(piece.name), piece),
+    write: (chunk) => copyIntoDay(base, dayOfItem(chunk.name), chunk),
   };
 }

@@ -43,15 +43,20 @@ export class Derived implements Kind {
     return this.summaries.repair(pass);
   }
 
-  /** Builds the summaries that are due in a shard. */
-  async refresh(shard: Shard, signal: AbortSignal): Promise<void> {
-    await this.summaries.refresh(shard, signal);
-    await refreshPackedSummaries(this.base.redis, shard, signal);
+  /** Builds the summaries that are due. Those of plain days come first, since a full Redis refuses only the others. */
+  async refresh(signal: AbortSignal): Promise<void> {
+    const shards = await this.base.shards.list();
+    for (const shard of shards) await this.summaries.refresh(shard, signal);
+    for (const shard of shards) await this.refreshPacked(shard, signal);
+  }
+
+  refreshPacked(shard: Shard, signal: AbortSignal): Promise<void> {
+    return refreshPackedSummaries(this.base.redis, shard, signal);
   }
 
   /** Deletes what a removal or a move of a series' days has withdrawn. */
-  dropWithdrawn(shard: Shard, series: Series): Promise<void> {
-    return this.summaries.dropWithdrawn(shard, series);
+  deleteWithdrawn(shard: Shard, series: Series): Promise<void> {
+    return this.summaries.deleteWithdrawn(shard, series);
   }
 
   measure(shard: Shard, series: Series): Promise<Usage> {

@@ -19,14 +19,15 @@ local function put_in_place(bitmap, key)
 end
 
 --script fold flags=allow-oom
--- Folds some days, and the draft so far, into keys.next. Returns its length; or nil if the draft is no longer good.
+-- Folds some days, and the draft so far, into keys.next. Returns its length and the shard's top counter;
+-- or nil if the draft is no longer good.
 if not is_draft_good() then return nil end
 if args.isTrial then redis.set_repl(redis.REPL_NONE) end
 local sources = keys.days
 sources[#sources + 1] = keys.draft
 fold(args.operator, keys.next, sources, args.ttl)
 if keys.draft then redis.call('DEL', keys.draft) end
-return redis.call('STRLEN', keys.next)
+return { redis.call('STRLEN', keys.next), top_counter(keys.changes) }
 
 --script write
 -- Writes the next stretch of a draft. Returns 1; or nil if the draft is no longer good.

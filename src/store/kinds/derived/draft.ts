@@ -1,15 +1,16 @@
 import type { Day } from '../../../calendar/day';
+import { SCRATCH_TTL_MS } from '../../../evaluator/script-runner';
 import type { RedisConnection } from '../../../redis/connection';
 import { loadScripts, type ScriptInput } from '../../../redis/script';
 import { AGAIN, tryUpTo } from '../../../retry';
 import type { Series } from '../../../sets/series';
-import { topCounter } from '../../base/changes';
 import type { Shard } from '../../base/keys';
 
-const SCRIPTS = loadScripts<{ fold: number | null; write: 1 | null }>(__dirname, 'draft');
+const SCRIPTS = loadScripts<{ fold: [bytes: number, counter: number] | null; write: 1 | null }>(
+  __dirname,
+  'draft',
+);
 
-/** Longer than any query may run. */
-export const DRAFT_TTL_MS = 60_000;
 const BYTES_PER_SCRIPT = 256 * 1024;
 
 /** How one derived key is built. */
@@ -66,9 +67,7 @@ class Draft {
     steps: readonly Day[][],
     how: { operator: 'AND' | 'OR'; isTrial?: boolean },
   ): Promise<boolean> {
-    if (steps.length === 0) return true;
     const { redis, shard } = this;
-    const draftedSince = await topCounter(redis, shard, 'changes');
     for (const days of steps) {
       this.signal?.throwIfAborted();
       // A new name for each step, since a fold cannot write to one of its own sources.
@@ -79,15 +78,17 @@ class Draft {
         days: days.map((day) => shard.day(series, day)),
         ...this.keys,
       };
-      const draftBytes = await redis.script(SCRIPTS.fold, keys, {
+      const reply = await redis.script(SCRIPTS.fold, keys, {
         series,
         ...how,
-        ttl: DRAFT_TTL_MS,
+        ttl: SCRATCH_TTL_MS,
         ...this.args,
       });
-      if (draftBytes === null) return false;
+      if (reply === null) return false;
+      const [draftBytes, counter] = reply;
+      const { draftedSince = counter, draftedDays = [] } = this.args;
       this.keys = { draft: next };
-      this.args = { draftBytes, draftedSince, draftedDays: [...(this.args.draftedDays ?? []), ...days] };
+      this.args = { draftBytes, draftedSince, draftedDays: [...draftedDays, ...days] };
     }
     return true;
   }
@@ -102,7 +103,7 @@ class Draft {
     this.args.draftBytes = bitmap.length;
     for (let start = 0; start < bitmap.length; start += BYTES_PER_SCRIPT) {
       this.signal?.throwIfAborted();
-      const stretch = { start, bytes: bitmap.subarray(start, start + BYTES_PER_SCRIPT), ttl: DRAFT_TTL_MS };
+      const stretch = { start, bytes: bitmap.subarray(start, start + BYTES_PER_SCRIPT), ttl: SCRATCH_TTL_MS };
       if (!(await this.redis.script(SCRIPTS.write, this.keys, { ...this.args, ...stretch }))) return false;
     }
     return true;

@@ -59,7 +59,12 @@ export class Rollups {
   }
 
   /** The first bits of a rollup in one shard; undefined if its key is not current there. */
-  async scan(rollup: Rollup, shard: Shard, fromBit: number, limit: number): Promise<number[] | undefined> {
+  async firstBits(
+    rollup: Rollup,
+    shard: Shard,
+    fromBit: number,
+    limit: number,
+  ): Promise<number[] | undefined> {
     const [reply, mayBeCurrent] = await Promise.all([
       this.base.redis.binaryScript(SCRIPTS.scan, keysOf(shard, rollup), {
         ...windowOf(rollup),

@@ -32,6 +32,6 @@ if length > 0 then put_in_place(keys.draft, keys.snapshot) end
 redis.call('HSET', keys.snapshots, args.name, args.stamp)
 return 1
 
---script drop flags=allow-oom
+--script delete flags=allow-oom
 redis.call('UNLINK', keys.snapshot, keys.build, keys.draft)
 redis.call('HDEL', keys.snapshots, args.name)

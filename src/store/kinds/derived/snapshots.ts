@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import type { Day } from '../../../calendar/day';
 import { UnavailableError } from '../../../errors';
 import { type Stretch, usedLength } from '../../../evaluator/bits';
+import { SCRATCH_TTL_MS } from '../../../evaluator/script-runner';
 import { sumOf } from '../../../lists';
 import { loadScripts } from '../../../redis/script';
 import { AGAIN } from '../../../retry';
@@ -10,9 +11,9 @@ import type { Erasure } from '../../base/fence';
 import { type Shard, startOf } from '../../base/keys';
 import { Lock } from '../../base/lock';
 import type { SavedSegments } from '../saved-segments';
-import { buildKey, DRAFT_TTL_MS, type Recipe } from './draft';
+import { buildKey, type Recipe } from './draft';
 
-const SCRIPTS = loadScripts<{ begin: null; noteErasure: null; publish: 1 | null; drop: null }>(
+const SCRIPTS = loadScripts<{ begin: null; noteErasure: null; publish: 1 | null; delete: null }>(
   __dirname,
   'snapshots',
 );
@@ -94,7 +95,7 @@ export class Snapshots {
       async fill(draft) {
         const [keys, builder] = [draftKeys(shard, name), randomUUID()];
         draft.takeOver(keys, builder);
-        await redis.script(SCRIPTS.begin, { snapshots, ...keys }, { name, builder, ttl: DRAFT_TTL_MS });
+        await redis.script(SCRIPTS.begin, { snapshots, ...keys }, { name, builder, ttl: SCRATCH_TTL_MS });
         const bitmap = bitmapOf(await fetch());
         stored.hasKey = bitmap.length > 0;
         return draft.write(bitmap);
@@ -110,14 +111,14 @@ export class Snapshots {
     throw new UnavailableError('The snapshot was disturbed each time it was built; try again shortly');
   }
 
-  async drop(name: string): Promise<void> {
+  async delete(name: string): Promise<void> {
     await this.base.shards.map((shard) => {
       const keys = {
         snapshots: shard.of('snapshots'),
         snapshot: shard.of('snapshot', name),
         ...draftKeys(shard, name),
       };
-      return this.base.redis.script(SCRIPTS.drop, keys, { name });
+      return this.base.redis.script(SCRIPTS.delete, keys, { name });
     });
   }
 

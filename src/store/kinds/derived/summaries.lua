@@ -16,7 +16,7 @@ for index, series in ipairs(args.series) do
 end
 return histories
 
---script dropWithdrawn flags=allow-oom
+--script deleteWithdrawn flags=allow-oom
 -- Deletes those of the summaries that are withdrawn or in no list, and all once their series has no day.
 local valid = redis.call('EXISTS', keys.dayList) == 1 and tonumber(redis.call('ZSCORE', keys.seriesList, args.series)) or -math.huge
 for index, through in ipairs(args.ends) do
@@ -50,9 +50,9 @@ if args.isTrial then redis.set_repl(redis.REPL_NONE) end
 local sources = keys.latest
 sources[#sources + 1] = keys.draft
 sources[#sources + 1] = keys.earlier
-fold('OR', union, sources)
+fold('OR', union, sources, args.ttl)
 -- A summary of nobody is one empty byte, since a missing one counts as lost.
-if redis.call('EXISTS', union) == 0 then redis.call('SET', union, '\0') end
+if redis.call('EXISTS', union) == 0 then redis.call('SET', union, '\0', 'PX', args.ttl) end
 
 if args.isTrial then
   redis.call('BITOP', 'XOR', union, union, keys.summary)

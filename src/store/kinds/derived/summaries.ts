@@ -1,10 +1,10 @@
 import type { Day } from '../../../calendar/day';
 import type { Source, SourcesOf } from '../../../evaluator/plan';
+import { SCRATCH_TTL_MS } from '../../../evaluator/script-runner';
 import { chunksOf, sumOf } from '../../../lists';
 import { loadScripts, type ScriptKeys } from '../../../redis/script';
-import { AGAIN } from '../../../retry';
+import { AGAIN, tryUpTo } from '../../../retry';
 import type { Series } from '../../../sets/series';
-import { isHistory } from '../../../sets/stored-set';
 import type { Base } from '../../base/base';
 import type { Found } from '../../base/catalog/catalog';
 import type { Pass } from '../../base/catalog/scanner';
@@ -18,7 +18,7 @@ type Outcome = 'built' | 'same' | 'differs';
 
 const SCRIPTS = loadScripts<{
   histories: [through: string | null, days: string[]][];
-  dropWithdrawn: null;
+  deleteWithdrawn: null;
   publish: Outcome | null;
 }>(__dirname, 'summaries');
 
@@ -26,7 +26,7 @@ const SCRIPTS = loadScripts<{
 const DAYS_PER_SUMMARY = 30;
 /** Most late writes are for recent days, and would withdraw a summary that covered them. */
 const UNSETTLED_DAYS = 7;
-const MAX_CHECKS = 5;
+const MAX_CHECKS = 20;
 const HISTORIES_PER_SCRIPT = 100;
 /** So many histories are bound in a few milliseconds. */
 const HISTORIES_PER_STEP = 40;
@@ -65,7 +65,7 @@ export class Summaries {
 
   /** Binds each history to the latest summary and the plain days after it. */
   bind(shard: Shard, { bySeries }: Wanted): Promise<SourcesOf> {
-    return bindInSteps(bySeries, { isOwn: isHistory, stepSize: HISTORIES_PER_STEP }, (step) =>
+    return bindInSteps(bySeries, { form: 'history', stepSize: HISTORIES_PER_STEP }, (step) =>
       this.sourcesOf(
         shard,
         step.map(([series, { to }]) => ({ series, to })),
@@ -95,7 +95,7 @@ export class Summaries {
   /** A plain SETBIT leaves no trace of itself, so each summary is compared with its days. */
   async repair({ signal, found }: Pass): Promise<void> {
     await this.base.catalog.forAllSeries(await found('summary'), signal, async (shard, series, ends) => {
-      await this.dropWithdrawn(shard, series, ends);
+      await this.deleteWithdrawn(shard, series, ends);
       await this.mend(shard, series, signal);
     });
     [this.trustsLists, this.scan] = [true, undefined];
@@ -110,7 +110,7 @@ export class Summaries {
       const blocks = chunksOf(history.days, DAYS_PER_SUMMARY).filter(
         ({ length }) => length === DAYS_PER_SUMMARY,
       );
-      if (blocks.length > 0) await this.dropWithdrawn(shard, history.series);
+      if (blocks.length > 0) await this.deleteWithdrawn(shard, history.series);
       let { earlier } = history;
       for (const days of blocks) {
         if ((await this.build(shard, { ...history, earlier, days }, days.at(-1)!, signal)) === AGAIN) break;
@@ -120,11 +120,11 @@ export class Summaries {
   }
 
   /** Deletes those of the listed summaries that are withdrawn, and those of the `found` ones that are not listed. */
-  async dropWithdrawn(shard: Shard, series: Series, found: Iterable<Day> = []): Promise<void> {
+  async deleteWithdrawn(shard: Shard, series: Series, found: Iterable<Day> = []): Promise<void> {
     const ends = [...new Set([...(await this.endsOf(shard, series)), ...found])];
     if (ends.length === 0) return;
     const keys = { ...listsOf(shard, series), summaries: ends.map((end) => shard.summary(series, end)) };
-    await this.base.redis.script(SCRIPTS.dropWithdrawn, keys, { series, ends });
+    await this.base.redis.script(SCRIPTS.deleteWithdrawn, keys, { series, ends });
   }
 
   private async sourcesOf(
@@ -191,35 +191,36 @@ export class Summaries {
     });
   }
 
-  /** Compares the summaries with their days, oldest first. If writes or erasures keep cutting that short, the rest are withdrawn. */
+  /** Compares the summaries with their days, oldest first. Those from the first that cannot be confirmed on are withdrawn. */
   private async mend(shard: Shard, series: Series, signal: AbortSignal): Promise<void> {
-    let earlier: Day | undefined;
-    const withdrawTheRest = async (): Promise<void> => {
-      await this.base.redis.run((client) =>
-        client.zadd(shard.of('seriesList'), 'XX', 'LT', earlier ?? 0, series),
-      );
-    };
+    const { redis, catalog } = this.base;
+    let confirmed: Day | undefined;
+    const isUnconfirmed = (day: Day): boolean => day > (confirmed ?? -Infinity);
 
-    for (let failures = 0; failures < MAX_CHECKS; failures++) {
-      const ends = (await this.endsOf(shard, series)).filter((end) => end > (earlier ?? -Infinity));
-      if (ends.length === 0) return;
-      const all = await this.base.catalog.plainDaysIn(shard, series);
+    // A write or an erasure may cut a check short. The next attempt goes on from there.
+    const isWhole = await tryUpTo(MAX_CHECKS, async () => {
+      const ends = (await this.endsOf(shard, series)).filter(isUnconfirmed);
+      const all = ends.length > 0 ? await catalog.plainDaysIn(shard, series) : [];
       for (const through of ends) {
         const block = {
           series,
-          earlier,
-          days: all.filter((day) => day > (earlier ?? -Infinity) && day <= through),
+          earlier: confirmed,
+          days: all.filter((day) => isUnconfirmed(day) && day <= through),
         };
         // After another program's backfill, new summaries at the usual distance serve better.
-        if (block.days.length > 2 * DAYS_PER_SUMMARY) return withdrawTheRest();
-        const trial = await this.build(shard, block, through, signal, true);
-        if ((trial === 'differs' ? await this.build(shard, block, through, signal) : trial) === AGAIN) break;
-        [earlier, failures] = [through, 0];
+        if (block.days.length > 2 * DAYS_PER_SUMMARY) return false;
+        let outcome = await this.build(shard, block, through, signal, true);
+        if (outcome === 'differs') outcome = await this.build(shard, block, through, signal);
+        if (outcome === AGAIN) {
+          await this.deleteWithdrawn(shard, series);
+          return AGAIN;
+        }
+        confirmed = through;
       }
-      if (earlier === ends.at(-1)) return;
-      await this.dropWithdrawn(shard, series);
-    }
-    await withdrawTheRest();
+      return true;
+    });
+    if (isWhole === true) return;
+    await redis.run((client) => client.zadd(shard.of('seriesList'), 'XX', 'LT', confirmed ?? 0, series));
   }
 
   /** Builds the summary that ends on `through`. A trial only says whether it would differ. `AGAIN` if the history changed meanwhile. */
@@ -241,7 +242,7 @@ export class Summaries {
       union: shard.scratch(),
       latest: (steps.pop() ?? []).map((day) => shard.day(series, day)),
     };
-    const args = { series, through, earlier, days: days.join(), isTrial };
+    const args = { series, through, earlier, days: days.join(), isTrial, ttl: SCRATCH_TTL_MS };
     const recipe: Recipe<Outcome> = {
       attempts: 1,
       fill: (draft) => draft.fold(series, steps, { operator: 'OR', isTrial }),

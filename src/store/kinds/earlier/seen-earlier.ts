@@ -3,15 +3,15 @@ import { InputError, quoted } from '../../../errors';
 import type { SourcesOf } from '../../../evaluator/plan';
 import { loadScripts, type ScriptKeys } from '../../../redis/script';
 import { END_OF_TIME, eventOf, type Series, type SeriesDay, type SeriesRange } from '../../../sets/series';
-import { isHistory } from '../../../sets/stored-set';
 import type { Base } from '../../base/base';
 import type { Found } from '../../base/catalog/catalog';
 import { type Pass, seriesAmong } from '../../base/catalog/scanner';
 import type { Erasure } from '../../base/fence';
 import { FORMAT_WITH_MOVES } from '../../base/format/format';
 import type { Shard } from '../../base/keys';
+import { chunksOfBitmap, type Copier } from '../copier';
 import { copyIntoDay } from '../days/day-writer';
-import { bindInSteps, type Copier, piecesOfBitmap, type SeriesKind, type Usage, type Wanted } from '../kind';
+import { bindInSteps, type SeriesKind, type Usage, type Wanted } from '../kind';
 import { forMovedSeries } from '../packed/packed-days';
 import { movePieces } from '../packed/packing';
 import { packedDaysIn } from '../packed/pieces';
@@ -42,10 +42,11 @@ export class SeenEarlier implements SeriesKind {
     const firstKept = bySeries.size > 0 ? await this.firstKeptDay.read() : undefined;
     if (firstKept === undefined) return () => [];
     for (const reads of bySeries.values()) {
-      for (const read of reads) checkKept(isHistory(read) ? read.to + 1 : read.from, firstKept);
+      for (const { form, from, to } of reads) checkKept(form === 'history' ? to + 1 : from, firstKept);
+      // Every series has the same sets under it.
       if (isAllEvents) break;
     }
-    return bindInSteps(bySeries, { isOwn: isHistory, stepSize: HISTORIES_PER_STEP }, (step) =>
+    return bindInSteps(bySeries, { form: 'history', stepSize: HISTORIES_PER_STEP }, (step) =>
       Promise.all(
         step.map(async ([series]) => {
           const { bytes } = await this.measure(shard, series);
@@ -162,15 +163,15 @@ function earlierCopier(base: Base, firstKeptDay: FirstKeptDay): Copier {
       if (name === FIRST_KEPT_DAY)
         yield { name, bytes: Buffer.from(String(await firstKeptDay.find(await scan()))) };
       else
-        yield* piecesOfBitmap(base, name, (shard) =>
+        yield* chunksOfBitmap(base, name, (shard) =>
           shard.of('seenEarlier', (JSON.parse(name) as DroppedItem)[0]),
         );
     },
-    async write(piece) {
-      if (piece.name === FIRST_KEPT_DAY) return firstKeptDay.raiseTo(Number(piece.bytes.toString()));
-      const [series, ...days] = JSON.parse(piece.name) as DroppedItem;
+    async write(chunk) {
+      if (chunk.name === FIRST_KEPT_DAY) return firstKeptDay.raiseTo(Number(chunk.bytes.toString()));
+      const [series, ...days] = JSON.parse(chunk.name) as DroppedItem;
       // It is written once for its first day and once for its last, which puts both in the list.
-      for (const day of days) await copyIntoDay(base, { series, day, isDropped: true }, piece);
+      for (const day of days) await copyIntoDay(base, { series, day, isDropped: true }, chunk);
     },
   };
 }

@@ -4,8 +4,8 @@ import { ConflictError } from '../../../errors';
 import type { Source, SourcesOf } from '../../../evaluator/plan';
 import { groupBy } from '../../../lists';
 import { ALL_EVENTS, type Series, type SeriesDay, type SeriesRange } from '../../../sets/series';
-import { isHistory, type StoredSet } from '../../../sets/stored-set';
-import { visitInTurns } from '../../../turns';
+import type { StoredSet } from '../../../sets/stored-set';
+import { forEachInTurns } from '../../../turns';
 import type { Base } from '../../base/base';
 import { forEachSeries, type Found } from '../../base/catalog/catalog';
 import type { Pass } from '../../base/catalog/scanner';
@@ -13,15 +13,8 @@ import type { Erasure } from '../../base/fence';
 import { FORMAT_WITH_MOVES } from '../../base/format/format';
 import type { Shard } from '../../base/keys';
 import { roaringHas } from '../../base/roaring';
-import {
-  type Copier,
-  dayOfItem,
-  itemsOfDays,
-  type SeriesKind,
-  type SetDays,
-  type Usage,
-  type Wanted,
-} from '../kind';
+import { type Copier, dayOfItem, itemsOfDays } from '../copier';
+import type { SeriesKind, SetDays, Usage, Wanted } from '../kind';
 import { PackedReader, PackedSource } from './packed-reader';
 import { rolledUpDays, unpackDays, writePieces } from './packing';
 import { type Order, type Part, PieceFetcher } from './piece-fetcher';
@@ -54,16 +47,17 @@ export class PackedDays implements SeriesKind {
     await forEachSeries(bySeries.keys(), undefined, async (series) => {
       const key = shard.of('packed', series);
       for (const [read, part] of await this.partsOf(shard, series, bySeries.get(series)!)) {
-        const name = `${isAllEvents ? shard.of('packed', ALL_EVENTS) : key} ${isHistory(read) ? 'through' : 'on'}`;
+        const name = `${isAllEvents ? shard.of('packed', ALL_EVENTS) : key} ${read.form}`;
         if (!found.has(read.set)) found.set(read.set, { source: new PackedSource(), name });
         found.get(read.set)!.source.add(key, part);
         if (isAllEvents) checkDaysOfAllEvents(++days);
       }
     });
+    if (found.size === 0) return () => [];
 
     const reader = new PackedReader(new PieceFetcher(this.base.slices, shard));
     const sources = new Map<StoredSet, Source[]>();
-    await visitInTurns(found, undefined, ([set, { source, name }]) => {
+    await forEachInTurns(found, undefined, ([set, { source, name }]) => {
       sources.set(set, [reader.sourceOf(`${name} ${source.lastDay}`, source)]);
     });
     return (set) => sources.get(set) ?? [];
@@ -143,12 +137,18 @@ export class PackedDays implements SeriesKind {
     const all = await listPieces(redis, shard, series, range);
     if (all.length === 0) return [];
     const byDay = groupBy(all, ({ day }) => day);
-    const summaries = isHistory(range) ? await namesIn(redis, shard.of('packedSummaries', series)) : [];
-    const parts = reads.map((read): [SetDays, Part] => {
-      if (!isHistory(read)) return [read, { series, pieces: byDay.get(read.from) ?? [] }];
-      const isRead = ({ day }: PieceName): boolean => day <= read.to;
-      return [read, { series, pieces: all.filter(isRead), summaries: summaries.filter(isRead) }];
-    });
+    const summaries = reads.some(({ form }) => form === 'history')
+      ? await namesIn(redis, shard.of('packedSummaries', series))
+      : [];
+    const partFor: Record<SetDays['form'], (last: Day) => Part> = {
+      day: (last) => ({ series, pieces: byDay.get(last) ?? [] }),
+      history: (last) => ({
+        series,
+        pieces: all.filter(({ day }) => day <= last),
+        summaries: summaries.filter(({ day }) => day <= last),
+      }),
+    };
+    const parts = reads.map((read): [SetDays, Part] => [read, partFor[read.form](read.to)]);
     return parts.filter(([, { pieces }]) => pieces.length > 0);
   }
 

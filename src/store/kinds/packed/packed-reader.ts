@@ -2,7 +2,7 @@ import { longestOf, type Source } from '../../../evaluator/plan';
 import type { VirtualReader } from '../../../evaluator/virtual-sources';
 import { chunksOf, groupBy } from '../../../lists';
 import type { SliceRequest } from '../../../redis/slices';
-import { visitInTurns } from '../../../turns';
+import { forEachInTurns } from '../../../turns';
 import { countRoaring, expandRoaring, roaringHas } from '../../base/roaring';
 import type { Order, Part, PieceFetcher } from './piece-fetcher';
 import { extentOf, PIECE_BITS, PIECE_BYTES, PIECE_OVERHEAD_BYTES, pieceNumberOf } from './pieces';
@@ -32,7 +32,7 @@ export class PackedReader implements VirtualReader {
     const parts = requests.flatMap((request) => numbersIn(request).map((number) => ({ number, request })));
     for (const [number, own] of [...groupBy(parts, (part) => part.number)].sort(([a], [b]) => a - b)) {
       const unions = await this.hold(number, new Set(own.map(({ request }) => request.key)));
-      await visitInTurns(own, undefined, ({ request }) =>
+      await forEachInTurns(own, undefined, ({ request }) =>
         unions.get(request.key)!.writeTo(request.start - number * PIECE_BYTES, request.into),
       );
     }
@@ -51,7 +51,7 @@ export class PackedReader implements VirtualReader {
         counters.map(({ order }) => order),
         signal,
       );
-      await visitInTurns(
+      await forEachInTurns(
         counters.entries(),
         signal,
         ([position, { count }]) => (counts[chunk[position]!.index]! += count()),

@@ -1,15 +1,17 @@
 import type { Day } from '../../../calendar/day';
 import { usedLength } from '../../../evaluator/bits';
+import { SCRATCH_TTL_MS } from '../../../evaluator/script-runner';
 import { chunksOf, groupBy } from '../../../lists';
 import { loadScripts } from '../../../redis/script';
 import { AGAIN, retry, tryUpTo, WHILE_OTHERS_WRITE } from '../../../retry';
 import { rollupOn } from '../../../sets/rollups';
 import { ALL_DAYS, type Series, type SeriesDay, seriesOf, type SeriesRange } from '../../../sets/series';
+import type { User } from '../../../users/user-ids';
 import type { Base } from '../../base/base';
 import { FORMAT_WITH_MOVES } from '../../base/format/format';
 import type { Shard } from '../../base/keys';
 import { encodeRoaring } from '../../base/roaring';
-import { type User, USERS_PER_WRITE } from '../../base/write';
+import { USERS_PER_WRITE } from '../../base/write';
 import { keysOfDay, registerDay, type WrittenDay } from '../days/day-writer';
 import { lengthsOfDays } from '../days/plain-days';
 import {
@@ -33,7 +35,6 @@ const SCRIPTS = loadScripts<{
   addUsers: 0 | 1 | null;
 }>(__dirname, 'packing');
 
-const COPY_TTL_MS = 60_000;
 /** A day that keeps changing stays plain until the next run. */
 const MAX_ATTEMPTS = 3;
 
@@ -128,7 +129,7 @@ async function packDay(base: Base, shard: Shard, seriesDay: SeriesDay): Promise<
   const leavePlain = (): unknown => packed.numbers.length > 0 && movePieces(base, shard, seriesDay);
 
   const plain = { day: shard.day(series, day), copy: shard.scratch() };
-  const sizes = { pieceBytes: PIECE_BYTES, leastBytes: extentOf(packed.numbers), ttl: COPY_TTL_MS };
+  const sizes = { pieceBytes: PIECE_BYTES, leastBytes: extentOf(packed.numbers), ttl: SCRATCH_TTL_MS };
   const copy = await redis.script(SCRIPTS.copyDay, plain, sizes);
   if (copy === null) return undefined;
   if (copy === 'dense') return leavePlain();

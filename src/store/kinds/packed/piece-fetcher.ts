@@ -2,12 +2,12 @@ import pMap from 'p-map';
 import { chunksOf } from '../../../lists';
 import type { SliceReader } from '../../../redis/slices';
 import type { Series } from '../../../sets/series';
-import { visitInTurns } from '../../../turns';
+import { forEachInTurns } from '../../../turns';
 import type { Shard } from '../../base/keys';
 import { isRoaring, NOT_ROARING } from '../../base/roaring';
 import { fieldOf, type PieceName } from './pieces';
 
-const PIECES_PER_READ = 32;
+const PIECES_PER_FETCH = 32;
 /** Redis sends the next pieces while this process works on some. */
 const READS_AT_ONCE = 3;
 
@@ -24,7 +24,7 @@ export interface Order {
   take: (piece: Uint8Array) => void;
 }
 
-interface Wanted {
+interface PieceRequest {
   name: PieceName;
   take: Order['take'];
 }
@@ -33,7 +33,7 @@ function* partsOf(orders: readonly Order[]): Generator<[Part, Order]> {
   for (const order of orders) for (const part of order.parts) yield [part, order];
 }
 
-function want(bySeries: Map<Series, Wanted[]>, series: Series, wanted: Wanted): void {
+function want(bySeries: Map<Series, PieceRequest[]>, series: Series, wanted: PieceRequest): void {
   if (!bySeries.get(series)?.push(wanted)) bySeries.set(series, [wanted]);
 }
 
@@ -46,8 +46,8 @@ export class PieceFetcher {
 
   async fetch(orders: readonly Order[], signal?: AbortSignal): Promise<void> {
     const summarised = await this.fetchSummaries(orders, signal);
-    const wanted = new Map<Series, Wanted[]>();
-    await visitInTurns(partsOf(orders), signal, ([part, { take }]) => {
+    const wanted = new Map<Series, PieceRequest[]>();
+    await forEachInTurns(partsOf(orders), signal, ([part, { take }]) => {
       const through = summarised.get(part) ?? -Infinity;
       for (const name of part.pieces) if (name.day > through) want(wanted, part.series, { name, take });
     });
@@ -57,8 +57,8 @@ export class PieceFetcher {
   /** Returns the last day of each part's summary. One that was deleted meanwhile leaves its days to be read. */
   private async fetchSummaries(orders: readonly Order[], signal?: AbortSignal): Promise<Map<Part, number>> {
     const summarised = new Map<Part, number>();
-    const wanted = new Map<Series, Wanted[]>();
-    await visitInTurns(partsOf(orders), signal, ([part, order]) => {
+    const wanted = new Map<Series, PieceRequest[]>();
+    await forEachInTurns(partsOf(orders), signal, ([part, order]) => {
       const name = part.summaries?.findLast(({ number }) => number === part.pieces[0]!.number);
       if (!name) return;
       const take = (piece: Uint8Array): void => {
@@ -72,12 +72,12 @@ export class PieceFetcher {
   }
 
   private async read(
-    wanted: Map<Series, Wanted[]>,
+    wanted: Map<Series, PieceRequest[]>,
     keyOf: (series: Series) => string,
     signal?: AbortSignal,
   ): Promise<void> {
     const chunks = [...wanted].flatMap(([series, own]) =>
-      chunksOf(own, PIECES_PER_READ).map((chunk) => ({ series, chunk })),
+      chunksOf(own, PIECES_PER_FETCH).map((chunk) => ({ series, chunk })),
     );
     const readChunk = async ({ series, chunk }: (typeof chunks)[number]): Promise<void> => {
       signal?.throwIfAborted();

@@ -15,10 +15,7 @@ end
 -- number gets 0. Only digits that change are written, so setting a value again costs no write.
 local function set_numbers(bits, numbers)
   if #bits == 0 then return end
-  local reads = {}
-  for index, position in ipairs(bits) do
-    reads[3 * index - 2], reads[3 * index - 1], reads[3 * index] = 'GET', 'u1', position
-  end
+  local reads = reads_of(bits)
   for place, digit in ipairs(keys.digits) do
     for index, stored in ipairs(redis.call('BITFIELD_RO', digit, unpack(reads))) do
       local wanted = bit.band(bit.rshift(numbers[index] or 0, place - 1), 1)
@@ -103,5 +100,5 @@ else
   delete_trait()
 end
 
---script drop flags=allow-oom
+--script delete flags=allow-oom
 if is_record_as_read() then delete_trait() end

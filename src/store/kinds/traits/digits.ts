@@ -13,7 +13,7 @@ const SCRIPTS = loadScripts<{
   restore: null;
   erase: 0 | 1;
   shrink: null;
-  drop: null;
+  delete: null;
 }>(__dirname, 'digits');
 
 /** Keeps a script to a few milliseconds, with all ten digits. */
@@ -120,12 +120,12 @@ export class Digits {
     await this.redis.script(SCRIPTS.shrink, keys, args);
   }
 
-  async drop(shard: Shard, trait: Trait): Promise<void> {
+  async delete(shard: Shard, trait: Trait): Promise<void> {
     await retry(WHILE_OTHERS_WRITE, async () => {
       const own = await this.read(shard, trait);
       if (!own) return true;
       const { keys, args } = inputOf(shard, own.id, own);
-      await this.redis.script(SCRIPTS.drop, keys, args);
+      await this.redis.script(SCRIPTS.delete, keys, args);
       return AGAIN;
     });
   }

@@ -4,7 +4,7 @@ import { EVENT_NAME, EVENT_NAME_RULE } from '../../../config/names';
 import { grouped, InputError, quoted, roundingOf } from '../../../errors';
 import { FailoverRepair } from '../../../redis/failover';
 import { loadScripts } from '../../../redis/script';
-import type { Patience } from '../../../retry';
+import type { RetryLimit } from '../../../retry';
 import type { Trait } from '../../../sets/stored-set';
 import type { Base } from '../../base/base';
 import type { Digits } from './digits';
@@ -17,7 +17,7 @@ const SCRIPTS = loadScripts<{ number: Numbering }>(__dirname, 'trait-catalog');
  * A question learns the numbers of a trait's values before it reads the digits. It starts again if a user may
  * meanwhile have got a value whose number it did not know.
  */
-export const WHILE_TRAITS_GROW: Patience = {
+export const WHILE_TRAITS_GROW: RetryLimit = {
   attempts: 5,
   cause: 'A trait gained values each time the question was answered',
 };
@@ -57,10 +57,10 @@ export class TraitCatalog {
   }
 
   /** Gives new traits ids and new values numbers. Past a limit it refuses, and stores none of them. */
-  async admit(wanted: readonly Omit<Trait, 'id'>[]): Promise<Trait[]> {
+  async number(wanted: readonly Omit<Trait, 'id'>[]): Promise<Trait[]> {
     await this.failover.ensure();
     const traits = wanted.map((trait) => ({ ...trait, id: randomBytes(8).toString('hex') }));
-    const [outcome, ...details] = await this.number(traits, LIMITS.traits);
+    const [outcome, ...details] = await this.runNumbering(traits, LIMITS.traits);
     if (outcome === 'numbered') return details.map(parse);
     throw (outcome === 'traits' ? tooManyTraits : tooManyValues)(details[0]!);
   }
@@ -68,17 +68,17 @@ export class TraitCatalog {
   /** The catalog's entry goes after the shards' records, from which a repair would bring it back. */
   async remove(name: string): Promise<void> {
     await this.failover.ensure();
-    const dropFromShards = (isDoomed: (trait: Trait) => boolean): Promise<unknown> =>
+    const deleteFromShards = (isDoomed: (trait: Trait) => boolean): Promise<unknown> =>
       this.base.shards.map(async (shard) => {
         for (const own of (await this.digits.allIn(shard)).filter(isDoomed))
-          await this.digits.drop(shard, own);
+          await this.digits.delete(shard, own);
       });
     const trait = await this.find(name);
     if (trait) await this.base.shards.map((shard) => this.digits.restoreAll(shard, [trait]));
-    await dropFromShards((own) => own.name === name);
+    await deleteFromShards((own) => own.name === name);
     await this.base.redis.run((client) => client.hdel(this.key, name));
     // A write may have put it back into a shard meanwhile. A later one sees that it is gone.
-    await dropFromShards((own) => own.id === trait?.id);
+    await deleteFromShards((own) => own.id === trait?.id);
   }
 
   /** Takes back from the shards the numbers that the catalog has lost, as at a Cluster failover. */
@@ -87,7 +87,7 @@ export class TraitCatalog {
       for (const own of await this.digits.allIn(shard)) {
         const stored = await this.base.redis.run((client) => client.hget(this.key, own.name));
         const known = stored === null ? undefined : parse(stored);
-        if (known && known.id !== own.id) await this.digits.drop(shard, own);
+        if (known && known.id !== own.id) await this.digits.delete(shard, own);
         else if (!known || known.values.length < own.values.length) await this.restore(own);
       }
     });
@@ -95,10 +95,10 @@ export class TraitCatalog {
 
   /** Enters a trait that has its id and numbers already, whatever the limit of traits. */
   async restore(trait: Trait): Promise<void> {
-    await this.number([trait], Number.MAX_SAFE_INTEGER);
+    await this.runNumbering([trait], Number.MAX_SAFE_INTEGER);
   }
 
-  private number(traits: readonly Trait[], maxTraits: number): Promise<Numbering> {
+  private runNumbering(traits: readonly Trait[], maxTraits: number): Promise<Numbering> {
     const args = {
       maxTraits,
       maxValues: LIMITS.traitValues,

@@ -1,14 +1,14 @@
 import pMap from 'p-map';
 import { bytesOfBits } from '../../../evaluator/bits';
-import { chunksOf, listOf } from '../../../lists';
+import { chunksOf, groupBy } from '../../../lists';
 import { loadScripts } from '../../../redis/script';
 import { AGAIN, retry, WHILE_OTHERS_WRITE } from '../../../retry';
 import type { Trait } from '../../../sets/stored-set';
-import type { UserId } from '../../../users/user-ids';
+import type { User, UserId } from '../../../users/user-ids';
 import type { Base } from '../../base/base';
+import { type Batch, batchesOf, bitsAsJson, type WriteCosts } from '../../base/batches';
 import { FORMAT_WITH_TRAITS_AND_SNAPSHOTS } from '../../base/format/format';
 import type { Shard } from '../../base/keys';
-import { type Batch, batchesOf, bitsAsJson, type User, type WriteCosts } from '../../base/write';
 import { digitKeys, type Digits, type ShardTrait, USERS_PER_DIGIT_SCRIPT } from './digits';
 import type { TraitCatalog } from './trait-catalog';
 
@@ -30,7 +30,7 @@ const WRITES_AT_ONCE = { concurrency: 2 };
 /** Small digits grow in steps of this many bytes. */
 const MIN_GROWTH_BYTES = 512;
 /** How many values to pass at once: enough for most to be written as bytes, and few enough not to hold up visits. */
-export const VALUES_PER_RECORD = 100_000;
+export const VALUES_PER_WRITE = 100_000;
 
 /** Values of one trait: `ids[i]` gets `values[i]`, or with null loses the trait. A user's last entry wins. */
 export interface Assignment {
@@ -50,10 +50,7 @@ interface Numbered extends User {
   number: number;
 }
 
-/** The users of one script. */
-interface NumberedBatch extends Pick<Batch, 'stretch'> {
-  users: readonly Numbered[];
-}
+type NumberedBatch = Batch<readonly Numbered[]>;
 
 /** Undefined for a string id that has no offset, and only loses traits. */
 type OffsetOf = (id: UserId) => number | undefined;
@@ -83,20 +80,23 @@ export class TraitWriter {
 
   /** What the shard then holds; undefined if there is nothing to write to. */
   async makeRoom(shard: Shard, trait: Trait, highestBit: number): Promise<ShardTrait | undefined> {
-    let held = (await this.digits.findIn(shard, trait)) ?? (await this.digits.restore(shard, trait));
-    if (highestBit < 0) return held;
-    let isNew = false;
-    while (!held || held.values.length < trait.values.length || held.bytes * 8 <= highestBit) {
+    const found = (await this.digits.findIn(shard, trait)) ?? (await this.digits.restore(shard, trait));
+    if (highestBit < 0) return found;
+    const shardHas = { trait: found, wasEmpty: false };
+    await retry(WHILE_OTHERS_WRITE, async () => {
+      const held = shardHas.trait;
+      if (held && held.values.length >= trait.values.length && held.bytes * 8 > highestBit) return true;
       if (!held) await this.base.shards.register([shard.index]);
-      isNew ||= !held;
+      shardHas.wasEmpty ||= !held;
       const { values } = held && held.values.length > trait.values.length ? held : trait;
       const bytes = Math.max(held?.bytes ?? 0, this.bytesFor(highestBit));
       await this.digits.grow(shard, held, { ...trait, values, bytes });
-      held = await this.digits.findIn(shard, trait);
-    }
-    if (!isNew || (await this.catalog.find(trait.name))?.id === trait.id) return held;
+      shardHas.trait = await this.digits.findIn(shard, trait);
+      return AGAIN;
+    });
+    if (!shardHas.wasEmpty || (await this.catalog.find(trait.name))?.id === trait.id) return shardHas.trait;
     // The trait was deleted meanwhile, and this write with it.
-    await this.digits.drop(shard, trait);
+    await this.digits.delete(shard, trait);
     return undefined;
   }
 
@@ -104,16 +104,16 @@ export class TraitWriter {
     const wanted = assignments
       .map(({ name, values }) => ({ name, values: [...new Set(values)].filter((value) => value !== null) }))
       .filter(({ values }) => values.length > 0);
-    let admitted: Trait[] = [];
+    let numbered: Trait[] = [];
     const register = async (): Promise<void> => {
-      admitted = await this.catalog.admit(wanted);
+      numbered = await this.catalog.number(wanted);
     };
     if (wanted.length > 0)
       await this.base.format.admit({ version: FORMAT_WITH_TRAITS_AND_SNAPSHOTS, register });
 
     const updates: Update[] = [];
     for (const { name, ids, values } of assignments) {
-      const trait = admitted.find((known) => known.name === name) ?? (await this.catalog.find(name));
+      const trait = numbered.find((known) => known.name === name) ?? (await this.catalog.find(name));
       if (!trait) continue;
       const numberOf = new Map<string | null, number>(trait.values.map((value, index) => [value, index + 1]));
       const numbers = new Map<UserId, number>();
@@ -187,11 +187,11 @@ export class TraitWriter {
     return refused;
   }
 
-  private run(shard: Shard, held: ShardTrait, { users, stretch }: NumberedBatch): Promise<Reply> {
+  private run(shard: Shard, held: ShardTrait, { users, bytes }: NumberedBatch): Promise<Reply> {
     const digits = digitKeys(shard, held);
     const write = { shard, version: FORMAT_WITH_TRAITS_AND_SNAPSHOTS };
     const bits = users.map(({ bit }) => bit);
-    if (!stretch) {
+    if (!bytes) {
       const args = {
         length: held.bytes,
         bits: bitsAsJson(bits),
@@ -208,10 +208,10 @@ export class TraitWriter {
     const zeros = digits.map((_, place) =>
       bytesOfBits(
         bits.filter((_bit, index) => ((users[index]!.number >> place) & 1) === 0),
-        stretch,
+        bytes,
       ),
     );
-    const args = { length: held.bytes, start: stretch.start, users: bytesOfBits(bits, stretch), zeros };
+    const args = { length: held.bytes, start: bytes.start, users: bytesOfBits(bits, bytes), zeros };
     return this.base.writer.write({
       ...write,
       script: SCRIPTS.mergeNumbers,
@@ -238,10 +238,10 @@ function restrictedTo(ids: ReadonlySet<UserId>, updates: readonly Update[]): Upd
 function numberedBatchesOf(users: readonly Numbered[]): NumberedBatch[] {
   if (typeof users[0]?.id === 'string')
     return chunksOf(users, COSTS.usersPerScript).map((some) => ({ users: some }));
-  const byBit = new Map<number, Numbered>();
-  for (const user of users) byBit.set(user.bit, user);
-  return batchesOf(new Uint32Array(users.map(({ bit }) => bit)).sort(), COSTS).map(({ bits, stretch }) => ({
-    users: listOf(bits, (bit) => byBit.get(bit)!),
-    stretch,
-  }));
+  const stretches = groupBy(users, ({ bit }) => Math.floor(bit / COSTS.bitsPerStretch)).values();
+  const boundsOf = (some: Numbered[]): [number, number] => [
+    some.reduce((least, { bit }) => Math.min(least, bit), Infinity),
+    some.reduce((most, { bit }) => Math.max(most, bit), 0),
+  ];
+  return batchesOf<Numbered, Numbered[]>(stretches, boundsOf, COSTS);
 }

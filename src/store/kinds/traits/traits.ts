@@ -5,7 +5,8 @@ import type { Base } from '../../base/base';
 import type { Erasure } from '../../base/fence';
 import { FORMAT_WITH_TRAITS_AND_SNAPSHOTS } from '../../base/format/format';
 import type { Shard } from '../../base/keys';
-import { type Copier, type Kind, type Piece, piecesOfBitmap, type Wanted } from '../kind';
+import { type Chunk, chunksOfBitmap, type Copier } from '../copier';
+import type { Kind, Wanted } from '../kind';
 import { checkNumbering, digitKeys, Digits } from './digits';
 import { TraitCatalog } from './trait-catalog';
 import { TraitWriter } from './trait-writer';
@@ -26,8 +27,8 @@ export class Traits implements Kind {
     this.reader = { read: (requests) => base.slices.readTogether(requests) };
     this.copier = {
       list: async () => (await this.catalog.names()).map((name) => ({ name })),
-      read: (name) => this.readPieces(name),
-      write: (piece) => this.writePiece(piece),
+      read: (name) => this.readChunks(name),
+      write: (chunk) => this.writeChunk(chunk),
     };
   }
 
@@ -78,7 +79,7 @@ export class Traits implements Kind {
   }
 
   /** A trait is copied as its catalog entry, and then its digits. */
-  private async *readPieces(name: string): AsyncGenerator<Piece> {
+  private async *readChunks(name: string): AsyncGenerator<Chunk> {
     const trait = await this.catalog.find(name);
     if (!trait) return;
     yield { name, bytes: Buffer.from(JSON.stringify({ id: trait.id, name, values: trait.values })) };
@@ -90,11 +91,11 @@ export class Traits implements Kind {
       // A shard that knows fewer values may have fewer digits.
       const keyIn = (shard: Shard): string =>
         digitKeys(shard, held.get(shard.index) ?? trait)[place] ?? digitKeys(shard, trait)[place]!;
-      yield* piecesOfBitmap(this.base, JSON.stringify([name, place]), keyIn);
+      yield* chunksOfBitmap(this.base, JSON.stringify([name, place]), keyIn);
     }
   }
 
-  private async writePiece({ name, shard: index, bytes }: Piece): Promise<void> {
+  private async writeChunk({ name, shard: index, bytes }: Chunk): Promise<void> {
     if (index === undefined) {
       const register = (): Promise<void> => this.catalog.restore(JSON.parse(bytes.toString()) as Trait);
       return this.base.format.admit({ version: FORMAT_WITH_TRAITS_AND_SNAPSHOTS, register });

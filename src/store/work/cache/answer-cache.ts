@@ -80,8 +80,8 @@ export class AnswerCache {
   }
 
   /**
-   * Whether bitmaps would fit in place of those that were not used after their own question's last asking. If they
-   * displaced any others, questions that take turns in a small cache would all be dropped just before their turn.
+   * Whether a question's bitmaps fit, if only those are evicted that nobody has used since it was last asked.
+   * Otherwise questions that alternate in a small cache would each evict the other's, and none would gain.
    */
   hasRoom(bytes: number, lastAskedAt = -Infinity): boolean {
     let room = this.maxBytes - this.usedBytes;

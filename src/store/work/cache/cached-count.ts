@@ -1,4 +1,5 @@
 import type { Scope } from '../../../evaluator/evaluator';
+import type { SourcesOf } from '../../../evaluator/plan';
 import { AGAIN } from '../../../retry';
 import type { UserSet } from '../../../sets/user-set';
 import type { Base } from '../../base/base';
@@ -8,7 +9,7 @@ import type { PlainDays } from '../../kinds/days/plain-days';
 import { wantedOf } from '../../kinds/kind';
 import type { Queries } from '../query';
 import { type AnswerCache, bytesOf, type KeptAnswer, type ReadMark } from './answer-cache';
-import type { ChangeLog } from './change-log';
+import type { ChangeLog, Moment } from './change-log';
 import type { Question } from './question';
 import { type Reading, readingOf } from './reading';
 
@@ -25,16 +26,14 @@ interface Tools {
   isEager: boolean;
 }
 
-/** What is known of one shard, once its sources have been looked up. */
-interface State {
-  scope: Scope;
-  /** The answer that was kept, and the same again if its finished days have not changed since. */
-  earlier?: KeptAnswer;
-  valid?: KeptAnswer;
-  open: Reading;
-  /** Undefined if the finished days were not looked up, because their bitmaps are at hand. */
-  finished?: Reading;
-}
+/** What still holds of the answer that was kept for a shard, and so what must be read. */
+type State = { scope: Scope; open: Reading } & (
+  | { holds: 'nothing'; finished: Reading; lastAskedAt?: number }
+  /** The counts of the sets that today cannot change. */
+  | { holds: 'counts'; finished: Reading; kept: KeptAnswer }
+  /** Those counts, and bitmaps that stand for all finished days. These were looked up only if something has changed in the shard. */
+  | { holds: 'bitmaps'; finished?: Reading; kept: KeptAnswer; bitmaps: readonly Uint8Array[] }
+);
 
 type Computed = Pick<KeptAnswer, 'counts' | 'bitmaps'>;
 
@@ -71,94 +70,117 @@ export class CachedCount {
   private async answerIn(shard: Shard): Promise<Outcome> {
     const { question, signal } = this;
     const { cache, log, queries, plainDays } = this.tools;
-    const earlier = cache.get(this.hash, shard);
-    const undisturbed = earlier && log.isUndisturbed(earlier, shard) ? earlier : undefined;
-    const context = { readAt: log.now, today: question.today, log };
+    const [kept, readAt] = [cache.get(this.hash, shard), log.now];
+    const isUndisturbed = !!kept && log.isUndisturbed(kept, shard);
+    const skipsFinished = isUndisturbed && !!kept.bitmaps;
 
     const answer = async (scope: Scope): Promise<Outcome> => {
-      const open = await readingOf(question.openParts, { ...scope, ...context });
-      const finished = undisturbed?.bitmaps
-        ? undefined
-        : await readingOf(question.finishedParts, { ...scope, ...context });
-      const valid = earlier && (!finished || this.holds(earlier.finished, finished)) ? earlier : undefined;
-      const [outcome, expiresAt] = await Promise.all([
-        this.reuseOrCompute({ scope, earlier, valid, open, finished }),
-        valid && undisturbed ? valid.expiresAt : finished?.keys && log.reliableUntil(shard, finished.keys),
-      ]);
+      const state = await this.stateOf(scope, { kept, readAt, skipsFinished });
+      const findExpiry = async (): Promise<number | undefined> => {
+        if (isUndisturbed && state.holds !== 'nothing') return kept.expiresAt;
+        return state.finished?.keys && log.reliableUntil(shard, state.finished.keys);
+      };
+      const [outcome, expiresAt] = await Promise.all([this.reuseOrCompute(state), findExpiry()]);
       return { ...outcome, expiresAt };
     };
 
-    if (!undisturbed?.bitmaps) return queries.inShard(shard, question.stored, signal, answer);
     // Only the lengths of the plain keys can have changed, and asking every kind takes longer than reading a day.
-    if (undisturbed.isPlain) {
+    if (skipsFinished && kept.isPlain) {
       const sourcesOf = await plainDays.bind(shard, wantedOf(question.openStored));
       const outcome = await answer({ shard, signal, sourcesOf }).catch(againIfLost);
       if (outcome !== AGAIN) return outcome;
     }
-    return queries.inShard(shard, question.openStored, signal, answer);
+    return queries.inShard(shard, skipsFinished ? question.openStored : question.stored, signal, answer);
+  }
+
+  private async stateOf(
+    scope: Scope,
+    { kept, readAt, skipsFinished }: { kept?: KeptAnswer; readAt: Moment; skipsFinished: boolean },
+  ): Promise<State> {
+    const { openParts, finishedParts, today } = this.question;
+    const context = { ...scope, readAt, today, log: this.tools.log };
+    const open = await readingOf(openParts, context);
+    const bitmaps = kept?.bitmaps;
+    if (skipsFinished && bitmaps) return { holds: 'bitmaps', scope, open, kept, bitmaps };
+
+    const finished = await readingOf(finishedParts, context);
+    if (!kept || !this.isUnchanged(kept.finished, finished)) {
+      return { holds: 'nothing', scope, open, finished, lastAskedAt: kept?.askedAt };
+    }
+    return bitmaps
+      ? { holds: 'bitmaps', scope, open, finished, kept, bitmaps }
+      : { holds: 'counts', scope, open, finished, kept };
   }
 
   private async reuseOrCompute(state: State): Promise<Outcome> {
-    const { valid, open, finished } = state;
-    const isReused = !!valid && this.holds(valid.open, open) && (!!valid.bitmaps || !this.tools.isEager);
-    this.room -= bytesOf(valid?.bitmaps);
-    const { counts, bitmaps } = isReused ? valid : await this.compute(state);
+    const { openParts, finishedParts } = this.question;
+    const marks = {
+      isOpen: openParts.size > 0,
+      isPlain: state.open.isPlain,
+      open: state.open.mark,
+      finished:
+        state.holds === 'bitmaps' ? (state.finished?.mark ?? state.kept.finished) : state.finished.mark,
+    };
+    if (state.holds === 'bitmaps') this.room -= bytesOf(state.bitmaps);
+
+    const mayReuse = state.holds === 'bitmaps' || (state.holds === 'counts' && !this.tools.isEager);
+    if (mayReuse && this.isUnchanged(state.kept.open, state.open)) {
+      return { ...marks, counts: state.kept.counts, bitmaps: state.kept.bitmaps, isHit: true };
+    }
     return {
-      counts,
-      bitmaps,
-      isOpen: this.question.openParts.size > 0,
-      isPlain: open.isPlain,
-      finished: finished?.mark ?? valid!.finished,
-      open: open.mark,
-      isHit: isReused || (!!valid?.bitmaps && this.question.finishedParts.size > 0),
+      ...marks,
+      ...(await this.compute(state)),
+      isHit: state.holds === 'bitmaps' && finishedParts.size > 0,
     };
   }
 
   /** Counts from the kept bitmaps if there are any; else makes bitmaps to keep, if they are worth it; else only counts. */
-  private async compute({ scope, earlier, valid, open, finished }: State): Promise<Computed> {
+  private async compute(state: State): Promise<Computed> {
     const { question, operands } = this;
     const { base, cache, isEager } = this.tools;
-    // If the kept answer still holds, only the sets that include today need counting.
+    const kept = state.holds === 'nothing' ? undefined : state.kept;
+    // If the kept counts still hold, only the sets that include today need counting.
     const wanted = (sets: readonly UserSet[]): readonly UserSet[] =>
-      valid ? question.openPositions.map((position) => sets[position]!) : sets;
+      kept ? question.openPositions.map((position) => sets[position]!) : sets;
     const merged = (counts: readonly number[]): Float64Array => {
-      const all = Float64Array.from(valid?.counts ?? counts);
-      if (valid) question.openPositions.forEach((position, index) => (all[position] = counts[index]!));
+      const all = Float64Array.from(kept?.counts ?? counts);
+      if (kept) question.openPositions.forEach((position, index) => (all[position] = counts[index]!));
       return all;
     };
     // The question's sets are made of parts, where the shard's own scope binds whole stored sets.
-    const ofParts: Scope = {
-      ...scope,
-      sourcesOf: (set) => open.sources.get(set) ?? finished!.sources.get(set)!,
-    };
+    // A finished part is asked for only if no kept bitmap stands for it, and then it was looked up.
+    const sourcesOf: SourcesOf = (set) => state.open.sources.get(set) ?? state.finished!.sources.get(set)!;
 
-    if (valid?.bitmaps) {
-      const { bitmaps } = valid;
+    if (state.holds === 'bitmaps') {
+      const { bitmaps } = state;
       const known = new Map(operands.map((set, index) => [set, bitmaps[index]!]));
       return {
-        counts: merged(await base.evaluator.count(wanted(question.sets), { ...ofParts, known })),
+        counts: merged(
+          await base.evaluator.count(wanted(question.sets), { ...state.scope, sourcesOf, known }),
+        ),
         bitmaps,
       };
     }
 
     // Most questions are asked only once, and bitmaps would slow them down and crowd the cache.
-    const isWorthIt = (!!earlier || isEager) && operands.length > 0;
-    const mostBytes = operands.length * finished!.longestBytes;
-    if (isWorthIt && mostBytes <= this.room && cache.hasRoom(mostBytes, earlier?.askedAt)) {
+    const lastAskedAt = state.holds === 'nothing' ? state.lastAskedAt : state.kept.askedAt;
+    const isWorthIt = (lastAskedAt !== undefined || isEager) && operands.length > 0;
+    const mostBytes = operands.length * state.finished.longestBytes;
+    if (isWorthIt && mostBytes <= this.room && cache.hasRoom(mostBytes, lastAskedAt)) {
       this.room -= mostBytes;
       const { counts, bitmaps } = await cache.reserve(mostBytes, () =>
-        base.evaluator.countAndFetch(wanted(question.sets), operands, ofParts),
+        base.evaluator.countAndFetch(wanted(question.sets), operands, { ...state.scope, sourcesOf }),
       );
       this.room += mostBytes - bytesOf(bitmaps);
       return { counts: merged(counts), bitmaps };
     }
 
-    const counts = await base.evaluator.count(wanted(question.asked), scope);
+    const counts = await base.evaluator.count(wanted(question.asked), state.scope);
     return { counts: merged(counts), bitmaps: operands.length === 0 ? [] : undefined };
   }
 
   /** Whether the same sources are found again, and none of them has changed since. */
-  private holds(earlier: ReadMark, { mark, keys }: Reading): boolean {
+  private isUnchanged(earlier: ReadMark, { mark, keys }: Reading): boolean {
     return (
       earlier.sources === mark.sources && !!keys && this.tools.log.areUnchangedSince(earlier.readAt, keys)
     );

@@ -66,8 +66,8 @@ export class KeptAnswers {
     return totals;
   }
 
-  /** During the work, a question's bitmaps are kept at its first asking. It is left out if nothing can be kept. */
-  async eagerly(work: () => Promise<void>): Promise<void> {
+  /** See `Reader.warmUp`. */
+  async warmUp(work: () => Promise<void>): Promise<void> {
     if ((await this.catchUp()) === undefined) return;
     this.isEager = true;
     await work().finally(() => (this.isEager = false));

@@ -3,7 +3,7 @@ import type { Day } from '../../../calendar/day';
 import { childrenFirst } from '../../../evaluator/walk';
 import { daysBehind, type StoredSet } from '../../../sets/stored-set';
 import { type Combination, or, type UserSet } from '../../../sets/user-set';
-import { visitInTurns } from '../../../turns';
+import { forEachInTurns } from '../../../turns';
 
 const operandsOf = (set: UserSet): readonly UserSet[] => ('operands' in set ? set.operands : []);
 
@@ -12,7 +12,7 @@ export async function hashOf(sets: readonly UserSet[], today: Day, signal?: Abor
   const hash = createHash('sha256').update(`${today}:`);
   const numbers = new Map<UserSet, number>();
   const numbersOf = (some: readonly UserSet[]): string => some.map((set) => numbers.get(set)).join();
-  await visitInTurns(childrenFirst(sets, operandsOf), signal, (set) => {
+  await forEachInTurns(childrenFirst(sets, operandsOf), signal, (set) => {
     hash.update('operands' in set ? `${set.kind}(${numbersOf(set.operands)})` : JSON.stringify(set));
     numbers.set(set, numbers.size);
   });
@@ -53,7 +53,7 @@ export class Question {
     const question = new Question(sets, today);
     const rebuilt = new Map<UserSet, UserSet>();
     const rebuild = (some: readonly UserSet[]): UserSet[] => some.map((set) => rebuilt.get(set)!);
-    await visitInTurns(childrenFirst(sets, operandsOf), signal, (set) => {
+    await forEachInTurns(childrenFirst(sets, operandsOf), signal, (set) => {
       const equal =
         'operands' in set
           ? question.combine({ ...set, operands: rebuild(set.operands) })

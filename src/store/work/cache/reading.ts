@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import type { Day } from '../../../calendar/day';
 import type { Source, SourcesOf } from '../../../evaluator/plan';
 import { ALL_EVENTS } from '../../../sets/series';
-import { daysBehind, isHistory, type StoredSet } from '../../../sets/stored-set';
+import { daysBehind, type StoredSet } from '../../../sets/stored-set';
 import { Turns } from '../../../turns';
 import type { ReadMark } from './answer-cache';
 import type { ChangeLog, Moment } from './change-log';
@@ -39,7 +39,7 @@ export async function readingOf(
     !!keysOf(source)?.some((key) => (log.placeOf(key)?.day ?? -Infinity) >= today);
   const sources = new Map<StoredSet, readonly Source[]>();
   const keys: string[] = [];
-  // Only the keys that sources list are weeded, since a set of all others would take long to grow.
+  // Only the keys in `source.keys` repeat often, so only they are deduplicated. A set of all keys would be slow to fill.
   const shared = new Set<string>();
   const [turns, digest] = [new Turns(signal), createHash('sha256')];
   let [names, longestBytes, isTracked, isPlain] = ['', 0, true, true];
@@ -48,7 +48,7 @@ export async function readingOf(
     const own: Source[] = [];
     sources.set(set, own);
     const days = daysBehind(whole);
-    isPlain &&= !!days && !isHistory(days) && days.series !== ALL_EVENTS;
+    isPlain &&= days?.form === 'day' && days.series !== ALL_EVENTS;
     for (const source of sourcesOf(whole)) {
       if (turns.isOver) {
         digest.update(names);
