@@ -14,6 +14,7 @@ type Page = [cursor: string, keys: string[]];
 const COMMAND_DEADLINE_MS = 2_500;
 /** SCAN pages are short, since visits wait to be recorded while one is found and parsed. */
 const KEYS_PER_SCAN = 500;
+const LONG_BATCH_BYTES = 8_192;
 /** How long a refusal of writes is taken to last. */
 const WRITES_REFUSED_MS = 5_000;
 
@@ -50,8 +51,10 @@ export class RedisConnection implements OnApplicationShutdown {
 
   run<Reply>(command: (client: RedisClient) => Promise<Reply>): Promise<Reply> {
     return new Promise((resolve, reject) => {
-      for (const { stream } of this.link.masters() ?? []) batchWrites(stream);
+      const masters = this.link.masters() ?? [];
+      for (const { stream } of masters) batchWrites(stream);
       const reply = command(this.client);
+      for (const { stream } of masters) sendIfLong(stream);
       const deadline = setTimeout(() => reject(redisUnavailable('no reply in time')), COMMAND_DEADLINE_MS);
       void reply
         .then(resolve, (error: unknown) => reject(this.explain(error as Error)))
@@ -137,6 +140,13 @@ export function batchWrites(socket: Writable): void {
   if (socket.writableCorked > 0) return;
   socket.cork();
   process.nextTick(() => socket.uncork());
+}
+
+/** A long batch leaves at once, so that Redis works on it while this process builds the next command. */
+function sendIfLong(socket: Writable): void {
+  if (socket.writableLength < LONG_BATCH_BYTES) return;
+  socket.uncork();
+  socket.cork();
 }
 
 /** A server's reply to INFO, by field. */
