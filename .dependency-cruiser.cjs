@@ -17,6 +17,7 @@ const allowed = {
   embed: ['client/index', 'core\\.module', 'operations', 'redis', ...basics],
   'core\\.module': belowDoors,
   dashboard: ['client/index'],
+  'dashboard/app': ['client/index'],
   client: [],
 
   saved: ['analytics', 'rollup', ...belowFeatures],

@@ -94,11 +94,11 @@ class Draft {
   }
 
   /** Takes keys with fixed names, by which an erasure finds the draft. `build` is a list that begins with `builder`. */
-  takeOver(keys: { build: string; draft: string }, builder: string): void {
+  useNamedKeys(keys: { build: string; draft: string }, builder: string): void {
     [this.keys, this.args] = [keys, { builder }];
   }
 
-  /** Writes a bitmap that this process has computed, after `takeOver`. */
+  /** Writes a bitmap that this process has computed, after `useNamedKeys`. */
   async write(bitmap: Buffer): Promise<boolean> {
     this.args.draftBytes = bitmap.length;
     for (let start = 0; start < bitmap.length; start += BYTES_PER_SCRIPT) {

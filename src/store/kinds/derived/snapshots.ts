@@ -94,7 +94,7 @@ export class Snapshots {
       attempts: MAX_ATTEMPTS,
       async fill(draft) {
         const [keys, builder] = [draftKeys(shard, name), randomUUID()];
-        draft.takeOver(keys, builder);
+        draft.useNamedKeys(keys, builder);
         await redis.script(SCRIPTS.begin, { snapshots, ...keys }, { name, builder, ttl: SCRATCH_TTL_MS });
         const bitmap = bitmapOf(await fetch());
         stored.hasKey = bitmap.length > 0;

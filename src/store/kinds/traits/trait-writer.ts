@@ -80,21 +80,19 @@ export class TraitWriter {
 
   /** What the shard then holds; undefined if there is nothing to write to. */
   async makeRoom(shard: Shard, trait: Trait, highestBit: number): Promise<ShardTrait | undefined> {
-    const found = (await this.digits.findIn(shard, trait)) ?? (await this.digits.restore(shard, trait));
-    if (highestBit < 0) return found;
-    const shardHas = { trait: found, wasEmpty: false };
-    await retry(WHILE_OTHERS_WRITE, async () => {
-      const held = shardHas.trait;
-      if (held && held.values.length >= trait.values.length && held.bytes * 8 > highestBit) return true;
+    let isNew = false as boolean;
+    const grown = await retry(WHILE_OTHERS_WRITE, async () => {
+      const held = (await this.digits.findIn(shard, trait)) ?? (await this.digits.restore(shard, trait));
+      const hasRoom = held && held.values.length >= trait.values.length && held.bytes * 8 > highestBit;
+      if (hasRoom || highestBit < 0) return held;
       if (!held) await this.base.shards.register([shard.index]);
-      shardHas.wasEmpty ||= !held;
+      isNew ||= !held;
       const { values } = held && held.values.length > trait.values.length ? held : trait;
       const bytes = Math.max(held?.bytes ?? 0, this.bytesFor(highestBit));
       await this.digits.grow(shard, held, { ...trait, values, bytes });
-      shardHas.trait = await this.digits.findIn(shard, trait);
       return AGAIN;
     });
-    if (!shardHas.wasEmpty || (await this.catalog.find(trait.name))?.id === trait.id) return shardHas.trait;
+    if (!isNew || (await this.catalog.find(trait.name))?.id === trait.id) return grown;
     // The trait was deleted meanwhile, and this write with it.
     await this.digits.delete(shard, trait);
     return undefined;
@@ -143,9 +141,11 @@ export class TraitWriter {
       if (offset !== undefined) users.push({ id, offset, bit: layout.bitOf(offset), number });
     });
     const byShard = shards.divide(users);
-    return (
-      await shards.map((shard) => this.writeIn(shard, trait, byShard.get(shard)!), [...byShard.keys()])
-    ).flat();
+    const refused = await shards.map(
+      (shard) => this.writeIn(shard, trait, byShard.get(shard)!),
+      [...byShard.keys()],
+    );
+    return refused.flat();
   }
 
   /** Returns the ids that were not written, because their offsets are no longer theirs. */
@@ -167,17 +167,11 @@ export class TraitWriter {
         if (reply) refused.push(...reply.map((index) => batch.users[index]!.id));
         else for (const user of batch.users) missed.push(user);
       };
-      await pMap(
-        numberedBatchesOf(users.filter(({ bit }) => bit < held.bytes * 8)),
-        writeBatch,
-        WRITES_AT_ONCE,
-      );
+      const batches = numberedBatchesOf(users.filter(({ bit }) => bit < held.bytes * 8));
+      await pMap(batches, writeBatch, WRITES_AT_ONCE);
       if (missed.length === 0) {
-        return this.digits.shrink(
-          shard,
-          held,
-          users.filter(({ number }) => number === 0).map(({ bit }) => bit),
-        );
+        const cleared = users.filter(({ number }) => number === 0).map(({ bit }) => bit);
+        return this.digits.shrink(shard, held, cleared);
       }
       // The trait has gained a digit, was shrunk or deleted, or has lost a key.
       await this.digits.checkWhole(shard, trait);

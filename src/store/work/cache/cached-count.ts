@@ -154,12 +154,8 @@ export class CachedCount {
     if (state.holds === 'bitmaps') {
       const { bitmaps } = state;
       const known = new Map(operands.map((set, index) => [set, bitmaps[index]!]));
-      return {
-        counts: merged(
-          await base.evaluator.count(wanted(question.sets), { ...state.scope, sourcesOf, known }),
-        ),
-        bitmaps,
-      };
+      const counts = await base.evaluator.count(wanted(question.sets), { ...state.scope, sourcesOf, known });
+      return { counts: merged(counts), bitmaps };
     }
 
     // Most questions are asked only once, and bitmaps would slow them down and crowd the cache.
