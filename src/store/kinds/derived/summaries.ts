@@ -3,7 +3,7 @@ import type { Source, SourcesOf } from '../../../evaluator/plan';
 import { SCRATCH_TTL_MS } from '../../../evaluator/script-runner';
 import { chunksOf, sumOf } from '../../../lists';
 import { loadScripts, type ScriptKeys } from '../../../redis/script';
-import { AGAIN, tryUpTo } from '../../../retry';
+import { AGAIN } from '../../../retry';
 import type { Series } from '../../../sets/series';
 import type { Base } from '../../base/base';
 import type { Found } from '../../base/catalog/catalog';
@@ -26,7 +26,7 @@ const SCRIPTS = loadScripts<{
 const DAYS_PER_SUMMARY = 30;
 /** Most late writes are for recent days, and would withdraw a summary that covered them. */
 const UNSETTLED_DAYS = 7;
-const MAX_CHECKS = 20;
+const MAX_CHECKS = 5;
 const HISTORIES_PER_SCRIPT = 100;
 /** So many histories are bound in a few milliseconds. */
 const HISTORIES_PER_STEP = 40;
@@ -196,11 +196,15 @@ export class Summaries {
     const { redis, catalog } = this.base;
     let confirmed: Day | undefined;
     const isUnconfirmed = (day: Day): boolean => day > (confirmed ?? -Infinity);
+    const withdrawRest = async (): Promise<void> => {
+      await redis.run((client) => client.zadd(shard.of('seriesList'), 'XX', 'LT', confirmed ?? 0, series));
+    };
 
-    // A write or an erasure may cut a check short. The next attempt goes on from there.
-    const isWhole = await tryUpTo(MAX_CHECKS, async () => {
+    // A write or an erasure may cut a check short. Only failures in a row count, so that a long history gets through.
+    for (let failures = 0; failures < MAX_CHECKS; failures++) {
       const ends = (await this.endsOf(shard, series)).filter(isUnconfirmed);
-      const all = ends.length > 0 ? await catalog.plainDaysIn(shard, series) : [];
+      if (ends.length === 0) return;
+      const all = await catalog.plainDaysIn(shard, series);
       for (const through of ends) {
         const block = {
           series,
@@ -208,19 +212,16 @@ export class Summaries {
           days: all.filter((day) => isUnconfirmed(day) && day <= through),
         };
         // After another program's backfill, new summaries at the usual distance serve better.
-        if (block.days.length > 2 * DAYS_PER_SUMMARY) return false;
+        if (block.days.length > 2 * DAYS_PER_SUMMARY) return withdrawRest();
         let outcome = await this.build(shard, block, through, signal, true);
         if (outcome === 'differs') outcome = await this.build(shard, block, through, signal);
-        if (outcome === AGAIN) {
-          await this.deleteWithdrawn(shard, series);
-          return AGAIN;
-        }
-        confirmed = through;
+        if (outcome === AGAIN) break;
+        [confirmed, failures] = [through, 0];
       }
-      return true;
-    });
-    if (isWhole === true) return;
-    await redis.run((client) => client.zadd(shard.of('seriesList'), 'XX', 'LT', confirmed ?? 0, series));
+      if (confirmed === ends.at(-1)) return;
+      await this.deleteWithdrawn(shard, series);
+    }
+    await withdrawRest();
   }
 
   /** Builds the summary that ends on `through`. A trial only says whether it would differ. `AGAIN` if the history changed meanwhile. */
