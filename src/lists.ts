@@ -16,6 +16,11 @@ export function groupBy<Item, Key>(items: Iterable<Item>, keyOf: (item: Item) =>
   return groups;
 }
 
+/** A map's collection for a key. An empty one is put there first if it has none. */
+export function entryOf<Key, Value>(map: Map<Key, Value>, key: Key, Empty: new () => NoInfer<Value>): Value {
+  return map.get(key) ?? map.set(key, new Empty()).get(key)!;
+}
+
 export function sumOf(numbers: readonly number[]): number {
   return numbers.reduce((sum, number) => sum + number, 0);
 }

@@ -111,11 +111,11 @@ interface Cursor {
 
 const CURSOR = /^(\d{1,5})\.(\d{1,10})\.(\d{1,10})$/;
 
-export function formatCursor({ today, offset, fingerprint }: Cursor): string {
+function formatCursor({ today, offset, fingerprint }: Cursor): string {
   return Buffer.from(`${today}.${offset}.${fingerprint}`).toString('base64url');
 }
 
-export function parseCursor(text: string): Cursor {
+function parseCursor(text: string): Cursor {
   const [, today, offset, fingerprint] = CURSOR.exec(Buffer.from(text, 'base64url').toString()) ?? [];
   const cursor = { today: Number(today), offset: Number(offset), fingerprint: Number(fingerprint) };
   if (today !== undefined && formatCursor(cursor) === text) return cursor;

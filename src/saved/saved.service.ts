@@ -4,6 +4,7 @@ import { SegmentResolver } from '../analytics/segments/segment-resolver';
 import { type Subject, suggestionFor, Warnings } from '../analytics/warnings';
 import { LIMITS } from '../config/limits';
 import { ConflictError, grouped, InputError, NotFoundError, quoted } from '../errors';
+import { entryOf } from '../lists';
 import { Operation } from '../operations/operation.decorator';
 import { SnapshotService } from '../rollup/snapshot.service';
 import { type Definition, SavedSegments } from '../store';
@@ -140,7 +141,7 @@ function referrersIn(all: readonly Definition[]): Map<string, string[]> {
   const referrers = new Map<string, string[]>();
   for (const { name, segment } of all) {
     for (const used of new Set(referencesIn(segment))) {
-      (referrers.get(used) ?? referrers.set(used, []).get(used)!).push(name);
+      entryOf(referrers, used, Array).push(name);
     }
   }
   return referrers;

@@ -1,6 +1,6 @@
 import type { Day } from '../../calendar/day';
 import type { Source, SourcesOf } from '../../evaluator/plan';
-import { groupBy } from '../../lists';
+import { entryOf, groupBy } from '../../lists';
 import type { Series, SeriesDay, SeriesRange } from '../../sets/series';
 import { type DaysBehind, daysBehind, type StoredSet } from '../../sets/stored-set';
 import type { Pass } from '../base/catalog/scanner';
@@ -72,7 +72,7 @@ export async function bindInSteps(
   const finishStep = async (): Promise<void> => {
     (await bindStep(step)).forEach((found, index) => {
       const { set } = step[index]![1];
-      (sources.get(set) ?? sources.set(set, []).get(set)!).push(...found);
+      entryOf(sources, set, Array).push(...found);
     });
     step = [];
   };

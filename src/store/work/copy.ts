@@ -9,7 +9,7 @@ import { topCounter } from '../base/changes';
 import { readFence } from '../base/fence';
 import { UNFINISHED } from '../base/format/format';
 import { familyOf, OWN } from '../base/keys';
-import { Lock } from '../base/lock';
+import type { Lock } from '../base/lock';
 import type { Chunk, Copier, Item } from '../kinds/copier';
 import { Kinds } from '../kinds/kinds';
 
@@ -109,7 +109,7 @@ export class CopyEnd {
     private readonly base: Base,
     kinds: Kinds,
   ) {
-    [this.copiers, this.lock] = [kinds.copiers, new Lock(base.redis, base.keys.of('runLock'))];
+    [this.copiers, this.lock] = [kinds.copiers, kinds.derived.rollups.lock];
   }
 
   async list(): Promise<Listed[]> {

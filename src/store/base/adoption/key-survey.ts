@@ -1,6 +1,7 @@
 import { flawOf } from '../../../config/day-key';
 import type { Settings } from '../../../config/settings';
 import { counted, quoted, shellWord } from '../../../errors';
+import { entryOf } from '../../../lists';
 import type { RedisConnection } from '../../../redis/connection';
 import { eventOf } from '../../../sets/series';
 import { dayNamesOf, OWN } from '../keys';
@@ -38,7 +39,7 @@ export async function surveyKeys(
     const isNew = !found || !days.has(eventOf(found.series)) || !seenDays.has(found.day);
     if (isNew && !name.includes(OWN)) groups.add(name, found !== undefined);
     if (!found) return;
-    days.set(eventOf(found.series), (days.get(eventOf(found.series)) ?? new Set<number>()).add(found.day));
+    entryOf(days, eventOf(found.series), Set).add(found.day);
     seenDays.add(found.day);
   };
   for await (const keys of redis.scan(`${keyPrefix}*[12][0-9][0-9][0-9]*`, 'string')) {

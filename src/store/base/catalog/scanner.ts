@@ -1,4 +1,5 @@
 import type { Day } from '../../../calendar/day';
+import { entryOf } from '../../../lists';
 import { type Series, seriesOf } from '../../../sets/series';
 import { type FamilyId, familyOf, globOf, type Keys, startOf, SUMMARY_NAMES } from '../keys';
 import type { Catalog, Found } from './catalog';
@@ -82,8 +83,4 @@ function add(found: Found, shard: number, named: { series: Series; day?: Day } |
   if (!named) return;
   const days = entryOf(entryOf(found, shard, Map), named.series, Set);
   if (named.day !== undefined) days.add(named.day);
-}
-
-function entryOf<Key, Value>(map: Map<Key, Value>, key: Key, Empty: new () => NoInfer<Value>): Value {
-  return map.get(key) ?? map.set(key, new Empty()).get(key)!;
 }

@@ -1,5 +1,5 @@
 import pMap from 'p-map';
-import { chunksOf } from '../../../lists';
+import { chunksOf, entryOf } from '../../../lists';
 import type { SliceReader } from '../../../redis/slices';
 import type { Series } from '../../../sets/series';
 import { forEachInTurns } from '../../../turns';
@@ -33,10 +33,6 @@ function* partsOf(orders: readonly Order[]): Generator<[Part, Order]> {
   for (const order of orders) for (const part of order.parts) yield [part, order];
 }
 
-function want(bySeries: Map<Series, PieceRequest[]>, series: Series, wanted: PieceRequest): void {
-  if (!bySeries.get(series)?.push(wanted)) bySeries.set(series, [wanted]);
-}
-
 /** Fetches the pieces of one shard for a question, many in each call. */
 export class PieceFetcher {
   constructor(
@@ -49,7 +45,8 @@ export class PieceFetcher {
     const wanted = new Map<Series, PieceRequest[]>();
     await forEachInTurns(partsOf(orders), signal, ([part, { take }]) => {
       const through = summarised.get(part) ?? -Infinity;
-      for (const name of part.pieces) if (name.day > through) want(wanted, part.series, { name, take });
+      for (const name of part.pieces)
+        if (name.day > through) entryOf(wanted, part.series, Array).push({ name, take });
     });
     await this.read(wanted, (series) => this.shard.of('packed', series), signal);
   }
@@ -65,7 +62,7 @@ export class PieceFetcher {
         summarised.set(part, name.day);
         order.take(piece);
       };
-      want(wanted, part.series, { name, take });
+      entryOf(wanted, part.series, Array).push({ name, take });
     });
     await this.read(wanted, (series) => this.shard.of('packedSummaries', series), signal);
     return summarised;
