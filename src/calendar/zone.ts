@@ -2,7 +2,6 @@ import { IANAZone } from 'luxon';
 import { type Day, MS_PER_DAY } from './day';
 
 const MS_PER_MINUTE = 60_000;
-const MAX_REMEMBERED_DAYS = 50_000;
 
 /** A zone's offsets at the start and end of a UTC day, in milliseconds east of UTC. They are equal unless the clocks change during it. */
 interface Offsets {
@@ -16,8 +15,12 @@ export class Zone {
   private readonly rules: IANAZone;
   private readonly offsets = new Map<Day, Offsets>();
 
-  constructor(name: string) {
-    this.rules = IANAZone.create(name);
+  constructor(
+    name: string,
+    private readonly maxRememberedDays = 50_000,
+  ) {
+    // Luxon keeps every spelling of a name for good.
+    this.rules = IANAZone.create(name.toLowerCase());
   }
 
   dayAt(epochMs: number): Day {
@@ -37,7 +40,7 @@ export class Zone {
     const utcDay = Math.floor(epochMs / MS_PER_DAY);
     let offsets = this.offsets.get(utcDay);
     if (!offsets) {
-      if (this.offsets.size >= MAX_REMEMBERED_DAYS) this.offsets.clear();
+      if (this.offsets.size >= this.maxRememberedDays) this.offsets.clear();
       this.offsets.set(utcDay, (offsets = this.lookUp(utcDay)));
     }
     return epochMs < offsets.changesAt ? offsets.before : offsets.after;

@@ -25,3 +25,8 @@ const NON_IANA_ABBREVIATION = /^(?!UTC|UCT|GMT|[CEMW]ET|[EHM]ST|PRC|RO[CK])[a-z]
 export function isZoneName(text: string): boolean {
   return IANAZone.isValidZone(text) && !NON_IANA_ABBREVIATION.test(text);
 }
+
+export function checkZoneName(timeZone: string): void {
+  if (!isZoneName(timeZone))
+    throw new InputError(`timeZone must be ${ZONE_NAME_RULE}, not ${quoted(timeZone)}`);
+}

@@ -1,6 +1,12 @@
 import { LIMITS } from '../config/limits';
 import { EventQuery } from '../operations/common.dto';
-import { DAY_SPELLINGS, Input, UserIdInput, UserIdsInput } from '../operations/input.decorators';
+import {
+  DAY_SPELLINGS,
+  Input,
+  TimeZoneInput,
+  UserIdInput,
+  UserIdsInput,
+} from '../operations/input.decorators';
 import { CountOutput, DayOutput, FlagOutput } from '../operations/output.decorators';
 
 class Occasion extends EventQuery {
@@ -13,11 +19,14 @@ class Occasion extends EventQuery {
     {
       description:
         `A day, or an ISO 8601 time. Default: now. ${DAY_SPELLINGS} ` +
-        'A time with an offset is converted to `TIME_ZONE`; one without is already local.',
+        'A time with an offset is converted to `timeZone`; one without is already local.',
       example: 'today',
     },
   )
   at?: string;
+
+  @TimeZoneInput('The visit counts on the day that `at` has there.')
+  timeZone?: string;
 }
 
 export class Login extends Occasion {

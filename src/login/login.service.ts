@@ -24,19 +24,19 @@ export class LoginService {
   ) {}
 
   @Operation(Login)
-  async recordLogin({ userId, event, at }: Login): Promise<LoginReceipt> {
+  async recordLogin({ userId, event, at, timeZone }: Login): Promise<LoginReceipt> {
     const id = this.userIds.parse(userId, 'userId');
-    const day = this.calendar.dayOfVisit(at);
+    const day = this.calendar.dayOfVisit(at, timeZone);
     const added = await this.recordWithOthers(event ?? this.settings.defaultEvent, day, id);
     this.metrics.visits.inc(1);
     return { day: formatDay(day), added };
   }
 
   @Operation(LoginBatch)
-  async recordBatch({ userIds, event, at }: LoginBatch): Promise<BatchReceipt> {
+  async recordBatch({ userIds, event, at, timeZone }: LoginBatch): Promise<BatchReceipt> {
     checkIdCount(userIds, LIMITS.batchIds);
     const ids = this.userIds.parseAll(userIds, 'userIds');
-    const day = this.calendar.dayOfVisit(at);
+    const day = this.calendar.dayOfVisit(at, timeZone);
     await this.recorder.record(event ?? this.settings.defaultEvent, day, ids);
     this.metrics.visits.inc(ids.length);
     return { day: formatDay(day), received: ids.length };

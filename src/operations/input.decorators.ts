@@ -1,6 +1,6 @@
 import { ApiProperty } from '@nestjs/swagger';
 import { ValidateBy, ValidateIf } from 'class-validator';
-import { EVENT_NAME, EVENT_NAME_RULE } from '../config/names';
+import { EVENT_NAME, EVENT_NAME_RULE, ZONE_NAME_RULE } from '../config/names';
 import { grouped } from '../errors';
 import { USER_ID } from './output.decorators';
 
@@ -52,6 +52,13 @@ export const DayInput = (options: InputOptions): PropertyDecorator =>
   Input(
     { rule: 'one day, such as 2020-05-17', isValid: isText, schema: { type: 'string' } },
     { ...options, description: `${options.description} ${DAY_SPELLINGS}` },
+  );
+
+/** The calendar checks the name, since it remembers the good ones. */
+export const TimeZoneInput = (meaning: string): PropertyDecorator =>
+  Input(
+    { rule: ZONE_NAME_RULE, isValid: isText, schema: { type: 'string' } },
+    { description: `The user's time zone, as ${ZONE_NAME_RULE}. ${meaning} Default: \`TIME_ZONE\`.` },
   );
 
 export const EventInput = (options: Partial<InputOptions> = {}): PropertyDecorator =>

@@ -75,6 +75,54 @@ describe('a login', () => {
   });
 });
 
+describe.each([
+  ['/v1/logins', { userId: 1 }],
+  ['/v1/logins/batch', { userIds: [1] }],
+])('timeZone on %s', (path, user) => {
+  const clock = new TestClock('2024-05-02T11:00Z');
+  // The store's today is 1 May, and its clocks are 26 hours behind those of Kiritimati, where it is 3 May.
+  let west, east;
+  beforeAll(async () => {
+    west = await fixture.startShared({ TIME_ZONE: 'Etc/GMT+12' }, clock);
+    east = await fixture.startShared({ TIME_ZONE: 'Pacific/Kiritimati' }, clock);
+  });
+
+  it.each([
+    ['Pacific/Kiritimati', undefined, '2024-05-03'],
+    ['Pacific/Kiritimati', 'yesterday', '2024-05-02'],
+    ['Pacific/Kiritimati', '2024-05-04', '2024-05-04'],
+    ['Etc/GMT+12', 'today', '2024-05-01'],
+    ['asia/TOKYO', '-7d', '2024-04-25'],
+    ['Asia/Tokyo', '2024-04-20T15:00Z', '2024-04-21'],
+    ['Asia/Tokyo', '2024-04-18T23:59', '2024-04-18'],
+    ['Asia/Kathmandu', '2024-04-10T18:14:59Z', '2024-04-10'],
+    ['Asia/Kathmandu', '2024-04-10T18:15:00Z', '2024-04-11'],
+    ['America/Los_Angeles', '2024-03-10T07:30Z', '2024-03-09'],
+    ['America/Los_Angeles', '2024-03-11T07:30Z', '2024-03-11'],
+  ])('in %s puts %s on %s, whatever the zone of the store', async (timeZone, at, day) => {
+    for (const service of [west, east]) {
+      expect((await service.post(path, { ...user, at, timeZone })).body).toMatchObject({ day });
+      expect(await service.list({ from: day, to: day })).toEqual([1]);
+    }
+  });
+
+  it("refuses a day after that zone's tomorrow", async () => {
+    expect(
+      await west.post(path, { ...user, at: '2024-05-05', timeZone: 'Pacific/Kiritimati' }),
+    ).toMatchObject(refusal(400, 'tomorrow (2024-05-04)'));
+    expect(await east.post(path, { ...user, at: '2024-05-03', timeZone: 'Etc/GMT+12' })).toMatchObject(
+      refusal(400, 'tomorrow (2024-05-02)'),
+    );
+  });
+
+  it.each(['Tokyo', 'PST', '', ' Asia/Tokyo', 9, null])('refuses the name %j', async (timeZone) => {
+    expect(await west.post(path, { ...user, event: 'refused', timeZone })).toMatchObject(
+      refusal(400, 'timeZone must be an IANA name such as Europe/Berlin'),
+    );
+    expect(await west.count({ event: 'refused', from: '-3d' })).toBe(0);
+  });
+});
+
 describe('a batch', () => {
   it('is written as bytes when dense, and keeps the bits that were there', async () => {
     const service = await fixture.start();

@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { Calendar } from '../../calendar/calendar';
 import type { Day } from '../../calendar/day';
 import { isSameZone, Zone } from '../../calendar/zone';
-import { isZoneName, ZONE_NAME_RULE } from '../../config/names';
+import { checkZoneName } from '../../config/names';
 import { Settings } from '../../config/settings';
 import { InputError, quoted } from '../../errors';
 import { Inventory, Recorder } from '../../store';
@@ -104,9 +104,7 @@ export class RowRulesReader {
 
   async read({ event, dateOrder, timeZone }: ImportQuery): Promise<RowRules> {
     const { settings, userIds, calendar } = this;
-    if (timeZone !== undefined && !isZoneName(timeZone)) {
-      throw new InputError(`timeZone must be ${ZONE_NAME_RULE}, not ${quoted(timeZone)}`);
-    }
+    if (timeZone !== undefined) checkZoneName(timeZone);
     return {
       dateOrder,
       settings,
