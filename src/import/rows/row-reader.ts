@@ -4,7 +4,6 @@ import type { Day } from '../../calendar/day';
 import { isSameZone, Zone } from '../../calendar/zone';
 import { checkZoneName } from '../../config/names';
 import { Settings } from '../../config/settings';
-import { InputError, quoted } from '../../errors';
 import { Inventory, Recorder } from '../../store';
 import { type UserId, UserIds } from '../../users/user-ids';
 import type { ImportQuery } from '../import.dto';
