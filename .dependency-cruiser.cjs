@@ -1,5 +1,5 @@
 // Imports run down. docs/architecture.md has the same layers, and scripts/check-lua-includes.mjs holds Lua to them.
-const basics = ['calendar', 'config', 'abort', 'errors', 'lists', 'queue', 'retry', 'turns'];
+const basics = ['calendar', 'config', 'abort', 'errors', 'lists', 'queue', 'retry', 'timers', 'turns'];
 const belowStore = ['users', 'evaluator', 'sets', 'redis', 'metrics', ...basics];
 const belowKinds = ['store/base', ...belowStore];
 const belowFeatures = ['operations', 'store/index', ...belowStore];

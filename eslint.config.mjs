@@ -3,6 +3,9 @@ import { defineConfig, globalIgnores } from 'eslint/config';
 import globals from 'globals';
 import typescript from 'typescript-eslint';
 
+const TIMERS = ['setTimeout', 'clearTimeout', 'setInterval', 'clearInterval', 'setImmediate', 'performance'];
+const REAL_TIME = 'Import it from src/timers.ts.';
+
 export default defineConfig(
   globalIgnores(['dist', 'data', 'coverage', 'src/client/generated']),
   js.configs.recommended,
@@ -28,6 +31,16 @@ export default defineConfig(
       '@typescript-eslint/no-misused-spread': 'off',
       // With noUncheckedIndexedAccess, `!` is how an index that is in range by construction is written.
       '@typescript-eslint/no-non-null-assertion': 'off',
+    },
+  },
+  {
+    // What runs inside an application must not stop when the application's test fakes the timers.
+    files: ['src/**/*.ts'],
+    ignores: ['src/{cli,client,dashboard,server}/**', 'src/timers.ts', 'src/calendar/clock.ts'],
+    rules: {
+      'no-restricted-globals': ['error', ...TIMERS.map((name) => ({ name, message: REAL_TIME }))],
+      'no-restricted-imports': ['error', { patterns: [{ regex: '^node:timers', message: REAL_TIME }] }],
+      'no-restricted-properties': ['error', { object: 'process', property: 'nextTick', message: REAL_TIME }],
     },
   },
 );

@@ -1,4 +1,4 @@
-import { setImmediate as nextTurn } from 'node:timers/promises';
+import { nextTurn, performance } from './timers';
 
 const TURN_MS = 2;
 

@@ -1,8 +1,8 @@
 import { Logger } from '@nestjs/common';
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { Settings } from '../config/settings';
-import { messageOf, UnavailableError } from '../errors';
+import { messageOf, SetupError, UnavailableError } from '../errors';
 import { PrivateRedis } from '../redis/private-redis';
+import { clearTimeout, isNextTickFake, lacksRealTimers, setTimeout, sleep } from '../timers';
 import { CoreContext } from './core-context';
 import { inOptionNames } from './option-reader';
 
@@ -50,6 +50,7 @@ export class CoreStarter {
 
   private async startOnce(): Promise<void> {
     const { redis } = this.settings;
+    checkTimers(redis.kind);
     if (redis.kind === 'private') {
       this.privateRedis = await PrivateRedis.hold(redis.directory, redis.maxMemoryMb);
       this.logger.log(`No Redis is named, so the data is in ${redis.directory}`);
@@ -87,6 +88,20 @@ export class CoreStarter {
   private noteObstacle(obstacle: string): void {
     if (obstacle !== this.obstacle && !this.closing.signal.aborted) this.logger.error(obstacle);
     this.obstacle = obstacle;
+  }
+}
+
+/** Refuses the fake timers under which the core would wait for ever. */
+function checkTimers(kind: Settings['redis']['kind']): void {
+  if (lacksRealTimers()) {
+    throw new SetupError(
+      "The timers were faked too early; import 'nestjs-rollcall' before the test's setup fakes them",
+    );
+  }
+  if (isNextTickFake() && (kind === 'cluster' || kind === 'sentinel')) {
+    throw new SetupError(
+      "A Cluster or Sentinels cannot be reached while nextTick is faked; give the fake timers doNotFake: ['nextTick']",
+    );
   }
 }
 

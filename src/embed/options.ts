@@ -9,7 +9,7 @@ export interface TrackOptions {
   userId: (request: any) => UserId | bigint | null | undefined;
 }
 
-export interface TrackingOptions extends RecorderOptions {
+export interface TrackingOptions extends Omit<RecorderOptions, 'now'> {
   /** Records the default event for each request of a signed-in user, and makes `@TrackEvent` work. */
   track?: TrackOptions;
 }

@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
-import { setImmediate as nextTurn } from 'node:timers/promises';
 import { RedisConnection } from '../redis/connection';
+import { nextTurn } from '../timers';
 import type { Stretch } from './bits';
 import { FoldReducer } from './fold-reducer';
 import { longestOf, type Plan, type ScratchSpace } from './plan';

@@ -1,5 +1,4 @@
 import { Injectable } from '@nestjs/common';
-import { setImmediate as nextTurn } from 'node:timers/promises';
 import { Settings } from '../config/settings';
 import { InputError } from '../errors';
 import { Metrics } from '../metrics/metrics';
@@ -8,6 +7,7 @@ import { Transfers } from '../operations/transfers';
 import { Upload } from '../operations/upload.dto';
 import { RedisConnection } from '../redis/connection';
 import { Recorder } from '../store';
+import { nextTurn } from '../timers';
 import { Layout } from '../users/layout';
 import { ImportQuery, type ImportReceipt } from './import.dto';
 import { ImportTally, receiptOf, throwIfRejected } from './report';

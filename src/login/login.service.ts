@@ -1,5 +1,4 @@
 import { Injectable } from '@nestjs/common';
-import { setImmediate as nextTurn } from 'node:timers/promises';
 import { Calendar } from '../calendar/calendar';
 import { type Day, formatDay } from '../calendar/day';
 import { checkIdCount, LIMITS } from '../config/limits';
@@ -7,6 +6,7 @@ import { Settings } from '../config/settings';
 import { Metrics } from '../metrics/metrics';
 import { Operation } from '../operations/operation.decorator';
 import { Recorder } from '../store';
+import { nextTurn } from '../timers';
 import { type UserId, UserIds } from '../users/user-ids';
 import { type BatchReceipt, Login, LoginBatch, type LoginReceipt } from './login.dto';
 

@@ -1,11 +1,11 @@
 import { Injectable } from '@nestjs/common';
 import { finished, Readable } from 'node:stream';
-import { setImmediate as nextTurn } from 'node:timers/promises';
 import { LIMITS } from '../config/limits';
 import { Settings } from '../config/settings';
 import { UnavailableError } from '../errors';
 import { Metrics } from '../metrics/metrics';
 import { Queue } from '../queue';
+import { clearTimeout, nextTurn, setTimeout } from '../timers';
 import { Download } from './download';
 
 type Kind = 'import' | 'export';

@@ -19,6 +19,8 @@ const FAIL_FAST = {
 
 export const ONE_MASTER = {
   ...FAIL_FAST,
+  // `MasterLink` connects, after it has patched the client.
+  lazyConnect: true,
   enableOfflineQueue: false,
   retryStrategy: retryDelay,
   // After a failover the connection may lead to what is now a replica.
@@ -47,8 +49,6 @@ export function sentinelOptions(target: RedisTarget & { kind: 'sentinel' }): Red
     sentinelCommandTimeout: 1_000,
     sentinelReconnectStrategy: () => 1_000,
     failoverDetector: true,
-    // `MasterLink` connects, after it has patched the Sentinels' clients.
-    lazyConnect: true,
   };
 }
 

@@ -1,8 +1,8 @@
 import { Logger } from '@nestjs/common';
 import { Redis } from 'ioredis';
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { RedisTarget } from '../config/redis-target';
 import { SetupError } from '../errors';
+import { performance, sleep } from '../timers';
 import { singleOptions } from './client-options';
 import { infoOfMasters, type RedisClient, RedisConnection, type ServerInfo } from './connection';
 import { NotPermittedError } from './redis-errors';
@@ -84,7 +84,7 @@ async function whyUnreachable(target: RedisTarget): Promise<Error | undefined> {
       ? [target.seeds[0]!, target.access]
       : [target.sentinels[0]!, target.sentinelAccess];
   const options = singleOptions({ address, access, database: 0 });
-  const probe = new Redis({ ...options, lazyConnect: true, retryStrategy: null });
+  const probe = new Redis({ ...options, retryStrategy: null });
   let failure: Error | undefined;
   probe.on('error', (error: Error) => (failure ??= error));
   await probe.connect().catch(() => undefined);

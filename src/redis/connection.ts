@@ -1,8 +1,8 @@
 import type { OnApplicationShutdown } from '@nestjs/common';
 import { Cluster, type Redis } from 'ioredis';
 import type { Writable } from 'node:stream';
-import { setImmediate as nextTurn } from 'node:timers/promises';
 import { messageOf } from '../errors';
+import { clearTimeout, nextTick, nextTurn, performance, setTimeout } from '../timers';
 import { type Link, linkTo } from './links';
 import { redisUnavailable, translateRedisError, WritesRefusedError } from './redis-errors';
 import { type Argument, evalArguments, type Script, type ScriptArgs, type ScriptKeys } from './script';
@@ -139,7 +139,7 @@ export class RedisConnection implements OnApplicationShutdown {
 export function batchWrites(socket: Writable): void {
   if (socket.writableCorked > 0) return;
   socket.cork();
-  process.nextTick(() => socket.uncork());
+  nextTick(() => socket.uncork());
 }
 
 /** A long batch leaves at once, so that Redis works on it while this process builds the next command. */

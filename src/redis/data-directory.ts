@@ -4,8 +4,8 @@ import { accessSync, constants, lstatSync, mkdirSync, rmSync, statSync, symlinkS
 import { utimes } from 'node:fs/promises';
 import { connect } from 'node:net';
 import { dirname, join } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf, SetupError } from '../errors';
+import { clearInterval, performance, setInterval, sleep } from '../timers';
 
 // The files by which processes share a private Redis: its directory, the lock in it, and its socket.
 

@@ -1,5 +1,5 @@
 import type { Redis } from 'ioredis';
-import { setTimeout as sleep } from 'node:timers/promises';
+import { performance, sleep } from '../timers';
 import type { RedisConnection } from './connection';
 import { redisUnavailable } from './redis-errors';
 

@@ -1,5 +1,6 @@
 import type { Redis, RedisOptions } from 'ioredis';
 import type { RedisAddress } from '../config/redis-target';
+import { clearTimeout, onRealTimers } from '../timers';
 import { withServerName } from './client-options';
 
 // Mends faults of ioredis, partly through its internals. Check each patch when ioredis is upgraded.
@@ -11,6 +12,17 @@ export function endTimeoutWithSocket(node: Redis): void {
     clearTimeout(internals.socketTimeoutTimer);
     internals.socketTimeoutTimer = undefined;
   });
+}
+
+/** Under a test's fake timers, ioredis would never connect, and would time out when the test advances them. */
+export function keepRealTime(node: Redis): void {
+  type Methods = Record<string, (...args: unknown[]) => unknown>;
+  const patch = (owner: unknown, ...names: string[]): void => {
+    const methods = owner as Methods;
+    for (const name of names) methods[name] = onRealTimers(methods[name]!.bind(owner));
+  };
+  patch(node, 'setStatus', 'setSocketTimeout');
+  patch((node as unknown as Methods).connector, 'connect', 'disconnect');
 }
 
 interface SentinelConnector {
@@ -46,6 +58,7 @@ export function patchSentinelClients(client: Redis): void {
 /** Call this before the node's first connection. */
 export function patchClusterNode(node: Redis): void {
   endTimeoutWithSocket(node);
+  keepRealTime(node);
   fillInMissingHosts(node);
   node.options.tls = withServerName(node.options.tls, node.options.host!);
   // ioredis sends ASKING without handling its failure, which would end the process.

@@ -2,6 +2,7 @@ import { Logger } from '@nestjs/common';
 import type { Redis } from 'ioredis';
 import { messageOf } from '../errors';
 import { chunksOf } from '../lists';
+import { clearTimeout, performance, setTimeout } from '../timers';
 import { parseInfo, type RedisConnection, type ServerInfo } from './connection';
 import { type Reply, Resp3Socket } from './resp3-socket';
 import { evalArguments, loadScripts } from './script';

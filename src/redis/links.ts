@@ -1,6 +1,12 @@
 import { Logger } from '@nestjs/common';
 import { Cluster, Command, type Redis } from 'ioredis';
-import { endTimeoutWithSocket, patchClusterNode, patchSentinelClients } from './ioredis-patches';
+import { clearInterval, setImmediate, setInterval, setTimeout } from '../timers';
+import {
+  endTimeoutWithSocket,
+  keepRealTime,
+  patchClusterNode,
+  patchSentinelClients,
+} from './ioredis-patches';
 
 const RESTART_DELAY_MS = 50;
 const REFRESH_EVERY_MS = 5_000;
@@ -61,6 +67,7 @@ class MasterLink extends Link {
   constructor(private readonly client: Redis) {
     super();
     endTimeoutWithSocket(client);
+    keepRealTime(client);
     patchSentinelClients(client);
     client.on('error', (error: Error) => this.noteError(error));
     client.on('ready', () => this.noteProgress());

@@ -5,10 +5,10 @@ import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { totalmem } from 'node:os';
 import { join } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf, SetupError } from '../errors';
+import { sleep } from '../timers';
 import { exclusively, isListening, SOCKET_NAME, socketPathOf, unlinkSocket } from './data-directory';
-import { endTimeoutWithSocket } from './ioredis-patches';
+import { endTimeoutWithSocket, keepRealTime } from './ioredis-patches';
 import { findRedisProgram } from './server-version';
 
 const HOLDER_NAME = 'rollcall-holder';
@@ -55,6 +55,7 @@ export class PrivateRedis {
       retryStrategy: () => 100,
     });
     endTimeoutWithSocket(this.holder);
+    keepRealTime(this.holder);
     this.holder.on('error', () => this.restartIfDead());
   }
 

@@ -1,5 +1,6 @@
 import type { Redis } from 'ioredis';
 import type { Socket } from 'node:net';
+import { clearTimeout, setTimeout } from '../timers';
 import { REPLY_TIMEOUT_MS } from './client-options';
 import { encodeCommand, openTwinSocket } from './twin-socket';
 

@@ -7,6 +7,7 @@ import { ConflictError, InputError, messageOf } from '../errors';
 import { Operation } from '../operations/operation.decorator';
 import { ROLLUP_NAMES, type RollupName, rollupOn } from '../sets/rollups';
 import { Compactor, Journal, Rollups, Upkeep } from '../store';
+import { performance } from '../timers';
 import type { RollupStatus, RollupStatusList } from './rollup.dto';
 import { SnapshotService } from './snapshot.service';
 

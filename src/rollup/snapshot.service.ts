@@ -14,6 +14,7 @@ import {
   Snapshots,
   type Stamp,
 } from '../store';
+import { performance } from '../timers';
 import type { SnapshotState, SnapshotStatus } from './rollup.dto';
 
 type Scope = 'stale' | 'all';

@@ -1,5 +1,4 @@
 import { Injectable } from '@nestjs/common';
-import { setImmediate as nextTurn } from 'node:timers/promises';
 import { SegmentResolver } from '../analytics/segments/segment-resolver';
 import { type Subject, suggestionFor, Warnings } from '../analytics/warnings';
 import { LIMITS } from '../config/limits';
@@ -8,6 +7,7 @@ import { entryOf } from '../lists';
 import { Operation } from '../operations/operation.decorator';
 import { SnapshotService } from '../rollup/snapshot.service';
 import { type Definition, SavedSegments } from '../store';
+import { nextTurn } from '../timers';
 import {
   SavedDefinition,
   type SavedList,

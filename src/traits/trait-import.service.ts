@@ -1,5 +1,4 @@
 import { Injectable } from '@nestjs/common';
-import { setImmediate as nextTurn } from 'node:timers/promises';
 import { LIMITS } from '../config/limits';
 import { Settings } from '../config/settings';
 import { InputError } from '../errors';
@@ -21,6 +20,7 @@ import {
   TraitCatalog,
   VALUES_PER_WRITE,
 } from '../store';
+import { nextTurn } from '../timers';
 import { type UserId, UserIds } from '../users/user-ids';
 import { TraitImportQuery, type TraitImportReceipt } from './trait.dto';
 

@@ -1,6 +1,5 @@
 import { Injectable } from '@nestjs/common';
 import { stringify } from 'csv-stringify/sync';
-import { setImmediate as nextTurn } from 'node:timers/promises';
 import { Calendar } from '../../calendar/calendar';
 import type { Day } from '../../calendar/day';
 import { LIMITS } from '../../config/limits';
@@ -16,6 +15,7 @@ import type { Trait } from '../../sets/stored-set';
 import { byValue, withAnyValue, withValues } from '../../sets/trait';
 import { and, ANYONE, minus, or, type UserSet } from '../../sets/user-set';
 import { Reader, TraitCatalog, WHILE_TRAITS_GROW } from '../../store';
+import { nextTurn } from '../../timers';
 import type { Warned } from '../question.dto';
 import { EXPORT_FORMATS, TEXT_CELLS } from '../segments/export.service';
 import { type ResolvedSegment, SegmentResolver, type Selected } from '../segments/segment-resolver';

@@ -13,6 +13,8 @@ export interface RecorderOptions {
   maxQueued?: number;
   /** Gets what is dropped or refused. Default: a line on the console, at most every ten seconds. */
   onError?: (error: RecordError) => void;
+  /** The clock that dates visits, in milliseconds since 1970. Default: the system's. */
+  now?: () => number;
 }
 
 export interface FlushOptions {
@@ -49,6 +51,7 @@ export function createRecorder(
   client: Pick<Client, 'recordBatch'>,
   options: RecorderOptions = {},
 ): RemovingRecorder {
+  const { now = () => Date.now() } = options;
   const { maxQueued = DEFAULT_MAX_QUEUED, onError = throttled((line) => console.error(line)) } = options;
   if (!Number.isInteger(maxQueued) || maxQueued < 1) {
     throw new RangeError(`maxQueued must be a whole number of 1 or more, not ${String(maxQueued)}`);
@@ -65,10 +68,10 @@ export function createRecorder(
     }
     if (event !== undefined && !isShortText(event)) return "event must be an event's name";
     if (isClosed) return 'the recorder is closed';
-    let outcome = queue.add(userId, event, Date.now());
+    let outcome = queue.add(userId, event, now());
     if (outcome === 'full') {
       const displaced = sender.makeRoomFor(event);
-      if (displaced.length > 0) outcome = queue.add(userId, event, Date.now());
+      if (displaced.length > 0) outcome = queue.add(userId, event, now());
       displaced.forEach(report);
     }
     if (outcome === 'queued') sender.wake();

@@ -21,8 +21,11 @@ const MAX_TURNS_AT_ONCE = 4;
 const OUTAGE_FAILURES = 4;
 /** How long the sender may work before the application gets its turn. */
 const SLICE_MS = 10;
-/** Taken at the import, so that a flush does not wait for a timer that a test has faked since. */
-const setRealTimeout = setTimeout;
+
+type Timers = Pick<typeof globalThis, 'setTimeout' | 'clearTimeout'>;
+const { process } = globalThis as { process?: { getBuiltinModule?: (name: string) => unknown } };
+/** Real ones, or a test that fakes the timers would stop the sending. Jest leaves Node's module alone. */
+const { setTimeout, clearTimeout } = (process?.getBuiltinModule?.('node:timers') ?? globalThis) as Timers;
 
 /** The visits that a removal takes away: those that pass every test that is given. */
 export interface RemovedVisits {
@@ -322,7 +325,7 @@ export class VisitSender {
   private async pace(): Promise<void> {
     // A few steps always pass, or each request that waited for the network would pause as well.
     if (++this.slice.steps < 8 || performance.now() - this.slice.since < SLICE_MS) return;
-    await new Promise((resolve) => setRealTimeout(resolve));
+    await new Promise((resolve) => setTimeout(resolve));
     this.slice = { since: performance.now(), steps: 0 };
   }
 }

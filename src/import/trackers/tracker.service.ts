@@ -1,5 +1,4 @@
 import { Injectable, Logger } from '@nestjs/common';
-import { setImmediate as nextTurn } from 'node:timers/promises';
 import { Clock } from '../../calendar/clock';
 import { LIMITS } from '../../config/limits';
 import { Settings } from '../../config/settings';
@@ -8,6 +7,7 @@ import { groupBy } from '../../lists';
 import { Metrics } from '../../metrics/metrics';
 import { Operation } from '../../operations/operation.decorator';
 import { Recorder, TraitCatalog } from '../../store';
+import { nextTurn } from '../../timers';
 import { RowRulesReader, type Visit } from '../rows/row-reader';
 import { MAX_LISTED_ERRORS } from '../table.dto';
 import { type Identity, MessageReader } from './message-reader';

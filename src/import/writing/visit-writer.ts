@@ -1,4 +1,3 @@
-import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Day } from '../../calendar/day';
 import type { Settings } from '../../config/settings';
 import { sumOf } from '../../lists';
@@ -6,6 +5,7 @@ import type { Metrics } from '../../metrics/metrics';
 import type { RedisConnection } from '../../redis/connection';
 import type { EventDay } from '../../sets/series';
 import type { Recorder } from '../../store';
+import { nextTurn } from '../../timers';
 import { flatMapInTurns, Turns } from '../../turns';
 import type { Layout } from '../../users/layout';
 import type { Visit } from '../rows/row-reader';

@@ -1,6 +1,7 @@
 import { unlessAborted } from '../../abort';
 import { LIMITS } from '../../config/limits';
 import { StoppingError, UnavailableError } from '../../errors';
+import { clearTimeout, setTimeout } from '../../timers';
 
 /**
  * The repair that follows a start. Visits and questions that name their days go on beside it. Those over all

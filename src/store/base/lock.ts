@@ -1,8 +1,8 @@
 import { randomUUID } from 'node:crypto';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { UnavailableError } from '../../errors';
 import type { RedisConnection } from '../../redis/connection';
 import { loadScripts } from '../../redis/script';
+import { clearInterval, clearTimeout, performance, setInterval, setTimeout, sleep } from '../../timers';
 
 const SCRIPTS = loadScripts<{ hold: 0 | 1 }>(__dirname, 'lock');
 

@@ -8,6 +8,7 @@ import { Queue, type QueueLimits } from '../../queue';
 import { ALL_EVENTS } from '../../sets/series';
 import { costOf, daysBehind, type StoredSet } from '../../sets/stored-set';
 import { storedSetsOf, type UserSet } from '../../sets/user-set';
+import { clearTimeout, setTimeout } from '../../timers';
 import { forEachInTurns } from '../../turns';
 import type { Base } from '../base/base';
 import { retryIfMoved } from '../base/changes';

@@ -2,6 +2,7 @@ import type { Scope } from '../../../evaluator/evaluator';
 import type { SourcesOf } from '../../../evaluator/plan';
 import { AGAIN } from '../../../retry';
 import type { UserSet } from '../../../sets/user-set';
+import { performance } from '../../../timers';
 import type { Base } from '../../base/base';
 import { againIfLost } from '../../base/changes';
 import type { Shard } from '../../base/keys';

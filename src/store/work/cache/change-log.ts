@@ -1,5 +1,6 @@
 import type { Day } from '../../../calendar/day';
 import { KeyTracker } from '../../../redis/key-tracker';
+import { performance } from '../../../timers';
 import type { Base } from '../../base/base';
 import { familyOf, OWN, type Shard } from '../../base/keys';
 import type { AnswerCache, KeptAnswer } from './answer-cache';
