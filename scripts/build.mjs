@@ -16,7 +16,7 @@ execFileSync('nest', ['build'], { stdio: 'inherit' });
 chmodSync('dist/main.js', 0o755);
 
 // Only what the package exports gets declarations. Each file's are read off its own annotations.
-const exported = ['options', 'rollcall.module', 'tracking'];
+const exported = ['options', 'rollcall', 'rollcall.module', 'tracking'];
 const files = ['src/index.ts', ...exported.map((name) => `src/embed/${name}.ts`)];
 const flags =
   '--declaration --emitDeclarationOnly --isolatedDeclarations --noCheck --noResolve --stripInternal --outDir dist';

@@ -15,7 +15,6 @@ import {
   createClient,
   createRecorder,
   guarded,
-  type Recorder,
   type RemovingRecorder,
   throttled,
 } from '../client';
@@ -25,17 +24,8 @@ import { localTransport } from './local-transport';
 import { checkOptions, inOptionNames, settingsOf } from './option-reader';
 import type { RollcallOptions } from './options';
 import { removalsOf } from './removals';
+import { Rollcall } from './rollcall';
 import { RequestTracker } from './tracking';
-
-/* eslint-disable @typescript-eslint/no-unsafe-declaration-merging, @typescript-eslint/no-extraneous-class */
-
-/** Every method of the typed client, and the recorder's `track` and `flush`. */
-export interface Rollcall extends Client, Pick<Recorder, 'track' | 'flush'> {}
-
-/** A class as well, so that Nest can inject it by its type. */
-export abstract class Rollcall {}
-
-/* eslint-enable */
 
 /** Builds one `Rollcall` from its options, and starts and stops it with the host. */
 class RollcallRuntime implements OnModuleInit, OnApplicationShutdown {
