@@ -1,6 +1,7 @@
 import { Module } from '@nestjs/common';
 import { StoreModule } from '../store';
 import { InfoService } from './info/info.service';
+import { LeaderboardService } from './leaderboard/leaderboard.service';
 import { Pager } from './paging';
 import { ProfileService } from './profiles/profile.service';
 import { ReportService } from './reports/report.service';
@@ -17,6 +18,7 @@ const OFFERED = [
   InfoService,
   RollupAnswerService,
   ReportService,
+  LeaderboardService,
   SegmentResolver,
   Warnings,
 ];

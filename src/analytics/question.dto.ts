@@ -1,6 +1,12 @@
 import { ApiProperty } from '@nestjs/swagger';
 import { EVENT_NAME, EVENT_NAME_RULE } from '../config/names';
-import { DayInput, Input, type InputKind, type InputOptions } from '../operations/input.decorators';
+import {
+  DayInput,
+  Input,
+  type InputKind,
+  type InputOptions,
+  TimeZoneInput,
+} from '../operations/input.decorators';
 import { ANY_EVENT } from '../sets/series';
 
 /** The name of a trait, a value or a saved segment, all of which follow the rule for events. */
@@ -28,6 +34,11 @@ export const AskedEventInput = (options: Partial<InputOptions> = {}): PropertyDe
 export class AskedEventQuery {
   @AskedEventInput()
   event?: string;
+}
+
+export class ZonedEventQuery extends AskedEventQuery {
+  @TimeZoneInput('It says which day `today` is.')
+  timeZone?: string;
 }
 
 export const ToInput = (): PropertyDecorator =>

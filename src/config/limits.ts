@@ -27,6 +27,8 @@ export const LIMITS = {
   funnelSteps: 10,
   reportPoints: 1_100,
   cohorts: 120,
+  leaderboardDays: 1_100,
+  leaderboardEntries: 1_000,
   reportGroups: 50,
   /** Over all groups. */
   reportCounts: 100_000,

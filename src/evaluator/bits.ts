@@ -4,6 +4,11 @@ export interface Stretch {
   bytes: Uint8Array;
 }
 
+/** Its buffer is its own, and can be read as 32-bit words. */
+export function emptyStretch(start: number, length: number): Stretch {
+  return { start, bytes: new Uint8Array(4 * Math.ceil(length / 4)).subarray(0, length) };
+}
+
 /** Appends the positions of set bits, from `fromBit` on, until `found` holds `limit`. */
 export function collectBits(
   { start, bytes }: Stretch,

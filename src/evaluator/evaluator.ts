@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import type { UserSet } from '../sets/user-set';
-import { collectBits, type Stretch } from './bits';
+import { collectBits, emptyStretch, type Stretch } from './bits';
 import { type Bindings, compile, type Output } from './compile';
 import { Plan, type ScratchSpace, type Step } from './plan';
 import { ProbeRunner } from './probe-runner';
@@ -75,8 +75,8 @@ export class Evaluator {
     if (this.scripts.isShort(plan)) return this.scripts.list(plan, shard, fromBit, limit);
 
     const found: number[] = [];
-    for await (const stretch of this.streaming.stretches(plan, shard, fromBit >>> 3, signal)) {
-      collectBits(stretch, fromBit, limit, found);
+    for await (const [stretch] of this.streaming.stretches(plan, shard, fromBit >>> 3, signal)) {
+      collectBits(stretch!, fromBit, limit, found);
       if (found.length === limit) break;
     }
     return found;
@@ -84,13 +84,21 @@ export class Evaluator {
 
   /** The whole bitmap of a set. */
   async fetch(set: UserSet, scope: Scope): Promise<Stretch[]> {
-    const { shard, signal } = scope;
-    const [output] = await compile([set], scope);
     const stretches: Stretch[] = [];
-    if (!output) return stretches;
-    const plan = await Plan.of([output], signal);
-    for await (const stretch of this.streaming.stretches(plan, shard, 0, signal)) stretches.push(stretch);
+    for await (const [stretch] of this.scan([set], scope)) stretches.push(stretch!);
     return stretches;
+  }
+
+  /** The same stretch of each set's bitmap, from front to back. */
+  async *scan(sets: readonly UserSet[], scope: Scope): AsyncGenerator<Stretch[]> {
+    const outputs = await compile(sets, scope);
+    const steps = distinctOf(outputs);
+    if (steps.length === 0) return;
+    const plan = await Plan.of(steps, scope.signal);
+    for await (const stretches of this.streaming.stretches(plan, scope.shard, 0, scope.signal)) {
+      const { start, bytes } = stretches[0]!;
+      yield outputs.map((output) => stretches[steps.indexOf(output!)] ?? emptyStretch(start, bytes.length));
+    }
   }
 
   private async countSteps(outputs: Step[], scope: Scope): Promise<number[]> {

@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { RedisConnection } from '../redis/connection';
 import { nextTurn } from '../timers';
-import type { Stretch } from './bits';
+import { emptyStretch, type Stretch } from './bits';
 import { FoldReducer } from './fold-reducer';
 import { longestOf, type Plan, type ScratchSpace } from './plan';
 import { ScriptRunner } from './script-runner';
@@ -41,16 +41,19 @@ export class StreamingRunner {
     return counts;
   }
 
+  /** The same stretch of each output, tile by tile. */
   async *stretches(
     plan: Plan,
     shard: ScratchSpace,
     fromByte: number,
     signal: AbortSignal,
-  ): AsyncGenerator<Stretch> {
-    for await (const { program, round, start, bytes } of this.tiles(plan, 1, shard, fromByte, signal)) {
-      const stretch = { start: round.start + start, bytes: new Uint8Array(bytes) };
-      program.run(round.slices, start, bytes, [], [stretch.bytes]);
-      yield stretch;
+  ): AsyncGenerator<Stretch[]> {
+    const tiles = this.tiles(plan, plan.outputs.length, shard, fromByte, signal);
+    for await (const { program, round, start, bytes } of tiles) {
+      const stretches = plan.outputs.map(() => emptyStretch(round.start + start, bytes));
+      const copies = stretches.map((stretch) => stretch.bytes);
+      program.run(round.slices, start, bytes, [], copies);
+      yield stretches;
     }
   }
 

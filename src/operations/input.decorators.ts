@@ -109,14 +109,14 @@ export const FlagInput = (options: InputOptions): PropertyDecorator =>
   );
 
 /** What makes an id valid depends on the settings, so the service reads it. */
-export const UserIdInput = (): PropertyDecorator =>
+export const UserIdInput = (options: Partial<InputOptions> = {}): PropertyDecorator =>
   Input(
     {
       rule: "a user's id",
       isValid: (value) => value !== undefined,
       schema: { type: String, allOf: [USER_ID] },
     },
-    { description: "The user's id.", required: true },
+    { description: "The user's id.", required: true, ...options },
   );
 
 export const UserIdsInput = (maxItems: number): PropertyDecorator =>

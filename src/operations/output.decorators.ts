@@ -23,6 +23,9 @@ export const TextOutput = (description: string, { nullable }: OutputOptions = {}
 export const FlagOutput = (description: string): PropertyDecorator =>
   ApiProperty({ type: 'boolean', description });
 
+export const UserIdOutput = (): PropertyDecorator =>
+  ApiProperty({ allOf: [USER_ID], description: "The user's id." });
+
 export const ListOutput = (item: new () => object, description: string): PropertyDecorator =>
   ApiProperty({ type: [item], description });
 

@@ -1,5 +1,6 @@
 import { type DynamicModule, Module } from '@nestjs/common';
 import { InfoController, StorageController } from '../analytics/info/info.controller';
+import { LeaderboardController } from '../analytics/leaderboard/leaderboard.controller';
 import { ProfileController } from '../analytics/profiles/profile.controller';
 import { ReportController } from '../analytics/reports/report.controller';
 import { RollupAnswerController } from '../analytics/rollups/rollup-answer.controller';
@@ -36,6 +37,7 @@ import { UploadParser } from './upload-parser';
     SavedController,
     TraitController,
     ReportController,
+    LeaderboardController,
     RollupController,
     HealthController,
     MetricsController,

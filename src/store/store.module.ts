@@ -13,6 +13,7 @@ import { Compactor } from './work/compactor';
 import { CopyEnd } from './work/copy';
 import { Eraser } from './work/eraser';
 import { Inventory } from './work/inventory';
+import { Ranker } from './work/ranker';
 import { Reader } from './work/reader';
 import { Recorder } from './work/recorder';
 import { Remover } from './work/remover';
@@ -29,6 +30,7 @@ const FACADES = [
   Recorder,
   Reader,
   UserReader,
+  Ranker,
   Inventory,
   Eraser,
   Remover,

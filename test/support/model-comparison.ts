@@ -1,4 +1,5 @@
 import fc from 'fast-check';
+import pMap from 'p-map';
 import { bodyOf } from './api';
 import { daysBetween, Model } from './model';
 import {
@@ -8,6 +9,7 @@ import {
   FIRST_DAY,
   questionsAbout,
   SAVED_NAMES,
+  streakRules,
   TODAY,
   TRAITS,
 } from './model-questions';
@@ -144,7 +146,33 @@ async function compareManyWarnings(service, model) {
   }
 }
 
-async function compare(service, model, users, { profile: [user, range], reports, ...segments }) {
+async function compareLeaderboard(service, model, query) {
+  const { event, restEvent = event, filter } = query;
+  const named = [{ funnel: [event, restEvent] }, filter].filter(Boolean);
+  const reply = unwarned(await service.report('leaderboard', query), model, ...named);
+  const order = await service.list({ event: '*', match: 'ever', limit: 10_000 });
+  expect([query, reply]).toEqual([query, model.leaderboard(query, order)]);
+  return reply;
+}
+
+/** Each user's profile has the streak that the leaderboard gives them, and both have the model's. */
+async function compareStreaks(service, model, users, rules) {
+  const { entries } = await compareLeaderboard(service, model, { ...rules, rank: 'streak', limit: 1_000 });
+  const scores = new Map(entries.map(({ userId, score }) => [userId, score]));
+  const query = { ...rules, from: TODAY, to: TODAY };
+  const profileOf = (id) => service.ask(`/v1/users/${encodeURIComponent(id)}`, query);
+  const profiles = await pMap(users, profileOf, { concurrency: 20 });
+  expect(profiles).toEqual(users.map((id) => model.profile(id, query)));
+  expect(profiles.map(({ currentStreak }) => currentStreak)).toEqual(users.map((id) => scores.get(id) ?? 0));
+  expect(new Set(scores.values()).size).toBeGreaterThan(3);
+}
+
+async function compare(
+  service,
+  model,
+  users,
+  { profile: [user, range], reports, leaderboards, ...segments },
+) {
   await compareSegments(service, model, users, segments);
   for (const [name, query] of Object.entries(reports)) {
     const { event, returnEvent = event, steps = [event, returnEvent], filter, by } = query;
@@ -152,6 +180,7 @@ async function compare(service, model, users, { profile: [user, range], reports,
     const reply = unwarned(await service.report(name, query), model, ...named);
     expect([name, query, reply]).toEqual([name, query, model.report(name, query)]);
   }
+  for (const query of leaderboards) await compareLeaderboard(service, model, query);
   const path = `/v1/users/${encodeURIComponent(user)}`;
   expect(await service.ask(path, range)).toEqual(model.profile(user, range));
   expect(await service.ask(`${path}/events`)).toEqual(model.userEvents(user));
@@ -181,4 +210,6 @@ export async function compareWithModel(service, users, { seed = 1, rounds = 4 } 
     earlier = questions;
   }
   await compareManyWarnings(service, model);
+  const [{ timeZone, restDays = ['saturday', 'sunday'] }] = sample(streakRules, seed, 1);
+  await compareStreaks(service, model, users, { event: 'view', restEvent: 'buy', timeZone, restDays });
 }

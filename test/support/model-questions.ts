@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import { daysBetween, shift } from './model';
+import { daysBetween, shift, WEEKDAYS } from './model';
 
 // 2020 ends in ISO week 53.
 export const FIRST_DAY = '2020-10-20';
@@ -31,6 +31,14 @@ const optional = (arbitrary) => fc.option(arbitrary, { nil: undefined, freq: 3 }
 /** `minDays` out of a number of days, under the given name. */
 const someOf = (name, max) =>
   upTo(max).chain((days) => fc.record({ [name]: fc.constant(days), minDays: upTo(days) }));
+
+/** At the model's noon in UTC, it is already tomorrow in Kiritimati. */
+export const streakRules = fc.record({
+  event: fc.constantFrom('view', 'view', 'buy', '*'),
+  timeZone: optional(fc.constantFrom('Pacific/Kiritimati', 'Pacific/Kiritimati', 'America/Los_Angeles')),
+  restDays: optional(fc.subarray(WEEKDAYS)),
+  restEvent: optional(askedEvent),
+});
 
 const selection = fc.oneof(
   over(range, { event: anyEvent, match: fc.constantFrom('any', 'all', 'first') }),
@@ -99,11 +107,22 @@ export function questionsAbout(users) {
   const filter = fc.record({ filter: optional(fc.oneof(traitLeaf, leaf, combinationOf(leaf))) });
   const breakdown = fc.oneof(fc.constant({}), fc.record({ by: traitName, groups: optional(upTo(4)) }));
   const report = (fields, ...more) => merged(over(range, fields), filter, breakdown, ...more);
+  const leaderboard = (rank) =>
+    merged(
+      over(streakRules, {
+        rank: fc.constant(rank),
+        limit: optional(fc.oneof(upTo(5), upTo(400))),
+        userId: optional(fc.constantFrom(...users)),
+      }),
+      fc.oneof(rangeOf(20), range, fc.constant({})),
+      filter,
+    );
   return fc.record({
     limit: fc.integer({ min: 20, max: 400 }),
     selection,
     segment: combinationOf(fc.oneof(leaf, combinationOf(leaf))),
-    profile: fc.tuple(fc.constantFrom(...users), over(range, { event: askedEvent })),
+    profile: fc.tuple(fc.constantFrom(...users), merged(range, streakRules)),
+    leaderboards: fc.tuple(...['days', 'streak'].map(leaderboard)),
     reports: fc.record({
       active: fc.oneof(
         report({ event: askedEvent, ...weeks }),

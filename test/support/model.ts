@@ -5,6 +5,8 @@ export { daysBetween, shift };
 /** How many days before Monday a week begins. */
 const WEEK_LEADS = { monday: 0, sunday: 1, saturday: 2 };
 
+export const WEEKDAYS = ['sunday', 'monday', 'tuesday', 'wednesday', 'thursday', 'friday', 'saturday'];
+
 const hasCount = (lists) =>
   /"(count|size|new|returning|resurrected|dormant)":[1-9]/.test(JSON.stringify(lists));
 
@@ -22,24 +24,42 @@ export class Model extends ModelUsers {
     return this.select({ from: shift(this.today, -days), to: shift(this.today, -1), match });
   }
 
-  profile(userId, { event, from, to }) {
-    const days = this.daysOf(userId, event);
-    const runs = [];
-    for (const day of days) {
-      if (runs.at(-1)?.at(-1) === shift(day, -1)) runs.at(-1).push(day);
-      else runs.push([day]);
-    }
-    const current = runs.find((run) => run.includes(this.today) || run.includes(shift(this.today, -1)));
+  profile(userId, { from, to, ...rules }) {
+    const days = this.daysOf(userId, rules.event);
+    const today = this.todayIn(rules.timeZone);
+    const lengths = this.streakLengths(userId, rules, days[0] ?? today, days.at(-1) ?? today);
     return {
       userId,
       days: days.filter((day) => day >= from && day <= to),
       firstSeen: days[0] ?? null,
       lastSeen: days.at(-1) ?? null,
-      currentStreak: current?.filter((day) => day <= this.today).length ?? 0,
+      currentStreak: this.streakLengths(userId, rules, days[0] ?? today, today, today).at(-1) ?? 0,
       seenEarlier: false,
-      longestStreak: Math.max(0, ...runs.map((run) => run.length)),
+      longestStreak: Math.max(0, ...lengths),
       traits: this.traitsOf(userId),
     };
+  }
+
+  /** `order` has all users in the order of lists. */
+  leaderboard({ rank = 'days', limit = 10, filter, userId, ...query }, order) {
+    const today = this.todayIn(query.timeZone);
+    const { to = today, from = shift(to, rank === 'days' ? -29 : -365) } = query;
+    const passing = filter ? this.segment(filter) : this.everyone();
+    const scoreOf = (id) => {
+      const days = this.daysOf(id, query.event).filter((day) => day >= from && day <= to);
+      if (!passing.has(id) || days.length === 0) return 0;
+      return rank === 'days' ? days.length : this.streakLengths(id, query, days[0], to, today).at(-1);
+    };
+    const scored = order.map((id) => ({ userId: id, score: scoreOf(id) })).filter(({ score }) => score > 0);
+    const standingOf = (score) => ({
+      score,
+      rank: score === 0 ? null : 1 + scored.filter((other) => other.score > score).length,
+    });
+    const entries = scored
+      .toSorted((a, b) => b.score - a.score)
+      .slice(0, limit)
+      .map((entry) => ({ ...entry, ...standingOf(entry.score) }));
+    return { from, to, entries, ...(userId !== undefined && { user: standingOf(scoreOf(userId)) }) };
   }
 
   userEvents(userId) {
@@ -138,6 +158,23 @@ export class Model extends ModelUsers {
       count: this.completed({ funnel: steps.slice(0, index + 1), from, to, within }).size,
     }));
     return { from, to, within, partial: shift(to, within) > this.today, steps: counts };
+  }
+
+  /** The model's clock stands at noon in UTC. */
+  private todayIn(timeZone = 'utc') {
+    return dateOf(this.today).plus({ hours: 12 }).setZone(timeZone).toISODate();
+  }
+
+  /** A user's streak on each day of a range. No day from `unfinished` on ends it. */
+  private streakLengths(userId, { event, restDays = [], restEvent }, from, to, unfinished = '9999') {
+    const active = new Set(this.daysOf(userId, event));
+    const rested = new Set(restEvent ? this.daysOf(userId, restEvent) : []);
+    let length = 0;
+    return daysBetween(from, to).map((day) => {
+      if (active.has(day)) return ++length;
+      const isRest = rested.has(day) || restDays.includes(WEEKDAYS[new Date(day).getUTCDay()]);
+      return isRest || day >= unfinished ? length : (length = 0);
+    });
   }
 
   private only(users) {

@@ -2,7 +2,7 @@ import { Controller, Get, Param, Query } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
 import { UserDayPath, UserPath } from '../../operations/common.dto';
 import { Endpoint } from '../../operations/http/endpoint.decorator';
-import { AskedEventQuery } from '../question.dto';
+import { ZonedEventQuery } from '../question.dto';
 import { Activity, Profile, ProfileQuery, UserEvents } from './profile.dto';
 import { ProfileService } from './profile.service';
 
@@ -13,7 +13,7 @@ export class ProfileController {
 
   @Get(':id/days/:day')
   @Endpoint({ role: 'read', summary: 'Whether a user was active on a day', reply: Activity })
-  getActivity(@Param() path: UserDayPath, @Query() query: AskedEventQuery): Promise<Activity> {
+  getActivity(@Param() path: UserDayPath, @Query() query: ZonedEventQuery): Promise<Activity> {
     return this.profiles.getActivity({ ...query, ...path });
   }
 

@@ -6,13 +6,11 @@ import {
   FlagOutput,
   ListOutput,
   TextOutput,
-  USER_ID,
+  UserIdOutput,
 } from '../../operations/output.decorators';
 import type { UserId } from '../../users/user-ids';
-import { AskedEventQuery, ToInput, Warned } from '../question.dto';
-
-const UserIdOutput = (): PropertyDecorator =>
-  ApiProperty({ allOf: [USER_ID], description: "The user's id." });
+import { ToInput, Warned } from '../question.dto';
+import { StreakQuery } from '../streaks';
 
 const DaysOutput = (description: string): PropertyDecorator =>
   ApiProperty({ type: 'array', items: { type: 'string', format: 'date' }, description });
@@ -26,7 +24,7 @@ const TraitsOutput = (): PropertyDecorator =>
     description: 'The value of each trait that the user has, by name.',
   });
 
-export class ProfileQuery extends AskedEventQuery {
+export class ProfileQuery extends StreakQuery {
   @DayInput({ description: 'The first day. Default: so that the range has 30 days.' })
   from?: string;
 
@@ -57,10 +55,12 @@ export class Profile extends Warned {
   )
   seenEarlier!: boolean;
 
-  @CountOutput('Consecutive active days up to today, or up to yesterday.')
+  @CountOutput(
+    'Consecutive active days up to today, or up to yesterday. Rest days may lie between and after them.',
+  )
   currentStreak!: number;
 
-  @CountOutput('The most consecutive active days in all history.')
+  @CountOutput('The most consecutive active days in all history. Rest days may lie between them.')
   longestStreak!: number;
 
   @TraitsOutput()

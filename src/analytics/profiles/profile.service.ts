@@ -10,8 +10,9 @@ import { ANY_EVENT } from '../../sets/series';
 import { UserReader } from '../../store';
 import { flatMapInTurns, forEachInTurns } from '../../turns';
 import { type UserId, UserIds } from '../../users/user-ids';
-import { AskedEventQuery } from '../question.dto';
-import { Warnings } from '../warnings';
+import { ZonedEventQuery } from '../question.dto';
+import { isRestWeekday, streaksOf } from '../streaks';
+import { Warnings, withWarnings } from '../warnings';
 import { type Activity, type Profile, ProfileQuery, type UserEvents } from './profile.dto';
 
 /** Answers questions about one user. */
@@ -25,24 +26,40 @@ export class ProfileService {
     private readonly settings: Settings,
   ) {}
 
-  @Operation(UserDayPath, AskedEventQuery)
-  async getActivity(input: UserDayPath & AskedEventQuery): Promise<Activity> {
+  @Operation(UserDayPath, ZonedEventQuery)
+  async getActivity(input: UserDayPath & ZonedEventQuery): Promise<Activity> {
     const { event = this.settings.defaultEvent } = input;
     const userId = this.userIds.parse(input.id, 'id');
-    const day = parseDay(input.day, 'day', this.calendar.today());
+    const day = parseDay(input.day, 'day', this.calendar.today(input.timeZone));
     const activity = this.reader.isActive(userId, event, day).then((active) => ({ active }));
     return this.warnings.attach([{ event, range: { from: day, to: day } }], activity);
   }
 
   @Operation(UserPath, ProfileQuery)
   async getProfile(input: UserPath & ProfileQuery): Promise<Profile> {
-    const { event = this.settings.defaultEvent } = input;
+    const { event = this.settings.defaultEvent, restEvent } = input;
     const userId = this.userIds.parse(input.id, 'id');
-    const today = this.calendar.today();
+    const today = this.calendar.today(input.timeZone);
     const range = resolveReportRange(input, today);
     // A caller who names no range gets those of the last 30 days that are kept.
     const neededFrom = (input.from ?? input.to) === undefined ? undefined : range.from;
-    return this.warnings.attach([{ event, range }], this.profileOf(userId, event, range, today, neededFrom));
+    const [{ days, seenEarlier }, rest, traits, warnings] = await Promise.all([
+      this.historyOf(userId, event, range, neededFrom),
+      restEvent === undefined ? undefined : this.historyOf(userId, restEvent, range),
+      this.reader.traitsOf(userId),
+      this.warnings.about([event, restEvent ?? event].map((name) => ({ event: name, range }))),
+    ]);
+    const rested = new Set(rest?.days);
+    const profile = {
+      userId,
+      days: days.filter((day) => day >= range.from && day <= range.to).map(formatDay),
+      firstSeen: days.length > 0 ? formatDay(days[0]!) : null,
+      lastSeen: days.length > 0 ? formatDay(days.at(-1)!) : null,
+      seenEarlier,
+      ...streaksOf(days, (day) => rested.has(day) || isRestWeekday(day, input), today),
+      traits,
+    };
+    return withWarnings(profile, warnings);
   }
 
   @Operation(UserPath)
@@ -60,40 +77,19 @@ export class ProfileService {
     return { userId, events, traits: await this.reader.traitsOf(userId) };
   }
 
-  private async profileOf(
+  /** All of a user's kept days of an event, in order. */
+  private async historyOf(
     userId: UserId,
     event: string,
     range: DayRange,
-    today: Day,
     neededFrom?: Day,
-  ): Promise<Profile> {
-    const [byEvent, traits] = await Promise.all([
-      this.reader.activeDays(userId, event, daysOf(range), neededFrom),
-      this.reader.traitsOf(userId),
-    ]);
+  ): Promise<{ days: Day[]; seenEarlier: boolean }> {
+    const byEvent = await this.reader.activeDays(userId, event, daysOf(range), neededFrom);
     const distinct = new Set<Day>();
     await forEachInTurns(byEvent.values(), undefined, (own) => own.days.forEach((day) => distinct.add(day)));
-    const days = [...distinct].sort((a, b) => a - b);
     return {
-      userId,
-      days: days.filter((day) => day >= range.from && day <= range.to).map(formatDay),
-      firstSeen: days.length > 0 ? formatDay(days[0]!) : null,
-      lastSeen: days.length > 0 ? formatDay(days.at(-1)!) : null,
+      days: [...distinct].sort((a, b) => a - b),
       seenEarlier: [...byEvent.values()].some(({ seenEarlier }) => seenEarlier),
-      ...streaksOf(days, today),
-      traits,
     };
   }
-}
-
-/** The lengths of runs of consecutive days, given in order. The current one ends today or yesterday: tomorrow is not part of it yet. */
-function streaksOf(days: readonly Day[], today: Day): Pick<Profile, 'currentStreak' | 'longestStreak'> {
-  const streaks = { currentStreak: 0, longestStreak: 0 };
-  let length = 0;
-  days.forEach((day, index) => {
-    length = days[index - 1] === day - 1 ? length + 1 : 1;
-    streaks.longestStreak = Math.max(streaks.longestStreak, length);
-    if (day === today || day === today - 1) streaks.currentStreak = length;
-  });
-  return streaks;
 }

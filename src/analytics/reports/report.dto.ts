@@ -19,15 +19,8 @@ const FORMATS = ['json', 'csv'] as const;
 const COHORTS = ['new', 'active'] as const;
 const MODES = ['on', 'onOrAfter'] as const;
 
-/** What every report takes. */
-export class ReportQuery {
-  @DayInput({ description: 'The first day. Default: so that the range has 30 days, or 12 weeks or months.' })
-  from?: string;
-
-  @ToInput()
-  to?: string;
-
-  @Input(
+export const FilterInput = (): PropertyDecorator =>
+  Input(
     {
       rule: 'a segment',
       isValid: () => true,
@@ -36,7 +29,17 @@ export class ReportQuery {
     {
       description: 'A segment, as JSON, such as `{"trait":"plan","in":["pro"]}`. Only its users are counted.',
     },
-  )
+  );
+
+/** What every report takes. */
+export class ReportQuery {
+  @DayInput({ description: 'The first day. Default: so that the range has 30 days, or 12 weeks or months.' })
+  from?: string;
+
+  @ToInput()
+  to?: string;
+
+  @FilterInput()
   filter?: unknown;
 
   @NameInput({ description: 'A trait. The reply gains a `breakdown` by its values.' })

@@ -1,13 +1,11 @@
 import { Injectable } from '@nestjs/common';
 import { stringify } from 'csv-stringify/sync';
 import { Calendar } from '../../calendar/calendar';
-import type { Day } from '../../calendar/day';
 import { LIMITS } from '../../config/limits';
 import { Settings } from '../../config/settings';
 import { grouped, InputError } from '../../errors';
 import { chunksOf, sumOf } from '../../lists';
 import { Download } from '../../operations/download';
-import { parseJson } from '../../operations/json-reader';
 import { Operation } from '../../operations/operation.decorator';
 import { AGAIN, retry } from '../../retry';
 import { restrict } from '../../sets/restrict';
@@ -18,7 +16,7 @@ import { Reader, TraitCatalog, WHILE_TRAITS_GROW } from '../../store';
 import { nextTurn } from '../../timers';
 import type { Warned } from '../question.dto';
 import { EXPORT_FORMATS, TEXT_CELLS } from '../segments/export.service';
-import { type ResolvedSegment, SegmentResolver, type Selected } from '../segments/segment-resolver';
+import { SegmentResolver, type Selected } from '../segments/segment-resolver';
 import { Warnings, withWarnings } from '../warnings';
 import { activeReport } from './definitions/active';
 import { funnelReport } from './definitions/funnel';
@@ -109,19 +107,13 @@ export class ReportService {
     const today = this.calendar.today();
     const { defaultEvent: event, weekStart } = this.settings;
     const report = define(input, { today, event, weekStart });
-    const filter = await this.resolveFilter(input.filter, today);
+    const filter = await this.resolver.resolveFilter(input.filter, today);
     const reply = await retry(WHILE_TRAITS_GROW, () =>
       filter
         ? filter.attempt((selected) => this.answer(report, input, selected, signal))
         : this.answer(report, input, undefined, signal),
     );
     return input.format === 'csv' ? csvOf(report, reply) : reply;
-  }
-
-  private async resolveFilter(filter: unknown, today: Day): Promise<ResolvedSegment | undefined> {
-    if (filter === undefined) return undefined;
-    const segment = typeof filter === 'string' ? parseJson(filter, 'filter') : filter;
-    return this.resolver.resolve(segment, { today, field: 'filter' });
   }
 
   private async answer<Head, Lists>(

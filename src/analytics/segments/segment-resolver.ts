@@ -6,6 +6,7 @@ import { Settings } from '../../config/settings';
 import { grouped, InputError, quoted } from '../../errors';
 import { sumOf } from '../../lists';
 import type { Fields } from '../../operations/input-checker';
+import { parseJson } from '../../operations/json-reader';
 import { AGAIN, retry } from '../../retry';
 import { and, ANYONE, minus, or, type UserSet, xor } from '../../sets/user-set';
 import { SavedSegments, TraitCatalog, WHILE_TRAITS_GROW } from '../../store';
@@ -60,6 +61,13 @@ export class SegmentResolver {
     const segment = await parser.parse(value);
     const readTraits = (): Promise<Traits> => this.traitsOf(parser.leaves);
     return new ResolvedSegment(segment, parser.leaves, await readTraits(), readTraits);
+  }
+
+  /** A report's `filter`, which a URL gives as JSON. */
+  async resolveFilter(filter: unknown, today: Day): Promise<ResolvedSegment | undefined> {
+    if (filter === undefined) return undefined;
+    const segment = typeof filter === 'string' ? parseJson(filter, 'filter') : filter;
+    return this.resolve(segment, { today, field: 'filter' });
   }
 
   private async definitionOf(name: string, path: string): Promise<unknown> {

@@ -28,7 +28,12 @@ export class Inventory {
     return this.base.catalog.registeredEvents();
   }
 
-  /** Undefined while all days are kept. It answers while Redis is away too, so it is for display only. */
+  /** Undefined while all days are kept. */
+  firstKeptDay(): Promise<Day | undefined> {
+    return this.kinds.earlier.firstKeptDay.read();
+  }
+
+  /** As `firstKeptDay`. It answers while Redis is away too, so it is for display only. */
   lastKnownFirstKeptDay(): Promise<Day | undefined> {
     return this.kinds.earlier.firstKeptDay.lastKnown();
   }

@@ -1,5 +1,6 @@
 import { Injectable, type OnApplicationShutdown } from '@nestjs/common';
 import { collectBits, type Stretch } from '../../evaluator/bits';
+import type { Scope } from '../../evaluator/evaluator';
 import { groupBy } from '../../lists';
 import type { StoredSet } from '../../sets/stored-set';
 import { everActive, storedSetsOf, type UserSet } from '../../sets/user-set';
@@ -103,6 +104,27 @@ export class Reader implements OnApplicationShutdown {
   fetch(set: UserSet, shard: Shard, signal?: AbortSignal): Promise<Stretch[]> {
     return this.queries.run([set], 1, { signal }, (own) =>
       this.queries.inShard(shard, storedSetsOf([set]), own, (scope) => this.base.evaluator.fetch(set, scope)),
+    );
+  }
+
+  /**
+   * Goes through the bitmaps of some sets side by side, and holds only a short stretch of them at a time. `read` may
+   * be started again for a shard, and `take` gets the one result that counts.
+   */
+  async scan<Result>(
+    sets: readonly UserSet[],
+    read: (stretches: AsyncIterable<Stretch[]>, firstOffset: number) => Promise<Result>,
+    take: (result: Result) => void,
+    signal?: AbortSignal,
+  ): Promise<void> {
+    const { evaluator, layout } = this.base;
+    const [shards, stored] = [await this.base.shards.list(), storedSetsOf(sets)];
+    await this.queries.run(sets, shards.length, { signal }, (own) =>
+      this.base.shards.map(async (shard) => {
+        const readIn = (scope: Scope): Promise<Result> =>
+          read(evaluator.scan(sets, scope), layout.offsetOf(shard.index, 0));
+        take(await this.queries.inShard(shard, stored, own, readIn));
+      }, shards),
     );
   }
 
