@@ -45,6 +45,7 @@ describe.each(['in process', 'against a service'])('Rollcall %s', (mode) => {
       [undefined, 'getProfile', { userId: 3, ...THREE_DAYS }],
       [undefined, 'getActivity', { id: '8', day: '2020-05-17' }],
       [undefined, 'reportRetention', THREE_DAYS],
+      [undefined, 'reportLeaderboard', { ...THREE_DAYS, rank: 'streak', restDays: ['monday'], userId: 32 }],
       [undefined, 'reportActive', { ...THREE_DAYS, filter: { from: '2020-05-18', to: '2020-05-18' } }],
       [undefined, 'reportFunnel', { ...THREE_DAYS, steps: ['view', 'buy'], format: 'csv' }],
       [undefined, 'exportSegment', { segment: THREE_DAYS }],

@@ -211,5 +211,8 @@ export async function compareWithModel(service, users, { seed = 1, rounds = 4 } 
   }
   await compareManyWarnings(service, model);
   const [{ timeZone, restDays = ['saturday', 'sunday'] }] = sample(streakRules, seed, 1);
-  await compareStreaks(service, model, users, { event: 'view', restEvent: 'buy', timeZone, restDays });
+  const rules = { event: 'view', restEvent: 'buy', timeZone, restDays };
+  const { entries } = await compareLeaderboard(service, model, { ...rules, rank: 'streak', limit: 2 });
+  await CHANGES.erase(service, model, { ids: entries.map(({ userId }) => userId) });
+  await compareStreaks(service, model, users, rules);
 }
