@@ -13,6 +13,7 @@ export default {
   testEnvironment: './test/support/jest/environment.cjs',
   runtime: './test/support/jest/runtime.cjs',
   transform: {
+    '\\.(lua|wasm)$': './test/support/jest/assets.cjs',
     '\\.ts$': [
       'ts-jest',
       { tsconfig: { esModuleInterop: true, module: 'commonjs', moduleResolution: 'node10' } },

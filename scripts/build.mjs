@@ -1,6 +1,7 @@
 import { execFileSync } from 'node:child_process';
-import { chmodSync, readFileSync, writeFileSync } from 'node:fs';
+import { chmodSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import loadWabt from 'wabt';
+import { moduleOf } from './asset-modules.cjs';
 import { buildClient, generateClient } from './build-client.mjs';
 import { buildDashboard } from './build-dashboard.mjs';
 
@@ -14,6 +15,9 @@ writeFileSync(`${kernels}.wasm`, assembled.toBinary({}).buffer);
 await generateClient();
 execFileSync('nest', ['build'], { stdio: 'inherit' });
 chmodSync('dist/main.js', 0o755);
+for (const name of readdirSync('src', { recursive: true }).filter((name) => /\.(lua|wasm)$/.test(name))) {
+  writeFileSync(`dist/${name}.js`, moduleOf(`src/${name}`));
+}
 
 // Only what the package exports gets declarations. Each file's are read off its own annotations.
 const exported = ['options', 'rollcall', 'rollcall.module', 'tracking'];

@@ -1,6 +1,2 @@
-import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
-
-const manifest = readFileSync(join(__dirname, '../../package.json'), 'utf8');
-
-export const VERSION = (JSON.parse(manifest) as { version: string }).version;
+// eslint-disable-next-line @typescript-eslint/no-require-imports -- An import cannot leave src, and a bundle has no file to read.
+export const VERSION = (require('../../package.json') as { version: string }).version;

@@ -1,6 +1,5 @@
-import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
 import type { Operator } from '../sets/user-set';
+import base64 from './kernels.wasm';
 
 /** Arguments are addresses in the workspace, and a length that is a multiple of `BLOCK_BYTES`. */
 type Kernel = (target: number, first: number, second: number, bytes: number) => void;
@@ -21,7 +20,7 @@ declare const WebAssembly: {
 export const BLOCK_BYTES = 128;
 const PAGE_BYTES = 65_536;
 
-const binary = readFileSync(join(__dirname, 'kernels.wasm'));
+const binary = Buffer.from(base64, 'base64');
 export const kernels = new WebAssembly.Instance(new WebAssembly.Module(binary)).exports;
 
 /** The kernels' memory. All queries share it, so another may overwrite it during any `await`. */

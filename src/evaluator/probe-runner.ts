@@ -7,8 +7,9 @@ import { forEachInTurns } from '../turns';
 import { mapOfSteps, type Plan, type Read, SourceLostError, type Step } from './plan';
 import type { SplitMap } from './split-map';
 import { isVirtualRead } from './virtual-sources';
+import lua from './bitmaps.lua';
 
-const SCRIPTS = loadScripts<{ probe: string[] | null }>(__dirname, 'bitmaps');
+const SCRIPTS = loadScripts<{ probe: string[] | null }>(lua);
 
 const KEYS_PER_SCRIPT = 1_000;
 const MAX_BITS_PER_SCRIPT = 1_000;

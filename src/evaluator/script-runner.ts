@@ -4,8 +4,9 @@ import { WritesRefusedError } from '../redis/redis-errors';
 import { loadScripts } from '../redis/script';
 import { bitsOfScan, type ScanReply } from './bits';
 import { type Plan, type Read, type ScratchSpace, SourceLostError, type Step } from './plan';
+import lua from './bitmaps.lua';
 
-const SCRIPTS = loadScripts<{ evaluate: unknown[] | null }>(__dirname, 'bitmaps');
+const SCRIPTS = loadScripts<{ evaluate: unknown[] | null }>(lua);
 
 /** Longer than any query may run. */
 export const SCRATCH_TTL_MS = 60_000;

@@ -7,8 +7,9 @@ import { parseInfo, type RedisConnection, type ServerInfo } from './connection';
 import { type Reply, Resp3Socket } from './resp3-socket';
 import { evalArguments, loadScripts } from './script';
 import { hasPeer } from './twin-socket';
+import lua from './key-tracker.lua';
 
-const SCRIPTS = loadScripts<{ leastTtl: number }>(__dirname, 'key-tracker');
+const SCRIPTS = loadScripts<{ leastTtl: number }>(lua);
 
 const KEYS_PER_SCRIPT = 1_000;
 

@@ -1,7 +1,6 @@
 import { hash } from 'node:crypto';
-import { readFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
 import { chunksOf } from '../lists';
+import preamble from './script.lua';
 
 /** A Lua script. `Reply` is the shape of what it returns. */
 export interface Script<Reply> {
@@ -28,14 +27,12 @@ type Scripts<Replies> = { readonly [Name in keyof Replies]: Script<Replies[Name]
 const SCRIPT_LINE = /^--script (\w+)(.*)$/m;
 
 /**
- * Loads the scripts of `<name>.lua`. Each begins with a line `--script <name> [flags=<Redis's flags>]`, or has
+ * Takes the scripts out of a `.lua` file. Each begins with a line `--script <name> [flags=<Redis's flags>]`, or has
  * `no-shebang` in place of flags. The lines above the first are shared: by this file's scripts, and by any file
  * that has a line `--include <path>`.
  */
-export function loadScripts<Replies>(folder: string, name: string): Scripts<Replies> {
-  const path = join(folder, `${name}.lua`);
-  const shared = sharedPartOf(join(__dirname, 'script.lua')) + sharedPartOf(path);
-  const [, ...sections] = readFileSync(path, 'utf8').split(SCRIPT_LINE);
+export function loadScripts<Replies>(lua: string): Scripts<Replies> {
+  const [shared = '', ...sections] = (preamble + lua).split(SCRIPT_LINE);
   const scripts = chunksOf(sections, 3).map(([scriptName, flags, body]) => {
     const source = (flags === ' no-shebang' ? '' : `#!lua${flags!}\n`) + shared + body!;
     return [scriptName, { source, sha: hash('sha1', source) }];
@@ -60,14 +57,4 @@ function flatten(named: ScriptArgs): { shape: (string | number)[]; values: Argum
     else values.push(value === true ? 1 : value);
   }
   return { shape, values };
-}
-
-/** A file that is included twice counts only the first time. */
-function sharedPartOf(path: string, included = new Set<string>()): string {
-  if (included.has(path)) return '';
-  included.add(path);
-  const [shared = ''] = readFileSync(path, 'utf8').split(SCRIPT_LINE);
-  return shared.replace(/^--include (\S+)$/gm, (_, other: string) =>
-    sharedPartOf(join(dirname(path), other), included),
-  );
 }

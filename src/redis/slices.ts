@@ -8,8 +8,9 @@ import { batchWrites, RedisConnection } from './connection';
 import { redisUnavailable } from './redis-errors';
 import { loadScripts } from './script';
 import { encodeCommand, hasPeer, openTwinSocket } from './twin-socket';
+import lua from './slices.lua';
 
-const SCRIPTS = loadScripts<{ readTogether: Buffer[] }>(__dirname, 'slices');
+const SCRIPTS = loadScripts<{ readTogether: Buffer[] }>(lua);
 
 /** More would take milliseconds to send, and again to receive. */
 const SLICES_AT_ONCE = 2_000;

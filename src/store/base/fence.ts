@@ -7,8 +7,9 @@ import { bitsAsJson } from './batches';
 import type { Pass } from './catalog/scanner';
 import { type Entry, ERASED } from './dictionary/entries';
 import type { Shard } from './keys';
+import lua from './fence.lua';
 
-const SCRIPTS = loadScripts<{ raise: string[] | null; clear: number; lift: null }>(__dirname, 'fence');
+const SCRIPTS = loadScripts<{ raise: string[] | null; clear: number; lift: null }>(lua);
 
 /** Some writes go through the whole fence, so this bounds their work. */
 const MAX_FENCED_BITS = 5 * LIMITS.eraseIds;

@@ -3,8 +3,9 @@ import { UnavailableError } from '../../errors';
 import type { RedisConnection } from '../../redis/connection';
 import { loadScripts } from '../../redis/script';
 import { clearInterval, clearTimeout, performance, setInterval, setTimeout, sleep } from '../../timers';
+import lua from './lock.lua';
 
-const SCRIPTS = loadScripts<{ hold: 0 | 1 }>(__dirname, 'lock');
+const SCRIPTS = loadScripts<{ hold: 0 | 1 }>(lua);
 
 /** How long a killed holder keeps the others waiting. */
 const TTL_MS = 15_000;

@@ -1,11 +1,9 @@
 import type { RedisConnection } from '../../redis/connection';
 import { type Argument, loadScripts } from '../../redis/script';
+import lua from './when-full.lua';
 
 // A full Redis refuses plain writes, but runs these scripts. Repair and dropping need them to make room again.
-const SCRIPTS = loadScripts<{ addMembers: null; raise: null; replace: 0 | 1; countAndSet: null }>(
-  __dirname,
-  'when-full',
-);
+const SCRIPTS = loadScripts<{ addMembers: null; raise: null; replace: 0 | 1; countAndSet: null }>(lua);
 
 export async function addMembers(
   redis: RedisConnection,

@@ -5,8 +5,9 @@ import { AGAIN, retry, type RetryLimit } from '../../retry';
 import type { Base } from '../base/base';
 import { FORMAT_WITH_TRAITS_AND_SNAPSHOTS } from '../base/format/format';
 import type { Copier } from './copier';
+import lua from './saved-segments.lua';
 
-const SCRIPTS = loadScripts<{ change: 0 | 1 }>(__dirname, 'saved-segments');
+const SCRIPTS = loadScripts<{ change: 0 | 1 }>(lua);
 
 /** The field that holds the index. No segment can have this name. */
 const INDEX = '*';

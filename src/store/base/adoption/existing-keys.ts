@@ -11,8 +11,9 @@ import { type Scanner, seriesAmong } from '../catalog/scanner';
 import type { FormatRecord } from '../format/format-record';
 import { dayNamesOf, type Keys } from '../keys';
 import { kindOfValue, surveyKeys } from './key-survey';
+import lua from './existing-keys.lua';
 
-const SCRIPTS = loadScripts<{ existsInDatabase0: 0 | 1 }>(__dirname, 'existing-keys');
+const SCRIPTS = loadScripts<{ existsInDatabase0: 0 | 1 }>(lua);
 
 const READS_AT_ONCE = 100;
 

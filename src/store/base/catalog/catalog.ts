@@ -10,6 +10,7 @@ import { ALL_DAYS, eventOf, type Series, seriesOf } from '../../../sets/series';
 import type { Keys, Shard } from '../keys';
 import { addMembers } from '../when-full';
 import type { Shards } from './shards';
+import lua from './catalog.lua';
 
 const SCRIPTS = loadScripts<{
   register: 0 | 1;
@@ -18,7 +19,7 @@ const SCRIPTS = loadScripts<{
   forgetIfEmpty: null;
   isCounted: 0 | 1;
   relist: null;
-}>(__dirname, 'catalog');
+}>(lua);
 
 const SPANS_PER_SCRIPT = 200;
 const DAYS_PER_SCRIPT = 100;

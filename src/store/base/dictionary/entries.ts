@@ -7,6 +7,7 @@ import { loadScripts, type Script } from '../../../redis/script';
 import type { Layout } from '../../../users/layout';
 import type { UserId } from '../../../users/user-ids';
 import type { Keys } from '../keys';
+import lua from './entries.lua';
 
 type Values = (string | null)[];
 
@@ -15,7 +16,7 @@ const SCRIPTS = loadScripts<{
   putIfAbsent: Values;
   removeIfEqual: Values;
   lastEntry: [hash: number, field: number] | null;
-}>(__dirname, 'entries');
+}>(lua);
 
 const ENTRIES_PER_SCRIPT = 500;
 const HASHES_PER_SCRIPT = 1_000;

@@ -12,6 +12,7 @@ import type { Shard } from '../../base/keys';
 import { USERS_PER_WRITE } from '../../base/write';
 import type { Chunk } from '../copier';
 import type { Lease } from './lease';
+import lua from './day-writer.lua';
 
 /** A letter for each bit: `ADDED`, `REFUSED`, or another for a repeat. */
 type Outcomes = string;
@@ -20,10 +21,7 @@ const REFUSED = 'r';
 /** Stands in place of the letters. */
 const LAPSED = 'lapsed';
 
-const SCRIPTS = loadScripts<{ setBits: Outcomes | null; mergeBytes: Outcomes | null }>(
-  __dirname,
-  'day-writer',
-);
+const SCRIPTS = loadScripts<{ setBits: Outcomes | null; mergeBytes: Outcomes | null }>(lua);
 
 const COSTS: WriteCosts = { bitsPerStretch: SHARD_BITS, bytesPerUser: 128, usersPerScript: USERS_PER_WRITE };
 const WRITES_AT_ONCE = { concurrency: 4 };

@@ -5,8 +5,9 @@ import { type UserId, usersOf } from '../../../users/user-ids';
 import type { Base } from '../../base/base';
 import type { Shard } from '../../base/keys';
 import { USERS_PER_WRITE } from '../../base/write';
+import lua from './lease.lua';
 
-const SCRIPTS = loadScripts<{ extend: 0 | 1 | null }>(__dirname, 'lease');
+const SCRIPTS = loadScripts<{ extend: 0 | 1 | null }>(lua);
 
 /** Clears away the leases of a process that was killed. */
 const LEASE_SECONDS = 86_400;

@@ -12,6 +12,7 @@ import type { Shard } from '../../base/keys';
 import { chunksOfBitmap, type Copier, dayOfItem, itemsOfDays } from '../copier';
 import { bindInSteps, type SeriesKind, type Usage, type Wanted } from '../kind';
 import { copyIntoDay } from './day-writer';
+import lua from './plain-days.lua';
 
 const SCRIPTS = loadScripts<{
   measure: number[];
@@ -19,7 +20,7 @@ const SCRIPTS = loadScripts<{
   removeVisit: null;
   removeDays: null;
   erase: number;
-}>(__dirname, 'plain-days');
+}>(lua);
 
 const READ_PER_SCRIPT = 500;
 const REMOVED_PER_SCRIPT = 100;

@@ -5,11 +5,9 @@ import { loadScripts, type ScriptInput } from '../../../redis/script';
 import { AGAIN, tryUpTo } from '../../../retry';
 import type { Series } from '../../../sets/series';
 import type { Shard } from '../../base/keys';
+import lua from './draft.lua';
 
-const SCRIPTS = loadScripts<{ fold: [bytes: number, counter: number] | null; write: 1 | null }>(
-  __dirname,
-  'draft',
-);
+const SCRIPTS = loadScripts<{ fold: [bytes: number, counter: number] | null; write: 1 | null }>(lua);
 
 const BYTES_PER_SCRIPT = 256 * 1024;
 

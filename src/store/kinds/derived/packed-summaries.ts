@@ -13,12 +13,13 @@ import {
   type PieceName,
   readPieces,
 } from '../packed/pieces';
+import lua from './packed-summaries.lua';
 
 // Running unions of a series' packed days, so that "ever" and "first" read few pieces. They weigh at most half as
 // much as the days. An edit deletes those that cover it; readers then use the days. Each piece is stored in one
 // step, so they need no draft.
 
-const SCRIPTS = loadScripts<{ store: 0 | 1 }>(__dirname, 'packed-summaries');
+const SCRIPTS = loadScripts<{ store: 0 | 1 }>(lua);
 
 const MIN_DAYS_PER_SUMMARY = 30;
 /** A summary is kept only if the days that it replaces take this many times its bytes. */

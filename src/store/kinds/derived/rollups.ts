@@ -12,6 +12,7 @@ import type { Shard } from '../../base/keys';
 import { Lock } from '../../base/lock';
 import { checkKept, type FirstKeptDay } from '../earlier/first-kept-day';
 import { buildKey } from './draft';
+import lua from './rollups.lua';
 
 /** `outrun`: the key holds the window of a replica whose clock passed midnight first, and was left alone. */
 type BuildOutcome = 'built' | 'current' | 'outrun';
@@ -20,7 +21,7 @@ const SCRIPTS = loadScripts<{
   read: [isCurrent: 0 | 1, count: number, computedAt: string | null];
   scan: ScanReply | null;
   publish: BuildOutcome | number | null;
-}>(__dirname, 'rollups');
+}>(lua);
 
 const MAX_STEPPED_ATTEMPTS = 3;
 

@@ -12,11 +12,9 @@ import { type Shard, startOf } from '../../base/keys';
 import { Lock } from '../../base/lock';
 import type { SavedSegments } from '../saved-segments';
 import { buildKey, type Recipe } from './draft';
+import lua from './snapshots.lua';
 
-const SCRIPTS = loadScripts<{ begin: null; noteErasure: null; publish: 1 | null; delete: null }>(
-  __dirname,
-  'snapshots',
-);
+const SCRIPTS = loadScripts<{ begin: null; noteErasure: null; publish: 1 | null; delete: null }>(lua);
 
 const MAX_ATTEMPTS = 3;
 

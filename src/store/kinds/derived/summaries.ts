@@ -13,6 +13,7 @@ import type { Shard } from '../../base/keys';
 import { lengthsOf, lengthsOfDays } from '../days/plain-days';
 import { bindInSteps, type Usage, type Wanted } from '../kind';
 import { buildKey, type Recipe } from './draft';
+import lua from './summaries.lua';
 
 type Outcome = 'built' | 'same' | 'differs';
 
@@ -20,7 +21,7 @@ const SCRIPTS = loadScripts<{
   histories: [through: string | null, days: string[]][];
   deleteWithdrawn: null;
   publish: Outcome | null;
-}>(__dirname, 'summaries');
+}>(lua);
 
 /** One summary for this many recorded days adds 3% to their memory. */
 const DAYS_PER_SUMMARY = 30;

@@ -16,11 +16,9 @@ import { forMovedSeries } from '../packed/packed-days';
 import { movePieces } from '../packed/packing';
 import { packedDaysIn } from '../packed/pieces';
 import { checkKept, droppedSpanOf, FirstKeptDay } from './first-kept-day';
+import lua from './seen-earlier.lua';
 
-const SCRIPTS = loadScripts<{ dropDay: null; removeIfWithin: null; erase: number; relist: unknown }>(
-  __dirname,
-  'seen-earlier',
-);
+const SCRIPTS = loadScripts<{ dropDay: null; removeIfWithin: null; erase: number; relist: unknown }>(lua);
 
 /** Stands for a user's dropped days, which cannot be told apart. */
 export const SOME_DROPPED_DAY: Day = -END_OF_TIME;

@@ -22,6 +22,7 @@ import {
   PIECE_OVERHEAD_BYTES,
   pieceNumberOf,
 } from './pieces';
+import lua from './packing.lua';
 
 // How a day's users get into its packed part, and out of it again. Each step is one script, so any may be the last.
 
@@ -33,7 +34,7 @@ const SCRIPTS = loadScripts<{
   unpackPiece: 0 | 1;
   dropPiece: 0 | 1;
   addUsers: 0 | 1 | null;
-}>(__dirname, 'packing');
+}>(lua);
 
 /** A day that keeps changing stays plain until the next run. */
 const MAX_ATTEMPTS = 3;

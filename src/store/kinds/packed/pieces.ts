@@ -8,11 +8,9 @@ import { ALL_DAYS, type Series, type SeriesDay } from '../../../sets/series';
 import { SHARD_BITS, SHARD_BYTES } from '../../../users/layout';
 import type { Shard } from '../../base/keys';
 import { encodeRoaring, expandRoaring } from '../../base/roaring';
+import lua from './pieces.lua';
 
-const SCRIPTS = loadScripts<{ edit: 0 | 1; relist: null; list: string; measure: number }>(
-  __dirname,
-  'pieces',
-);
+const SCRIPTS = loadScripts<{ edit: 0 | 1; relist: null; list: string; measure: number }>(lua);
 
 // A day is packed in pieces of a million users, which bounds the work on any one value.
 // A sharded day has one piece in each shard.

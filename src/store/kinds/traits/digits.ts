@@ -7,6 +7,7 @@ import type { Trait } from '../../../sets/stored-set';
 import { widthOf } from '../../../sets/trait';
 import { SHARD_BITS } from '../../../users/layout';
 import type { Shard } from '../../base/keys';
+import lua from './digits.lua';
 
 const SCRIPTS = loadScripts<{
   grow: 'grown' | 'again' | 'damaged';
@@ -14,7 +15,7 @@ const SCRIPTS = loadScripts<{
   erase: 0 | 1;
   shrink: null;
   delete: null;
-}>(__dirname, 'digits');
+}>(lua);
 
 /** Keeps a script to a few milliseconds, with all ten digits. */
 export const USERS_PER_DIGIT_SCRIPT = 250;

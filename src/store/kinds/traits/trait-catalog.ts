@@ -8,10 +8,11 @@ import type { RetryLimit } from '../../../retry';
 import type { Trait } from '../../../sets/stored-set';
 import type { Base } from '../../base/base';
 import type { Digits } from './digits';
+import lua from './trait-catalog.lua';
 
 type Numbering = ['numbered', ...records: string[]] | [passedLimit: 'traits' | 'values', name: string];
 
-const SCRIPTS = loadScripts<{ number: Numbering }>(__dirname, 'trait-catalog');
+const SCRIPTS = loadScripts<{ number: Numbering }>(lua);
 
 /**
  * A question learns the numbers of a trait's values before it reads the digits. It starts again if a user may

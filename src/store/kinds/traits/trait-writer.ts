@@ -11,14 +11,12 @@ import { FORMAT_WITH_TRAITS_AND_SNAPSHOTS } from '../../base/format/format';
 import type { Shard } from '../../base/keys';
 import { digitKeys, type Digits, type ShardTrait, USERS_PER_DIGIT_SCRIPT } from './digits';
 import type { TraitCatalog } from './trait-catalog';
+import lua from './trait-writer.lua';
 
 /** The indexes of the users who were refused, or 0 if the digits were not as the shard's record had said. */
 type Reply = number[] | 0;
 
-const SCRIPTS = loadScripts<{ setNumbers: Reply | null; mergeNumbers: Reply | null }>(
-  __dirname,
-  'trait-writer',
-);
+const SCRIPTS = loadScripts<{ setNumbers: Reply | null; mergeNumbers: Reply | null }>(lua);
 
 /** A stretch keeps a script to a few milliseconds, with all ten digits. */
 const COSTS: WriteCosts = {
