@@ -18,15 +18,27 @@ import { TraitModule } from './traits/trait.module';
 /** The settings, the clock, the counters and the one Redis connection, which every module may inject. */
 @Module({})
 export class FoundationModule {
-  static register(settings: Settings): DynamicModule {
+  static register(settings: Settings, clock = new Clock()): DynamicModule {
     return {
       module: FoundationModule,
       global: true,
       imports: [RedisConnectionModule.register(settings.redis)],
-      providers: [{ provide: Settings, useValue: settings }, Clock, Calendar, Metrics, Transfers],
+      providers: [
+        { provide: Settings, useValue: settings },
+        { provide: Clock, useValue: clock },
+        Calendar,
+        Metrics,
+        Transfers,
+      ],
       exports: [Settings, Clock, Calendar, Metrics, Transfers, RedisConnectionModule],
     };
   }
+}
+
+export interface CoreOptions {
+  /** A command that ends by itself runs without the schedule, and so does an application's test. */
+  isScheduled?: boolean;
+  clock?: Clock;
 }
 
 /** All that Rollcall can do, without HTTP. The server, the command and the embedded module are doors to it. */
@@ -34,8 +46,7 @@ export class FoundationModule {
 export class CoreModule implements OnModuleInit {
   constructor(private readonly upkeep: Upkeep) {}
 
-  /** A command that ends by itself runs without the schedule. */
-  static register(settings: Settings, { isScheduled = true } = {}): DynamicModule {
+  static register(settings: Settings, { isScheduled = true, clock }: CoreOptions = {}): DynamicModule {
     const features = [
       LoginModule,
       ImportModule,
@@ -48,7 +59,7 @@ export class CoreModule implements OnModuleInit {
     ];
     return {
       module: CoreModule,
-      imports: [FoundationModule.register(settings), StoreModule, ...features],
+      imports: [FoundationModule.register(settings, clock), StoreModule, ...features],
       exports: features,
     };
   }

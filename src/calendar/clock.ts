@@ -1,5 +1,8 @@
 /** The one source of the current time, so that tests can replace it. */
 export class Clock {
+  /** Whether it is right by definition, as a test's is. Any other is watched for jumps. */
+  readonly isCertain: boolean = false;
+
   /** Milliseconds since 1970. */
   now(): number {
     return Date.now();

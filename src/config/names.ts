@@ -1,4 +1,3 @@
-import { IANAZone } from 'luxon';
 import { InputError, quoted } from '../errors';
 
 const MAX_NAME_CHARACTERS = 128;
@@ -23,7 +22,12 @@ export const ZONE_NAME_RULE = 'an IANA name such as Europe/Berlin';
 const NON_IANA_ABBREVIATION = /^(?!UTC|UCT|GMT|[CEMW]ET|[EHM]ST|PRC|RO[CK])[a-z]{3}$/i;
 
 export function isZoneName(text: string): boolean {
-  return IANAZone.isValidZone(text) && !NON_IANA_ABBREVIATION.test(text);
+  try {
+    new Intl.DateTimeFormat('en', { timeZone: text });
+    return !NON_IANA_ABBREVIATION.test(text);
+  } catch {
+    return false;
+  }
 }
 
 export function checkZoneName(timeZone: string): void {

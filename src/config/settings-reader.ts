@@ -3,7 +3,15 @@ import { config } from 'dotenv';
 import { SetupError } from '../errors';
 import { flawOf } from './day-key';
 import { namedRedisOf, type RedisTarget } from './redis-target';
-import { badSetting, choice, type Setting, SETTINGS, type Settings, type ValuesOf } from './settings';
+import {
+  badSetting,
+  choice,
+  type Setting,
+  SETTINGS,
+  type Settings,
+  type ValuesOf,
+  variableOf,
+} from './settings';
 
 export type Variables = Readonly<Record<string, string | undefined>>;
 
@@ -35,11 +43,6 @@ export function readSettings(variables: Variables = loadVariables()): Settings {
 /** It is not in the table, since the log opens before the settings are read, and each command has its own default. */
 export function readLogLevel(variables: Variables, fallback: LogLevel): LogLevel {
   return read({ logLevel: choice(LOG_LEVELS).or(fallback) }, variables).logLevel;
-}
-
-/** The variable of a setting: `TIME_ZONE` for `timeZone`. */
-export function variableOf(name: string): string {
-  return name.replace(/[A-Z]/g, '_$&').toUpperCase();
 }
 
 /** An empty variable counts as unset. */

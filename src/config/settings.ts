@@ -93,6 +93,11 @@ export abstract class Settings {}
 
 /* eslint-enable */
 
+/** The variable of a setting: `TIME_ZONE` for `timeZone`. */
+export function variableOf(name: string): string {
+  return name.replace(/[A-Z]/g, '_$&').toUpperCase();
+}
+
 export function hasAccessKeys({ accessKeys }: Pick<Settings, 'accessKeys'>): boolean {
   return Object.values(accessKeys).some((keys) => keys.length > 0);
 }

@@ -5,7 +5,7 @@ import { InstanceLoader } from '@nestjs/core/injector/instance-loader';
 import { NoopGraphInspector } from '@nestjs/core/inspector/noop-graph-inspector';
 import { DependenciesScanner } from '@nestjs/core/scanner';
 import type { Settings } from '../config/settings';
-import { CoreModule } from '../core.module';
+import { CoreModule, type CoreOptions } from '../core.module';
 import { OPERATION_INPUTS } from '../operations/operation.decorator';
 import { GIVE_UP_SIGNAL } from '../redis/redis.module';
 
@@ -14,13 +14,21 @@ interface CoreOperation {
   run: (input: object, signal: AbortSignal) => Promise<unknown>;
 }
 
+interface OpenOptions extends CoreOptions {
+  /** Ends the wait for an absent Redis. */
+  giveUp?: AbortSignal;
+}
+
 @Module({})
 class EmbeddedModule {
-  static register(settings: Settings, giveUp: AbortSignal): DynamicModule {
+  static register(
+    settings: Settings,
+    { giveUp = new AbortController().signal, ...options }: OpenOptions,
+  ): DynamicModule {
     return {
       module: EmbeddedModule,
       global: true,
-      imports: [CoreModule.register(settings)],
+      imports: [CoreModule.register(settings, options)],
       providers: [{ provide: GIVE_UP_SIGNAL, useValue: giveUp }],
       exports: [GIVE_UP_SIGNAL],
     };
@@ -45,11 +53,11 @@ export class CoreContext extends NestApplicationContext {
   readonly operations = new Map<string, CoreOperation>();
 
   /** Resolves once the store is open. The first run of the rollups goes on in the background. */
-  static async open(settings: Settings, giveUp: AbortSignal): Promise<CoreContext> {
+  static async open(settings: Settings, options: OpenOptions): Promise<CoreContext> {
     const config = new ApplicationConfig();
     const container = new NestContainer(config);
     const scanner = new DependenciesScanner(container, new MetadataScanner(), NoopGraphInspector, config);
-    await scanner.scan(EmbeddedModule.register(settings, giveUp) as unknown as Type);
+    await scanner.scan(EmbeddedModule.register(settings, options) as unknown as Type);
     const loader = new InstanceLoader(container, new Injector(), NoopGraphInspector, new SilentLogger());
     await loader.createInstancesOfDependencies();
 

@@ -77,7 +77,7 @@ export class CoreStarter {
   }
 
   private open(): Promise<void> {
-    const opened = CoreContext.open(this.settings, this.closing.signal).then(async (core) => {
+    const opened = CoreContext.open(this.settings, { giveUp: this.closing.signal }).then(async (core) => {
       if (this.closing.signal.aborted) await core.close();
       else this.core = core;
     });
@@ -92,7 +92,7 @@ export class CoreStarter {
 }
 
 /** Refuses the fake timers under which the core would wait for ever. */
-function checkTimers(kind: Settings['redis']['kind']): void {
+export function checkTimers(kind: Settings['redis']['kind']): void {
   if (lacksRealTimers()) {
     throw new SetupError(
       "The timers were faked too early; import 'nestjs-rollcall' before the test's setup fakes them",

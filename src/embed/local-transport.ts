@@ -12,7 +12,7 @@ import type { CoreStarter } from './core-starter';
 const logger = new Logger('Rollcall');
 
 /** Carries calls to the core in this process, with the inputs, replies and refusals that HTTP would give. */
-export function localTransport(starter: CoreStarter): Transport {
+export function localTransport(starter: Pick<CoreStarter, 'get'>): Transport {
   async function run({ id, route, path, query, json, upload }: Call, signal: AbortSignal): Promise<unknown> {
     const body = upload ? uploadOf(upload) : copyOf(json);
     try {

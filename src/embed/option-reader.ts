@@ -1,5 +1,4 @@
-import { type Setting, SETTINGS, type Settings, type ValuesOf } from '../config/settings';
-import { readSettings, variableOf } from '../config/settings-reader';
+import { type Setting, SETTINGS, type ValuesOf, variableOf } from '../config/settings';
 import { quoted, SetupError } from '../errors';
 import type { LocalOptions, RollcallOptions, TrackOptions } from './options';
 
@@ -16,7 +15,7 @@ type Same<A extends B, B extends Copy, Copy = A> = A;
 // `LocalOptions` is written out for the sake of its doc comments, so the compiler holds it to the table here.
 type SettingOption = keyof Same<Required<LocalOptions>, RowOptions>;
 
-const SETTING_OPTIONS = Object.keys(ROWS) as SettingOption[];
+export const SETTING_OPTIONS = Object.keys(ROWS) as SettingOption[];
 const OPTION_OF_VARIABLE = new Map(SETTING_OPTIONS.map((name) => [variableOf(name), name]));
 
 interface Kind {
@@ -84,12 +83,6 @@ export function checkOptions(options: unknown): void {
   if (setting && given.has('url')) {
     throw new SetupError(`Set only one of url and ${setting}: a service has its own settings`);
   }
-}
-
-/** Gives the options to the reader of the service's environment, so that both have the same rules. */
-export function settingsOf(options: LocalOptions): Settings {
-  const variables = SETTING_OPTIONS.map((name) => [variableOf(name), options[name]?.toString()] as const);
-  return readSettings(Object.fromEntries(variables));
 }
 
 /** Rewrites a message about settings as one about options. What it quotes, and a command, stay as they are. */

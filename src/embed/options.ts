@@ -1,12 +1,14 @@
+import type { ExecutionContext } from '@nestjs/common';
 import type { RecorderOptions, UserId } from '../client';
 
 export interface TrackOptions {
   /**
-   * The signed-in user of an HTTP request, or nothing for a guest. It is asked after the guards.
-   * The request is Express's or Fastify's, with whatever the application has put on it.
+   * The signed-in user of a request, or nothing for a guest. It is asked after the guards.
+   * For a route, it gets the request of Express or Fastify. For any other handler, it gets in turn each object on
+   * which guards put their user, such as GraphQL's request or the socket, and also the handler's `context`.
    */
   // eslint-disable-next-line @typescript-eslint/no-explicit-any
-  userId: (request: any) => UserId | bigint | null | undefined;
+  userId: (request: any, context?: ExecutionContext) => UserId | bigint | null | undefined;
 }
 
 export interface TrackingOptions extends Omit<RecorderOptions, 'now'> {

@@ -1,5 +1,4 @@
 import { readDay } from '../calendar/day-parser';
-import { Zone } from '../calendar/zone';
 import {
   ApiError,
   type CallOptions,
@@ -8,8 +7,7 @@ import {
   type Reply,
   type UserId,
 } from '../client';
-import { readFlag } from '../operations/input.decorators';
-import type { RequestTracker } from './tracking';
+import { readFlag } from '../operations/flag';
 
 type Removals = Pick<Client, 'eraseUsers' | 'removeRecord' | 'dropDays' | 'dropEvents'>;
 type Removal<Input, Result> = (input: Input, options?: CallOptions) => Promise<Result>;
@@ -26,7 +24,11 @@ interface Scope {
 }
 
 /** The client's removals, made so that no waiting visit undoes them, and none that is not theirs delays them. */
-export function removalsOf(client: Client, recorder: RemovingRecorder, tracker?: RequestTracker): Removals {
+export function removalsOf(
+  client: Client,
+  recorder: RemovingRecorder,
+  noteErasure: (isErased?: (userId: UserId | bigint) => boolean) => void,
+): Removals {
   function inStep<Input extends object, Result>(
     remove: Removal<Input, Result>,
     scopeOf: (input: Input) => Scope,
@@ -48,7 +50,7 @@ export function removalsOf(client: Client, recorder: RemovingRecorder, tracker?:
       };
       const removal = async (): Promise<Result> => {
         const result = await remove(input, options);
-        if (isErasure) tracker?.noteErasure(visits.userId);
+        if (isErasure) noteErasure(visits.userId);
         return result;
       };
       return recorder.remove(visits, removal, signalOf(options));
@@ -83,6 +85,8 @@ function isAmong(userIds: unknown[], info: Info): (userId: UserId | bigint) => b
 
 /** A day that cannot be read covers nothing, and Rollcall refuses it. */
 function isWithin(from: string | undefined, to: string | undefined, info: Info): (time: number) => boolean {
+  // eslint-disable-next-line @typescript-eslint/no-require-imports -- With `url`, nothing else needs luxon.
+  const { Zone } = require('../calendar/zone') as typeof import('../calendar/zone');
   const zone = new Zone(info.timeZone);
   const today = readDay(info.today, 0)!;
   const dayOf = (text: string | undefined): number | undefined =>

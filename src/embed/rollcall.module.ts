@@ -2,83 +2,19 @@ import {
   type ConfigurableModuleAsyncOptions,
   ConfigurableModuleBuilder,
   type DynamicModule,
-  Logger,
+  Inject,
   type MiddlewareConsumer,
   Module,
   type NestModule,
-  type OnApplicationShutdown,
   type OnModuleInit,
 } from '@nestjs/common';
-import {
-  type Client,
-  clientOver,
-  createClient,
-  createRecorder,
-  guarded,
-  type RemovingRecorder,
-  throttled,
-} from '../client';
-import { SetupError } from '../errors';
-import { CoreStarter } from './core-starter';
-import { localTransport } from './local-transport';
-import { checkOptions, inOptionNames, settingsOf } from './option-reader';
+import type { NestContainer } from '@nestjs/core';
+import { CallTracking } from './call-tracking';
 import type { RollcallOptions } from './options';
-import { removalsOf } from './removals';
 import { Rollcall } from './rollcall';
-import { RequestTracker } from './tracking';
-
-/** Builds one `Rollcall` from its options, and starts and stops it with the host. */
-class RollcallRuntime implements OnModuleInit, OnApplicationShutdown {
-  readonly rollcall: Rollcall;
-  readonly tracker?: RequestTracker;
-  private readonly recorder: RemovingRecorder;
-  private readonly starter?: CoreStarter;
-
-  static create(options: RollcallOptions): RollcallRuntime {
-    try {
-      checkOptions(options);
-      return new RollcallRuntime(options);
-    } catch (error) {
-      throw forHost(error);
-    }
-  }
-
-  private constructor(options: RollcallOptions) {
-    const { url, key, timeoutMs, maxQueued } = options;
-    let client: Client;
-    if (url === undefined) {
-      this.starter = new CoreStarter(settingsOf(options));
-      client = clientOver(localTransport(this.starter), timeoutMs);
-    } else {
-      client = createClient({ baseUrl: url, key, timeoutMs });
-    }
-    const logger = new Logger('Rollcall');
-    const report = guarded(options.onError ?? throttled((line) => logger.error(line)));
-    this.recorder = createRecorder(client, { maxQueued, onError: report });
-    const { track, flush } = this.recorder;
-    this.tracker = options.track && new RequestTracker(options.track, track, report);
-    this.rollcall = { ...client, ...removalsOf(client, this.recorder, this.tracker), track, flush };
-  }
-
-  async onModuleInit(): Promise<void> {
-    await this.starter?.start().catch((error: unknown) => {
-      throw forHost(error);
-    });
-  }
-
-  /** The last hook: by now the host has answered its last request. */
-  async onApplicationShutdown(): Promise<void> {
-    await this.recorder.close();
-    await this.starter?.close();
-  }
-}
-
-/** The host prints the error among its own, so it must say whose it is. */
-function forHost(error: unknown): unknown {
-  return error instanceof SetupError
-    ? new SetupError(`RollcallModule: ${inOptionNames(error.message)}`)
-    : error;
-}
+import { trackRoutes } from './route-tracking';
+import { OPTIONS, RollcallRuntime } from './runtime';
+import { RollcallTester } from './tester';
 
 interface Scope {
   /** Whether every module of the application can inject `Rollcall`. Default: true. */
@@ -88,22 +24,37 @@ interface Scope {
 export type RollcallAsyncOptions = ConfigurableModuleAsyncOptions<RollcallOptions, 'createRollcallOptions'> &
   Scope;
 
-const { ConfigurableModuleClass: OptionsModule, MODULE_OPTIONS_TOKEN } =
-  new ConfigurableModuleBuilder<RollcallOptions>().setFactoryMethodName('createRollcallOptions').build();
+const { ConfigurableModuleClass: OptionsModule } = new ConfigurableModuleBuilder<RollcallOptions>({
+  optionsInjectionToken: OPTIONS,
+})
+  .setFactoryMethodName('createRollcallOptions')
+  .build();
+
+const APPLICATION = Symbol('RollcallApplication');
+
+/**
+ * The host's modules. `ModulesContainer` cannot be injected, since a host on another version of Nest provides another
+ * class of that name. But Nest calls a factory as a method of its provider, which knows its module.
+ */
+function applicationOf(this: { host: { container: NestContainer } }): NestContainer {
+  return this.host.container;
+}
 
 /** Provides `Rollcall`, in process or against a running service. It adds no route to its host. */
 @Module({
   providers: [
     {
       provide: RollcallRuntime,
-      inject: [MODULE_OPTIONS_TOKEN],
+      inject: [OPTIONS],
       useFactory: (options: RollcallOptions) => RollcallRuntime.create(options),
     },
     { provide: Rollcall, inject: [RollcallRuntime], useFactory: ({ rollcall }: RollcallRuntime) => rollcall },
+    { provide: APPLICATION, useFactory: applicationOf },
+    RollcallTester,
   ],
   exports: [Rollcall],
 })
-export class RollcallModule implements NestModule {
+export class RollcallModule implements NestModule, OnModuleInit {
   static forRoot({ isGlobal = true, ...options }: RollcallOptions & Scope = {}): DynamicModule {
     return { ...OptionsModule.register(options), module: RollcallModule, global: isGlobal };
   }
@@ -113,10 +64,23 @@ export class RollcallModule implements NestModule {
   }
 
   /** @internal */
-  constructor(private readonly runtime: RollcallRuntime) {}
+  constructor(
+    private readonly runtime: RollcallRuntime,
+    private readonly rollcall: Rollcall,
+    @Inject(APPLICATION) private readonly application: NestContainer,
+  ) {
+    runtime.trackInto(rollcall);
+    if (runtime.tracker) CallTracking.of(application).add(runtime.tracker);
+  }
 
   /** Nest calls this only in a host that serves HTTP. */
   configure(consumer: MiddlewareConsumer): void {
-    this.runtime.tracker?.listen(consumer);
+    if (this.runtime.tracker) trackRoutes(consumer, this.runtime.tracker);
+  }
+
+  async onModuleInit(): Promise<void> {
+    CallTracking.of(this.application).warnOnce();
+    // A test that has replaced `Rollcall` wants no connection.
+    if (this.rollcall === this.runtime.rollcall) await this.runtime.start();
   }
 }

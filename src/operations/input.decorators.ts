@@ -2,6 +2,7 @@ import { ApiProperty } from '@nestjs/swagger';
 import { ValidateBy, ValidateIf } from 'class-validator';
 import { EVENT_NAME, EVENT_NAME_RULE, ZONE_NAME_RULE } from '../config/names';
 import { grouped } from '../errors';
+import { readFlag } from './flag';
 import { USER_ID } from './output.decorators';
 
 export interface InputOptions {
@@ -91,11 +92,6 @@ export const CountInput = (maximum: number, options: InputOptions): PropertyDeco
     },
     options,
   );
-
-/** `?dryRun` alone means true. What is neither true nor false stays text. */
-export function readFlag(text: string): boolean | string {
-  return /^(true|1|)$/i.test(text) ? true : /^(false|0)$/i.test(text) ? false : text;
-}
 
 export const FlagInput = (options: InputOptions): PropertyDecorator =>
   Input(

@@ -1,5 +1,6 @@
 import { ClusterModule, ClusterService, RedisModule, RedisService } from '@liaoliaots/nestjs-redis';
 import { type DynamicModule, Module } from '@nestjs/common';
+import type { RedisOptions } from 'ioredis';
 import type { RedisTarget } from '../config/redis-target';
 import { clusterOptions, ONE_MASTER, sentinelOptions, singleOptions } from './client-options';
 import { connect } from './connect';
@@ -38,17 +39,12 @@ export class RedisConnectionModule {
 }
 
 function clientModule(target: RedisTarget): DynamicModule {
-  switch (target.kind) {
-    case 'cluster':
-      return ClusterModule.forRoot({ ...QUIET, config: { nodes: target.seeds, ...clusterOptions(target) } });
-    case 'sentinel':
-      return RedisModule.forRoot({ ...QUIET, config: sentinelOptions(target) });
-    case 'single':
-      return RedisModule.forRoot({ ...QUIET, config: singleOptions(target) });
-    case 'private':
-      return RedisModule.forRoot({
-        ...QUIET,
-        config: { ...ONE_MASTER, path: socketPathOf(target.directory) },
-      });
-  }
+  return target.kind === 'cluster'
+    ? ClusterModule.forRoot({ ...QUIET, config: { nodes: target.seeds, ...clusterOptions(target) } })
+    : RedisModule.forRoot({ ...QUIET, config: masterOptions(target) });
+}
+
+export function masterOptions(target: Exclude<RedisTarget, { kind: 'cluster' }>): RedisOptions {
+  if (target.kind === 'private') return { ...ONE_MASTER, path: socketPathOf(target.directory) };
+  return target.kind === 'single' ? singleOptions(target) : sentinelOptions(target);
 }

@@ -76,6 +76,7 @@ export class ClockWatch {
   }
 
   async check({ isForRun = false } = {}): Promise<Verdict> {
+    if (this.clock.isCertain) return (this.verdict = { today: this.calendar.today(), isOutvoted: false });
     const [text, redisNow] = await Promise.all([this.journal.readClock(), this.timeOfRedis()]);
     // A store without a note still knows when its rollups last ran.
     const { succeededAt = Infinity } = text === null ? await this.journal.read('week_logined') : {};

@@ -2,8 +2,7 @@ import { IANAZone } from 'luxon';
 import { isDeepStrictEqual } from 'node:util';
 import { isSameZone } from '../../../calendar/zone';
 import { DEFAULT_DAY_KEY } from '../../../config/day-key';
-import type { Settings } from '../../../config/settings';
-import { variableOf } from '../../../config/settings-reader';
+import { type Settings, variableOf } from '../../../config/settings';
 import { SetupError } from '../../../errors';
 import { DICTIONARY_SHAPES, type DictionaryShape } from '../dictionary/entries';
 

@@ -1,0 +1,147 @@
+import {
+  type CallHandler,
+  type CanActivate,
+  type ExecutionContext,
+  Logger,
+  type NestInterceptor,
+} from '@nestjs/common';
+import type { NestContainer } from '@nestjs/core';
+import { type Observable, tap } from 'rxjs';
+import { classesOf, eventsOf, kindOf } from './handlers';
+import type { Tracker } from './tracker';
+import { untrackedIn } from './untracked';
+
+// Tracks the handlers that are no HTTP routes: those of GraphQL resolvers, gateways and microservices.
+
+/** Where `@UseGuards` and `@UseInterceptors` keep their lists. */
+const GUARDS = '__guards__';
+const INTERCEPTORS = '__interceptors__';
+
+type Fields = Partial<Record<string, unknown>>;
+
+/** The interceptor of one application. Classes can serve several, so they name this one, and Nest finds the instance. */
+export class CallTracking implements NestInterceptor {
+  private static readonly ofApplication = new WeakMap<NestContainer, CallTracking>();
+  /** One for each `RollcallModule` that has `track`. */
+  private readonly trackers: Tracker[] = [];
+  private hasWarned = false;
+  private application!: NestContainer;
+
+  static of(application: NestContainer): CallTracking {
+    // No constructor takes it, since Nest makes an idle instance for a later application with the same classes.
+    const tracking = this.ofApplication.get(application) ?? new CallTracking();
+    tracking.application = application;
+    this.ofApplication.set(application, tracking);
+    return tracking;
+  }
+
+  /** A global interceptor would slow every route, and would reach neither a hybrid application's microservices nor Nest 10's gateways. */
+  add(tracker: Tracker): void {
+    if (this.trackers.push(tracker) > 1) return;
+    let hasMessages = false;
+    for (const module of this.application.getModules().values()) {
+      for (const { type, methods } of classesOf([module])) {
+        const calls = methods.filter(({ kind }) => kind && kind !== 'route');
+        if (calls.length === 0) continue;
+        module.addInjectable({ provide: CallTracking, useValue: this }, 'interceptor');
+        // On the class it also sees the failures of the class's interceptors, but would slow its routes.
+        const hasRoutes = methods.some(({ kind }) => kind === 'route');
+        const bodies = calls.map(({ body }) => body);
+        for (const target of hasRoutes ? bodies : [type]) putFirst(CallTracking, INTERCEPTORS, target);
+
+        if (!calls.some(({ kind }) => kind === 'message')) continue;
+        hasMessages = true;
+        for (const target of [type, ...bodies]) {
+          if (Reflect.hasMetadata(GUARDS, target)) putFirst(payloadWitness, GUARDS, target);
+        }
+      }
+    }
+    if (hasMessages) precedeGlobalGuards(this.application);
+  }
+
+  /** Logs the handlers that cannot be tracked. */
+  warnOnce(): void {
+    if (this.hasWarned) return;
+    this.hasWarned = true;
+    const modules = [...this.application.getModules().values()];
+    for (const line of untrackedIn(modules, this.trackers.length > 0)) new Logger('Rollcall').warn(line);
+  }
+
+  intercept(context: ExecutionContext, next: CallHandler): Observable<unknown> {
+    const type = context.getType<string>();
+    const ownEvents = eventsOf(context.getHandler());
+    const isGraphql = type === 'graphql';
+    const isPlainField = isGraphql && !ownEvents && kindOf(context.getHandler()) === 'field';
+    if (type === 'http' || isPlainField || this.trackers.length === 0) return next.handle();
+
+    // GraphQL makes this object anew for each request, while the context may be a whole connection's.
+    const execution = isGraphql ? (context.getArgs<Fields[]>().at(-1)!.variableValues as object) : undefined;
+    const caller = { requests: () => requestsOf(context), context, execution };
+    const recorders = this.trackers.map((tracker) => tracker.begin(caller));
+    const events = ownEvents ?? eventsOf(context.getClass());
+    if (!events) return next.handle();
+    return onSuccess(next.handle(), () => recorders.forEach((record) => record(events)));
+  }
+}
+
+/** Calls back when the replies end without an error, or their reader leaves after the first. */
+function onSuccess(replies: Observable<unknown>, then: () => void): Observable<unknown> {
+  let isGood: boolean | undefined;
+  return replies.pipe(
+    tap({
+      // GraphQL takes an error that is returned as one that is thrown.
+      next: (reply) => (isGood = !(reply instanceof Error)),
+      complete: () => isGood !== false && then(),
+      unsubscribe: () => isGood && then(),
+    }),
+  );
+}
+
+/** The objects on which guards put their user. */
+function requestsOf(context: ExecutionContext): unknown[] {
+  return [...new Set(placesOf(context))].filter((place) => typeof place === 'object' && place !== null);
+}
+
+function placesOf(context: ExecutionContext): unknown[] {
+  const args = context.getArgs<(Fields | undefined)[]>();
+  if (context.getType() === 'rpc') return [args[1], addedByGuards(args[0])];
+  if (context.getType() === 'ws') {
+    const [socket, payload] = args;
+    return [socket, socket?.data, socket?.handshake, socket?.request, addedByGuards(payload)];
+  }
+  const graphql = args.at(-2) ?? {};
+  const request = (graphql.req ?? graphql.request) as Fields | undefined;
+  // A subscription's connection keeps what is known of it in `extra`.
+  return [request, graphql, request?.extra, graphql.extra];
+}
+
+/** Each message's payload as it arrived. A `user` that the sender put there proves nothing, and may be somebody else. */
+const asSent = new WeakMap<object, Fields>();
+
+/** Runs before an application's own guards, and lets every call in. */
+const payloadWitness: CanActivate = {
+  canActivate(context) {
+    if (context.getType() !== 'rpc' && context.getType() !== 'ws') return true;
+    const payload = context.getArgByIndex<unknown>(context.getType() === 'rpc' ? 0 : 1);
+    const hasFields = Object.prototype.toString.call(payload) === '[object Object]';
+    if (hasFields && !asSent.has(payload as object))
+      asSent.set(payload as object, { ...(payload as object) });
+    return true;
+  },
+};
+
+function addedByGuards(payload: Fields | undefined): Fields | undefined {
+  const sent = payload && asSent.get(payload);
+  return sent && Object.fromEntries(Object.entries(payload).filter(([name, value]) => value !== sent[name]));
+}
+
+/** The global guards are not all known yet, and routes without any must not get one. */
+function precedeGlobalGuards({ applicationConfig: config }: NestContainer): void {
+  const guardsOf = config!.getGlobalGuards.bind(config);
+  config!.getGlobalGuards = () => (guardsOf().length > 0 ? [payloadWitness, ...guardsOf()] : []);
+}
+
+function putFirst(enhancer: object, list: string, target: object): void {
+  const others = (Reflect.getMetadata(list, target) ?? []) as object[];
+  if (!others.includes(enhancer)) Reflect.defineMetadata(list, [enhancer, ...others], target);
+}

@@ -1,0 +1,97 @@
+import type { ExecutionContext } from '@nestjs/common';
+import { RecordError, type UserId } from '../client';
+import { messageOf } from '../errors';
+import type { TrackOptions } from './options';
+
+type Id = UserId | bigint;
+
+/** A link in the chain of erasures. A request holds the open end that it found, so finished ones leave nothing behind. */
+interface Erasures {
+  isErased?: (userId: Id) => boolean;
+  next?: Erasures;
+}
+
+/** Where a handler's user may be found. */
+interface Caller {
+  /** What `track.userId` is asked about, in order. */
+  requests: () => unknown[];
+  /** Left out for an HTTP route. */
+  context?: ExecutionContext;
+  /** The same for all the handlers of one request, if it can have several. */
+  execution?: object;
+}
+
+/** Records the events of a handler that has succeeded. */
+export type RecordEvents = (events: readonly string[]) => void;
+
+/** The `track` option of one `RollcallModule`, for handlers of every kind. */
+export class Tracker {
+  private nextErasure: Erasures = {};
+  private readonly executions = new WeakMap<object, Erasures>();
+
+  constructor(
+    private readonly options: TrackOptions,
+    private readonly rollcall: { track(userId: Id, event?: string): void },
+    private readonly report: (error: RecordError) => void,
+  ) {}
+
+  /** Records a request that the guards have let in. */
+  begin(caller: Caller): RecordEvents {
+    const erasuresSince = this.erasuresSince(caller);
+    const earlyId = this.userOf(caller);
+    this.record(earlyId, [], erasuresSince);
+    // A handler that signs up or signs in has a user only by its end.
+    return (events) => this.record(earlyId ?? this.userOf(caller), events, erasuresSince);
+  }
+
+  /** Keeps the requests that are under way, such as the one that erases them, from recording these users again. */
+  noteErasure(isErased: Erasures['isErased']): void {
+    const next = {};
+    Object.assign(this.nextErasure, { isErased, next });
+    this.nextErasure = next;
+  }
+
+  private erasuresSince({ execution }: Caller): Erasures {
+    if (!execution) return this.nextErasure;
+    if (!this.executions.has(execution)) this.executions.set(execution, this.nextErasure);
+    return this.executions.get(execution)!;
+  }
+
+  private record(userId: Id | undefined, events: readonly string[], erasuresSince: Erasures): void {
+    if (userId === undefined || wasErased(erasuresSince, userId)) return;
+    try {
+      this.rollcall.track(userId);
+      for (const event of events) this.rollcall.track(userId, event);
+    } catch (cause) {
+      // A test's stand-in for `Rollcall` may have no `track`.
+      this.reportFailure('Rollcall.track', cause);
+    }
+  }
+
+  /** A function that was written for HTTP may throw on a socket, which matters only if it can read nothing else. */
+  private userOf({ requests, context }: Caller): Id | undefined {
+    const candidates = requests();
+    let failures = 0;
+    for (const request of candidates) {
+      try {
+        const userId = this.options.userId(request, context) ?? undefined;
+        if (userId !== undefined) return userId;
+      } catch (cause) {
+        const place = context ? ` in ${context.getClass().name}.${context.getHandler().name}` : '';
+        if (++failures === candidates.length) this.reportFailure(`track.userId${place}`, cause);
+      }
+    }
+    return undefined;
+  }
+
+  private reportFailure(what: string, cause: unknown): void {
+    this.report(new RecordError(`${what} failed: ${messageOf(cause)}`, [], undefined, { cause }));
+  }
+}
+
+function wasErased(erasures: Erasures, userId: Id): boolean {
+  for (let link: Erasures | undefined = erasures; link; link = link.next) {
+    if (link.isErased?.(userId)) return true;
+  }
+  return false;
+}
