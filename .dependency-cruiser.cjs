@@ -14,6 +14,7 @@ const kinds = (...names) => [
 const allowed = {
   cli: ['server', ...belowDoors],
   server: ['dashboard/dashboard\\.module', ...belowDoors],
+  testing: ['embed', 'client/index', 'redis', ...basics],
   embed: ['client/index', 'core\\.module', 'operations', 'redis', ...basics],
   'core\\.module': belowDoors,
   dashboard: ['client/index'],
