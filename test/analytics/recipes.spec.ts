@@ -1,11 +1,13 @@
 import { readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
+import { DateTime } from 'luxon';
 import { transpile } from 'typescript';
 import * as clientExports from '../../dist/client';
 import { runCommand } from '../support/command';
 import { examplesOf } from '../support/installed-package';
 import { temporaryDirectory } from '../support/redis';
 import { TestClock, useRedis } from '../support/service';
+import { idsFrom } from '../support/worked-example';
 
 const PAGE = 'docs/recipes.md';
 const text = readFileSync(join(__dirname, '../..', PAGE), 'utf8');
@@ -30,20 +32,130 @@ beforeEach(async () => {
   rollcall = clientExports.createClient({ baseUrl: service.url });
 });
 
-describe(`the recipes of ${PAGE}`, () => {
-  it('list the users who stopped coming, and erase one', async () => {
+const tested = [];
+
+/** The tests of the recipe under one heading of the page. */
+function describeRecipe(heading, tests) {
+  tested.push(heading);
+  describe(heading, tests);
+}
+
+describeRecipe('A daily check-in with a streak reward', () => {
+  const TOKYO = 'Asia/Tokyo';
+  const LOS_ANGELES = 'America/Los_Angeles';
+
+  /** Checks in at the same local time on some days, of which `first` is day 1. */
+  async function checkInOn(numbers, first = '2024-05-01T08:00', zone = TOKYO) {
+    const replies = [];
+    for (const number of numbers) {
+      service.clock.set(
+        DateTime.fromISO(first, { zone })
+          .plus({ days: number - 1 })
+          .toISO(),
+      );
+      replies.push(await recipes.checkIn(rollcall, 1, zone));
+    }
+    return replies;
+  }
+  const makeUp = () => recipes.checkIn(rollcall, 1, TOKYO, 'yesterday');
+  const pointsOf = (replies) => replies.map(({ points }) => points);
+
+  // The store is in UTC. The clocks of Los Angeles changed on 10 March and 3 November 2024.
+  it.each([
+    [TOKYO, '2024-05-01T08:00'],
+    [LOS_ANGELES, '2024-05-01T20:00'],
+    [LOS_ANGELES, '2024-03-07T00:30'],
+    [LOS_ANGELES, '2024-03-07T16:30'],
+    [LOS_ANGELES, '2024-10-31T16:30'],
+    [LOS_ANGELES, '2024-10-31T23:30'],
+  ])('pays the seventh day in %s, from %s on', async (zone, first) => {
+    const replies = await checkInOn(idsFrom(1, 8), first, zone);
+
+    expect(replies[0].day).toBe(first.slice(0, 10));
+    expect(replies.map(({ streak }) => streak)).toEqual([1, 2, 3, 4, 5, 6, 7, 8]);
+    expect(pointsOf(replies)).toEqual([10, 10, 10, 10, 10, 10, 100, 10]);
+  });
+
+  it('pays a day of 25 hours once', async () => {
+    const [early] = await checkInOn([1], '2024-11-03T00:10', LOS_ANGELES);
+    const [late] = await checkInOn([1], '2024-11-03T23:50', LOS_ANGELES);
+
+    expect(pointsOf([early, late])).toEqual([10, 0]);
+  });
+
+  it('pays the seventh day that a make-up day skips, once', async () => {
+    expect((await checkInOn([1, 2, 3, 4, 5, 6, 8])).at(-1)).toMatchObject({ streak: 1, points: 10 });
+
+    expect(await makeUp()).toEqual({ day: '2024-05-07', streak: 8, points: 100 });
+
+    expect(await makeUp()).toMatchObject({ streak: 8, points: 0 });
+    expect(pointsOf(await checkInOn(idsFrom(8, 7)))).toEqual([0, 10, 10, 10, 10, 10, 100]);
+  });
+
+  it('does not pay again for a seventh day before the missed one', async () => {
+    await checkInOn([1, 2, 3, 4, 5, 6, 7, 9]);
+
+    expect(await makeUp()).toMatchObject({ streak: 9, points: 10 });
+  });
+
+  it('pays once when check-ins and make-up days arrive together', async () => {
+    await checkInOn([1, 2, 3, 4, 5]);
+    service.clock.set('2024-05-07T08:00+09:00');
+    const checkIn = () => recipes.checkIn(rollcall, 1, TOKYO);
+
+    const replies = await Promise.all([checkIn(), makeUp(), checkIn(), makeUp()]);
+
+    expect(pointsOf(replies).reduce((sum, points) => sum + points)).toBe(110);
+  });
+
+  it('pays every seventh day of a long streak, and starts again after a gap', async () => {
+    const replies = await checkInOn([...idsFrom(1, 36), ...idsFrom(38, 7)]);
+
+    const bonuses = replies.filter(({ points }) => points === 100);
+    expect(bonuses.map(({ streak }) => streak)).toEqual([7, 14, 21, 28, 35, 7]);
+  });
+});
+
+describeRecipe('A leaderboard of streaks, with weekends off', () => {
+  it('keeps a streak over a weekend and a freeze', async () => {
+    const zone = 'Asia/Tokyo';
+    // From Thursday to Tuesday.
+    for (const [date, userIds] of [
+      ['09', [1, 2, 3]],
+      ['10', [1, 2, 3]],
+      ['13', [1]],
+      ['14', [1, 2, 3]],
+    ]) {
+      service.clock.set(`2024-05-${date}T08:00+09:00`);
+      for (const userId of userIds) await recipes.checkIn(rollcall, userId, zone);
+      if (date === '13') expect(await recipes.spendFreeze(rollcall, 3, zone)).toBe(true);
+    }
+
+    expect(await recipes.longestStreaks(rollcall, 2, zone)).toEqual({
+      leaders: [
+        { userId: 1, score: 4, rank: 1 },
+        { userId: 3, score: 3, rank: 2 },
+        { userId: 2, score: 1, rank: 3 },
+      ],
+      own: { score: 1, rank: 3 },
+    });
+  });
+});
+
+describeRecipe('Write to the users who stopped coming', () => {
+  it('lists those of the three weeks before last week', async () => {
     await service.record([1, 2, 3], '-7d');
     await service.record([3], '-6d');
     await service.record([4], '-28d');
 
-    await recipes.forgetUser(rollcall, 1);
-
     const lapsed = [];
     for await (const userId of recipes.lapsedUsers(rollcall)) lapsed.push(userId);
-    expect(lapsed).toEqual([2]);
+    expect(lapsed).toEqual([1, 2]);
   });
+});
 
-  it('write a nightly list for a CRM', async () => {
+describeRecipe('A nightly list for a CRM', () => {
+  it('writes the saved segment to a file', async () => {
     await service.record([1, 2, 3], '-10d');
     await service.record([3], '-1d');
     await rollcall.setTraits({ userIds: [2, 3, 4], traits: { plan: 'pro' } });
@@ -57,8 +169,20 @@ describe(`the recipes of ${PAGE}`, () => {
     expect(readFileSync(join(cwd, 'win-back.csv'), 'utf8')).toBe('user_id\n2\n');
     rmSync(cwd, { recursive: true });
   });
+});
 
-  it('compare the arms of a test, without the users whose days have not ended', async () => {
+describeRecipe('Erase a user who deletes their account', () => {
+  it('leaves the others', async () => {
+    await service.record([1, 2]);
+
+    await recipes.forgetUser(rollcall, 1);
+
+    expect(await service.list({ match: 'ever' })).toEqual([2]);
+  });
+});
+
+describeRecipe('An A/B test', () => {
+  it('compares the arms of a test, without the users whose days have not ended', async () => {
     service.clock.set('2020-05-10T12:00:00Z');
     for (const userId of [1, 2, 3]) await recipes.enrol(rollcall, userId, 'control');
     for (const userId of [4, 5]) await recipes.enrol(rollcall, userId, 'one-page');
@@ -72,8 +196,10 @@ describe(`the recipes of ${PAGE}`, () => {
       { arm: 'one-page', users: 2, buyers: 2 },
     ]);
   });
+});
 
-  it('open a gate to paying users who came on five days', async () => {
+describeRecipe('A feature gate', () => {
+  it('opens to paying users who came on five days', async () => {
     for (const day of ['-29d', '-20d', '-3d', 'today']) await service.record([1, 2, 3], day);
     await service.record([1, 2], '-9d');
     await rollcall.setTraits({ userIds: [1, 3], traits: { plan: 'team' } });
@@ -82,8 +208,10 @@ describe(`the recipes of ${PAGE}`, () => {
 
     expect(answers).toEqual([true, false, false]);
   });
+});
 
-  it('give Grafana gauges and a table', async () => {
+describeRecipe('Active users in Grafana', () => {
+  it('gives gauges and a table', async () => {
     service.clock.set('2020-05-20T12:00:00Z');
     await service.record([1], 'yesterday');
     await service.record([2], '-20d');
@@ -97,4 +225,8 @@ describe(`the recipes of ${PAGE}`, () => {
     expect(table).toMatch(/^kind,value,start,end,count,partial\n/);
     expect(table).toContain('\nvalue,pro,2020-05-13,2020-05-19,1,false\n');
   });
+});
+
+it(`has tests for each recipe of ${PAGE}`, () => {
+  expect(tested).toEqual(text.match(/(?<=^## ).*/gm));
 });

@@ -66,7 +66,7 @@ beforeAll(async () => {
     'main.ts': MAIN,
     'readme.ts': onTestRedis(examplesOf('README.md')[0]),
     'manual.ts': onTestRedis(examplesOf('docs/module.md')[0]),
-    'check-in.ts': `import type { Rollcall } from 'nestjs-rollcall';\nexport ${examplesOf('docs/recipes.md')[0]}`,
+    'recipes.ts': `import type { Rollcall } from 'nestjs-rollcall';\nexport ${examplesOf('docs/recipes.md').join('\n')}`,
     'types.cts': TYPES,
     'types.mts': TYPES,
   };
@@ -114,14 +114,14 @@ it('loads with import, and rewards one of many equal check-ins', async () => {
     import { NestFactory } from '@nestjs/core';
     import { Rollcall, RollcallModule } from 'nestjs-rollcall';
     import { ApiError } from 'nestjs-rollcall/client';
-    import { checkIn } from './check-in.js';
+    import { checkIn } from './recipes.js';
 
     const module = RollcallModule.forRoot({ redisUrl: '${fixture.redis.url}' });
     const app = await NestFactory.createApplicationContext(module, { logger: false });
     const rollcall = app.get(Rollcall);
     for (let ago = 1; ago < 7; ago++) await rollcall.recordLogin({ userId: 7, event: 'check-in', at: \`-\${ago}d\` });
-    const checkIns = await Promise.all([7, 7, 7, 8].map((userId) => checkIn(rollcall, userId)));
-    const refusal = await checkIn(rollcall, 'seven').catch((error) => error);
+    const checkIns = await Promise.all([7, 7, 7, 8].map((userId) => checkIn(rollcall, userId, 'UTC')));
+    const refusal = await checkIn(rollcall, 'seven', 'UTC').catch((error) => error);
     console.log(checkIns.map(({ points }) => points).sort().join(), refusal instanceof ApiError);
     await app.close();`;
 
