@@ -69,6 +69,7 @@ describe('any range', () => {
     ['/v1/reports/lifecycle', { period: 'week' }],
     ['/v1/reports/retention', { period: 'month' }],
     ['/v1/reports/stickiness', {}],
+    ['/v1/reports/leaderboard', { rank: 'streak', restDays: 'sunday' }],
   );
 
   it('is answered for a range that holds its last day, or refused', async () => {
