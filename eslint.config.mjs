@@ -5,6 +5,8 @@ import typescript from 'typescript-eslint';
 
 const TIMERS = ['setTimeout', 'clearTimeout', 'setInterval', 'clearInterval', 'setImmediate', 'performance'];
 const REAL_TIME = 'Import it from src/timers.ts.';
+const NO_SWAGGER =
+  'It is not installed with the package. Import operations/http/swagger, or in the core operations/api-property.';
 
 export default defineConfig(
   globalIgnores(['dist', 'data', 'coverage', 'src/client/generated']),
@@ -31,6 +33,13 @@ export default defineConfig(
       '@typescript-eslint/no-misused-spread': 'off',
       // With noUncheckedIndexedAccess, `!` is how an index that is in range by construction is written.
       '@typescript-eslint/no-non-null-assertion': 'off',
+    },
+  },
+  {
+    files: ['src/**/*.ts'],
+    ignores: ['src/operations/api-property.ts', 'src/operations/http/swagger.ts'],
+    rules: {
+      '@typescript-eslint/no-restricted-imports': ['error', { name: '@nestjs/swagger', message: NO_SWAGGER }],
     },
   },
   {

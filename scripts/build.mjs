@@ -4,6 +4,7 @@ import loadWabt from 'wabt';
 import { moduleOf } from './asset-modules.cjs';
 import { buildClient, generateClient } from './build-client.mjs';
 import { buildDashboard } from './build-dashboard.mjs';
+import { buildSwagger } from './build-swagger.mjs';
 
 // The kernels are assembled beside their source, where the tests load them too.
 const kernels = 'src/evaluator/kernels';
@@ -26,5 +27,6 @@ const flags =
   '--declaration --emitDeclarationOnly --isolatedDeclarations --noCheck --noResolve --stripInternal --outDir dist';
 execFileSync('tsc', [...files, ...flags.split(' ')], { stdio: 'inherit' });
 
+await buildSwagger();
 await buildClient();
 await buildDashboard();

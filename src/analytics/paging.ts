@@ -1,10 +1,10 @@
 import { Injectable } from '@nestjs/common';
-import { ApiProperty } from '@nestjs/swagger';
 import { crc32 } from 'node:zlib';
 import { Calendar } from '../calendar/calendar';
 import type { Day } from '../calendar/day';
 import { DEFAULT_PAGE_IDS, LIMITS } from '../config/limits';
 import { InputError } from '../errors';
+import { ApiProperty } from '../operations/api-property';
 import { CountInput, TextInput } from '../operations/input.decorators';
 import { TextOutput, USER_ID } from '../operations/output.decorators';
 import { RedisConnection } from '../redis/connection';

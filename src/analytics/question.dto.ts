@@ -1,5 +1,5 @@
-import { ApiProperty } from '@nestjs/swagger';
 import { EVENT_NAME, EVENT_NAME_RULE } from '../config/names';
+import { ApiProperty } from '../operations/api-property';
 import {
   DayInput,
   Input,

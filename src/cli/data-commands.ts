@@ -2,7 +2,6 @@ import { type Command, Option } from 'commander';
 import { EXPORT_FORMATS } from '../analytics/segments/export.service';
 import { MATCHES } from '../analytics/segments/selection';
 import { LIMITS } from '../config/limits';
-import { loadVariables, readSettings } from '../config/settings-reader';
 import { DATE_ORDERS } from '../import/rows/times';
 import { IMPORT_FORMATS } from '../import/tables/formats';
 import { type ExportFlags, runExport } from './export.command';
@@ -11,6 +10,7 @@ import { interruption } from './lifetime';
 import { json, wholeNumber } from './options';
 import { runReshard } from './reshard.command';
 import type { ReshardFlags } from './reshard-destination';
+import { loadSettings, loadVariables } from './variables';
 
 export function addImport(program: Command): void {
   program
@@ -30,7 +30,7 @@ export function addImport(program: Command): void {
     .option('--encoding <name>', 'such as utf-16le or windows-1252 (default: utf-8)')
     .option('--dry-run', 'report, and record nothing')
     .option('--json', 'print the report as JSON')
-    .action((file: string, flags: ImportFlags) => runImport(readSettings(), file, flags, interruption()));
+    .action((file: string, flags: ImportFlags) => runImport(loadSettings(), file, flags, interruption()));
 }
 
 const SELECTION_FLAGS = ['event', 'from', 'to', 'match', 'minDays', 'within', 'minStreak'];
@@ -77,7 +77,7 @@ export function addExport(program: Command): void {
       ),
     )
     .option('-o, --output <file>', 'a path, which may end in .gz; or - for standard output', '-')
-    .action((flags: ExportFlags) => runExport(readSettings(), flags, interruption()));
+    .action((flags: ExportFlags) => runExport(loadSettings(), flags, interruption()));
 }
 
 export function addReshard(program: Command): void {

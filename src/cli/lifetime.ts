@@ -1,12 +1,13 @@
 import { type DynamicModule, type INestApplicationContext, Logger } from '@nestjs/common';
 import { NestFactory } from '@nestjs/core';
 import type { Settings } from '../config/settings';
-import { loadVariables, readLogLevel } from '../config/settings-reader';
+import { readLogLevel } from '../config/settings-reader';
 import { CoreModule } from '../core.module';
 import { RollcallError } from '../errors';
 import { PinoLogger } from '../observability/pino-logger';
 import { PrivateRedis } from '../redis/private-redis';
 import { type WithoutData, withStore } from './store-choice';
+import { loadVariables } from './variables';
 
 /** Only `serve` logs at the info level by default; the other commands print their own results. */
 export function startLogging(command: string): void {

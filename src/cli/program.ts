@@ -1,5 +1,4 @@
 import { Command } from 'commander';
-import { loadVariables, readSettings } from '../config/settings-reader';
 import { VERSION } from '../config/version';
 import { addExport, addImport, addReshard } from './data-commands';
 import { type DemoOptions, runDemo } from './demo.command';
@@ -10,6 +9,7 @@ import { runRollups } from './rollup.command';
 import { serve } from './serve.command';
 import { addTraitImport } from './traits.command';
 import { runUnpack } from './unpack.command';
+import { loadSettings, loadVariables } from './variables';
 
 export function createProgram(): Command {
   const program = new Command('rollcall')
@@ -19,7 +19,7 @@ export function createProgram(): Command {
   program
     .command('serve')
     .description('serve the API, Swagger UI and the dashboard (the default)')
-    .action(() => serve(readSettings(), interruption()));
+    .action(() => serve(loadSettings(), interruption()));
 
   addImport(program);
   addTraitImport(program);
@@ -29,17 +29,17 @@ export function createProgram(): Command {
   program
     .command('inspect')
     .description('show which keys are read as days, and the DAY_KEY for others; writes nothing')
-    .action(() => runInspect(readSettings()));
+    .action(() => runInspect(loadSettings()));
 
   program
     .command('rollup')
     .description('recompute week_logined, month_loginOnce and the snapshots of saved segments now')
-    .action(() => runRollups(readSettings(), interruption()));
+    .action(() => runRollups(loadSettings(), interruption()));
 
   program
     .command('unpack')
     .description('make every packed day a plain key again')
-    .action(() => runUnpack(readSettings(), interruption()));
+    .action(() => runUnpack(loadSettings(), interruption()));
 
   program
     .command('demo')

@@ -1,6 +1,5 @@
 import { type Command, Option } from 'commander';
 import type { Settings } from '../config/settings';
-import { readSettings } from '../config/settings-reader';
 import { grouped } from '../errors';
 import { IMPORT_FORMATS, type ImportFormat } from '../import/tables/formats';
 import { TraitImportService } from '../traits/trait-import.service';
@@ -8,6 +7,7 @@ import type { TraitImportQuery, TraitImportReceipt } from '../traits/trait.dto';
 import { reportRejections } from './import.command';
 import { importPath } from './import-input';
 import { interruption } from './lifetime';
+import { loadSettings } from './variables';
 
 interface TraitFlags extends TraitImportQuery {
   format?: ImportFormat;
@@ -34,7 +34,7 @@ export function addTraitImport(program: Command): void {
     .option('--encoding <name>', 'such as utf-16le or windows-1252 (default: utf-8)')
     .option('--dry-run', 'report, and store nothing')
     .option('--json', 'print the report as JSON')
-    .action((file: string, flags: TraitFlags) => runTraitImport(readSettings(), file, flags, interruption()));
+    .action((file: string, flags: TraitFlags) => runTraitImport(loadSettings(), file, flags, interruption()));
 }
 
 async function runTraitImport(

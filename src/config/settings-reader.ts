@@ -1,5 +1,4 @@
 import { resolve } from 'node:path';
-import { config } from 'dotenv';
 import { SetupError } from '../errors';
 import { flawOf } from './day-key';
 import { namedRedisOf, type RedisTarget } from './redis-target';
@@ -18,12 +17,7 @@ export type Variables = Readonly<Record<string, string | undefined>>;
 const LOG_LEVELS = ['debug', 'info', 'warn', 'error', 'silent'] as const;
 export type LogLevel = (typeof LOG_LEVELS)[number];
 
-/** The process's variables, over those of `.env` in the working directory. */
-export function loadVariables(): Variables {
-  return { ...config({ processEnv: {} }).parsed, ...process.env };
-}
-
-export function readSettings(variables: Variables = loadVariables()): Settings {
+export function readSettings(variables: Variables): Settings {
   const redis = namedRedisOf(read(SETTINGS.redis, variables)) ?? readPrivateRedis(variables);
   const { adoptEvents, ...core } = read(SETTINGS.core, variables);
   const { readKeys, writeKeys, adminKeys, ...server } = read(SETTINGS.server, variables);

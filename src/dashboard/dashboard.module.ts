@@ -1,8 +1,7 @@
 import { join } from 'node:path';
-import fastifyStatic from '@fastify/static';
 import { Module, type OnModuleInit } from '@nestjs/common';
 import { HttpAdapterHost } from '@nestjs/core';
-import type { FastifyInstance } from 'fastify';
+import type { FastifyReply } from 'fastify';
 
 // The same folder from src and from dist.
 const FILES = join(__dirname, '../../dist/dashboard/public');
@@ -25,12 +24,10 @@ export class DashboardModule implements OnModuleInit {
   constructor(private readonly host: HttpAdapterHost) {}
 
   onModuleInit(): void {
-    void this.host.httpAdapter.getInstance<FastifyInstance>().register(fastifyStatic, {
+    this.host.httpAdapter.useStaticAssets({
       root: FILES,
-      // A route for each file, so that an unknown path stays the API's 404.
-      wildcard: false,
-      decorateReply: false,
-      setHeaders: (reply) => void reply.header('Content-Security-Policy', CONTENT_SECURITY_POLICY),
+      setHeaders: (reply: FastifyReply) =>
+        void reply.header('Content-Security-Policy', CONTENT_SECURITY_POLICY),
     });
   }
 }

@@ -1,4 +1,4 @@
-import { ApiProperty, ApiPropertyOptional, IntersectionType } from '@nestjs/swagger';
+import { ApiProperty, ApiPropertyOptional, IntersectionType } from '../operations/api-property';
 import { ChoiceInput, EventInput, TextInput } from '../operations/input.decorators';
 import { CountOutput, DayOutput, ErrorReply, ListOutput, TextOutput } from '../operations/output.decorators';
 import { DATE_ORDERS, type DateOrder } from './rows/times';

@@ -1,6 +1,6 @@
 import { Body, Controller, Post } from '@nestjs/common';
-import { ApiTags } from '@nestjs/swagger';
 import { Endpoint } from '../operations/http/endpoint.decorator';
+import { ApiTags } from '../operations/http/swagger';
 import { BatchReceipt, Login, LoginBatch, LoginReceipt } from './login.dto';
 import { LoginService } from './login.service';
 

@@ -1,6 +1,6 @@
 import { Controller, Get } from '@nestjs/common';
-import { ApiTags } from '@nestjs/swagger';
 import { Endpoint, ErrorResponse } from '../operations/http/endpoint.decorator';
+import { ApiTags } from '../operations/http/swagger';
 import { Health } from './health.dto';
 import { HealthService } from './health.service';
 

@@ -1,4 +1,4 @@
-import { ApiProperty } from '@nestjs/swagger';
+import { ApiProperty } from '../operations/api-property';
 
 export class Health {
   @ApiProperty({ enum: ['ok'], description: 'Anything else is an error reply.' })

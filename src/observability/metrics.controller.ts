@@ -1,7 +1,7 @@
 import { Controller, Get, type StreamableFile } from '@nestjs/common';
-import { ApiTags } from '@nestjs/swagger';
 import { Endpoint } from '../operations/http/endpoint.decorator';
 import { streamed } from '../operations/http/streamed';
+import { ApiTags } from '../operations/http/swagger';
 import { MetricsService } from './metrics.service';
 
 @ApiTags('Operate')

@@ -1,5 +1,4 @@
 import type { Type } from '@nestjs/common';
-import { validateSync } from 'class-validator';
 import { InputError, quoted } from '../errors';
 import { inputsOf } from './input.decorators';
 
@@ -9,18 +8,14 @@ export type Fields = Record<string, unknown>;
 export function checkInput(types: readonly Type[], given: unknown): Fields {
   const fields = knownFields(types, given, 'field');
   for (const type of types) {
-    const request = new type() as Fields;
-    const kinds = inputsOf(type);
-    for (const name of kinds.keys()) request[name] = fields[name];
-    const [failure] = validateSync(request, { stopAtFirstError: true });
-    if (!failure) continue;
-    const { property: name } = failure;
-    const { rule } = kinds.get(name)!;
-    throw new InputError(
-      fields[name] === undefined
-        ? `${name} is required: ${rule}`
-        : `${name} must be ${rule}, not ${quoted(fields[name])}`,
-    );
+    for (const [name, { rule, isValid, required }] of inputsOf(type)) {
+      const value = fields[name];
+      if (value === undefined) {
+        if (required) throw new InputError(`${name} is required: ${rule}`);
+      } else if (!isValid(value)) {
+        throw new InputError(`${name} must be ${rule}, not ${quoted(value)}`);
+      }
+    }
   }
   return fields;
 }

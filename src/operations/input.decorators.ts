@@ -1,7 +1,6 @@
-import { ApiProperty } from '@nestjs/swagger';
-import { ValidateBy, ValidateIf } from 'class-validator';
 import { EVENT_NAME, EVENT_NAME_RULE, ZONE_NAME_RULE } from '../config/names';
 import { grouped } from '../errors';
+import { ApiProperty } from './api-property';
 import { readFlag } from './flag';
 import { USER_ID } from './output.decorators';
 
@@ -24,19 +23,21 @@ export interface InputKind {
   schema: object;
 }
 
+interface InputField extends InputKind {
+  required: boolean;
+}
+
 const INPUTS = 'rollcall:inputs';
 
 /** The fields of an input class, those it inherits included. */
-export function inputsOf(type: object): ReadonlyMap<string, InputKind> {
-  return (Reflect.getMetadata(INPUTS, type) as Map<string, InputKind> | undefined) ?? new Map();
+export function inputsOf(type: object): ReadonlyMap<string, InputField> {
+  return (Reflect.getMetadata(INPUTS, type) as Map<string, InputField> | undefined) ?? new Map();
 }
 
 export function Input(kind: InputKind, { required = false, ...docs }: InputOptions): PropertyDecorator {
   return (target, property) => {
-    const kinds = new Map(inputsOf(target.constructor)).set(String(property), kind);
+    const kinds = new Map(inputsOf(target.constructor)).set(String(property), { ...kind, required });
     Reflect.defineMetadata(INPUTS, kinds, target.constructor);
-    ValidateBy({ name: 'input', validator: { validate: kind.isValid } })(target, property);
-    if (!required) ValidateIf((_, value) => value !== undefined)(target, property);
     ApiProperty({ ...kind.schema, ...docs, required })(target, property);
   };
 }

@@ -1,4 +1,4 @@
-import { ApiProperty, getSchemaPath } from '@nestjs/swagger';
+import { ApiProperty, getSchemaPath } from './api-property';
 
 // Unions, which no class can describe. openapi.ts defines them.
 export const USER_ID = { $ref: getSchemaPath('UserId') };

@@ -1,8 +1,8 @@
 import { Body, Controller, Delete, Param, Post, Query } from '@nestjs/common';
-import { ApiTags } from '@nestjs/swagger';
 import { EventQuery, UserDayPath } from '../operations/common.dto';
 import { ClientGone } from '../operations/http/client-gone.decorator';
 import { Endpoint } from '../operations/http/endpoint.decorator';
+import { ApiTags } from '../operations/http/swagger';
 import { DroppedEvents, DroppedRange, Erasure, EventPath, EventPrefix } from './removal.dto';
 import { RemovalService } from './removal.service';
 

@@ -1,5 +1,5 @@
-import { ApiProperty } from '@nestjs/swagger';
 import { LIMITS } from '../config/limits';
+import { ApiProperty } from '../operations/api-property';
 import { DayInput, EventInput, FlagInput, Input, UserIdsInput } from '../operations/input.decorators';
 
 export class Erasure {

@@ -1,6 +1,6 @@
 import { Controller, Get, Post } from '@nestjs/common';
-import { ApiTags } from '@nestjs/swagger';
 import { Endpoint } from '../operations/http/endpoint.decorator';
+import { ApiTags } from '../operations/http/swagger';
 import { RollupStatusList } from './rollup.dto';
 import { RollupService } from './rollup.service';
 

@@ -1,4 +1,4 @@
-import { ApiProperty } from '@nestjs/swagger';
+import { ApiProperty } from '../operations/api-property';
 import {
   CountOutput,
   FlagOutput,

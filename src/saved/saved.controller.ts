@@ -1,6 +1,6 @@
 import { Body, Controller, Delete, Get, Param, Put } from '@nestjs/common';
-import { ApiTags } from '@nestjs/swagger';
 import { Endpoint, ErrorResponse } from '../operations/http/endpoint.decorator';
+import { ApiTags } from '../operations/http/swagger';
 import { SavedDefinition, SavedList, SavedPath, SavedReceipt, SavedSegment } from './saved.dto';
 import { SavedService } from './saved.service';
 

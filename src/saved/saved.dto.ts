@@ -1,7 +1,7 @@
-import { ApiProperty, IntersectionType } from '@nestjs/swagger';
 import { NameInput, Warned } from '../analytics/question.dto';
 import { SegmentRequest } from '../analytics/segments/segment.dto';
 import { grouped } from '../errors';
+import { ApiProperty, IntersectionType } from '../operations/api-property';
 import { FlagInput, Input } from '../operations/input.decorators';
 import { ListOutput, SEGMENT, TextOutput } from '../operations/output.decorators';
 import { SnapshotState } from '../rollup/rollup.dto';

@@ -19,6 +19,7 @@ import { checkAccess, refuseUnexpectedInput } from './request-hooks';
 import { RequestLog } from './request-log';
 import { addObserver, requestIdOf } from './request-observer';
 import { requireRoles } from './route-check';
+import { serveFiles, type StaticOptions } from './static-files';
 import { acceptTrackerBodies } from './tracker-parser';
 
 /** `setUpHttp` adds the one body parser that Rollcall wants. */
@@ -45,6 +46,8 @@ export function createAdapter({ basePath }: Settings): FastifyAdapter {
     request.server.observe(request, reply);
     done();
   });
+  // Nest's own needs @fastify/static, which has a dependency that asks for Node 22.
+  adapter.useStaticAssets = (options) => serveFiles(adapter.getInstance(), options as StaticOptions);
   return adapter;
 }
 

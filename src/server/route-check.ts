@@ -9,7 +9,7 @@ export function requireRoles(fastify: FastifyInstance): void {
   });
 }
 
-/** The routes that libraries add: the CORS preflight, Swagger UI, and the dashboard's static files. */
+/** The CORS preflight, Swagger UI, and the dashboard's static files. */
 function holdsNoData({ method, url, config = {} }: RouteOptions): boolean {
   return (method === 'OPTIONS' && url === '*') || /^\/docs($|\/|-json$)/.test(url) || 'file' in config;
 }

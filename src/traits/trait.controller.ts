@@ -1,8 +1,8 @@
 import { Body, Controller, Delete, Get, HttpStatus, Param, Post, Query } from '@nestjs/common';
-import { ApiResponse, ApiTags } from '@nestjs/swagger';
-import { fileBody } from '../import/table.dto';
+import { fileBody } from '../import/import.controller';
 import { ClientGone } from '../operations/http/client-gone.decorator';
 import { Endpoint } from '../operations/http/endpoint.decorator';
+import { ApiResponse, ApiTags } from '../operations/http/swagger';
 import { Uploaded } from '../operations/http/uploaded.decorator';
 import { Upload } from '../operations/upload.dto';
 import { TraitImportService } from './trait-import.service';

@@ -1,8 +1,8 @@
-import { ApiProperty, IntersectionType } from '@nestjs/swagger';
 import { NAME, NameInput, Warned } from '../analytics/question.dto';
 import { LIMITS } from '../config/limits';
 import { EVENT_NAME_RULE } from '../config/names';
 import { MAX_LISTED_ERRORS, RowError, TableQuery } from '../import/table.dto';
+import { ApiProperty, IntersectionType } from '../operations/api-property';
 import { Input, UserIdsInput } from '../operations/input.decorators';
 import { CountOutput, ErrorReply, ListOutput, TextOutput } from '../operations/output.decorators';
 

@@ -1,6 +1,6 @@
 import { Controller, Get } from '@nestjs/common';
-import { ApiTags } from '@nestjs/swagger';
 import { Endpoint } from '../../operations/http/endpoint.decorator';
+import { ApiTags } from '../../operations/http/swagger';
 import { EventList, Info, Storage } from './info.dto';
 import { InfoService } from './info.service';
 

@@ -1,5 +1,5 @@
-import { ApiProperty } from '@nestjs/swagger';
 import { WEEK_STARTS, type WeekStart } from '../../config/settings';
+import { ApiProperty } from '../../operations/api-property';
 import { CountOutput, DayOutput, ListOutput, TextOutput } from '../../operations/output.decorators';
 
 class NextDrop {

@@ -1,7 +1,7 @@
 import { Controller, Get, Query } from '@nestjs/common';
-import { ApiTags } from '@nestjs/swagger';
 import { ClientGone } from '../../operations/http/client-gone.decorator';
 import { Endpoint } from '../../operations/http/endpoint.decorator';
+import { ApiTags } from '../../operations/http/swagger';
 import { Leaderboard, LeaderboardQuery } from './leaderboard.dto';
 import { LeaderboardService } from './leaderboard.service';
 

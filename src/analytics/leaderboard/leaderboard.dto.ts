@@ -1,5 +1,5 @@
-import { ApiProperty } from '@nestjs/swagger';
 import { LIMITS } from '../../config/limits';
+import { ApiProperty } from '../../operations/api-property';
 import { ChoiceInput, CountInput, DayInput, UserIdInput } from '../../operations/input.decorators';
 import { CountOutput, DayOutput, ListOutput, UserIdOutput } from '../../operations/output.decorators';
 import type { UserId } from '../../users/user-ids';

@@ -1,7 +1,7 @@
 import { Controller, Get, Param, Query } from '@nestjs/common';
-import { ApiTags } from '@nestjs/swagger';
 import { UserDayPath, UserPath } from '../../operations/common.dto';
 import { Endpoint } from '../../operations/http/endpoint.decorator';
+import { ApiTags } from '../../operations/http/swagger';
 import { ZonedEventQuery } from '../question.dto';
 import { Activity, Profile, ProfileQuery, UserEvents } from './profile.dto';
 import { ProfileService } from './profile.service';

@@ -1,4 +1,4 @@
-import { ApiProperty, ApiPropertyOptional } from '@nestjs/swagger';
+import { ApiProperty, ApiPropertyOptional } from '../../operations/api-property';
 import { DayInput } from '../../operations/input.decorators';
 import {
   CountOutput,

@@ -1,8 +1,8 @@
 import { applyDecorators, Controller, Get, Query, type StreamableFile, type Type } from '@nestjs/common';
-import { ApiExtraModels, ApiTags, getSchemaPath } from '@nestjs/swagger';
 import { ClientGone } from '../../operations/http/client-gone.decorator';
 import { Endpoint } from '../../operations/http/endpoint.decorator';
 import { streamed } from '../../operations/http/streamed';
+import { ApiExtraModels, ApiTags, getSchemaPath } from '../../operations/http/swagger';
 import {
   ActiveQuery,
   ActiveReport,

@@ -1,8 +1,8 @@
 import type { Type } from '@nestjs/common';
-import { ApiProperty, getSchemaPath, IntersectionType } from '@nestjs/swagger';
 import { type Period, PERIODS } from '../../calendar/period';
 import { LIMITS } from '../../config/limits';
 import { WEEK_STARTS, type WeekStart } from '../../config/settings';
+import { ApiProperty, getSchemaPath, IntersectionType } from '../../operations/api-property';
 import { ChoiceInput, CountInput, DayInput, Input } from '../../operations/input.decorators';
 import {
   CountOutput,

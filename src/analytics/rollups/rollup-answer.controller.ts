@@ -1,7 +1,7 @@
 import { Controller, Get, Param, Query } from '@nestjs/common';
-import { ApiTags } from '@nestjs/swagger';
 import { ClientGone } from '../../operations/http/client-gone.decorator';
 import { Endpoint } from '../../operations/http/endpoint.decorator';
+import { ApiTags } from '../../operations/http/swagger';
 import { Page, PageQuery } from '../paging';
 import { RollupAnswer, RollupPath } from './rollup-answer.dto';
 import { RollupAnswerService } from './rollup-answer.service';

@@ -1,4 +1,4 @@
-import { ApiProperty, IntersectionType } from '@nestjs/swagger';
+import { ApiProperty, IntersectionType } from '../../operations/api-property';
 import { ChoiceInput } from '../../operations/input.decorators';
 import { CountOutput, FlagOutput, RollupWindow, TimeOutput } from '../../operations/output.decorators';
 import { ROLLUP_NAMES, type RollupName } from '../../sets/rollups';

@@ -1,8 +1,8 @@
 import { Body, Controller, Get, Post, Query, type StreamableFile, type Type } from '@nestjs/common';
-import { ApiBody, ApiExtraModels, ApiTags } from '@nestjs/swagger';
 import { ClientGone } from '../../operations/http/client-gone.decorator';
 import { Endpoint } from '../../operations/http/endpoint.decorator';
 import { streamed } from '../../operations/http/streamed';
+import { ApiBody, ApiExtraModels, ApiTags } from '../../operations/http/swagger';
 import { Page } from '../paging';
 import { ExportService, SegmentExportRequest } from './export.service';
 import {

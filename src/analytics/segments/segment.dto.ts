@@ -1,6 +1,6 @@
-import { ApiProperty } from '@nestjs/swagger';
 import { LIMITS } from '../../config/limits';
 import { grouped } from '../../errors';
+import { ApiProperty } from '../../operations/api-property';
 import { ChoiceInput, CountInput, DayInput, Input, UserIdsInput } from '../../operations/input.decorators';
 import { CountOutput, DayOutput, SEGMENT } from '../../operations/output.decorators';
 import { CursorInput, LimitInput } from '../paging';

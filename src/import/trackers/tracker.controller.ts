@@ -1,6 +1,6 @@
 import { Body, Controller, Post } from '@nestjs/common';
-import { ApiTags } from '@nestjs/swagger';
 import { Endpoint } from '../../operations/http/endpoint.decorator';
+import { ApiTags } from '../../operations/http/swagger';
 import { TrackerBatch, TrackerReceipt } from './tracker.dto';
 import { TrackerService } from './tracker.service';
 

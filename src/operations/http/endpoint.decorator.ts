@@ -2,15 +2,9 @@ import { applyDecorators, HttpCode, type Type } from '@nestjs/common';
 import { ROUTE_ARGS_METADATA } from '@nestjs/common/constants';
 import { RouteParamtypes } from '@nestjs/common/enums/route-paramtypes.enum';
 import { RouteConfig } from '@nestjs/platform-fastify';
-import {
-  ApiBearerAuth,
-  ApiExtension,
-  ApiOperation,
-  ApiResponse,
-  type ApiResponseOptions,
-} from '@nestjs/swagger';
 import type { Role } from '../../config/settings';
 import { ErrorReply } from '../output.decorators';
+import { ApiBearerAuth, ApiExtension, ApiOperation, ApiResponse, type ApiResponseOptions } from './swagger';
 
 /** What the request hooks know of a route. Swagger UI and the dashboard's files have none of it. */
 export interface EndpointConfig {

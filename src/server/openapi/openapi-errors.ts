@@ -1,4 +1,4 @@
-import type { OpenAPIObject, OperationObject, ResponseObject } from '@nestjs/swagger';
+import type { OpenAPIObject, OperationObject, ResponseObject } from '../../operations/http/swagger';
 import { BODY_TOO_LARGE, WRONG_MEDIA_TYPE } from '../error.filter';
 
 /** The name and a sample message of each status that `Endpoint` describes. */

@@ -5,7 +5,7 @@ import type {
   ReferenceObject,
   RequestBodyObject,
   SchemaObject,
-} from '@nestjs/swagger';
+} from '../../operations/http/swagger';
 
 type Schemas = Record<string, SchemaObject>;
 type Examples = Record<string, unknown>;

@@ -1,17 +1,24 @@
 import type { INestApplication } from '@nestjs/common';
-import {
-  DocumentBuilder,
-  getSchemaPath,
-  type OpenAPIObject,
-  type OperationObject,
-  SwaggerModule,
-} from '@nestjs/swagger';
+import { join } from 'node:path';
 import { SEGMENT_FORMS } from '../../analytics/segments/segment.dto';
 import type { Settings } from '../../config/settings';
 import { VERSION } from '../../config/version';
+import { describeClasses } from '../../operations/api-property';
+import {
+  ApiProperty,
+  DocumentBuilder,
+  getSchemaPath,
+  IntersectionType,
+  type OpenAPIObject,
+  type OperationObject,
+  SwaggerModule,
+} from '../../operations/http/swagger';
 import { shareErrors } from './openapi-errors';
 import { completeInputs } from './openapi-inputs';
 import { fileBodiesPlugin } from './swagger-plugin';
+
+// The same folder from src and from dist.
+const UI_FILES = join(__dirname, '../../../dist/server/swagger-ui');
 
 const DESCRIPTION = `Exact active-user analytics on Redis bitmaps.
 
@@ -55,6 +62,7 @@ export function describeApi(app: INestApplication, { idBase, basePath }: Setting
       oneOf: SEGMENT_FORMS.map((form) => ({ $ref: getSchemaPath(form) })),
     },
   };
+  describeClasses({ ApiProperty, IntersectionType });
   // Clients are generated from the operation ids, so a handler's name is part of the contract.
   const document = SwaggerModule.createDocument(app, base, {
     operationIdFactory: (_, handler) => handler,
@@ -78,6 +86,7 @@ export function serveSwaggerUi(app: INestApplication, settings: Settings): void 
   // Described at the first visit, since that would take a third of every start.
   SwaggerModule.setup('docs', app, () => describeApi(app, settings), {
     customSiteTitle: 'Rollcall API',
+    customSwaggerUiPath: UI_FILES,
     raw: ['json'],
     swaggerOptions: {
       tryItOutEnabled: true,
