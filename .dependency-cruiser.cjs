@@ -37,7 +37,8 @@ const allowed = {
   'store/kinds/derived': kinds('days', 'packed', 'earlier', 'saved-segments'),
   'store/kinds/earlier': kinds('days', 'packed'),
   'store/kinds/packed': kinds('days'),
-  'store/kinds/days': kinds(),
+  'store/kinds/days': kinds('recent'),
+  'store/kinds/recent': kinds(),
   'store/kinds/traits': kinds(),
   'store/base': belowStore,
 

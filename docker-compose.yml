@@ -31,6 +31,7 @@ services:
       LAYOUT:
       KEEP_DAYS:
       PACK_AFTER_DAYS:
+      RECENT_HOURS:
       CACHE_MB:
       DAY_KEY:
       WEEK_START:

@@ -9,9 +9,10 @@ const SERVERS = {
   valkey9: { title: 'Valkey 9', program: 'valkey-server', version: 9, options: '' },
 };
 
-/** What depends most on the server: the model, kept answers, erasure and packing. Slow files are included. */
+/** What depends most on the server: the models, kept answers, erasure and packing. Slow files are included. */
 const DEFAULT_TESTS = [
   'test/analytics/model',
+  'test/recent/model',
   'test/kept/',
   'test/removal/',
   'test/store/packed/',

@@ -4,6 +4,7 @@ import { InfoService } from './info/info.service';
 import { LeaderboardService } from './leaderboard/leaderboard.service';
 import { Pager } from './paging';
 import { ProfileService } from './profiles/profile.service';
+import { RecentTimes } from './recent-times';
 import { ReportService } from './reports/report.service';
 import { RollupAnswerService } from './rollups/rollup-answer.service';
 import { ExportService } from './segments/export.service';
@@ -25,7 +26,7 @@ const OFFERED = [
 
 @Module({
   imports: [StoreModule],
-  providers: [...OFFERED, Pager],
+  providers: [...OFFERED, Pager, RecentTimes],
   exports: OFFERED,
 })
 export class AnalyticsModule {}

@@ -49,7 +49,8 @@ export class Warned {
   @ApiProperty({
     type: [String],
     required: false,
-    description: 'The events, traits and values of the question that have no data. Absent if there are none.',
+    description:
+      'The events, traits, values and times of the question that have no data. Absent if there are none.',
     example: ['The event "purchse" has no data; did you mean "purchase"?'],
   })
   warnings?: string[];

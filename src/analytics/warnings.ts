@@ -23,7 +23,7 @@ interface TraitSubject {
   stored: Trait | undefined;
 }
 
-export type Subject = EventSubject | TraitSubject;
+export type Subject = EventSubject | TraitSubject | { warning: string };
 
 /** Finding a close name takes time, and nobody reads more. */
 const MAX_WARNINGS = 10;
@@ -60,7 +60,11 @@ export class Warnings {
       .slice(0, MAX_WARNINGS)
       .map(({ message, name, known }) => message + suggestionFor(name, known));
     const more = distinct.length - warnings.length;
-    return more > 0 ? [...warnings, `And ${grouped(more)} more without data`] : warnings;
+    if (more > 0) warnings.push(`And ${grouped(more)} more without data`);
+    return [
+      ...new Set(subjects.flatMap((subject) => ('warning' in subject ? subject.warning : []))),
+      ...warnings,
+    ];
   }
 
   private async unknownEvents(subjects: readonly EventSubject[]): Promise<Unknown[]> {

@@ -4,7 +4,7 @@ import { Settings } from '../config/settings';
 import { InputError, quoted } from '../errors';
 import { Clock } from './clock';
 import { type Day, dayOfDate, formatDay } from './day';
-import { readDay, readIsoTime } from './day-parser';
+import { dayOfMoment, instantOf, readDay, readIsoMoment } from './day-parser';
 import { Zone } from './zone';
 
 const FIRST_RECORDABLE_DAY = dayOfDate(1990, 1, 1)!;
@@ -14,6 +14,13 @@ export const CLOCK_SKEW_MS = 5 * 60_000;
 
 /** Users' visits are mostly of the last few days, and hundreds of their zones may be in use. */
 const DAYS_REMEMBERED_BY_USER_ZONE = 100;
+
+/** When a visit took place. */
+export interface Occasion {
+  day: Day;
+  /** In milliseconds since 1970; absent if only the day is known. */
+  time?: number;
+}
 
 /** Days as the service sees them: by its clock, and in `TIME_ZONE` unless a request names another zone. */
 @Injectable()
@@ -27,6 +34,11 @@ export class Calendar {
     settings: Settings,
   ) {
     this.zone = new Zone(settings.timeZone);
+  }
+
+  /** Milliseconds since 1970. */
+  now(): number {
+    return this.clock.now();
   }
 
   today(timeZone?: string): Day {
@@ -43,13 +55,21 @@ export class Calendar {
     return new Date(this.clock.now()).toISOString();
   }
 
-  /** The day on which a visit with this `at` is recorded. Its zone also says what today is, and so how late it may be. */
-  dayOfVisit(at: string | undefined, timeZone?: string): Day {
+  /** When a visit with this `at` took place. Its zone also says what today is, and so how late it may be. */
+  occasionOf(at: string | undefined, timeZone?: string): Occasion {
     const zone = this.zoneNamed(timeZone);
-    const today = zone.dayAt(this.clock.now());
-    if (at === undefined) return today;
-    const day = readDay(at, today) ?? readIsoTime(at, zone);
-    if (day !== undefined) return checkRecordable(day, 'at', today);
+    const now = this.clock.now();
+    const today = zone.dayAt(now);
+    if (at === undefined) return { day: today, time: now };
+    const day = readDay(at, today);
+    if (day !== undefined) return { day: checkRecordable(day, 'at', today) };
+    const moment = readIsoMoment(at);
+    if (moment) {
+      return {
+        day: checkRecordable(dayOfMoment(moment, zone), 'at', today),
+        time: instantOf(moment, zone, now),
+      };
+    }
     throw new InputError(
       `at must be a calendar day such as 2020-05-17 or a time such as 2020-05-17T10:00:00Z, not ${quoted(at)}`,
     );

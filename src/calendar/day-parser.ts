@@ -25,14 +25,13 @@ export interface Moment {
   isLocal: boolean;
 }
 
-/** Reads an ISO 8601 time as a day in `zone`. One without an offset is already local. */
-export function readIsoTime(text: string, zone: Zone): Day | undefined {
-  const moment = readIsoMoment(text);
-  return moment && dayOfMoment(moment, zone);
-}
-
 export function dayOfMoment({ ms, isLocal }: Moment, zone: Zone): Day {
   return isLocal ? Math.floor(ms / MS_PER_DAY) : zone.dayAt(ms);
+}
+
+/** Of the two instants that a local time may mean when the clocks change, the one nearer to `now`. */
+export function instantOf({ ms, isLocal }: Moment, zone: Zone, now: number): number {
+  return isLocal ? zone.instantsOf(ms).sort((a, b) => Math.abs(a - now) - Math.abs(b - now))[0]! : ms;
 }
 
 export function readIsoMoment(text: string): Moment | undefined {

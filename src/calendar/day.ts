@@ -13,7 +13,9 @@ export interface CalendarDate {
   date: number;
 }
 
-export const MS_PER_DAY = 86_400_000;
+export const MS_PER_MINUTE = 60_000;
+export const MS_PER_HOUR = 60 * MS_PER_MINUTE;
+export const MS_PER_DAY = 24 * MS_PER_HOUR;
 
 /** The day of a date, or undefined if the calendar has no such date. */
 export function dayOfDate(year: number, month: number, date: number): Day | undefined {

@@ -1,7 +1,5 @@
 import { IANAZone } from 'luxon';
-import { type Day, MS_PER_DAY } from './day';
-
-const MS_PER_MINUTE = 60_000;
+import { type Day, MS_PER_DAY, MS_PER_MINUTE } from './day';
 
 /** A zone's offsets at the start and end of a UTC day, in milliseconds east of UTC. They are equal unless the clocks change during it. */
 interface Offsets {
@@ -36,7 +34,8 @@ export class Zone {
     return real.length > 0 ? real : candidates;
   }
 
-  private offsetAt(epochMs: number): number {
+  /** In milliseconds east of UTC. */
+  offsetAt(epochMs: number): number {
     const utcDay = Math.floor(epochMs / MS_PER_DAY);
     let offsets = this.offsets.get(utcDay);
     if (!offsets) {

@@ -1,4 +1,4 @@
-import { type Day, type DayRange, daysOf, lengthOf } from '../calendar/day';
+import { type Day, type DayRange, daysOf, lengthOf, MS_PER_DAY, MS_PER_HOUR } from '../calendar/day';
 import { periodAt } from '../calendar/period';
 import { diceOf, type Person, peopleOf } from './demo-people';
 
@@ -7,6 +7,7 @@ const VISITS_AFTER_CHURN = 0.004;
 /** From Monday. */
 const WEEKDAY_RHYTHM = [0.97, 1, 0.99, 0.95, 0.86, 0.62, 0.68];
 const SHARE_OF_TODAY = 0.55;
+const BUSIEST_HOUR = 15;
 
 /** Users are numbered from 0, in the order in which they signed up. */
 export interface SimulatedDay {
@@ -54,6 +55,14 @@ export function* simulate(users: number, range: DayRange, seed: number): Generat
     });
     yield simulated;
   }
+}
+
+/** Those of a day's visitors who are there in the hour that begins at this local time. Afternoons are busiest. */
+export function visitorsOfHour(visitors: readonly number[], localMs: number, seed: number): number[] {
+  const fromPeak = ((localMs % MS_PER_DAY) - BUSIEST_HOUR * MS_PER_HOUR) / MS_PER_DAY;
+  const share = 0.11 + 0.09 * Math.cos(2 * Math.PI * fromPeak);
+  const dice = diceOf(`${seed} hour ${localMs}`, visitors.length);
+  return visitors.filter((_, index) => dice(index) < share);
 }
 
 /** How many users have signed up by the end of each day. */

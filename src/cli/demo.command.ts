@@ -3,17 +3,22 @@ import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { RollupAnswerService } from '../analytics/rollups/rollup-answer.service';
+import { SegmentService } from '../analytics/segments/segment.service';
 import { Calendar } from '../calendar/calendar';
+import { MS_PER_HOUR, MS_PER_MINUTE } from '../calendar/day';
+import { spansBetween } from '../calendar/span';
+import { LIMITS } from '../config/limits';
 import { Settings } from '../config/settings';
 import { readSettings, type Variables } from '../config/settings-reader';
 import { grouped } from '../errors';
+import { LoginService } from '../login/login.service';
 import { RollupService } from '../rollup/rollup.service';
 import { SavedService } from '../saved/saved.service';
 import { checkExposure } from '../server/access-policy';
 import { Recorder } from '../store';
 import type { UserId } from '../users/user-ids';
 import { DEMO_TRAITS } from './demo-people';
-import { simulate } from './demo-simulation';
+import { simulate, visitorsOfHour } from './demo-simulation';
 import { withCore, withRedis } from './lifetime';
 import { withProgress } from './progress';
 import { serve } from './serve.command';
@@ -24,6 +29,11 @@ const SAVED_SEGMENT = {
   segment: { from: '-30d', to: 'yesterday', minDays: 10 },
   rollup: true,
 };
+
+/** Enough for yesterday and today, which the hourly report shows by default. */
+const RECENT_HOURS = '48';
+/** The share of today's users that is seen again in each minute. */
+const SEEN_PER_MINUTE = 0.01;
 
 export interface DemoOptions {
   users: number;
@@ -37,15 +47,15 @@ export async function runDemo(variables: Variables, options: DemoOptions, stop: 
   const directory = await mkdtemp(join(tmpdir(), 'rollcall-demo-'));
   try {
     const withoutRedis = Object.entries(variables).filter(([name]) => !name.startsWith('REDIS_'));
-    const settings = readSettings({ ...Object.fromEntries(withoutRedis), DATA_DIR: directory });
+    const settings = readSettings({ RECENT_HOURS, ...Object.fromEntries(withoutRedis), DATA_DIR: directory });
     checkExposure(settings);
     await withRedis(settings, async () => {
       await withCore(settings, async (services) => {
         await recordSimulation(services, options, stop);
         await services.get(SavedService).saveSegment(SAVED_SEGMENT);
         await showRollups(services);
+        await whileUsersAreOnline(services, () => serve(settings, stop));
       });
-      await serve(settings, stop);
     });
   } finally {
     await rm(directory, { recursive: true, force: true, maxRetries: 3 });
@@ -57,8 +67,10 @@ async function recordSimulation(
   { users, days, seed }: DemoOptions,
   stop: AbortSignal,
 ): Promise<void> {
-  const { defaultEvent, userIds, idBase } = services.get(Settings);
-  const [recorder, today] = [services.get(Recorder), services.get(Calendar).today()];
+  const { defaultEvent, userIds, idBase, recentHours = 0 } = services.get(Settings);
+  const [recorder, calendar] = [services.get(Recorder), services.get(Calendar)];
+  const [now, today] = [calendar.now(), calendar.today()];
+  const hours = spansBetween('hour', now - recentHours * MS_PER_HOUR, now, calendar.zone);
   const idOf = (user: number): UserId => (userIds === 'string' ? `user-${user}` : idBase + user);
 
   let visits = 0;
@@ -69,11 +81,15 @@ async function recordSimulation(
       seed,
     )) {
       stop.throwIfAborted();
-      await recorder.record(defaultEvent, day, visitors.map(idOf));
+      await recorder.record(defaultEvent, { day }, visitors.map(idOf));
+      for (const hour of hours.filter((one) => one.day === day)) {
+        const seen = visitorsOfHour(visitors, hour.start + calendar.zone.offsetAt(hour.start), seed);
+        await recorder.record(defaultEvent, { day, time: hour.start }, seen.map(idOf));
+      }
       const ids = newcomers.map(({ user }) => idOf(user));
-      await recorder.record('signup', day, ids);
-      await recorder.record('activate', day, activators.map(idOf));
-      await recorder.record('purchase', day, buyers.map(idOf));
+      await recorder.record('signup', { day }, ids);
+      await recorder.record('activate', { day }, activators.map(idOf));
+      await recorder.record('purchase', { day }, buyers.map(idOf));
       const traits = DEMO_TRAITS.map((name) => ({
         name,
         ids,
@@ -88,6 +104,21 @@ async function recordSimulation(
     `Simulated ${grouped(visits)} visits of ${grouped(users)} users, over ${days} days and today.\n` +
       `They have the traits ${DEMO_TRAITS.join(', ')}, and go from signup to activate to purchase.\n`,
   );
+}
+
+/** Lets a few of today's users come again each minute during some work. That changes no day's count. */
+async function whileUsersAreOnline(
+  services: INestApplicationContext,
+  work: () => Promise<void>,
+): Promise<void> {
+  const visitAgain = async (): Promise<void> => {
+    const { userIds } = await services.get(SegmentService).listActive({ limit: LIMITS.pageIds });
+    const seen = userIds.filter((_, index) => index === 0 || Math.random() < SEEN_PER_MINUTE);
+    await services.get(LoginService).recordBatch({ userIds: seen });
+  };
+  await visitAgain();
+  const timer = setInterval(() => void visitAgain().catch(console.error), MS_PER_MINUTE);
+  await work().finally(() => clearInterval(timer));
 }
 
 async function showRollups(services: INestApplicationContext): Promise<void> {

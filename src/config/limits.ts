@@ -25,6 +25,9 @@ export const LIMITS = {
   /** The range in which `within` or `minStreak` looks for its days. */
   slidingDays: 1_100,
   funnelSteps: 10,
+  /** The most that `RECENT_HOURS` may be: five weeks. */
+  recentHours: 840,
+  onlineMinutes: 30,
   reportPoints: 1_100,
   cohorts: 120,
   leaderboardDays: 1_100,
@@ -60,6 +63,7 @@ export const LIMITS = {
 } as const;
 
 export const DEFAULT_PAGE_IDS = 50;
+export const DEFAULT_ONLINE_MINUTES = 5;
 
 export function checkDaysOfAllEvents(days: number): void {
   if (days <= LIMITS.anyEventDays) return;

@@ -53,6 +53,8 @@ export const SETTINGS = {
     packAfterDays: wholeNumber(2, MAX_AGE_DAYS),
     /** Days older than this are dropped; undefined keeps all. */
     keepDays: wholeNumber(MIN_KEEP_DAYS, MAX_AGE_DAYS),
+    /** For so many hours it is kept when users were there; undefined notes only their days. */
+    recentHours: wholeNumber(1, LIMITS.recentHours),
     /** How long an import or an export may wait for its client; 0 for no limit. */
     transferIdleSeconds: wholeNumber(0, 86_400).or(60),
   },

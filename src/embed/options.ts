@@ -62,6 +62,8 @@ export interface LocalOptions {
   packAfterDays?: number;
   /** Days older than this, at least 31, are dropped. Default: none is. */
   keepDays?: number;
+  /** Also notes when users were there, and keeps that for so many hours, up to 840. Default: only days are noted. */
+  recentHours?: number;
   /** How long an import or export may stand still before it is ended, in seconds. Default: 60. */
   transferIdleSeconds?: number;
 }

@@ -52,4 +52,10 @@ export class LoginReceipt extends Receipt {
 export class BatchReceipt extends Receipt {
   @CountOutput('How many ids the batch held, repeats included.')
   received!: number;
+
+  @CountOutput(
+    'Present if the store also notes the minute and hour of a visit: for how many hours it keeps them.',
+    { required: false },
+  )
+  recentHours?: number;
 }

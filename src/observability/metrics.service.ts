@@ -7,7 +7,7 @@ import { Operation } from '../operations/operation.decorator';
 import { infoOfMasters, RedisConnection } from '../redis/connection';
 import { ROLLUP_NAMES } from '../sets/rollups';
 import { Journal, type RunHistory, savedRun, SavedSegments } from '../store';
-import { ActiveUsersMetric, addActiveUsers } from './active-users-metric';
+import { ActiveUsersMetric, addActiveUsers, addOnlineUsers } from './active-users-metric';
 import { addRedisMetrics } from './redis-metrics';
 
 type Histories = (RunHistory & { rollup: string })[];
@@ -25,14 +25,16 @@ export class MetricsService {
 
   @Operation()
   async getMetrics(): Promise<Download> {
-    const [histories, masters, activeUsers] = await Promise.all([
+    const [histories, masters, activeUsers, [online]] = await Promise.all([
       this.histories().catch(noneInOutage),
       infoOfMasters(this.redis).catch(noneInOutage),
       this.activeUsers.count().catch(noneInOutage),
+      this.activeUsers.countOnline().catch(noneInOutage),
     ]);
     const registry = registryOf(histories);
     if (masters.length > 0) addRedisMetrics(registry, masters);
     addActiveUsers(registry, activeUsers);
+    if (online !== undefined) addOnlineUsers(registry, online);
     return new Download(prometheusContentType, [await this.metrics.render(registry)]);
   }
 

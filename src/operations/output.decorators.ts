@@ -6,19 +6,21 @@ export const SEGMENT = { $ref: getSchemaPath('Segment') };
 
 interface OutputOptions {
   nullable?: boolean;
+  /** False for a field that may be absent. */
+  required?: boolean;
 }
 
-export const CountOutput = (description: string, { nullable }: OutputOptions = {}): PropertyDecorator =>
-  ApiProperty({ type: 'integer', minimum: 0, description, nullable });
+export const CountOutput = (description: string, options: OutputOptions = {}): PropertyDecorator =>
+  ApiProperty({ type: 'integer', minimum: 0, description, ...options });
 
-export const DayOutput = (description: string, { nullable }: OutputOptions = {}): PropertyDecorator =>
-  ApiProperty({ type: 'string', format: 'date', example: '2020-05-17', description, nullable });
+export const DayOutput = (description: string, options: OutputOptions = {}): PropertyDecorator =>
+  ApiProperty({ type: 'string', format: 'date', example: '2020-05-17', description, ...options });
 
-export const TimeOutput = (description: string, { nullable }: OutputOptions = {}): PropertyDecorator =>
-  ApiProperty({ type: 'string', format: 'date-time', description, nullable });
+export const TimeOutput = (description: string, options: OutputOptions = {}): PropertyDecorator =>
+  ApiProperty({ type: 'string', format: 'date-time', description, ...options });
 
-export const TextOutput = (description: string, { nullable }: OutputOptions = {}): PropertyDecorator =>
-  ApiProperty({ type: 'string', description, nullable });
+export const TextOutput = (description: string, options: OutputOptions = {}): PropertyDecorator =>
+  ApiProperty({ type: 'string', description, ...options });
 
 export const FlagOutput = (description: string): PropertyDecorator =>
   ApiProperty({ type: 'boolean', description });

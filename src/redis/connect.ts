@@ -127,7 +127,9 @@ function stopAtMissingRight(error: unknown): never {
 function risksOf({ maxmemory_policy: policy = '', aof_enabled }: ServerInfo): string[] {
   const risks = [];
   if (/^(allkeys|volatile)/.test(policy)) {
-    const days = policy.startsWith('allkeys') ? 'days' : 'days that another program gave a TTL';
+    const days = policy.startsWith('allkeys')
+      ? 'days'
+      : 'days that another program gave a TTL, and the minutes and hours of RECENT_HOURS';
     risks.push(
       `maxmemory-policy is ${policy}: Redis may EVICT ${days}, which then count as nobody. Set it to noeviction`,
     );

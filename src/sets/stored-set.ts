@@ -1,4 +1,5 @@
-import type { Day } from '../calendar/day';
+import type { Day, DayRange } from '../calendar/day';
+import type { Span } from '../calendar/span';
 import { ALL_DAYS, ALL_EVENTS, type Series, type SeriesRange } from './series';
 
 /** A set that is read from Redis. All others are combinations of these. */
@@ -6,6 +7,7 @@ export type StoredSet =
   | { readonly kind: 'day'; readonly series: Series; readonly day: Day }
   | { readonly kind: 'history'; readonly series: Series; readonly before: Day }
   | { readonly kind: 'digit'; readonly trait: Trait; readonly place: number }
+  | { readonly kind: 'span'; readonly span: Span }
   | { readonly kind: 'anyone' };
 
 /** A fact with one value for each user. The value's number is stored in binary, one set for each digit. */
@@ -25,8 +27,10 @@ export interface DaysBehind extends SeriesRange {
 
 /** All that the cache, the queues and `*` know of one type of set. */
 interface SetType<Kind extends StoredSet['kind']> {
-  /** Undefined if it depends on no day. */
+  /** Undefined if it is not read from the days of a series. */
   days: (set: Extract<StoredSet, { kind: Kind }>) => DaysBehind | undefined;
+  /** The days whose visits change it. Default: those that it is read from. */
+  changedOn?: (set: Extract<StoredSet, { kind: Kind }>) => DayRange;
   /** About how many keys it reads in one shard. */
   cost: number;
 }
@@ -45,6 +49,7 @@ const SET_TYPES: { [Kind in StoredSet['kind']]: SetType<Kind> } = {
   day: { days: ({ series, day }) => ({ form: 'day', series, from: day, to: day }), cost: 1 },
   history: { days: ({ series, before }) => historyOf(series, before - 1), cost: HISTORY_COST },
   digit: { days: () => undefined, cost: 1 },
+  span: { days: () => undefined, changedOn: ({ span: { day } }) => ({ from: day, to: day }), cost: 1 },
   anyone: { days: () => historyOf(ALL_EVENTS, ALL_DAYS.to), cost: HISTORY_COST },
 };
 
@@ -52,6 +57,13 @@ export function daysBehind<Kind extends StoredSet['kind']>(
   set: Extract<StoredSet, { kind: Kind }> & { kind: Kind },
 ): DaysBehind | undefined {
   return SET_TYPES[set.kind].days(set);
+}
+
+export function daysChanging<Kind extends StoredSet['kind']>(
+  set: Extract<StoredSet, { kind: Kind }> & { kind: Kind },
+): DayRange | undefined {
+  const { days, changedOn = days } = SET_TYPES[set.kind];
+  return changedOn(set);
 }
 
 export const costOf = (set: StoredSet): number => SET_TYPES[set.kind].cost;

@@ -2,7 +2,7 @@
 export { StoreModule } from './store.module';
 
 // Recording
-export { Recorder, type Visits } from './work/recorder';
+export { Recorder, type Visit, type Visits } from './work/recorder';
 export type { Lease } from './kinds/days/lease';
 export { type Assignment, VALUES_PER_WRITE } from './kinds/traits/trait-writer';
 export { tooManyEvents } from './base/catalog/catalog';

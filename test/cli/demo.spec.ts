@@ -43,6 +43,10 @@ describe('rollcall demo', () => {
     expect((await api.ask('/v1/saved-segments/regulars')).rollup.count).toBe(
       await api.count({ from: '-30d', to: 'yesterday', minDays: 10 }),
     );
+    const { points } = await api.report('hourly', { from: 'yesterday', to: 'yesterday' });
+    expect(points.filter(({ count }) => count > 0)).toHaveLength(24);
+    expect(await api.countSegment({ online: 5 })).toBeGreaterThan(0);
+    expect(await api.countSegment({ and: [{ online: 5 }, { not: { from: 'yesterday' } }] })).toBe(0);
 
     expect((await demo.stop('SIGINT')).code).toBe(0);
     expect(existsSync(dirname(socket))).toBe(false);

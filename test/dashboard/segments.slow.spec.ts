@@ -25,10 +25,8 @@ beforeAll(async () => {
   await recordTraits(service);
 });
 
-const visit = async (segment?) =>
-  settled(
-    await open(`${service.url}/?view=segments&segment=${encodeURIComponent(JSON.stringify(segment) ?? '')}`),
-  );
+const visit = async (segment?, { url } = service) =>
+  settled(await open(`${url}/?view=segments&segment=${encodeURIComponent(JSON.stringify(segment) ?? '')}`));
 const segmentOf = (page) => JSON.parse(new URL(page.url()).searchParams.get('segment'));
 const idsOf = async (segment) => (await service.listSegment(segment)).map(String);
 
@@ -133,6 +131,25 @@ it('builds conditions on traits, streaks and funnels', async () => {
   };
   await shows(() => segmentOf(page), segment);
   expect(await listedIds(await settled(page))).toEqual(await idsOf(segment));
+});
+
+it('builds a condition on who is online, where the store notes it, and keeps one on an hour', async () => {
+  const timed = await fixture.start({ RECENT_HOURS: '24' });
+  await timed.record([1, 2, 3], '2020-05-20T10:00:00Z');
+  await timed.record([1], '2020-05-20T11:50:00Z');
+  await timed.record([2, 4]);
+  const hour = { hour: '2020-05-20T10:00:00Z' };
+  const page = await visit(hour, timed);
+  await button(page, 'Add condition').click();
+  await control(page, 'Kind of condition').nth(1).selectOption('were online');
+  await shows(() => listedIds(page), ['2']);
+  await control(page, 'Minutes').fill('10');
+  await shows(() => listedIds(page), ['1', '2']);
+  expect(segmentOf(page)).toEqual({ and: [hour, { online: 10 }] });
+
+  await control(page, 'Minutes').fill('31');
+  await shows(() => markedFields(page), ['Minutes']);
+  expect(await control(await visit(), 'Kind of condition').textContent()).not.toContain('online');
 });
 
 it('offers only the download of the segment on screen, named for it', async () => {

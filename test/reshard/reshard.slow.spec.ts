@@ -61,6 +61,21 @@ describe('rollcall reshard', () => {
     expect(await copy.list({}, '/v1/rollups/month_loginOnce/users')).toEqual([0, 7, 42, ...USERS.slice(2)]);
   });
 
+  it.each([{}, { RECENT_HOURS: '24' }])(
+    'leaves minutes and hours behind, and the copy says so, run with %j',
+    async (variables) => {
+      await (await startSource({ RECENT_HOURS: '24' })).record([7]);
+      await reshard(variables);
+      const copy = await fixture.start({ ...COPY, RECENT_HOURS: '24' });
+
+      expect(await copy.count()).toBe(1);
+      expect(await copy.ask('/v1/active/online')).toEqual({
+        count: 0,
+        warnings: [expect.stringContaining('are known since')],
+      });
+    },
+  );
+
   it.each([
     [{ ID_BASE: '10001', TIME_ZONE: 'Asia/Tokyo' }, USERS.map((user) => user + 10_001)],
     [{ USER_IDS: 'string' }, Array.from({ length: 10_500 }, (_, user) => `Ünï-${user}`)],

@@ -37,6 +37,7 @@ describe('the check for breaking changes', () => {
     ['POST /v1/logins body.userId: a form removed or changed', ({ UserId }) => UserId.oneOf.pop()],
     ['GET /v1/active/users 200.userIds[]: a form added', (s) => s.UserId.oneOf.push({ type: 'boolean' })],
     ['POST /v1/segments/count body.segment: a form removed or changed', (s) => s.Segment.oneOf.pop()],
+    ['GET /v1/saved-segments/{name} 200.segment: a form removed or changed', (s) => s.Segment.oneOf.pop()],
     [
       'POST /v1/segments/count body.segment: a form removed or changed',
       ({ Selection }) => Selection.properties.match.enum.pop(),
@@ -54,6 +55,7 @@ describe('the check for breaking changes', () => {
     ['a new field in a reply', ({ Info }) => (Info.properties.uptime = { type: 'integer' })],
     ['a new optional input', ({ Selection }) => (Selection.properties.maxDays = { type: 'integer' })],
     ['a new choice of an input', ({ parameter }) => parameter.period.schema.enum.push('year')],
+    ['a new form of segment', ({ Segment }) => Segment.oneOf.push({ type: 'boolean' })],
     ['a higher limit', ({ parameter }) => (parameter.window.schema.maximum = 1_000)],
     ['a new description', ({ Info }) => (Info.properties.today.description = 'Today.')],
   ])('allows %s', (_, edit) => {

@@ -42,7 +42,11 @@ it("gives as an error's example what the service says", async () => {
 it.each([{}, { USER_IDS: 'string' }, { ID_BASE: '10000' }])(
   'with %j, every example succeeds, and its reply has exactly the described fields',
   async (settings) => {
-    const service = await fixture.start({ ...settings, ADMIN_KEYS: 'an-admin-key-for-the-test' });
+    const service = await fixture.start({
+      ...settings,
+      RECENT_HOURS: '48',
+      ADMIN_KEYS: 'an-admin-key-for-the-test',
+    });
     await service.record([10_003, 10_008], '2020-05-17');
     const document = await service.ask('/docs-json');
 

@@ -47,8 +47,10 @@ class Comparison {
     if (within.includes(pair)) return;
     const context = { isInput, within: [...within, pair] };
     const [old, now] = [resolve(oldGiven, this.before), resolve(nowGiven, this.after)];
-    if (old.oneOf || now.oneOf)
-      return yield* this.union(old.oneOf ?? [old], now.oneOf ?? [now], place, context);
+    if (old.oneOf || now.oneOf) {
+      const mayGrow = isInput || isSegment(oldGiven);
+      return yield* this.union(old.oneOf ?? [old], now.oneOf ?? [now], place, context, mayGrow);
+    }
 
     const [narrow, wide] = isInput ? [old, now] : [now, old];
     for (const rule of rulesThatShutOut(narrow, wide)) {
@@ -68,14 +70,17 @@ class Comparison {
     if (old.items && now.items) yield* this.schema(old.items, now.items, `${place}[]`, context);
   }
 
-  private *union(olds, nows, place, context) {
+  private *union(olds, nows, place, context, mayGrow) {
     const fits = (old, now) => this.schema(old, now, place, context).next().done;
     if (!olds.every((old) => nows.some((now) => fits(old, now)))) yield `${place}: a form removed or changed`;
-    else if (!context.isInput && !nows.every((now) => olds.some((old) => fits(old, now)))) {
+    else if (!mayGrow && !nows.every((now) => olds.some((old) => fits(old, now)))) {
       yield `${place}: a form added`;
     }
   }
 }
+
+/** A reply's segment is one that a caller saved, so it has a new form only where somebody has used that. */
+const isSegment = (schema) => (schema.allOf?.[0] ?? schema).$ref?.endsWith('/Segment');
 
 /** The rules of `wide` that refuse some value which `narrow` allows. */
 function rulesThatShutOut(narrow, wide) {

@@ -1,4 +1,4 @@
-const BITMAP = /user:|rollcall:summary:|week_logined$|month_loginOnce$/;
+const BITMAP = /user:|rollcall:(summary|minute|hour):|week_logined$|month_loginOnce$/;
 
 /** Looks for what is left of a user of shard 0 in Redis itself, past the service. */
 export class Traces {

@@ -40,6 +40,11 @@ export class Info {
   @DayOutput('Days before this one were dropped by `KEEP_DAYS`; null if none was.', { nullable: true })
   firstKeptDay!: string | null;
 
+  @CountOutput('For how many hours the times of visits are kept; null without `RECENT_HOURS`.', {
+    nullable: true,
+  })
+  recentHours!: number | null;
+
   @ApiProperty({
     type: NextDrop,
     required: false,
@@ -93,6 +98,11 @@ export class Storage {
 
   @ListOutput(TraitStorage, 'The traits, by name.')
   traits!: TraitStorage[];
+
+  @CountOutput('The size of the minutes and hours of `RECENT_HOURS`; absent if none are noted.', {
+    required: false,
+  })
+  recentBytes?: number;
 
   @CountOutput("Redis's `used_memory`, summed over the masters. It includes other programs' keys.")
   usedBytes!: number;

@@ -22,7 +22,7 @@ export class InfoService {
 
   @Operation()
   async getInfo(): Promise<Info> {
-    const { timeZone, userIds, defaultEvent, idBase, weekStart } = this.settings;
+    const { timeZone, userIds, defaultEvent, idBase, weekStart, recentHours = null } = this.settings;
     const today = formatDay(this.calendar.today());
     const [firstKept, drop] = await Promise.all([
       this.inventory.lastKnownFirstKeptDay(),
@@ -43,6 +43,7 @@ export class InfoService {
       idBase,
       weekStart,
       firstKeptDay,
+      recentHours,
       nextDrop,
     };
   }

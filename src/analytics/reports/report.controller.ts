@@ -9,6 +9,8 @@ import {
   EventReportQuery,
   FunnelQuery,
   FunnelReport,
+  HourlyQuery,
+  HourlyReport,
   LifecycleReport,
   PeriodQuery,
   RetentionQuery,
@@ -36,6 +38,12 @@ export class ReportController {
   @ReportEndpoint(ActiveReport, 'Active users over time: DAU, WAU and MAU')
   reportActive(@Query() query: ActiveQuery, @ClientGone() signal: AbortSignal): Sent<ActiveReport> {
     return streamed(this.reports.reportActive(query, signal));
+  }
+
+  @Get('hourly')
+  @ReportEndpoint(HourlyReport, 'Users in each hour, with RECENT_HOURS')
+  reportHourly(@Query() query: HourlyQuery, @ClientGone() signal: AbortSignal): Sent<HourlyReport> {
+    return streamed(this.reports.reportHourly(query, signal));
   }
 
   @Get('lifecycle')

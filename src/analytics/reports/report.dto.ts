@@ -10,6 +10,7 @@ import {
   FlagOutput,
   ListOutput,
   TextOutput,
+  TimeOutput,
 } from '../../operations/output.decorators';
 import { AskedEventInput, NameInput, ToInput, Warned } from '../question.dto';
 import { StepsInput, WithinInput } from '../segments/segment.dto';
@@ -57,6 +58,11 @@ export class ReportQuery {
     description: '`json` (default), or `csv`: a row for each point, cell, bucket or step, and group.',
   })
   format?: (typeof FORMATS)[number];
+}
+
+export class HourlyQuery extends ReportQuery {
+  @DayInput({ description: 'The first day. Default: the day before `to`.' })
+  declare from?: string;
 }
 
 export class FunnelQuery extends ReportQuery {
@@ -166,6 +172,29 @@ class ActiveGroup extends IntersectionType(Group, ActiveLists) {}
 export class ActiveReport extends IntersectionType(ReportRange, ActiveLists, Warned) {
   @BreakdownOutput(ActiveGroup)
   breakdown?: ActiveGroup[];
+}
+
+class HourlyPoint {
+  @TimeOutput('When the clock hour begins, in UTC. The segment `{"hour": start}` has its users.')
+  start!: string;
+
+  @CountOutput('Distinct users seen in it, whatever their event.')
+  count!: number;
+
+  @FlagOutput('Whether it is still under way, or began before `RECENT_HOURS` was set.')
+  partial!: boolean;
+}
+
+export class HourlyLists {
+  @ListOutput(HourlyPoint, 'One for each hour of those days that has begun, and is known.')
+  points!: HourlyPoint[];
+}
+
+class HourlyGroup extends IntersectionType(Group, HourlyLists) {}
+
+export class HourlyReport extends IntersectionType(ReportRange, HourlyLists, Warned) {
+  @BreakdownOutput(HourlyGroup)
+  breakdown?: HourlyGroup[];
 }
 
 class LifecyclePoint extends Span {

@@ -15,11 +15,13 @@ import { and, ANYONE, minus, or, type UserSet } from '../../sets/user-set';
 import { Reader, TraitCatalog, WHILE_TRAITS_GROW } from '../../store';
 import { nextTurn } from '../../timers';
 import type { Warned } from '../question.dto';
+import { RecentTimes } from '../recent-times';
 import { EXPORT_FORMATS, TEXT_CELLS } from '../segments/export.service';
 import { SegmentResolver, type Selected } from '../segments/segment-resolver';
 import { Warnings, withWarnings } from '../warnings';
 import { activeReport } from './definitions/active';
 import { funnelReport } from './definitions/funnel';
+import { hourlyReport } from './definitions/hourly';
 import { lifecycleReport } from './definitions/lifecycle';
 import { retentionReport } from './definitions/retention';
 import { stickinessReport } from './definitions/stickiness';
@@ -32,6 +34,8 @@ import {
   FunnelQuery,
   type FunnelReport,
   type Group,
+  HourlyQuery,
+  type HourlyReport,
   type LifecycleReport,
   PeriodQuery,
   type ReportQuery,
@@ -66,6 +70,7 @@ export class ReportService {
     private readonly reader: Reader,
     private readonly traits: TraitCatalog,
     private readonly warnings: Warnings,
+    private readonly times: RecentTimes,
     private readonly calendar: Calendar,
     private readonly settings: Settings,
   ) {}
@@ -73,6 +78,12 @@ export class ReportService {
   @Operation(ActiveQuery)
   reportActive(input: ActiveQuery, signal?: AbortSignal): Promise<ActiveReport | Download> {
     return this.run(activeReport, input, signal);
+  }
+
+  @Operation(HourlyQuery)
+  async reportHourly(input: HourlyQuery, signal?: AbortSignal): Promise<HourlyReport | Download> {
+    const times = await this.times.known('The hourly report');
+    return this.run((query, defaults) => hourlyReport(query, defaults, times), input, signal);
   }
 
   @Operation(PeriodQuery)

@@ -1,24 +1,35 @@
 import type { Type } from '@nestjs/common';
 import { lengthOf } from '../../calendar/day';
 import { resolveRange } from '../../calendar/range';
+import type { Span } from '../../calendar/span';
 import { InputError, quoted } from '../../errors';
 import { checkInput, type Fields } from '../../operations/input-checker';
 import { inputsOf } from '../../operations/input.decorators';
+import { seenIn } from '../../sets/recent';
 import type { Trait } from '../../sets/stored-set';
 import { withAnyValue, withValues } from '../../sets/trait';
 import { NOBODY, type UserSet } from '../../sets/user-set';
+import type { KnownTimes } from '../recent-times';
 import type { Subject } from '../warnings';
 import { daysOfSteps, daysReadBy, DEFAULT_FUNNEL_DAYS, type Funnel, usersOfSteps } from './funnel';
-import { FunnelSegment, Selection, TraitSegment } from './segment.dto';
+import { FunnelSegment, HourSegment, OnlineSegment, Selection, TraitSegment } from './segment.dto';
 import { type Defaults, type ResolvedSelection, resolveSelection, usersOfSelection } from './selection';
 
 /** A segment that holds no other. */
-export type Leaf = ResolvedSelection | Funnel | TraitCondition;
+export type Leaf = ResolvedSelection | Funnel | TraitCondition | Presence;
 
 /** The users with one of a trait's `values`; without them, with any value. */
 interface TraitCondition {
   trait: string;
   values?: string[];
+}
+
+/** The users who were seen in some minutes, or in an hour. */
+interface Presence {
+  spans: Span[];
+  subjects: Subject[];
+  /** What ties a cursor to it: the question as it was asked, so that a list goes on while minutes pass. */
+  toJSON: () => Fields;
 }
 
 /** The traits that a segment names; undefined for one that does not exist. */
@@ -27,8 +38,10 @@ export type Traits = ReadonlyMap<string, Trait | undefined>;
 /** The fields that combine segments. */
 export const OPERATORS = ['and', 'or', 'xor', 'not'];
 
+/** The fields of the forms that need the times of visits. */
+export const PRESENCE_FORMS = ['online', 'hour'];
 /** The fields that make an object something other than a selection. */
-const OTHER_FORMS = ['trait', 'funnel', 'saved', ...OPERATORS];
+const OTHER_FORMS = ['trait', 'funnel', ...PRESENCE_FORMS, 'saved', ...OPERATORS];
 
 export function parseLeaf(fields: Fields, path: string, defaults: Defaults): Leaf {
   if ('trait' in fields) {
@@ -49,6 +62,14 @@ export function parseLeaf(fields: Fields, path: string, defaults: Defaults): Lea
       return resolveSelection(selection, defaults);
     throw new InputError('from is required, unless match is "ever"');
   });
+}
+
+export function parsePresence(fields: Fields, path: string, times: KnownTimes): Leaf {
+  const spans =
+    'online' in fields
+      ? parseForm(OnlineSegment, fields, path, ({ online }) => times.lastMinutes(online))
+      : parseForm(HourSegment, fields, path, ({ hour }) => [times.hourBeginning(hour)]);
+  return { spans, subjects: times.subjectsOf(spans), toJSON: () => fields };
 }
 
 /** Checks fields against the class that documents them. Each refusal begins with a field, and gains its path. */
@@ -74,6 +95,7 @@ export function parseForm<Form, Result>(
 export function usersOfLeaf(leaf: Leaf, traits: Traits): UserSet {
   if ('steps' in leaf) return usersOfSteps(leaf).at(-1)!;
   if ('event' in leaf) return usersOfSelection(leaf);
+  if ('spans' in leaf) return seenIn(leaf.spans);
   const trait = traits.get(leaf.trait);
   if (!trait) return NOBODY;
   return leaf.values ? withValues(trait, leaf.values) : withAnyValue(trait);
@@ -81,6 +103,7 @@ export function usersOfLeaf(leaf: Leaf, traits: Traits): UserSet {
 
 export function subjectsOfLeaf(leaf: Leaf, traits: Traits): Subject[] {
   if ('steps' in leaf) return daysOfSteps(leaf);
+  if ('spans' in leaf) return leaf.subjects;
   return ['event' in leaf ? leaf : { ...leaf, stored: traits.get(leaf.trait) }];
 }
 
@@ -96,5 +119,5 @@ export function unknownsOfLeaf(leaf: Leaf, traits: Traits): number {
 export function sizeOfLeaf(leaf: Leaf): { days: number; values: number } {
   if ('steps' in leaf) return { days: daysReadBy(leaf), values: 0 };
   if ('event' in leaf) return { days: leaf.range ? lengthOf(leaf.range) : 0, values: 0 };
-  return { days: 0, values: leaf.values?.length ?? 0 };
+  return { days: 0, values: 'trait' in leaf ? (leaf.values?.length ?? 0) : 0 };
 }

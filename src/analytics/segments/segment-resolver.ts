@@ -10,12 +10,15 @@ import { parseJson } from '../../operations/json-reader';
 import { AGAIN, retry } from '../../retry';
 import { and, ANYONE, minus, or, type UserSet, xor } from '../../sets/user-set';
 import { SavedSegments, TraitCatalog, WHILE_TRAITS_GROW } from '../../store';
+import { type KnownTimes, RecentTimes } from '../recent-times';
 import { type Subject, suggestionFor } from '../warnings';
 import {
   type Leaf,
   OPERATORS,
   parseForm,
   parseLeaf,
+  parsePresence,
+  PRESENCE_FORMS,
   sizeOfLeaf,
   subjectsOfLeaf,
   type Traits,
@@ -45,6 +48,7 @@ export class SegmentResolver {
   constructor(
     private readonly saved: SavedSegments,
     private readonly traits: TraitCatalog,
+    private readonly times: RecentTimes,
     private readonly calendar: Calendar,
     private readonly settings: Settings,
   ) {}
@@ -57,7 +61,9 @@ export class SegmentResolver {
       return definitions.get(name);
     };
     const defaults = { today, event: this.settings.defaultEvent };
-    const parser = new SegmentParser({ field, defaults, definitionOf, savedAs });
+    let known: Promise<KnownTimes> | undefined;
+    const knownTimes = (asker: string): Promise<KnownTimes> => (known ??= this.times.known(asker));
+    const parser = new SegmentParser({ field, defaults, definitionOf, knownTimes, savedAs });
     const segment = await parser.parse(value);
     const readTraits = (): Promise<Traits> => this.traitsOf(parser.leaves);
     return new ResolvedSegment(segment, parser.leaves, await readTraits(), readTraits);
@@ -91,6 +97,8 @@ interface ParserContext {
   defaults: Defaults;
   /** The segment that is saved under a name. It refuses an unknown one, at `path`. */
   definitionOf: (name: string, path: string) => Promise<unknown>;
+  /** The same for the whole segment, so that all its parts mean one moment. */
+  knownTimes: (asker: string) => Promise<KnownTimes>;
   /** The name under which the whole segment is about to be saved. */
   savedAs?: string;
 }
@@ -116,6 +124,9 @@ class SegmentParser {
     const operator = Object.keys(fields).find((name) => OPERATORS.includes(name));
     if (operator !== undefined) return this.combination(operator, fields, path, depth);
     if ('saved' in fields) return this.saved(fields, path, depth);
+    const timed = PRESENCE_FORMS.find((name) => name in fields);
+    if (timed)
+      return this.counted(parsePresence(fields, path, await this.context.knownTimes(`${path}.${timed}`)));
     return this.counted(parseLeaf(fields, path, this.context.defaults));
   }
 

@@ -9,6 +9,7 @@ import {
   Containment,
   ContainsRequest,
   Count,
+  OnlineQuery,
   SEGMENT_FORMS,
   SegmentPageRequest,
   SegmentRequest,
@@ -33,6 +34,17 @@ export class SelectionController {
   @Endpoint({ role: 'read', summary: 'List active users, a page at a time', reply: Page })
   listActive(@Query() query: SelectionPageQuery, @ClientGone() signal: AbortSignal): Promise<Page> {
     return this.segments.listActive(query, signal);
+  }
+
+  @Get('online')
+  @Endpoint({
+    role: 'read',
+    summary: 'Count the users who are online now',
+    description: 'Needs `RECENT_HOURS`. The segment `{"online": 5}` lists and combines them.',
+    reply: Count,
+  })
+  countOnline(@Query() query: OnlineQuery, @ClientGone() signal: AbortSignal): Promise<Count> {
+    return this.segments.countOnline(query, signal);
   }
 }
 

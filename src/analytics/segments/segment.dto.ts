@@ -1,7 +1,14 @@
-import { LIMITS } from '../../config/limits';
+import { DEFAULT_ONLINE_MINUTES, LIMITS } from '../../config/limits';
 import { grouped } from '../../errors';
 import { ApiProperty } from '../../operations/api-property';
-import { ChoiceInput, CountInput, DayInput, Input, UserIdsInput } from '../../operations/input.decorators';
+import {
+  ChoiceInput,
+  CountInput,
+  DayInput,
+  Input,
+  TextInput,
+  UserIdsInput,
+} from '../../operations/input.decorators';
 import { CountOutput, DayOutput, SEGMENT } from '../../operations/output.decorators';
 import { CursorInput, LimitInput } from '../paging';
 import { ASKED_EVENT, AskedEventQuery, NAME, NameInput, ToInput, Warned } from '../question.dto';
@@ -103,6 +110,32 @@ export class FunnelSegment {
   within?: number;
 }
 
+const ONLINE = 'Users seen in the clock minute under way, or in so many before it, whatever their event.';
+
+export class OnlineSegment {
+  @CountInput(LIMITS.onlineMinutes, {
+    description: `${ONLINE} Needs \`RECENT_HOURS\`.`,
+    required: true,
+    example: DEFAULT_ONLINE_MINUTES,
+  })
+  online!: number;
+}
+
+export class HourSegment {
+  @TextInput({
+    description:
+      'Users seen in the clock hour of `TIME_ZONE` that begins at this ISO 8601 time. Needs `RECENT_HOURS`.',
+    required: true,
+    example: '2024-05-01T10:00:00Z',
+  })
+  hour!: string;
+}
+
+export class OnlineQuery {
+  @CountInput(LIMITS.onlineMinutes, { description: `${ONLINE} Default: ${DEFAULT_ONLINE_MINUTES}.` })
+  minutes?: number;
+}
+
 export class SavedSegmentReference {
   @NameInput({ description: 'The saved segment of this name, as it is defined now.', required: true })
   saved!: string;
@@ -142,6 +175,8 @@ export const SEGMENT_FORMS = [
   Selection,
   TraitSegment,
   FunnelSegment,
+  OnlineSegment,
+  HourSegment,
   SavedSegmentReference,
   AndSegment,
   OrSegment,

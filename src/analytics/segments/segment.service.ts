@@ -1,20 +1,23 @@
 import { Injectable } from '@nestjs/common';
 import { Calendar } from '../../calendar/calendar';
 import { type Day, formatRange } from '../../calendar/day';
-import { checkIdCount, LIMITS } from '../../config/limits';
+import { checkIdCount, DEFAULT_ONLINE_MINUTES, LIMITS } from '../../config/limits';
 import { Settings } from '../../config/settings';
 import { Operation } from '../../operations/operation.decorator';
 import { RedisConnection } from '../../redis/connection';
+import { seenIn } from '../../sets/recent';
 import type { UserSet } from '../../sets/user-set';
 import { Reader } from '../../store';
 import { type UserId, UserIds } from '../../users/user-ids';
 import { type Page, Pager } from '../paging';
+import { RecentTimes } from '../recent-times';
 import { Warnings } from '../warnings';
 import { SegmentResolver } from './segment-resolver';
 import {
   type Containment,
   ContainsRequest,
   type Count,
+  OnlineQuery,
   SegmentPageRequest,
   SegmentRequest,
   Selection,
@@ -31,6 +34,7 @@ export class SegmentService {
     private readonly reader: Reader,
     private readonly pager: Pager,
     private readonly warnings: Warnings,
+    private readonly times: RecentTimes,
     private readonly userIds: UserIds,
     private readonly redis: RedisConnection,
     private readonly calendar: Calendar,
@@ -52,6 +56,13 @@ export class SegmentService {
     const selection = resolveSelection(input, this.defaults(today));
     const listing = { today, question: selection, users: usersOfSelection(selection), subjects: [selection] };
     return this.pager.page(input, listing, signal);
+  }
+
+  @Operation(OnlineQuery)
+  async countOnline({ minutes = DEFAULT_ONLINE_MINUTES }: OnlineQuery, signal?: AbortSignal): Promise<Count> {
+    const times = await this.times.known('The count of those online');
+    const spans = times.lastMinutes(minutes);
+    return this.warnings.attach(times.subjectsOf(spans), this.count(seenIn(spans), signal));
   }
 
   @Operation(SegmentRequest)

@@ -1,11 +1,10 @@
 import { Injectable } from '@nestjs/common';
 import { Calendar } from '../../calendar/calendar';
-import type { Day } from '../../calendar/day';
 import { isSameZone, Zone } from '../../calendar/zone';
 import { checkZoneName } from '../../config/names';
 import { Settings } from '../../config/settings';
-import { Inventory, Recorder } from '../../store';
-import { type UserId, UserIds } from '../../users/user-ids';
+import { Inventory, Recorder, type Visit } from '../../store';
+import { UserIds } from '../../users/user-ids';
 import type { ImportQuery } from '../import.dto';
 import { type Column, userColumn } from '../tables/columns';
 import type { Table } from '../tables/table';
@@ -18,12 +17,6 @@ const USUAL_TIMES = [
   /^(ts|(created|occurred)at|(event|login|activity)(at|date|time|timestamp))$/,
 ];
 const USUAL_EVENTS = [/^event$/, /^event(name|type)$/];
-
-export interface Visit {
-  id: UserId;
-  day: Day;
-  event: string;
-}
 
 export interface RowVisit extends Visit {
   /** Whether the id is a device's, for want of a user's. */
@@ -79,7 +72,7 @@ export class RowReader {
     if (isVisitor && (!this.countsVisitors || isEmpty(visitor))) return 'anonymous';
     const id = this.ids.read(isVisitor ? visitor : user);
     // The event comes last, so that a bad row uses up none of the limit on events.
-    return { id, day: this.times.read(time), event: this.events.read(event), isVisitor };
+    return { id, day: this.times.read(time).day, event: this.events.read(event), isVisitor };
   }
 }
 
@@ -88,7 +81,7 @@ function isIdle({ kinds, idleEvents }: Vendor, event: unknown, kind: unknown): b
   return idleEvents?.includes(event as string) ?? false;
 }
 
-export type RowRules = Omit<TimeRules & IdRules & EventRules, 'format'>;
+export type RowRules = Omit<TimeRules & IdRules & EventRules, 'format'> & { now: number };
 
 /** Gathers what is needed to judge ids, times and events without asking Redis for each. */
 @Injectable()
@@ -104,11 +97,13 @@ export class RowRulesReader {
   async read({ event, dateOrder, timeZone }: ImportQuery): Promise<RowRules> {
     const { settings, userIds, calendar } = this;
     if (timeZone !== undefined) checkZoneName(timeZone);
+    const now = calendar.now();
     return {
       dateOrder,
       settings,
       userIds,
-      today: calendar.today(),
+      now,
+      today: calendar.zone.dayAt(now),
       zone: calendar.zone,
       fileZone: timeZone && !isSameZone(timeZone, settings.timeZone) ? new Zone(timeZone) : undefined,
       defaultEvent: event ?? settings.defaultEvent,

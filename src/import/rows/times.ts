@@ -36,11 +36,12 @@ export class TimeReader {
     private readonly rules: TimeRules,
   ) {}
 
-  read(value: unknown): Day {
+  read(value: unknown): { day: Day; moment?: Moment } {
     if (isEmpty(value)) throw new InputError(`${this.field} is empty`);
     const text = typeof value === 'string' ? value.trim() : typeof value === 'number' ? String(value) : '';
-    const day = text.length > MAX_TIME_LENGTH ? undefined : this.dayOf(text);
-    if (day !== undefined) return this.recordable(day, text);
+    const found = text.length > MAX_TIME_LENGTH ? undefined : this.parse(text);
+    if (typeof found === 'number') return { day: this.recordable(found, text) };
+    if (found) return { day: this.recordable(this.dayOfMoment(found, text), text), moment: found };
     const advice = ADVICE.find(([symptom]) => symptom.test(text.slice(0, MAX_TIME_LENGTH)))?.[1];
     const rule = 'a day such as 2020-05-17 or a time such as 2020-05-17T10:00:00Z';
     throw new InputError(`${this.field} must be ${rule}, not ${quoted(value)}${advice ? `; ${advice}` : ''}`);
@@ -55,18 +56,17 @@ export class TimeReader {
     }
   }
 
-  private dayOf(text: string): Day | undefined {
+  private parse(text: string): Day | Moment | undefined {
     const known = text.length <= MAX_DATE_LENGTH ? this.dates.get(text) : undefined;
     if (known !== undefined) return known;
     const moment = readIsoMoment(text) ?? readNumeric(text);
-    if (moment) return this.dayOfMoment(moment, text);
+    if (moment) return moment;
 
     const spaced = text.replace(/\s+/g, ' ');
     const split = splitClock(spaced);
     const day = this.dayOfDate(split?.date ?? spaced);
     if (!split || day === undefined) return day;
-    const respelled = readIsoMoment(`${formatDay(day)}T${split.isoClock}`);
-    return respelled && this.dayOfMoment(respelled, text);
+    return readIsoMoment(`${formatDay(day)}T${split.isoClock}`);
   }
 
   private dayOfDate(text: string): Day | undefined {

@@ -1,10 +1,12 @@
+import type { Occasion } from '../../calendar/calendar';
+import { instantOf } from '../../calendar/day-parser';
 import { LIMITS } from '../../config/limits';
 import { InputError, quoted } from '../../errors';
 import type { Trait } from '../../sets/stored-set';
-import { parseTraitValue, tooManyTraits, tooManyValues } from '../../store';
+import { parseTraitValue, tooManyTraits, tooManyValues, type Visit } from '../../store';
 import type { UserId } from '../../users/user-ids';
 import { checkDecoded, EventReader, IdReader, isEmpty } from '../rows/cells';
-import type { RowRules, Visit } from '../rows/row-reader';
+import type { RowRules } from '../rows/row-reader';
 import { TimeReader } from '../rows/times';
 import { SEGMENT_TYPES } from '../rows/vendors';
 import { type Fields, isFields, valueAt } from '../tables/table';
@@ -47,12 +49,18 @@ export class MessageReader {
 
   private visitOf({ type, userId, event, timestamp, originalTimestamp }: Fields): Visit {
     const id = this.ids.read(userId);
-    const time = timestamp ?? originalTimestamp;
-    const day = isEmpty(time) ? this.rules.today : this.times.read(time);
+    const { day, time } = this.occasionOf(timestamp ?? originalTimestamp);
     if (type === 'track' && isEmpty(typeof event === 'string' ? event.trim() : event)) {
       throw new InputError('event is required in a track message');
     }
-    return { id, day, event: this.events.read(type === 'track' ? event : undefined) };
+    return { id, day, time, event: this.events.read(type === 'track' ? event : undefined) };
+  }
+
+  private occasionOf(timestamp: unknown): Occasion {
+    const { now, today, zone } = this.rules;
+    if (isEmpty(timestamp)) return { day: today, time: now };
+    const { day, moment } = this.times.read(timestamp);
+    return { day, time: moment && instantOf(moment, zone, now) };
   }
 
   private identityOf(message: Fields): Identity | undefined {

@@ -6,9 +6,9 @@ import { ConflictError, grouped, InputError, TooLargeError } from '../../errors'
 import { groupBy } from '../../lists';
 import { Metrics } from '../../metrics/metrics';
 import { Operation } from '../../operations/operation.decorator';
-import { Recorder, TraitCatalog } from '../../store';
+import { Recorder, TraitCatalog, type Visit } from '../../store';
 import { nextTurn } from '../../timers';
-import { RowRulesReader, type Visit } from '../rows/row-reader';
+import { RowRulesReader } from '../rows/row-reader';
 import { MAX_LISTED_ERRORS } from '../table.dto';
 import { type Identity, MessageReader } from './message-reader';
 import { type MessageError, TrackerBatch, type TrackerReceipt } from './tracker.dto';
@@ -49,7 +49,8 @@ export class TrackerService {
     const sorted = await sortMessages(batch, new MessageReader(rules, storedTraits));
     const { visits, identities, errors } = await this.withoutRefusedEvents(sorted, rules.registered);
 
-    await this.recordVisits(visits);
+    await this.recorder.recordEach(visits);
+    this.metrics.visits.inc(visits.length);
     await this.recordIdentities(identities);
     this.logRejections(errors);
     const [recorded, rejected] = [visits.length + identities.length, errors.length];
@@ -70,14 +71,6 @@ export class TrackerService {
       }
     }
     return { ...sorted, visits, errors: errors.toSorted((a, b) => a.index - b.index) };
-  }
-
-  private async recordVisits(visits: Visit[]): Promise<void> {
-    const days = [...groupBy(visits, ({ event, day }) => `${day} ${event}`).values()];
-    await this.recorder.recordAll(
-      days.map((own) => ({ ...own[0]!, size: own.length, ids: () => own.map(({ id }) => id) })),
-    );
-    this.metrics.visits.inc(visits.length);
   }
 
   private async recordIdentities(identities: Identity[]): Promise<void> {

@@ -4,11 +4,10 @@ import { sumOf } from '../../lists';
 import type { Metrics } from '../../metrics/metrics';
 import type { RedisConnection } from '../../redis/connection';
 import type { EventDay } from '../../sets/series';
-import type { Recorder } from '../../store';
+import type { Recorder, Visit } from '../../store';
 import { nextTurn } from '../../timers';
 import { flatMapInTurns, Turns } from '../../turns';
 import type { Layout } from '../../users/layout';
-import type { Visit } from '../rows/row-reader';
 import { type FarIds, MemoryEstimate } from './memory-estimate';
 import { integerNumbering, type NumberedVisits, type Numbering, StringNumbering } from './numbering';
 

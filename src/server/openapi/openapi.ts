@@ -58,7 +58,8 @@ export function describeApi(app: INestApplication, { idBase, basePath }: Setting
       oneOf: [{ type: 'string' }, { $ref: getSchemaPath('Segment') }],
     },
     Segment: {
-      description: 'A selection, a trait, a funnel, a saved segment, or a combination of segments.',
+      description:
+        'A selection, a trait, a funnel, those online or seen in an hour, a saved segment, or a combination of segments.',
       oneOf: SEGMENT_FORMS.map((form) => ({ $ref: getSchemaPath(form) })),
     },
   };

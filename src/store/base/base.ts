@@ -54,7 +54,7 @@ export class Base {
     this.shards = new Shards(redis, keys, layout);
     this.catalog = new Catalog(redis, keys, this.shards, settings);
     this.scanner = new Scanner(keys, this.shards, this.catalog);
-    this.format = new FormatRecord(redis, keys, this.shards, settings);
+    this.format = new FormatRecord(redis, keys, this.shards, settings, calendar);
     this.existing = new ExistingKeys(redis, keys, this.catalog, this.scanner, this.format, settings);
     this.integerIds = new IntegerIds(settings, layout);
     this.dictionary = new Dictionary(

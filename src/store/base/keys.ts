@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import type { Day } from '../../calendar/day';
+import { formatInstant, type Span } from '../../calendar/span';
 import type { Settings } from '../../config/settings';
 import type { Series } from '../../sets/series';
 import { DayNames, DayPattern } from './day-names';
@@ -16,8 +17,10 @@ interface Family {
   isRead?: boolean;
   /** A service that only started may have left it, so it does not stand in the way of a copy. */
   isLeftByStart?: boolean;
-  /** It holds a series' users, so erasure and repair find it by a scan, whatever the lists say. */
+  /** It holds users, and erasure and repair find it by a scan, whatever the lists say. */
   isScanned?: boolean;
+  /** The rest of its name is the instant at which a minute or an hour begins. */
+  isSpan?: boolean;
 }
 
 const DATA = { isData: true, isRead: true };
@@ -35,6 +38,7 @@ const TABLE = {
     runLock: { name: 'rollup-lock', isLeftByStart: true },
     snapshotLock: { name: 'rollup-lock:' },
     erasureLock: { name: 'eraser:' },
+    wantedHours: { name: 'wanted-hours:', isLeftByStart: true },
     nextOffset: { name: 'next-offset', isData: true },
     offsets: { name: 'offsets:', isData: true },
   },
@@ -56,6 +60,8 @@ const TABLE = {
     unsummarised: { name: 'unsummarised', isRead: true },
     seenEarlier: { name: 'seen-earlier:', ...DATA, isScanned: true },
     droppedList: { name: 'dropped-days:', ...DATA },
+    minute: { name: 'minute:', ...DATA, isScanned: true, isSpan: true },
+    hour: { name: 'hour:', ...DATA, isScanned: true, isSpan: true },
     traits: { name: 'traits', ...DATA },
     digit: { name: 'trait:', ...DATA },
     stamp: { name: 'stamp:' },
@@ -93,6 +99,10 @@ export function globOf(isWanted: (family: Family, id: FamilyId) => boolean): str
   const initials = IDS.filter((id) => isWanted(FAMILIES[id], id)).map((id) => FAMILIES[id].name[0]);
   return `${OWN}[${[...new Set(initials)].join('')}]*`;
 }
+
+/** When the span begins whose key has this name within its shard. */
+export const startOfSpan = (name: string): number =>
+  Date.parse(name.slice(name.indexOf(':', OWN.length) + 1));
 
 export const SUMMARY_NAMES = new DayPattern(`${startOf('summary')}{event}:{YYYY}-{MM}-{DD}`);
 
@@ -164,6 +174,10 @@ export class Shard {
 
   summary(series: Series, through: Day): string {
     return this.prefix + SUMMARY_NAMES.nameOf(series, through);
+  }
+
+  span({ unit, start }: Span): string {
+    return this.of(unit, formatInstant(start));
   }
 
   rollup(name: string): string {

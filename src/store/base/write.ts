@@ -40,7 +40,7 @@ export class Writer {
       );
 
     // Redis is asked each time whether the write is admitted: an answer kept here could outlive the data.
-    const reply = this.format.accepted.version >= version ? await attempt(false) : null;
+    const reply = this.format.allows(version) ? await attempt(false) : null;
     if (reply !== null) return reply;
 
     await this.format.admit(write);

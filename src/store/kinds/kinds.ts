@@ -7,6 +7,7 @@ import { DictionaryCopier } from './dictionary-copier';
 import { SeenEarlier } from './earlier/seen-earlier';
 import type { Kind, SeriesKind } from './kind';
 import { PackedDays } from './packed/packed-days';
+import { Recent } from './recent/recent';
 import { SavedSegments } from './saved-segments';
 import { Traits } from './traits/traits';
 
@@ -16,6 +17,7 @@ export class Kinds {
   readonly plain: PlainDays;
   readonly packed: PackedDays;
   readonly earlier: SeenEarlier;
+  readonly recent: Recent;
   readonly traits: Traits;
   readonly saved: SavedSegments;
   readonly derived: Derived;
@@ -25,19 +27,20 @@ export class Kinds {
   /** Summaries need only the plain days, and go before the kinds whose repair a full Redis may refuse. */
   readonly inRepairOrder: readonly Kind[];
   readonly ofSeries: readonly SeriesKind[];
-  /** Plain days change most often, so they come last. What is derived is built again after a copy. */
+  /** Plain days change most often, so they come last. What is derived is built again after a copy, and recent times begin anew. */
   readonly copiers: readonly Copier[];
 
   constructor(base: Base) {
     this.plain = new PlainDays(base);
     this.packed = new PackedDays(base);
     this.earlier = new SeenEarlier(base);
+    this.recent = new Recent(base);
     this.traits = new Traits(base);
     this.saved = new SavedSegments(base);
     this.derived = new Derived(base, this.earlier.firstKeptDay, this.saved);
 
     this.ofSeries = [this.plain, this.packed, this.earlier];
-    this.all = [...this.ofSeries, this.traits, this.derived];
+    this.all = [...this.ofSeries, this.recent, this.traits, this.derived];
     this.inRepairOrder = [...new Set([this.plain, this.derived, ...this.all])];
     const copied = [this.saved, this.traits, ...this.ofSeries.toReversed()];
     this.copiers = [new DictionaryCopier(base), ...copied.map(({ copier }) => copier)];

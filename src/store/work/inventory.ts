@@ -46,10 +46,23 @@ export class Inventory {
     return sortedByName(new Map([...all, ...kept]));
   }
 
-  /** Both are sorted by name. */
-  async usage(): Promise<{ events: EventUsage[]; traits: { name: string; bytes: number }[] }> {
+  /** The instant from which the minutes and hours have every visit. It needs `RECENT_HOURS`. */
+  recentSince(): Promise<number> {
+    return this.base.format.recentSince();
+  }
+
+  /** The lists are sorted by name. */
+  async usage(): Promise<{
+    events: EventUsage[];
+    traits: { name: string; bytes: number }[];
+    recentBytes?: number;
+  }> {
     await this.base.firstRepair.wait();
-    return { events: await this.usageOfEvents(), traits: await this.kinds.traits.sizes() };
+    return {
+      events: await this.usageOfEvents(),
+      traits: await this.kinds.traits.sizes(),
+      recentBytes: await this.kinds.recent.bytes(),
+    };
   }
 
   /** Whether any of some sets has a plain day. Another program's count at once, though no list has them before a repair. */

@@ -1,5 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import pMap from 'p-map';
+import type { Occasion } from '../../calendar/calendar';
 import type { Day } from '../../calendar/day';
 import { groupBy } from '../../lists';
 import { type EventDay, type SeriesDay, seriesOf } from '../../sets/series';
@@ -9,6 +10,7 @@ import { addOffsets, addUsers, enrol, registerDay, type WrittenDay } from '../ki
 import { Lease } from '../kinds/days/lease';
 import { Kinds } from '../kinds/kinds';
 import { addPacked, isPackable } from '../kinds/packed/packing';
+import type { LiveSpan } from '../kinds/recent/recent';
 import type { Assignment } from '../kinds/traits/trait-writer';
 
 /** A visit waits behind all that is under way, so fewer large days than small ones are written at once. */
@@ -24,6 +26,14 @@ export interface Visits extends EventDay {
   offsets?: () => Uint32Array;
   /** Covers the `offsets` of string ids. If it lapses, the visits must be recorded again without it. */
   lease?: Lease;
+  /** The minute and the hour that all of them share. */
+  spans?: readonly LiveSpan[];
+}
+
+/** One user's visit. */
+export interface Visit extends Occasion {
+  event: string;
+  id: UserId;
 }
 
 /** Records visits and traits, in the fastest way that the users' ids allow. After a failure, recording again is safe. */
@@ -38,27 +48,57 @@ export class Recorder {
     this.hasStringIds = base.settings.userIds === 'string';
   }
 
-  /** Resolves once Redis has every bit. */
-  async record(event: string, day: Day, ids: readonly UserId[]): Promise<void> {
-    await this.write(await this.writtenDayOf({ event, day }), ids);
+  /** For how many hours the store keeps the times of visits, as of the last write; 0 if it notes only their days. */
+  get recentHours(): number {
+    return this.base.format.recentHours;
   }
 
-  /** As `record`, for a few users. Returns those who were not recorded on that day before. */
-  async recordAndTellNew(event: string, day: Day, ids: readonly UserId[]): Promise<Set<UserId>> {
-    return new Set(await addUsers(this.base, await this.writtenDayOf({ event, day }), [...new Set(ids)]));
+  /** Resolves once Redis has every bit. */
+  async record(event: string, occasion: Occasion, ids: readonly UserId[]): Promise<void> {
+    const day = await this.writtenDayOf({ event, day: occasion.day });
+    await this.bySpans([occasion], ([group]) => this.write({ ...day, spans: group!.spans }, ids));
+  }
+
+  /** As `record`, for a few visits of one event and day. Returns the users who were not recorded on that day before. */
+  async recordAndTellNew(visits: readonly Visit[]): Promise<Set<UserId>> {
+    const [day, added] = [await this.writtenDayOf(visits[0]!), new Set<UserId>()];
+    await this.bySpans(visits, async (groups) => {
+      for (const { spans, own } of groups) {
+        const distinct = [...new Set(own.map(({ id }) => id))];
+        for (const id of await addUsers(this.base, { ...day, spans }, distinct)) added.add(id);
+      }
+    });
+    return added;
+  }
+
+  /** As `record`, for visits of any events and times. */
+  recordEach(visits: readonly Visit[]): Promise<void> {
+    return this.bySpans(visits, (groups) =>
+      this.recordAll(
+        groups.flatMap(({ spans, own }) =>
+          [...groupBy(own, ({ event, day }) => `${day} ${event}`).values()].map((alike) => ({
+            ...alike[0]!,
+            spans,
+            size: alike.length,
+            ids: () => alike.map(({ id }) => id),
+          })),
+        ),
+      ),
+    );
   }
 
   /** As `record`, for many days. Those that are old enough are written packed. */
   async recordAll(all: readonly Visits[], signal?: AbortSignal): Promise<void> {
     const firstKept = (await this.kinds.earlier.firstKeptDay.read()) ?? -Infinity;
     const recordDay = async (visits: Visits): Promise<void> => {
-      const { ids, offsets, lease } = visits;
+      const { ids, offsets, lease, spans } = visits;
       signal?.throwIfAborted();
       if (lease?.hasLapsed) return;
-      const day = { ...seriesDayOf(visits), lease, isDropped: visits.day < firstKept };
+      const day = { ...seriesDayOf(visits), lease, spans, isDropped: visits.day < firstKept };
       if (lease) return addOffsets(this.base, day, offsets!());
       const known = (): number[] | undefined => offsets && [...offsets()];
-      if (!day.isDropped && isPackable(this.base, day)) return this.writePacked(day, ids(), known());
+      if (!day.isDropped && !spans?.length && isPackable(this.base, day))
+        return this.writePacked(day, ids(), known());
       if (offsets && !this.hasStringIds) return addOffsets(this.base, day, offsets());
       return this.write(day, ids(), known());
     };
@@ -94,6 +134,27 @@ export class Recorder {
   /** Whether `recordAll` writes that day packed, where it is sparse enough. */
   mayPack(event: string, day: Day): boolean {
     return isPackable(this.base, seriesDayOf({ event, day }));
+  }
+
+  /**
+   * Divides visits by the minute and hour that the store notes of them, and writes them. If that write shows that
+   * another replica has raised `RECENT_HOURS`, it is repeated.
+   */
+  private async bySpans<Timed extends Occasion>(
+    visits: readonly Timed[],
+    write: (groups: { spans: LiveSpan[]; own: Timed[] }[]) => Promise<void>,
+  ): Promise<void> {
+    for (let hours = -1; hours < this.recentHours;) {
+      hours = this.recentHours;
+      const timed = visits.map((visit) => ({ visit, spans: this.kinds.recent.spansAt(visit.time) }));
+      const groups = groupBy(timed, ({ spans }) => spans.map(({ span }) => span.start).join());
+      await write(
+        [...groups.values()].map((alike) => ({
+          spans: alike[0]!.spans,
+          own: alike.map(({ visit }) => visit),
+        })),
+      );
+    }
   }
 
   private async writtenDayOf(visit: EventDay): Promise<WrittenDay> {

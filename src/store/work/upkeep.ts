@@ -32,6 +32,8 @@ export class Upkeep {
     // A wrong clock may have put the first kept day so late that even today is refused, so the start waits for this.
     // If it fails, the repair tries again and logs why.
     await firstKeptDay.recover().catch(() => undefined);
+    // From here on, the other replicas note the times of visits too. If it fails, the first write or `refresh` does it.
+    await this.kinds.recent.settleHours().catch(() => undefined);
     // A KEEP_DAYS that was raised moves it further back. Only a start does that, since another replica may have a lower one.
     const recovery = firstKeptDay.recover(this.base.settings.keepDays).catch(() => undefined);
     this.base.firstRepair.begin(recovery.then(firstRun), stop);
@@ -59,6 +61,7 @@ export class Upkeep {
   async refresh(signal: AbortSignal): Promise<void> {
     await this.base.format.check();
     await this.eraser.finishAbandoned(signal);
+    await this.kinds.recent.settleHours();
     await this.kinds.derived.refresh(signal);
   }
 }

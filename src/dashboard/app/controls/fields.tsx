@@ -46,7 +46,7 @@ export function DateField({
   );
 }
 
-export function DaysField({ value, onChange, ...props }: ControlProps<number>): JSX.Element {
+export function CountField({ value, onChange, ...props }: ControlProps<number>): JSX.Element {
   return (
     <Input
       {...props}

@@ -20,6 +20,7 @@ export const LIMITS = {
   points: 1100,
   cohorts: 120,
   steps: 10,
+  onlineMinutes: 30,
 };
 
 export interface RangeRules {

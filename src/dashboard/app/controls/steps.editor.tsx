@@ -1,7 +1,7 @@
 import type { JSX } from 'preact';
 import { type Service, usualEvent, useService } from '../service/service-context';
 import { RemoveButton } from './choices';
-import { DaysField } from './fields';
+import { CountField } from './fields';
 import { LIMITS, type Objection } from './objections';
 import { EventPicker } from './picker';
 
@@ -50,7 +50,7 @@ export function StepsEditor({ steps, within, objection, onSteps, onWithin }: Pro
         </button>
       )}
       <span class="term">
-        within <DaysField label="Within" value={within} objection={objection} onChange={onWithin} /> days
+        within <CountField label="Within" value={within} objection={objection} onChange={onWithin} /> days
       </span>
     </>
   );

@@ -9,7 +9,7 @@ export interface Reach extends Span {
   events: string[];
 }
 
-/** One that only asks about traits reaches no event and no day. */
+/** One that only asks about traits, minutes or hours reaches no event and no day. */
 export function reachOf(segment: Segment, service: Service): Reach | undefined {
   const reaches = leavesOf(nodeOf(segment)).flatMap((leaf) => reachOfLeaf(leaf, service) ?? []);
   if (reaches.length === 0) return undefined;
@@ -22,7 +22,7 @@ export function reachOf(segment: Segment, service: Service): Reach | undefined {
 
 function reachOfLeaf(leaf: Leaf, service: Service): Reach | undefined {
   const { today, defaultEvent, events, savedSegments } = service;
-  if ('trait' in leaf) return undefined;
+  if ('trait' in leaf || 'online' in leaf || 'hour' in leaf) return undefined;
   if ('saved' in leaf) {
     const saved = savedSegments.find(({ name }) => name === leaf.saved);
     return saved && reachOf(saved.segment, service);

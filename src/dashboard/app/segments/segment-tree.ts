@@ -6,7 +6,9 @@ export type Selection = Schemas['Selection'];
 export type TraitLeaf = Extract<Segment, { trait: string }>;
 export type FunnelLeaf = Extract<Segment, { funnel: string[] }>;
 export type SavedLeaf = Extract<Segment, { saved: string }>;
-export type Leaf = Selection | TraitLeaf | FunnelLeaf | SavedLeaf;
+export type OnlineLeaf = Extract<Segment, { online: number }>;
+export type HourLeaf = Extract<Segment, { hour: string }>;
+export type Leaf = Selection | TraitLeaf | FunnelLeaf | OnlineLeaf | HourLeaf | SavedLeaf;
 
 /** A segment in the shape that the builder edits, where any node can be negated. */
 export type Condition = { isNegated: boolean; leaf: Leaf };
@@ -48,7 +50,9 @@ function isLeafField([field, value]: [string, unknown]): boolean {
   if (value === undefined) return true;
   if (field === 'in') return Array.isArray(value) && value.every((one) => typeof one !== 'object');
   if (field === 'funnel') return Array.isArray(value) && value.every((one) => typeof one === 'string');
-  return typeof value === (['minDays', 'minStreak', 'within'].includes(field) ? 'number' : 'string');
+  return (
+    typeof value === (['minDays', 'minStreak', 'within', 'online'].includes(field) ? 'number' : 'string')
+  );
 }
 
 export function segmentOf(node: Node): Segment {

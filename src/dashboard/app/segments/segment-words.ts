@@ -28,6 +28,9 @@ function leafWords(leaf: Leaf, isNegated: boolean, { today, defaultEvent }: Cont
     const values = leaf.in?.map((value) => `“${String(value)}”`).join(' or ');
     return `${isNegated ? 'do not have' : 'have'} ${values ? `${leaf.trait} ${values}` : `any ${leaf.trait}`}`;
   }
+  if ('online' in leaf)
+    return `${isNegated ? 'were not' : 'were'} online in the last ${counted(leaf.online, 'minute')}`;
+  if ('hour' in leaf) return `${isNegated ? 'were not' : 'were'} seen in the hour from ${leaf.hour}`;
   if ('funnel' in leaf) {
     const { funnel, within = DEFAULT_FUNNEL_DAYS } = leaf;
     const steps = `${funnel.map(named).join(' → ')} within ${counted(within, 'day')}`;

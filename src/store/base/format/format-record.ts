@@ -1,3 +1,4 @@
+import type { Calendar } from '../../../calendar/calendar';
 import type { Settings } from '../../../config/settings';
 import { SetupError, UnavailableError } from '../../../errors';
 import type { RedisConnection } from '../../../redis/connection';
@@ -12,8 +13,10 @@ import {
   differencesInMeaning,
   type Format,
   formatOf,
+  knownSince,
   parseFormat,
   UNFINISHED,
+  withRecent,
 } from './format';
 
 export interface Admission {
@@ -29,7 +32,7 @@ export interface Admission {
 /** Keeps the settings that the data was written with, and refuses others. It is written with the first data. */
 export class FormatRecord {
   /** The latest record that was found to agree with this process's settings. */
-  accepted: { record: string; version: number };
+  accepted: { record: string; format: Format };
   private readonly own: Format;
   /** While this process copies into the store: the version that the copy needs so far. */
   private copiedVersion?: number;
@@ -39,9 +42,21 @@ export class FormatRecord {
     private readonly keys: Keys,
     private readonly shards: Shards,
     private readonly settings: Settings,
+    private readonly calendar: Calendar,
   ) {
     this.own = formatOf(settings);
-    this.accepted = { record: JSON.stringify(this.own), version: this.own.version };
+    this.accepted = { record: JSON.stringify(this.own), format: this.own };
+  }
+
+  /** For how many hours a write must note its visits' times: by the record, or by this process's setting. 0 for none. */
+  get recentHours(): number {
+    return Math.max(this.accepted.format.recent?.hours ?? 0, this.settings.recentHours ?? 0);
+  }
+
+  /** Whether the accepted record lets this process write something of that version as it is. */
+  allows(version: number): boolean {
+    const { format } = this.accepted;
+    return format.version >= version && this.withOwnHours(format) === format;
   }
 
   /** Refuses settings that disagree with the data, and writes nothing. Says whether there is a record. */
@@ -65,6 +80,19 @@ export class FormatRecord {
     return this.copiedVersion ?? (await whileRunning(this.read())).format.version;
   }
 
+  /** The instant from which the minutes and hours have every visit. For a process with `RECENT_HOURS`. */
+  async recentSince(): Promise<number> {
+    return knownSince((await whileRunning(this.read())).format.recent!, this.calendar);
+  }
+
+  /** Gives the record this process's `RECENT_HOURS`, or none, if it still has these hours. */
+  async changeRecentHours(from: number): Promise<void> {
+    const [{ record, format }, hours] = [await whileRunning(this.read()), this.settings.recentHours];
+    if (format.recent?.hours !== from) return;
+    const since = knownSince(format.recent, this.calendar);
+    await this.replace(record, { ...format, recent: hours ? { hours, since } : undefined });
+  }
+
   /** Precedes a write: checks the record, and writes or raises it where needed. */
   async admit({ version = 1, register }: Admission = {}): Promise<void> {
     if (this.copiedVersion !== undefined) {
@@ -83,7 +111,7 @@ export class FormatRecord {
   async beginCopy(): Promise<string | null> {
     const mark = JSON.stringify({ ...this.own, layout: UNFINISHED });
     this.copiedVersion = this.own.version;
-    this.accepted = { record: mark, version: this.own.version };
+    this.accepted = { record: mark, format: this.own };
     return this.redis.run((client) => client.set(this.keys.of('format'), mark, 'NX', 'GET'));
   }
 
@@ -98,14 +126,21 @@ export class FormatRecord {
   private async read(): Promise<{ record: string | null; format: Format; isStored: boolean }> {
     const stored = await this.redis.run((client) => client.get(this.keys.of('format')));
     const record = stored ?? (await this.copyInFirstShard());
-    if (record === null) return { record, format: this.own, isStored: false };
+    if (record === null) return { record, format: this.withOwnHours(this.own, true), isStored: false };
     const format = parseFormat(record, this.keys.of('format'));
     if (record !== this.accepted.record && !(await this.agrees(format, this.own))) {
       const version = Math.max(format.version, this.own.version);
-      return { record, format: { ...this.own, version }, isStored: false };
+      const renewed = { ...this.own, version, recent: format.recent };
+      return { record, format: this.withOwnHours(renewed), isStored: false };
     }
-    this.accepted = { record, version: format.version };
-    return { record, format, isStored: stored !== null };
+    this.accepted = { record, format };
+    const needed = this.withOwnHours(format);
+    return { record, format: needed, isStored: stored !== null && needed === format };
+  }
+
+  private withOwnHours(format: Format, isNew = false): Format {
+    const { recentHours } = this.settings;
+    return recentHours ? withRecent(format, recentHours, isNew, this.calendar.now()) : format;
   }
 
   private async copyInFirstShard(): Promise<string | null> {
@@ -117,7 +152,7 @@ export class FormatRecord {
     const record = JSON.stringify(format);
     const change = { expected: earlier ?? '', orAbsent: true, value: record };
     if (!(await replaceValue(this.redis, this.keys.of('format'), change))) return false;
-    this.accepted = { record, version: format.version };
+    this.accepted = { record, format };
     // Without their copies, other replicas read the new record before their next write.
     const forget = (shard: Shard): Promise<number> =>
       this.redis.run((client) => client.del(shard.of('formatCopy')));

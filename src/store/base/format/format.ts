@@ -1,5 +1,8 @@
 import { IANAZone } from 'luxon';
 import { isDeepStrictEqual } from 'node:util';
+import { type Calendar, CLOCK_SKEW_MS } from '../../../calendar/calendar';
+import { MS_PER_HOUR } from '../../../calendar/day';
+import { hourAt } from '../../../calendar/span';
 import { isSameZone } from '../../../calendar/zone';
 import { DEFAULT_DAY_KEY } from '../../../config/day-key';
 import { type Settings, variableOf } from '../../../config/settings';
@@ -7,11 +10,14 @@ import { SetupError } from '../../../errors';
 import { DICTIONARY_SHAPES, type DictionaryShape } from '../dictionary/entries';
 
 /** The newest format that this Rollcall knows. docs/migrating.md says when a store gets which. */
-const FORMAT_VERSION = 2;
+const FORMAT_VERSION = 3;
 /** The oldest format whose readers know packed and dropped days. */
 export const FORMAT_WITH_MOVES = 2;
 /** An older release would leave an erased user behind in traits and snapshots. */
 export const FORMAT_WITH_TRAITS_AND_SNAPSHOTS = 2;
+
+/** An older release would leave an erased user behind in minutes and hours, and note none of its own visits there. */
+const FORMAT_WITH_RECENT = 3;
 
 /** The record's layout while `rollcall reshard` copies. */
 export const UNFINISHED = 'half-copied';
@@ -28,6 +34,15 @@ export interface Format extends Pick<Settings, StoredField> {
   dayKey?: string;
   /** The event whose days a `dayKey` without `{event}` names. */
   dayKeyEvent?: string;
+  /** Absent unless every write notes its visits' minute and hour. */
+  recent?: RecentFormat;
+}
+
+interface RecentFormat {
+  /** For how long an hour is kept. */
+  hours: number;
+  /** The instant from which every visit was noted, in milliseconds since 1970. */
+  since: number;
 }
 
 export function formatOf({ timeZone, userIds, idBase, layout, dayKey, defaultEvent }: Settings): Format {
@@ -40,6 +55,19 @@ export function formatOf({ timeZone, userIds, idBase, layout, dayKey, defaultEve
     dayKey,
     dayKeyEvent: dayKey.includes('{event}') ? undefined : defaultEvent,
   };
+}
+
+/** The same format if it notes the times of visits, and otherwise one that does. `isNew` says that nothing was written yet. */
+export function withRecent(format: Format, hours: number, isNew: boolean, now: number): Format {
+  // A start in the future was noted by a wrong clock.
+  if (format.recent && format.recent.since <= now + CLOCK_SKEW_MS) return format;
+  const version = Math.max(format.version, FORMAT_WITH_RECENT);
+  return { ...format, version, recent: { hours, since: isNew ? 0 : now } };
+}
+
+/** The instant from which every visit was noted, and is still kept. */
+export function knownSince({ hours, since }: RecentFormat, calendar: Calendar): number {
+  return Math.max(since, hourAt(calendar.now() - hours * MS_PER_HOUR, calendar.zone).start);
 }
 
 /** Refuses a record that no settings would make readable. */

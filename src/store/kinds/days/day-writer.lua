@@ -1,20 +1,29 @@
 --include ../../base/changes.lua
 --include ../../base/roaring.lua
+--include ../recent/expiry.lua
 --include lease.lua
 
--- These write args.day into keys.day, which grows to args.allocation bytes. keys.temporary are two scratch keys.
+-- These write args.day into keys.day. The same users go into keys.spans, which are their minute and hour, if any, and
+-- live for args.lifetimes. Each bitmap grows to args.allocation bytes. keys.temporary are two scratch keys.
 
-local function allocate()
-  local bytes, length = tonumber(args.allocation), redis.call('STRLEN', keys.day)
+local function allocate(key)
+  local bytes, length = tonumber(args.allocation), redis.call('STRLEN', key)
   if length >= bytes then return end
   local last, scratch = string.format('%d', bytes - 1), keys.temporary[1]
-  if length == 0 then return redis.call('SETRANGE', keys.day, last, '\0') end
-  -- BITOP allocates exactly, where SETRANGE would double. It drops the expiry, which another program may have set.
-  local expiry = redis.call('PEXPIRETIME', keys.day)
+  if length == 0 then return redis.call('SETRANGE', key, last, '\0') end
+  -- BITOP allocates exactly, where SETRANGE would double. It drops the expiry, which another program may have given a day.
+  local expiry = redis.call('PEXPIRETIME', key)
   redis.call('SETRANGE', scratch, last, '\0')
-  redis.call('BITOP', 'OR', keys.day, keys.day, scratch)
+  redis.call('BITOP', 'OR', key, key, scratch)
   redis.call('DEL', scratch)
-  if expiry > 0 then redis.call('PEXPIREAT', keys.day, string.format('%d', expiry)) end
+  if expiry > 0 then redis.call('PEXPIREAT', key, string.format('%d', expiry)) end
+end
+
+local function write_spans(write)
+  for index, key in ipairs(keys.spans) do
+    write(key)
+    keep_for(key, args.lifetimes[index])
+  end
 end
 
 -- A repeat is no change, unless another program wrote the day and nothing lists it yet.
@@ -25,13 +34,13 @@ local function close_day(has_changed)
   if has_changed or (not is_listed() and redis.call('EXISTS', keys.day) == 1) then note_change(args.day, keys.day) end
 end
 
--- Adds the bits of args.bytes, from the byte args.start on, but for those that are being erased.
-local function merge_bytes()
+-- Adds the bits of args.bytes, from the byte args.start on, but for those that are being erased. Says whether the bitmap changed.
+local function merge_into(key)
   local first, bytes = args.start, args.bytes
   local last = string.format('%d', first + #bytes - 1)
-  allocate()
-  local is_empty = redis.call('BITPOS', keys.day, 1, first, last) < 0
-  local earlier = not is_empty and redis.call('GETRANGE', keys.day, first, last)
+  allocate(key)
+  local is_empty = redis.call('BITPOS', key, 1, first, last) < 0
+  local earlier = not is_empty and redis.call('GETRANGE', key, first, last)
   if earlier or redis.call('EXISTS', keys.fence) == 1 then
     local merged, other = unpack(keys.temporary)
     redis.set_repl(redis.REPL_NONE)
@@ -45,15 +54,16 @@ local function merge_bytes()
     redis.call('DEL', merged, other)
     redis.set_repl(redis.REPL_ALL)
   end
-  if bytes ~= earlier then redis.call('SETRANGE', keys.day, first, bytes) end
-  close_day(bytes ~= earlier)
+  if bytes ~= earlier then redis.call('SETRANGE', key, first, bytes) end
+  return bytes ~= earlier
 end
 
 --script mergeBytes
 -- Returns an empty text; or "lapsed" if the lease has.
 if not may_write() then return nil end
 if has_lapsed() then return 'lapsed' end
-merge_bytes()
+close_day(merge_into(keys.day))
+write_spans(merge_into)
 return ''
 
 --script setBits
@@ -73,30 +83,44 @@ end
 
 local bits, is_refused = cjson.decode(args.bits), claim_offsets()
 local fenced, has_packed = fenced_among(bits), redis.call('EXISTS', keys.packed) == 1
--- One BITFIELD costs Redis about a fifth less than a SETBIT for each.
-local outcomes, operations, indexes, count = {}, {}, {}, 0
+local outcomes, allowed = {}, {}
 for index = 1, #bits do
-  local position = bits[index]
   outcomes[index] = is_refused[index] and 'r' or '-'
-  if not (is_refused[index] or fenced[position] or has_packed and is_packed(position)) then
+  if not (is_refused[index] or fenced[bits[index]]) then allowed[#allowed + 1] = index end
+end
+
+-- Returns a function that sets the bits at these indexes in a key, and gives their earlier values.
+-- One BITFIELD costs Redis about a fifth less than a SETBIT for each.
+local function setter_of(indexes)
+  local operations = {}
+  for count = 1, #indexes do
     local at = 4 * count
     -- One by one, since a table that is filled in order grows fastest.
-    operations[at + 1] = 'SET'
-    operations[at + 2] = 'u1'
-    operations[at + 3] = position
-    operations[at + 4] = '1'
-    count = count + 1
-    indexes[count] = index
+    operations[at - 3] = 'SET'
+    operations[at - 2] = 'u1'
+    operations[at - 1] = bits[indexes[count]]
+    operations[at] = '1'
+  end
+  return function(key)
+    if #indexes == 0 then return {} end
+    allocate(key)
+    return redis.call('BITFIELD', key, unpack(operations))
+  end
+end
+
+local unpacked, set_allowed = allowed, setter_of(allowed)
+if has_packed then
+  unpacked = {}
+  for _, index in ipairs(allowed) do
+    if not is_packed(bits[index]) then unpacked[#unpacked + 1] = index end
   end
 end
 
 local has_changed = false
-if count > 0 then
-  allocate()
-  local earlier = redis.call('BITFIELD', keys.day, unpack(operations))
-  for written = 1, count do
-    if earlier[written] == 0 then outcomes[indexes[written]], has_changed = 'a', true end
-  end
+local earlier = (#unpacked == #allowed and set_allowed or setter_of(unpacked))(keys.day)
+for written = 1, #earlier do
+  if earlier[written] == 0 then outcomes[unpacked[written]], has_changed = 'a', true end
 end
 close_day(has_changed)
+write_spans(set_allowed)
 return table.concat(outcomes)

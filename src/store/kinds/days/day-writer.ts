@@ -11,6 +11,7 @@ import { FORMAT_WITH_MOVES } from '../../base/format/format';
 import type { Shard } from '../../base/keys';
 import { USERS_PER_WRITE } from '../../base/write';
 import type { Chunk } from '../copier';
+import type { LiveSpan } from '../recent/recent';
 import type { Lease } from './lease';
 import lua from './day-writer.lua';
 
@@ -31,6 +32,8 @@ export interface WrittenDay extends SeriesDay {
   isDropped?: boolean;
   /** Lets string ids be written by their offsets alone. A write that finds it lapsed marks it so, and sets nothing. */
   lease?: Lease;
+  /** The minute and the hour that get the same users, in the same script. */
+  spans?: readonly LiveSpan[];
 }
 
 interface Target extends WrittenDay {
@@ -143,13 +146,25 @@ function write(
   payload: ScriptArgs,
   claims?: readonly User[],
 ): Promise<Outcomes> {
-  const { shard, series, day, isDropped, lease, highestBit } = target;
+  const { shard, series, day, isDropped, lease, spans = [], highestBit } = target;
   const proof = lease?.proofIn(shard);
   return base.writer.write({
     shard,
     script,
-    keys: { ...keysOfDay(shard, target), packed: shard.of('packed', series), ...proof?.keys },
-    args: { series, day, allocation: base.layout.bytesToAllocate(highestBit), ...payload, ...proof?.args },
+    keys: {
+      ...keysOfDay(shard, target),
+      packed: shard.of('packed', series),
+      spans: spans.map(({ span }) => shard.span(span)),
+      ...proof?.keys,
+    },
+    args: {
+      series,
+      day,
+      allocation: base.layout.bytesToAllocate(highestBit),
+      lifetimes: spans.map(({ lifetime }) => lifetime),
+      ...payload,
+      ...proof?.args,
+    },
     claims,
     version: isDropped ? FORMAT_WITH_MOVES : undefined,
     register: () => registerDay(base, target),

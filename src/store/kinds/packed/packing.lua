@@ -5,7 +5,7 @@
 -- Returns 1; or 0, having done nothing, if the piece has changed since it was read.
 local function move_piece()
   if not is_as_read() then return 0 end
-  merge_bytes()
+  close_day(merge_into(keys.day))
   store_edits()
   note_move(args.day)
   return 1

@@ -2,7 +2,7 @@ import type { Day } from '../../../calendar/day';
 import { KeyTracker } from '../../../redis/key-tracker';
 import { performance } from '../../../timers';
 import type { Base } from '../../base/base';
-import { familyOf, OWN, type Shard } from '../../base/keys';
+import { familyOf, OWN, startOfSpan, type Shard } from '../../base/keys';
 import type { AnswerCache, KeptAnswer } from './answer-cache';
 
 /** When more keys than this have changed, the log starts afresh. */
@@ -14,7 +14,7 @@ export type Moment = number;
 interface Place {
   /** Undefined for a key that belongs to no shard. */
   shard?: number;
-  /** Set for a day key. */
+  /** Set for the key of a day, or of a minute or an hour in it. */
   day?: Day;
 }
 
@@ -80,9 +80,10 @@ export class ChangeLog {
   /** Undefined for a key whose changes are not noted. */
   placeOf(key: string): Place | undefined {
     if (!this.isReported(key)) return undefined;
-    const { keys, settings } = this.base;
+    const { keys, settings, calendar } = this.base;
     const { index: shard, name = key.slice(settings.keyPrefix.length) } = keys.split(key) ?? {};
     const family = familyOf(name);
+    if (family?.isSpan) return { shard, day: calendar.zone.dayAt(startOfSpan(name)) };
     if (family) return family.isRead ? { shard } : undefined;
     const day = keys.dayNames.parse(name)?.day;
     return day === undefined ? undefined : { shard, day };

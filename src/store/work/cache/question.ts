@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import type { Day } from '../../../calendar/day';
 import { childrenFirst } from '../../../evaluator/walk';
-import { daysBehind, type StoredSet } from '../../../sets/stored-set';
+import { daysChanging, type StoredSet } from '../../../sets/stored-set';
 import { type Combination, or, type UserSet } from '../../../sets/user-set';
 import { forEachInTurns } from '../../../turns';
 
@@ -69,7 +69,7 @@ export class Question {
 
   private divide(whole: StoredSet): UserSet {
     this.stored.push(whole);
-    const days = daysBehind(whole);
+    const days = daysChanging(whole);
     const isOpen = days !== undefined && days.to >= this.today;
     if (isOpen && days.from < this.today) {
       const finished = this.addPart(this.finishedParts, { whole, takes: 'finished' });

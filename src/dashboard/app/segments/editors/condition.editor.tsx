@@ -7,7 +7,7 @@ import { type Service, usualEvent, useService } from '../../service/service-cont
 import { startOfLast } from '../../text/days';
 import { leafObjection } from '../segment-objections';
 import { type Condition, DEFAULT_FUNNEL_DAYS, type Leaf } from '../segment-tree';
-import { FunnelEditor, type LeafProps, SavedEditor } from './leaf-editors';
+import { FunnelEditor, type LeafProps, OnlineEditor, SavedEditor } from './leaf-editors';
 import { SelectionEditor } from './selection.editor';
 import { TraitEditor } from './trait.editor';
 
@@ -16,6 +16,8 @@ const VERBS = {
   event: ['did', 'did not do'],
   trait: ['have the trait', 'do not have the trait'],
   funnel: ['completed the funnel', 'did not complete the funnel'],
+  online: ['were online', 'were not online'],
+  hour: ['were seen in the hour', 'were not seen in the hour'],
   saved: ['are in the saved segment', 'are not in the saved segment'],
 } as const;
 
@@ -33,6 +35,7 @@ function freshLeaves(service: Service): Partial<Record<Kind, Leaf>> {
     event: { event: usualEvent(service), from },
     trait: trait === undefined ? undefined : { trait },
     funnel: funnel.length < 2 ? undefined : { funnel, from, within: DEFAULT_FUNNEL_DAYS },
+    online: service.recentHours === null ? undefined : { online: 5 },
     saved: saved && { saved: saved.name },
   };
 }
@@ -75,6 +78,8 @@ export function ConditionEditor({ condition: { leaf, isNegated }, onChange }: Pr
 function LeafEditor({ leaf, ...props }: LeafProps<Leaf>): JSX.Element {
   if ('trait' in leaf) return <TraitEditor leaf={leaf} {...props} />;
   if ('funnel' in leaf) return <FunnelEditor leaf={leaf} {...props} />;
+  if ('online' in leaf) return <OnlineEditor leaf={leaf} {...props} />;
+  if ('hour' in leaf) return <span>from {leaf.hour}</span>;
   if ('saved' in leaf) return <SavedEditor leaf={leaf} {...props} />;
   return <SelectionEditor leaf={leaf} {...props} />;
 }

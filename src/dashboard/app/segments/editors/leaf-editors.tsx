@@ -1,11 +1,18 @@
 import type { JSX } from 'preact';
+import { CountField } from '../../controls/fields';
 import type { Objection } from '../../controls/objections';
 import { Picker } from '../../controls/picker';
 import { LAST_DAYS, type Preset, RangePicker } from '../../controls/range-picker';
 import { StepsEditor } from '../../controls/steps.editor';
 import { useService } from '../../service/service-context';
 import { rangeRulesOf } from '../segment-objections';
-import { DEFAULT_FUNNEL_DAYS, type FunnelLeaf, type SavedLeaf, type Selection } from '../segment-tree';
+import {
+  DEFAULT_FUNNEL_DAYS,
+  type FunnelLeaf,
+  type OnlineLeaf,
+  type SavedLeaf,
+  type Selection,
+} from '../segment-tree';
 
 export interface LeafProps<Leaf> {
   leaf: Leaf;
@@ -48,6 +55,21 @@ export function FunnelEditor(props: LeafProps<FunnelLeaf>): JSX.Element {
       />
       <span>of entering in</span>
       <LeafRange {...props} />
+    </>
+  );
+}
+
+export function OnlineEditor({ leaf, objection, onChange }: LeafProps<OnlineLeaf>): JSX.Element {
+  return (
+    <>
+      <span>in the last</span>
+      <CountField
+        label="Minutes"
+        value={leaf.online}
+        objection={objection}
+        onChange={(online) => onChange({ online })}
+      />
+      <span>minutes</span>
     </>
   );
 }

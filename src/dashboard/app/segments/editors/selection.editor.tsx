@@ -1,7 +1,7 @@
 import type { JSX } from 'preact';
 import { useRef } from 'preact/hooks';
 import { Select } from '../../controls/choices';
-import { DaysField } from '../../controls/fields';
+import { CountField } from '../../controls/fields';
 import { EventPicker } from '../../controls/picker';
 import { useService } from '../../service/service-context';
 import { type Range, startOfLast } from '../../text/days';
@@ -46,7 +46,7 @@ export function SelectionEditor(props: LeafProps<Selection>): JSX.Element {
       <Select label="How often" value={frequency} options={FREQUENCIES} onChange={change} />
       {days !== undefined && (
         <span class="term">
-          <DaysField
+          <CountField
             label="Days"
             value={days}
             objection={objection}
@@ -58,7 +58,7 @@ export function SelectionEditor(props: LeafProps<Selection>): JSX.Element {
       {within !== undefined && (
         <span class="term">
           out of
-          <DaysField
+          <CountField
             label="Within"
             value={within}
             objection={objection}
