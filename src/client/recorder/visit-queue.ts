@@ -1,10 +1,13 @@
 import type { UserId } from '../types';
 
-/** Midnight falls on a quarter-hour in every time zone, so the visits of one quarter share a day. */
-const QUARTER_HOUR_MS = 15 * 60_000;
-const DAY_MS = 24 * 60 * 60_000;
+const MINUTE_MS = 60_000;
+/** In every time zone, each hour begins on a quarter-hour. So the visits of one quarter share an hour and a day. */
+const QUARTER_HOUR_MS = 15 * MINUTE_MS;
+const DAY_MS = 24 * 60 * MINUTE_MS;
 /** No change of the clocks makes a day shorter than this. */
-const SHORTEST_DAY_MS = 20 * 60 * 60_000;
+const SHORTEST_DAY_MS = 20 * 60 * MINUTE_MS;
+/** Repeats that only add an hour take no place. They are kept while fewer visits than this wait for each place. */
+const VISITS_PER_PLACE = 4;
 /** Bounds the memory of repeats. A visit that is forgotten is just sent again. */
 const MAX_REMEMBERED = 250_000;
 /** Five times what a store can hold. It bounds the work of choosing among the events that wait. */
@@ -22,17 +25,17 @@ export interface Lane {
   /** The first word or sign of the event's name. */
   readonly stem: string;
   readonly groups: Map<number, VisitGroup>;
-  /** The quarters, in order, of each user who waits in more than one. Outside an outage there is hardly any. */
+  /** The times, in order, of each user who waits in more than one group. Outside an outage there is hardly any. */
   readonly repeaters: Map<UserId, number[]>;
   /** How much of the queue it takes. */
   places: number;
 }
 
-/** The waiting visits of one event and quarter-hour, which can share a batch. */
+/** The waiting visits of one event and minute or quarter-hour, which can share a batch. */
 export interface VisitGroup {
   readonly lane: Lane;
-  /** When the quarter began, in milliseconds since 1970. */
-  readonly quarter: number;
+  /** When that began, in milliseconds since 1970. */
+  readonly time: number;
   /** Each user, with the number of their visit, oldest first. */
   readonly userIds: Map<UserId, number>;
   /** How many of them are ready to be sent. */
@@ -42,7 +45,7 @@ export interface VisitGroup {
   restsUntil: number;
 }
 
-/** The visits that are not yet stored, and a memory of this quarter-hour's, to drop repeats. */
+/** The visits that are not yet stored, and a memory of the latest, to drop repeats. */
 export class VisitQueue {
   /** The places taken: one for a user's visits of an event within 24 hours. */
   size = 0;
@@ -53,9 +56,15 @@ export class VisitQueue {
   /** The number of the latest visit that took the place of an earlier one. */
   private lastReplacement = 0;
 
+  /** How many visits wait, repeats included. */
+  private visits = 0;
+  /** Whether the store notes minutes and hours. Until it has said otherwise, it may. */
+  private isTimed = true;
+  private hasLostHours = false;
+
   private readonly seen = new Map<EventName, Set<UserId>>();
   private seenCount = 0;
-  private quarter = 0;
+  private time = 0;
 
   private readonly lanesPerStem = new Map<string, number>();
   private readonly storedEvents = new Set<EventName>();
@@ -65,13 +74,13 @@ export class VisitQueue {
   constructor(readonly capacity: number) {}
 
   add(userId: UserId, event: EventName, now: number): Outcome {
-    const quarter = Math.floor(now / QUARTER_HOUR_MS) * QUARTER_HOUR_MS;
+    const time = this.timeOf(now);
     const remembersTooMuch = this.seenCount >= MAX_REMEMBERED || this.seen.size > 2 * MAX_EVENTS;
-    if (quarter !== this.quarter || remembersTooMuch) this.forget();
-    this.quarter = quarter;
+    if (time !== this.time || remembersTooMuch) this.forget();
+    this.time = time;
     const seen = this.seen.get(event);
     if (seen?.has(userId)) return 'repeat';
-    const outcome = this.place(userId, event, quarter);
+    const outcome = this.place(userId, event, time);
     if (outcome === 'full') return outcome;
     if (seen) seen.add(userId);
     else this.seen.set(event, new Set([userId]));
@@ -79,12 +88,21 @@ export class VisitQueue {
     return outcome;
   }
 
+  /** Takes in whether the store notes minutes and hours. Returns true if it does, and some were lost for want of room. */
+  follow(isTimed: boolean): boolean {
+    const { hasLostHours } = this;
+    [this.isTimed, this.hasLostHours] = [isTimed, false];
+    this.time = this.timeOf(this.time);
+    return isTimed && hasLostHours;
+  }
+
   /** Takes those of the users that are still in the group out of the queue, and returns them. */
   remove(group: VisitGroup, userIds: readonly UserId[]): UserId[] {
     const { lane } = group;
     const removed = leave(group, userIds);
+    this.visits -= removed.length;
     let freed = 0;
-    for (const userId of removed) freed += freePlaces(lane, userId, group.quarter);
+    for (const userId of removed) freed += freePlaces(lane, userId, group.time);
     this.resize(lane, -freed);
     if (removed.length > 0 && lane.groups.size === 0) this.close(lane);
     return removed;
@@ -125,7 +143,7 @@ export class VisitQueue {
   /** Puts a group behind the others of its event, and the event behind the others. */
   moveToBack(group: VisitGroup): void {
     const { lane } = group;
-    if (group.userIds.size > 0 && lane.groups.delete(group.quarter)) lane.groups.set(group.quarter, group);
+    if (group.userIds.size > 0 && lane.groups.delete(group.time)) lane.groups.set(group.time, group);
     if (lane.groups.size > 0 && this.lanes.delete(lane.event)) this.lanes.set(lane.event, lane);
   }
 
@@ -157,27 +175,39 @@ export class VisitQueue {
     for (const lane of doubtful.slice(0, CROWD)) if (givesWay(lane)) yield lane;
   }
 
-  private place(userId: UserId, event: EventName, quarter: number): Outcome {
+  /** The time by which a visit is dated. A user's further visits of an event at that time are repeats. */
+  private timeOf(now: number): number {
+    return startOf(this.isTimed ? MINUTE_MS : QUARTER_HOUR_MS, now);
+  }
+
+  private place(userId: UserId, event: EventName, time: number): Outcome {
     let lane = this.lanes.get(event);
-    const waiting = lane && quartersOf(lane, userId);
-    if (waiting) return this.placeAgain(lane!, userId, quarter, waiting);
+    const waiting = lane && timesOf(lane, userId);
+    if (waiting) return this.placeAgain(lane!, userId, time, waiting);
     if (this.size >= this.capacity || (!lane && this.lanes.size >= MAX_EVENTS)) return 'full';
     lane ??= this.open(event);
     this.resize(lane, 1);
-    groupOf(lane, quarter).userIds.set(userId, ++this.arrivals);
+    this.visits++;
+    groupOf(lane, time).userIds.set(userId, ++this.arrivals);
     return 'queued';
   }
 
   /** Places the visit of a user who is waiting already, and takes out those that it makes needless. */
-  private placeAgain(lane: Lane, userId: UserId, quarter: number, before: number[]): Outcome {
-    if (before.includes(quarter)) return 'repeat';
-    const after = thinned([...before, quarter].sort((a, b) => a - b));
+  private placeAgain(lane: Lane, userId: UserId, time: number, before: number[]): Outcome {
+    if (before.includes(time)) return 'repeat';
+    // Of a quarter-hour's visits the latest says all: the day, the hour, and whether the user is online.
+    const isNeeded = (other: number): boolean => other > time || other < startOf(QUARTER_HOUR_MS, time);
+    const ofEachHour = [...before.filter(isNeeded), time].sort((a, b) => a - b);
+    const keepsHours = this.isTimed && this.visits < VISITS_PER_PLACE * this.capacity;
+    const after = keepsHours ? ofEachHour : thinned(ofEachHour);
     const places = placesFor(after) - placesFor(before);
     if (this.size + places > this.capacity) return 'full';
     this.resize(lane, places);
     this.arrivals++;
+    this.visits += after.length - before.length;
+    this.hasLostHours ||= this.isTimed && after.length < ofEachHour.length;
     lane.repeaters.set(userId, after);
-    if (after.includes(quarter)) groupOf(lane, quarter).userIds.set(userId, this.arrivals);
+    if (after.includes(time)) groupOf(lane, time).userIds.set(userId, this.arrivals);
     for (const needless of before.filter((earlier) => !after.includes(earlier))) {
       leave(groupOf(lane, needless), [userId]);
       this.lastReplacement = this.arrivals;
@@ -207,15 +237,17 @@ export class VisitQueue {
   }
 }
 
+const startOf = (stepMs: number, time: number): number => Math.floor(time / stepMs) * stepMs;
+
 function stemOf(event = ''): string {
   return /^(\p{L}+|.)/su.exec(event)?.[0] ?? '';
 }
 
-function groupOf(lane: Lane, quarter: number): VisitGroup {
-  let group = lane.groups.get(quarter);
+function groupOf(lane: Lane, time: number): VisitGroup {
+  let group = lane.groups.get(time);
   if (!group) {
-    group = { lane, quarter, userIds: new Map(), due: 0, failures: 0, restsUntil: 0 };
-    lane.groups.set(quarter, group);
+    group = { lane, time, userIds: new Map(), due: 0, failures: 0, restsUntil: 0 };
+    lane.groups.set(time, group);
   }
   return group;
 }
@@ -223,48 +255,48 @@ function groupOf(lane: Lane, quarter: number): VisitGroup {
 /** Takes the users out of a group, and an empty group out of its lane. Returns those who were in it. */
 function leave(group: VisitGroup, userIds: readonly UserId[]): UserId[] {
   const removed = userIds.filter((userId) => group.userIds.delete(userId));
-  if (removed.length > 0 && group.userIds.size === 0) group.lane.groups.delete(group.quarter);
+  if (removed.length > 0 && group.userIds.size === 0) group.lane.groups.delete(group.time);
   return removed;
 }
 
-/** The quarters in which a user's visits wait, if any does. */
-function quartersOf({ repeaters, groups }: Lane, userId: UserId): number[] | undefined {
+/** The times at which a user's visits wait, if any does. */
+function timesOf({ repeaters, groups }: Lane, userId: UserId): number[] | undefined {
   if (repeaters.size > 0 && repeaters.has(userId)) return repeaters.get(userId);
-  for (const { quarter, userIds } of groups.values()) if (userIds.has(userId)) return [quarter];
+  for (const { time, userIds } of groups.values()) if (userIds.has(userId)) return [time];
   return undefined;
 }
 
-/** Notes that a user no longer waits in a quarter, and gives the number of places that this frees. */
-function freePlaces({ repeaters }: Lane, userId: UserId, quarter: number): number {
+/** Notes that a user no longer waits at a time, and gives the number of places that this frees. */
+function freePlaces({ repeaters }: Lane, userId: UserId, time: number): number {
   const before = repeaters.size > 0 && repeaters.get(userId);
   if (!before) return 1;
-  const after = before.filter((other) => other !== quarter);
+  const after = before.filter((other) => other !== time);
   if (after.length > 1) repeaters.set(userId, after);
   else repeaters.delete(userId);
   return placesFor(before) - placesFor(after);
 }
 
 /**
- * Leaves out the quarters that add no day in any time zone. If no whole day fits between two visits,
+ * Leaves out the times that add no day in any time zone. If no whole day fits between two visits,
  * then one that lies between them is on the day of the first or of the second.
  */
-function thinned(quarters: readonly number[]): number[] {
+function thinned(times: readonly number[]): number[] {
   const kept: number[] = [];
-  for (const quarter of quarters) {
-    if (kept.length >= 2 && quarter - kept.at(-2)! <= SHORTEST_DAY_MS) kept.pop();
-    kept.push(quarter);
+  for (const time of times) {
+    if (kept.length >= 2 && time - kept.at(-2)! <= SHORTEST_DAY_MS) kept.pop();
+    kept.push(time);
   }
   return kept;
 }
 
-/** How many spans of 24 hours it takes to cover these quarters. */
-function placesFor(quarters: readonly number[]): number {
+/** How many spans of 24 hours it takes to cover these times. */
+function placesFor(times: readonly number[]): number {
   let places = 0;
   let coveredUntil = -Infinity;
-  for (const quarter of quarters) {
-    if (quarter < coveredUntil) continue;
+  for (const time of times) {
+    if (time < coveredUntil) continue;
     places++;
-    coveredUntil = quarter + DAY_MS;
+    coveredUntil = time + DAY_MS;
   }
   return places;
 }

@@ -1,5 +1,5 @@
 import { ApiError } from '../api-error';
-import type { Client, UserId } from '../types';
+import type { Client, Reply, UserId } from '../types';
 import { dropped, messageOf, RecordError } from './record-error';
 import type { VisitGroup, VisitQueue } from './visit-queue';
 
@@ -9,6 +9,8 @@ const BATCH_TIMEOUT_MS = 10_000;
 /** Sending such a batch again would not help. */
 const FINAL_STATUSES = [400, 409];
 const BATCHES_PER_TURN = 16;
+const LOST_HOURS =
+  'So many visits waited (maxQueued) that only their days were kept. The counts of those hours are too low';
 
 /** Visits gather for one tick. All waits are counted in ticks, so that no jump of the clock changes them. */
 const TICK_MS = 250;
@@ -32,7 +34,7 @@ export interface RemovedVisits {
   userId?: (userId: UserId) => boolean;
   /** The default event is `undefined`. */
   event?: (event: string | undefined) => boolean;
-  /** Gets the start of the visit's quarter-hour, in milliseconds since 1970. */
+  /** Gets the start of the visit's minute or quarter-hour, in milliseconds since 1970. */
   time?: (time: number) => boolean;
 }
 
@@ -278,13 +280,15 @@ export class VisitSender {
 
   /** Gives a final refusal, and throws any other failure. */
   private async request(turn: Turn, userIds: UserId[]): Promise<ApiError | undefined> {
-    const { lane, quarter } = turn.group;
+    const { lane, time } = turn.group;
     const abort = new AbortController();
-    const batch = { userIds, event: lane.event, at: new Date(quarter).toISOString() };
+    const batch = { userIds, event: lane.event, at: new Date(time).toISOString() };
     try {
       const ended = this.client.recordBatch(batch, { signal: abort.signal, timeoutMs: BATCH_TIMEOUT_MS });
       turn.request = { userIds, abort, ended };
-      await ended;
+      // A stand-in for the client may give no receipt.
+      const receipt = (await ended) as Reply<'recordBatch'> | undefined;
+      if (this.queue.follow(receipt?.recentHours !== undefined)) this.report(new RecordError(LOST_HOURS));
       return undefined;
     } catch (error) {
       if (error instanceof ApiError && FINAL_STATUSES.includes(error.status)) return error;
@@ -334,7 +338,7 @@ const always = (): boolean => true;
 const isNumeric = (userId: UserId): boolean => typeof userId === 'number' || /^\d+$/.test(userId);
 
 function covers({ event, time }: Required<RemovedVisits>, group: VisitGroup): boolean {
-  return event(group.lane.event) && time(group.quarter);
+  return event(group.lane.event) && time(group.time);
 }
 
 function giveUp({ end, failure }: Flush, otherwise: string): void {
