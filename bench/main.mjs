@@ -14,6 +14,7 @@ const USUAL = [
   'pages',
   'logins',
   'track',
+  'online',
   'neighbours',
   'upkeep',
   'events',

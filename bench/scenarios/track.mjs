@@ -38,10 +38,12 @@ async function repeatRate(rollcall) {
   return (REPEATS / ms) * 1000;
 }
 
-async function distinctRate(rollcall, event) {
+/** Each round has users of its own, so that they are new to their minute as well as to their day. */
+async function distinctRate(rollcall, round) {
+  const [event, first] = [`round-${round}`, round * DISTINCT_USERS];
   const { ms } = await timed(async () => {
     for (let user = 1; user <= DISTINCT_USERS; user++) {
-      rollcall.track((user * STRIDE) % USUAL_IDS, event);
+      rollcall.track(((first + user) * STRIDE) % USUAL_IDS, event);
       if (user % USERS_PER_FLUSH === 0) await rollcall.flush();
     }
   });
@@ -49,10 +51,21 @@ async function distinctRate(rollcall, event) {
   return (DISTINCT_USERS / ms) * 1000;
 }
 
-async function medianOf(rateOf) {
-  const rates = [];
-  for (const round of numbersBelow(ROUNDS)) rates.push(await rateOf(round));
-  return median(rates);
+/** The second store notes the times of visits. They take turns. */
+async function compareStores(...stores) {
+  const rates = stores.map(() => []);
+  for (const round of numbersBelow(ROUNDS)) {
+    for (const [index, store] of stores.entries()) rates[index].push(await distinctRate(store, round));
+  }
+  assert.equal((await stores[1].countOnline()).count, ROUNDS * DISTINCT_USERS);
+  const [plain, withTimes] = rates.map(median);
+  printRow({ work: '`track` of distinct users, until stored', rollcall: perSecond(plain) });
+  printRow({
+    work: 'The same with `RECENT_HOURS`',
+    rollcall: perSecond(withTimes),
+    beside: `Without: ${perSecond(plain)}`,
+    result: withTimes / plain,
+  });
 }
 
 async function requestRate(url) {
@@ -91,10 +104,12 @@ export async function run(stage) {
   const { redisUrl } = stage;
   await stage.persist('everysec');
   await withRollcall({ redisUrl }, async (rollcall) => {
-    const repeats = await medianOf(() => repeatRate(rollcall));
-    printRow({ work: '`track` of a repeated user', rollcall: perSecond(repeats) });
-    const distinct = await medianOf((round) => distinctRate(rollcall, `round-${round}`));
-    printRow({ work: '`track` of distinct users, until stored', rollcall: perSecond(distinct) });
+    const repeats = [];
+    while (repeats.length < ROUNDS) repeats.push(await repeatRate(rollcall));
+    printRow({ work: '`track` of a repeated user', rollcall: perSecond(median(repeats)) });
+    await withRollcall({ redisUrl, keyPrefix: 'timed:', recentHours: 48 }, (other) =>
+      compareStores(rollcall, other),
+    );
   });
   for (const platform of ['Express', 'Fastify']) await compareHosts(platform, redisUrl);
 }
