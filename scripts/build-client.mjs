@@ -1,15 +1,30 @@
 import { execFileSync } from 'node:child_process';
 import { mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import openapiTS, { astToString } from 'openapi-typescript';
+import ts from 'typescript';
 import { bundle } from './bundle.mjs';
 
 const HEADER = '// Generated from openapi.json by `npm run build`.\n';
+
+const named = (name) => ts.factory.createTypeReferenceNode(`vocabulary.${name}`);
+
+/** Puts the types that an application can declare where openapi.json has events, traits and ids. */
+const WITH_VOCABULARY = {
+  inject: "import type * as vocabulary from '../vocabulary';",
+  transform: (schema) => schema['x-client-type'] && named(schema['x-client-type']),
+  postTransform(type, { path }) {
+    if (path === '#/components/schemas/UserId') return named('UserId');
+    if (path === '#/components/schemas/TraitSegment') {
+      return ts.factory.createIntersectionTypeNode([type, named('TraitCondition')]);
+    }
+  },
+};
 
 /** Generates the client's types and routes from openapi.json. */
 export async function generateClient() {
   const document = JSON.parse(readFileSync('openapi.json', 'utf8'));
   const routes = `export const ROUTES = ${JSON.stringify(routesOf(document), null, 2)} as const;\n`;
-  const types = astToString(await openapiTS(document, { defaultNonNullable: false }));
+  const types = astToString(await openapiTS(document, { defaultNonNullable: false, ...WITH_VOCABULARY }));
   mkdirSync('src/client/generated', { recursive: true });
   writeFileSync('src/client/generated/routes.ts', HEADER + routes);
   writeFileSync('src/client/generated/schema.ts', HEADER + types);

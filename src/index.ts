@@ -1,5 +1,16 @@
 export { ApiError, pages, RecordError } from './client';
-export type { CallOptions, Input, OperationId, Reply, Schemas, Segment, UserId } from './client';
+export type {
+  CallOptions,
+  EventName,
+  Input,
+  OperationId,
+  Reply,
+  Schemas,
+  Segment,
+  TraitName,
+  UserId,
+  Vocabulary,
+} from './client';
 export { ApiErrorFilter } from './embed/api-error.filter';
 export type { LocalOptions, RemoteOptions, RollcallOptions, TrackOptions } from './embed/options';
 export { Rollcall } from './embed/rollcall';

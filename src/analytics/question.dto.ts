@@ -1,6 +1,7 @@
 import { EVENT_NAME, EVENT_NAME_RULE } from '../config/names';
 import { ApiProperty } from '../operations/api-property';
 import {
+  clientType,
   DayInput,
   Input,
   type InputKind,
@@ -21,9 +22,14 @@ export const ASKED_EVENT = {
   ...NAME,
   rule: `${NAME.rule}, or ${ANY_EVENT} for any event`,
   isValid: (value: unknown): boolean => value === ANY_EVENT || NAME.isValid(value),
+  schema: { ...NAME.schema, ...clientType('AskedEvent') },
 } satisfies InputKind;
 
+export const TRAIT = { ...NAME, schema: { ...NAME.schema, ...clientType('TraitName') } } satisfies InputKind;
+
 export const NameInput = (options: InputOptions): PropertyDecorator => Input(NAME, options);
+
+export const TraitInput = (options: InputOptions): PropertyDecorator => Input(TRAIT, options);
 
 export const AskedEventInput = (options: Partial<InputOptions> = {}): PropertyDecorator =>
   Input(ASKED_EVENT, {

@@ -29,6 +29,9 @@ export function callOf(id: OperationId, route: Route, input: Fields): Call {
     case 'nothing':
       return { id, route, path, query: queryOf(fields) };
     case 'json':
+      // JSON would turn it into null.
+      if (fields.at instanceof Date && Number.isNaN(fields.at.getTime()))
+        throw new RangeError('at is an invalid Date');
       return { id, route, path, query: {}, json: fields };
     case 'file': {
       const { file, contentType, contentEncoding, ...rest } = fields;

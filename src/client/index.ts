@@ -11,4 +11,5 @@ export {
   type RemovingRecorder,
 } from './recorder/recorder';
 export type { RemovedVisits } from './recorder/visit-sender';
-export type { CallOptions, Client, Input, OperationId, Reply, Schemas, Segment, UserId } from './types';
+export type { CallOptions, Client, Input, OperationId, Reply, Schemas, Segment } from './types';
+export type { EventName, TraitName, UserId, Vocabulary } from './vocabulary';

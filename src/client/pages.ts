@@ -1,9 +1,9 @@
 import type { CallOptions, Schemas } from './types';
 
 /** Every page of a list, each fetched when the loop reaches it: `pages(client.listActive, { from: '-6d' })`. */
-export async function* pages<Query extends { cursor?: string }>(
+export async function* pages<Query extends { cursor?: string } | undefined>(
   list: (query: Query, options?: CallOptions) => Promise<Schemas['Page']>,
-  query: NoInfer<Query>,
+  query: NoInfer<NonNullable<Query>>,
   options?: CallOptions,
 ): AsyncGenerator<Schemas['Page'], void> {
   let page = await list(query, options);

@@ -1,9 +1,10 @@
 import type { components, operations } from './generated/schema';
 
+export type { EventName, UserId } from './vocabulary';
+
 /** Every named type of openapi.json, such as `Schemas['RetentionReport']`. */
 export type Schemas = components['schemas'];
 export type Segment = Schemas['Segment'];
-export type UserId = Schemas['UserId'];
 export type OperationId = keyof operations;
 
 type ParametersIn<Place> = [NonNullable<Place>] extends [never] ? unknown : NonNullable<Place>;
@@ -16,10 +17,18 @@ export interface Upload<ContentType = string> {
   contentEncoding?: 'gzip';
 }
 
+/** JSON turns a `Date` into the text that the service reads. */
+type WithDate<Body> = 'at' extends keyof Body
+  ? Omit<Body, 'at'> & {
+      /** A `Date`, a day or an ISO 8601 time. Default: now. */
+      at?: Body['at'] | Date;
+    }
+  : Body;
+
 type BodyOf<Operation> = Operation extends { requestBody: { content: infer Content } }
   ? Content extends { 'text/csv': unknown }
     ? Upload<keyof Content>
-    : Content[keyof Content]
+    : WithDate<Content[keyof Content]>
   : unknown;
 
 /** Where a path has a user's `id`, `userId` means the same. */
@@ -67,3 +76,8 @@ export type Client = {
     ? CsvMethod<Id> & Method<Id>
     : Method<Id>;
 };
+
+/** What a recorder needs of a client. It gives `at` as text. */
+export interface BatchClient {
+  recordBatch: (batch: Schemas['LoginBatch'], options?: CallOptions) => Promise<Reply<'recordBatch'>>;
+}

@@ -34,7 +34,8 @@ export class ApiErrorFilter implements ExceptionFilter<ApiError> {
     if (refusal.statusCode >= 500) this.logger.error(`${error.status}: ${error.message}`, error.stack);
     switch (host.getType<string>()) {
       case 'http':
-        return reply(host.switchToHttp().getResponse(), refusal, error.retryAfter);
+        reply(host.switchToHttp().getResponse(), refusal, error.retryAfter);
+        return undefined;
       case 'rpc':
         return throwError(() => ({ status: 'error', ...refusal }));
       case 'ws':

@@ -1,5 +1,5 @@
 import type { ExecutionContext } from '@nestjs/common';
-import type { RecorderOptions, UserId } from '../client';
+import type { EventName, RecorderOptions, TraitName, UserId } from '../client';
 
 export interface TrackOptions {
   /**
@@ -15,6 +15,8 @@ export interface TrackingOptions extends Omit<RecorderOptions, 'now'> {
   /** Records the default event for each request of a signed-in user, and makes `@TrackEvent` work. */
   track?: TrackOptions;
 }
+
+type KindOf<Id> = Id extends number ? 'integer' : 'string';
 
 /** Rollcall runs inside the application. Each option is a setting of docs/settings.md, in camel case. */
 export interface LocalOptions {
@@ -41,17 +43,17 @@ export interface LocalOptions {
   /** The pattern of flat day keys. Stored with the data. Default: `user:{event}:{YYYY}-{M}-{D}`. */
   dayKey?: string;
   /** The event meant when none is named. Default: `view`. */
-  defaultEvent?: string;
+  defaultEvent?: EventName;
   /** Further events whose existing day keys are Rollcall's to read and change. */
-  adoptEvents?: string | readonly string[];
+  adoptEvents?: EventName | readonly EventName[];
   /** The traits that a tracker's `identify` message sets. Default: none. */
-  identifyTraits?: string | readonly string[];
+  identifyTraits?: TraitName | readonly TraitName[];
   /** The day on which reports begin a week. Default: `monday`. */
   weekStart?: 'monday' | 'sunday' | 'saturday';
   /** The IANA zone in which days begin and end. Stored with the data. Default: `UTC`. */
   timeZone?: string;
   /** `string` for UUIDs, e-mail addresses and scattered numbers. Stored with the data. Default: `integer`. */
-  userIds?: 'integer' | 'string';
+  userIds?: KindOf<UserId>;
   /** The lowest integer id. Stored with the data. Default: 0. */
   idBase?: number;
   /** How days are cut into keys. Stored with the data. Default: `flat`, and on a Cluster `sharded`. */
@@ -78,7 +80,10 @@ export interface RemoteOptions {
 
 type Without<Options> = { [Name in keyof Options]?: undefined };
 
+/** An application that declares its ids to be strings cannot go by the default. */
+type DeclaredIds = UserId extends string ? { userIds: 'string' } : object;
+
 export type RollcallOptions = TrackingOptions & {
   /** How long a call waits for its reply, in milliseconds; 0 for no limit. Default: 35,000. */
   timeoutMs?: number;
-} & ((LocalOptions & Without<RemoteOptions>) | (RemoteOptions & Without<LocalOptions>));
+} & ((LocalOptions & DeclaredIds & Without<RemoteOptions>) | (RemoteOptions & Without<LocalOptions>));

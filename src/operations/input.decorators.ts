@@ -42,6 +42,11 @@ export function Input(kind: InputKind, { required = false, ...docs }: InputOptio
   };
 }
 
+/** For a schema: gives the field a type of src/client/vocabulary.ts, which an application can narrow to its own names. */
+export const clientType = (name: 'EventName' | 'AskedEvent' | 'TraitName' | 'TraitChanges'): object => ({
+  'x-client-type': name,
+});
+
 const isText = (value: unknown): value is string => typeof value === 'string';
 
 export const DAY_SPELLINGS = 'Written as `2020-05-17`, `2020-5-17`, `today`, `yesterday` or `-7d`.';
@@ -68,7 +73,7 @@ export const EventInput = (options: Partial<InputOptions> = {}): PropertyDecorat
     {
       rule: EVENT_NAME_RULE,
       isValid: (value) => isText(value) && EVENT_NAME.test(value),
-      schema: { type: 'string' },
+      schema: { type: 'string', ...clientType('EventName') },
     },
     { description: `What the user did: ${EVENT_NAME_RULE}. Default: \`DEFAULT_EVENT\`.`, ...options },
   );

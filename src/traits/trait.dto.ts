@@ -1,15 +1,15 @@
-import { NAME, NameInput, Warned } from '../analytics/question.dto';
+import { NAME, NameInput, TRAIT, TraitInput, Warned } from '../analytics/question.dto';
 import { LIMITS } from '../config/limits';
 import { EVENT_NAME_RULE } from '../config/names';
 import { MAX_LISTED_ERRORS, RowError, TableQuery } from '../import/table.dto';
 import { ApiProperty, IntersectionType } from '../operations/api-property';
-import { Input, UserIdsInput } from '../operations/input.decorators';
+import { clientType, Input, UserIdsInput } from '../operations/input.decorators';
 import { CountOutput, ErrorReply, ListOutput, TextOutput } from '../operations/output.decorators';
 
 const VALUE = { nullable: true, oneOf: [{ type: 'string' }, { type: 'number' }, { type: 'boolean' }] };
 
 export class TraitPath {
-  @NameInput({ description: "The trait's name.", required: true, example: 'plan' })
+  @TraitInput({ description: "The trait's name.", required: true, example: 'plan' })
   name!: string;
 }
 
@@ -21,7 +21,12 @@ export class TraitUpdate {
     {
       rule: 'an object of names and values, such as {"plan": "pro"}',
       isValid: (value) => typeof value === 'object' && value !== null && !Array.isArray(value),
-      schema: { type: 'object', additionalProperties: VALUE, maxProperties: LIMITS.traits },
+      schema: {
+        type: 'object',
+        additionalProperties: VALUE,
+        maxProperties: LIMITS.traits,
+        ...clientType('TraitChanges'),
+      },
     },
     {
       description:
@@ -74,7 +79,7 @@ export class TraitImportQuery extends TableQuery {
         value.length <= LIMITS.traits &&
         value.every(NAME.isValid),
       isList: true,
-      schema: { type: 'array', items: { type: 'string' }, minItems: 1, maxItems: LIMITS.traits },
+      schema: { type: 'array', items: TRAIT.schema, minItems: 1, maxItems: LIMITS.traits },
     },
     {
       description: 'The columns to store, each as the trait of that name. No other column is stored.',
@@ -83,7 +88,7 @@ export class TraitImportQuery extends TableQuery {
   )
   columns?: string[];
 
-  @NameInput({ description: 'In place of `columns`, for a list of ids: the trait that all of them get.' })
+  @TraitInput({ description: 'In place of `columns`, for a list of ids: the trait that all of them get.' })
   trait?: string;
 
   @NameInput({ description: 'The value that they get for `trait`.' })

@@ -130,6 +130,19 @@ it.each(['', '.', '..', undefined])('refuses %j in a path, where it would change
   await expect(client.getProfile({ id })).rejects.toThrow('id is required');
 });
 
+it('takes a Date as `at`', async () => {
+  const { client } = await start();
+  const at = new Date('2020-05-17T23:30:00Z');
+
+  expect(await client.recordLogin({ userId: 7, at })).toMatchObject({ day: '2020-05-17' });
+  expect(await client.recordBatch({ userIds: [7], at, timeZone: 'Asia/Tokyo' })).toMatchObject({
+    day: '2020-05-18',
+  });
+  await expect(client.recordLogin({ userId: 7, at: new Date('soon') })).rejects.toThrow(
+    'at is an invalid Date',
+  );
+});
+
 it('reads pages to the end, and an export as a response', async () => {
   const { service, client } = await start();
   await recordWorkedExample(service);

@@ -12,7 +12,7 @@ import {
   TextOutput,
   TimeOutput,
 } from '../../operations/output.decorators';
-import { AskedEventInput, NameInput, ToInput, Warned } from '../question.dto';
+import { AskedEventInput, ToInput, TraitInput, Warned } from '../question.dto';
 import { StepsInput, WithinInput } from '../segments/segment.dto';
 
 export const DEFAULT_GROUPS = 10;
@@ -43,7 +43,7 @@ export class ReportQuery {
   @FilterInput()
   filter?: unknown;
 
-  @NameInput({ description: 'A trait. The reply gains a `breakdown` by its values.' })
+  @TraitInput({ description: 'A trait. The reply gains a `breakdown` by its values.' })
   by?: string;
 
   @CountInput(LIMITS.reportGroups, {

@@ -11,7 +11,7 @@ import {
 } from '../../operations/input.decorators';
 import { CountOutput, DayOutput, SEGMENT } from '../../operations/output.decorators';
 import { CursorInput, LimitInput } from '../paging';
-import { ASKED_EVENT, AskedEventQuery, NAME, NameInput, ToInput, Warned } from '../question.dto';
+import { ASKED_EVENT, AskedEventQuery, NAME, NameInput, ToInput, TraitInput, Warned } from '../question.dto';
 import { DEFAULT_FUNNEL_DAYS } from './funnel';
 import { type Match, MATCHES } from './selection';
 
@@ -51,7 +51,7 @@ const isValue = (value: unknown): boolean =>
   NAME.isValid(value) || Number.isFinite(value) || typeof value === 'boolean';
 
 export class TraitSegment {
-  @NameInput({ description: "The trait's name.", required: true })
+  @TraitInput({ description: "The trait's name.", required: true })
   trait!: string;
 
   @Input(

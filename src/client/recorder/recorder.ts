@@ -1,4 +1,4 @@
-import type { Client, UserId } from '../types';
+import type { BatchClient, EventName, UserId } from '../types';
 import { dropped, guarded, type RecordError, throttled } from './record-error';
 import { MAX_EVENTS, VisitQueue } from './visit-queue';
 import { type RemovedVisits, VisitSender } from './visit-sender';
@@ -24,7 +24,7 @@ export interface FlushOptions {
 
 export interface Recorder {
   /** Notes that a user did an event just now. It returns at once, and never throws. */
-  track: (userId: UserId | bigint, event?: string) => void;
+  track: (userId: UserId | bigint, event?: EventName) => void;
   /** Resolves once every visit tracked so far is stored, or has gone to `onError` as invalid. */
   flush: (options?: FlushOptions) => Promise<void>;
   /** Makes each user's next visit count as new. For after a removal elsewhere, which a repeat would not undo. */
@@ -47,10 +47,7 @@ export interface RemovingRecorder extends Recorder {
 }
 
 /** Records visits in the background: without repeats, in batches, and on the day they happened. */
-export function createRecorder(
-  client: Pick<Client, 'recordBatch'>,
-  options: RecorderOptions = {},
-): RemovingRecorder {
+export function createRecorder(client: BatchClient, options: RecorderOptions = {}): RemovingRecorder {
   const { now = () => Date.now() } = options;
   const { maxQueued = DEFAULT_MAX_QUEUED, onError = throttled((line) => console.error(line)) } = options;
   if (!Number.isInteger(maxQueued) || maxQueued < 1) {

@@ -1,5 +1,5 @@
 import { ApiError } from '../api-error';
-import type { Client, Reply, UserId } from '../types';
+import type { BatchClient, EventName, Reply, UserId } from '../types';
 import { dropped, messageOf, RecordError } from './record-error';
 import type { VisitGroup, VisitQueue } from './visit-queue';
 
@@ -33,7 +33,7 @@ const { setTimeout, clearTimeout } = (process?.getBuiltinModule?.('node:timers')
 export interface RemovedVisits {
   userId?: (userId: UserId) => boolean;
   /** The default event is `undefined`. */
-  event?: (event: string | undefined) => boolean;
+  event?: (event: EventName | undefined) => boolean;
   /** Gets the start of the visit's minute or quarter-hour, in milliseconds since 1970. */
   time?: (time: number) => boolean;
 }
@@ -75,7 +75,7 @@ export class VisitSender {
   private isStopped = false;
 
   constructor(
-    private readonly client: Pick<Client, 'recordBatch'>,
+    private readonly client: BatchClient,
     private readonly queue: VisitQueue,
     private readonly report: (error: RecordError) => void,
   ) {}

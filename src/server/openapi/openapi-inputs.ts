@@ -35,8 +35,14 @@ export function completeInputs(
   }
 }
 
-/** Nest leaves a parameter's `allOf` beside its schema, where OpenAPI has no such field. */
-function restoreSchema(parameter: ParameterObject & Pick<SchemaObject, 'allOf'>, schemas: Schemas): void {
+type Parameter = ParameterObject & Pick<SchemaObject, 'allOf'> & { 'x-client-type'?: string };
+
+/** Nest leaves a parameter's `allOf` and `x-client-type` beside its schema, and they belong in it. */
+function restoreSchema(parameter: Parameter, schemas: Schemas): void {
+  const { 'x-client-type': clientType } = parameter;
+  delete parameter['x-client-type'];
+  if (clientType) Object.assign(parameter.schema!, { 'x-client-type': clientType });
+
   const [reference] = parameter.allOf ?? [];
   if (!reference) return;
   delete parameter.allOf;
