@@ -1,4 +1,5 @@
-// Runs before the package is packed, which an install from a git URL does too.
+// Runs before the package is packed, which an install from a git URL does too, as `prepare`.
+// `npm pack` leaves that entry out of the tarball, since npm would warn each application of it as an install script.
 import { execFileSync } from 'node:child_process';
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 

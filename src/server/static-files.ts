@@ -15,9 +15,10 @@ export function serveFiles(fastify: FastifyInstance, { root, prefix = '', setHea
   for (const file of names.filter((name) => statSync(join(root, name)).isFile())) {
     for (const path of file === 'index.html' ? [file, ''] : [file]) {
       fastify.get(`${prefix}/${path}`, { config: { file } }, async (request, reply) => {
-        const { statusCode, headers, stream } = await send(request.raw, file, { root });
+        const sent = await send(request.raw, file, { root });
+        if (sent.type === 'error') throw sent.metadata.error;
         setHeaders?.(reply);
-        return reply.status(statusCode).headers(headers).send(stream);
+        return reply.status(sent.statusCode).headers(sent.headers).send(sent.stream);
       });
     }
   }
