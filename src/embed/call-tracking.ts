@@ -2,8 +2,13 @@ import {
   type CallHandler,
   type CanActivate,
   type ExecutionContext,
+  Global,
+  Inject,
   Logger,
+  Module,
   type NestInterceptor,
+  type OnModuleInit,
+  Optional,
 } from '@nestjs/common';
 import type { NestContainer } from '@nestjs/core';
 import { type Observable, tap } from 'rxjs';
@@ -19,23 +24,17 @@ const INTERCEPTORS = '__interceptors__';
 
 type Fields = Partial<Record<string, unknown>>;
 
-/** The interceptor of one application. Classes can serve several, so they name this one, and Nest finds the instance. */
-export class CallTracking implements NestInterceptor {
-  private static readonly ofApplication = new WeakMap<NestContainer, CallTracking>();
+/** Serves one application. */
+export class CallTracking implements OnModuleInit {
   /** One for each `RollcallModule` that has `track`. */
   private readonly trackers: Tracker[] = [];
-  private hasWarned = false;
-  private application!: NestContainer;
 
-  static of(application: NestContainer): CallTracking {
-    // No constructor takes it, since Nest makes an idle instance for a later application with the same classes.
-    const tracking = this.ofApplication.get(application) ?? new CallTracking();
-    tracking.application = application;
-    this.ofApplication.set(application, tracking);
-    return tracking;
-  }
+  constructor(private readonly application: NestContainer) {}
 
-  /** A global interceptor would slow every route, and would reach neither a hybrid application's microservices nor Nest 10's gateways. */
+  /**
+   * The first one puts an interceptor on each class with such handlers. A global one would slow every route, and would
+   * reach neither a hybrid application's microservices nor Nest 10's gateways.
+   */
   add(tracker: Tracker): void {
     if (this.trackers.push(tracker) > 1) return;
     let hasMessages = false;
@@ -43,11 +42,16 @@ export class CallTracking implements NestInterceptor {
       for (const { type, methods } of classesOf([module])) {
         const calls = methods.filter(({ kind }) => kind && kind !== 'route');
         if (calls.length === 0) continue;
-        module.addInjectable({ provide: CallTracking, useValue: this }, 'interceptor');
+        if (!module.injectables.has(CallInterceptor)) {
+          module.addInjectable(
+            { provide: CallInterceptor, useValue: new CallInterceptor(this) },
+            'interceptor',
+          );
+        }
         // On the class it also sees the failures of the class's interceptors, but would slow its routes.
         const hasRoutes = methods.some(({ kind }) => kind === 'route');
         const bodies = calls.map(({ body }) => body);
-        for (const target of hasRoutes ? bodies : [type]) putFirst(CallTracking, INTERCEPTORS, target);
+        for (const target of hasRoutes ? bodies : [type]) putFirst(CallInterceptor, INTERCEPTORS, target);
 
         if (!calls.some(({ kind }) => kind === 'message')) continue;
         hasMessages = true;
@@ -60,9 +64,7 @@ export class CallTracking implements NestInterceptor {
   }
 
   /** Logs the handlers that cannot be tracked. */
-  warnOnce(): void {
-    if (this.hasWarned) return;
-    this.hasWarned = true;
+  onModuleInit(): void {
     const modules = [...this.application.getModules().values()];
     for (const line of untrackedIn(modules, this.trackers.length > 0)) new Logger('Rollcall').warn(line);
   }
@@ -72,7 +74,7 @@ export class CallTracking implements NestInterceptor {
     const ownEvents = eventsOf(context.getHandler());
     const isGraphql = type === 'graphql';
     const isPlainField = isGraphql && !ownEvents && kindOf(context.getHandler()) === 'field';
-    if (type === 'http' || isPlainField || this.trackers.length === 0) return next.handle();
+    if (type === 'http' || isPlainField) return next.handle();
 
     // GraphQL makes this object anew for each request, while the context may be a whole connection's.
     const execution = isGraphql ? (context.getArgs<Fields[]>().at(-1)!.variableValues as object) : undefined;
@@ -83,6 +85,31 @@ export class CallTracking implements NestInterceptor {
     return onSuccess(next.handle(), () => recorders.forEach((record) => record(events)));
   }
 }
+
+/**
+ * What a class with such handlers lists among its interceptors. The list outlives its application, so in the next
+ * one with that class, as in a test, Nest makes the instance itself.
+ */
+class CallInterceptor implements NestInterceptor {
+  constructor(@Optional() @Inject(CallTracking) private readonly tracking?: CallTracking) {}
+
+  intercept(context: ExecutionContext, next: CallHandler): Observable<unknown> {
+    return this.tracking?.intercept(context, next) ?? next.handle();
+  }
+}
+
+/**
+ * `ModulesContainer` cannot be injected, since a host on another version of Nest provides another class of that name.
+ * But Nest calls a factory as a method of its provider, which knows its module.
+ */
+function trackingOfHost(this: { host: { container: NestContainer } }): CallTracking {
+  return new CallTracking(this.host.container);
+}
+
+/** An application has one, however many `RollcallModule`s import it. */
+@Global()
+@Module({ providers: [{ provide: CallTracking, useFactory: trackingOfHost }], exports: [CallTracking] })
+export class CallTrackingModule {}
 
 /** Calls back when the replies end without an error, or their reader leaves after the first. */
 function onSuccess(replies: Observable<unknown>, then: () => void): Observable<unknown> {
@@ -123,12 +150,15 @@ const payloadWitness: CanActivate = {
   canActivate(context) {
     if (context.getType() !== 'rpc' && context.getType() !== 'ws') return true;
     const payload = context.getArgByIndex<unknown>(context.getType() === 'rpc' ? 0 : 1);
-    const hasFields = Object.prototype.toString.call(payload) === '[object Object]';
-    if (hasFields && !asSent.has(payload as object))
-      asSent.set(payload as object, { ...(payload as object) });
+    if (isRecord(payload) && !asSent.has(payload)) asSent.set(payload, { ...payload });
     return true;
   },
 };
+
+/** A buffer or a list would be slow to copy, and is no place for a user. */
+function isRecord(value: unknown): value is Fields {
+  return Object.prototype.toString.call(value) === '[object Object]';
+}
 
 function addedByGuards(payload: Fields | undefined): Fields | undefined {
   const sent = payload && asSent.get(payload);
@@ -138,7 +168,8 @@ function addedByGuards(payload: Fields | undefined): Fields | undefined {
 /** The global guards are not all known yet, and routes without any must not get one. */
 function precedeGlobalGuards({ applicationConfig: config }: NestContainer): void {
   const guardsOf = config!.getGlobalGuards.bind(config);
-  config!.getGlobalGuards = () => (guardsOf().length > 0 ? [payloadWitness, ...guardsOf()] : []);
+  const hasAny = (): boolean => guardsOf().length + config!.getGlobalRequestGuards().length > 0;
+  config!.getGlobalGuards = () => (hasAny() ? [payloadWitness, ...guardsOf()] : []);
 }
 
 function putFirst(enhancer: object, list: string, target: object): void {

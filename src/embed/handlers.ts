@@ -26,19 +26,18 @@ export interface Method {
 /** A controller or a provider of the application. */
 export interface HostClass {
   type: Type;
-  /** What it is provided as. */
-  token: unknown;
   methods: Method[];
 }
 
-/** It needs no instance, since gateways and microservices bind their handlers before any hook of a module runs. */
+/** It does not wait for instances, since gateways and microservices bind their handlers before any hook of a module runs. */
 export function classesOf(modules: Iterable<HostModule>): HostClass[] {
   return [...modules]
     .flatMap(({ controllers, providers }) => [...controllers.values(), ...providers.values()])
-    .flatMap(({ token, metatype, inject }) => {
-      // With `inject`, the metatype is a factory.
-      const type = (inject ? token : (metatype ?? token)) as Type;
-      return typeof type === 'function' ? [{ type, token, methods: methodsOf(type) }] : [];
+    .flatMap(({ token, metatype, inject, instance }) => {
+      // With `inject`, the metatype is a factory, and only what that makes can tell its class.
+      const made = instance as object | null | undefined;
+      const type = (inject || !metatype ? (made?.constructor ?? token) : metatype) as Type;
+      return typeof type === 'function' ? [{ type, methods: methodsOf(type) }] : [];
     });
 }
 

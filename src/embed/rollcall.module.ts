@@ -2,14 +2,12 @@ import {
   type ConfigurableModuleAsyncOptions,
   ConfigurableModuleBuilder,
   type DynamicModule,
-  Inject,
   type MiddlewareConsumer,
   Module,
   type NestModule,
   type OnModuleInit,
 } from '@nestjs/common';
-import type { NestContainer } from '@nestjs/core';
-import { CallTracking } from './call-tracking';
+import { CallTracking, CallTrackingModule } from './call-tracking';
 import type { RollcallOptions } from './options';
 import { Rollcall } from './rollcall';
 import { trackRoutes } from './route-tracking';
@@ -30,18 +28,9 @@ const { ConfigurableModuleClass: OptionsModule } = new ConfigurableModuleBuilder
   .setFactoryMethodName('createRollcallOptions')
   .build();
 
-const APPLICATION = Symbol('RollcallApplication');
-
-/**
- * The host's modules. `ModulesContainer` cannot be injected, since a host on another version of Nest provides another
- * class of that name. But Nest calls a factory as a method of its provider, which knows its module.
- */
-function applicationOf(this: { host: { container: NestContainer } }): NestContainer {
-  return this.host.container;
-}
-
 /** Provides `Rollcall`, in process or against a running service. It adds no route to its host. */
 @Module({
+  imports: [CallTrackingModule],
   providers: [
     {
       provide: RollcallRuntime,
@@ -49,7 +38,6 @@ function applicationOf(this: { host: { container: NestContainer } }): NestContai
       useFactory: (options: RollcallOptions) => RollcallRuntime.create(options),
     },
     { provide: Rollcall, inject: [RollcallRuntime], useFactory: ({ rollcall }: RollcallRuntime) => rollcall },
-    { provide: APPLICATION, useFactory: applicationOf },
     RollcallTester,
   ],
   exports: [Rollcall],
@@ -67,10 +55,10 @@ export class RollcallModule implements NestModule, OnModuleInit {
   constructor(
     private readonly runtime: RollcallRuntime,
     private readonly rollcall: Rollcall,
-    @Inject(APPLICATION) private readonly application: NestContainer,
+    calls: CallTracking,
   ) {
     runtime.trackInto(rollcall);
-    if (runtime.tracker) CallTracking.of(application).add(runtime.tracker);
+    if (runtime.tracker) calls.add(runtime.tracker);
   }
 
   /** Nest calls this only in a host that serves HTTP. */
@@ -79,7 +67,6 @@ export class RollcallModule implements NestModule, OnModuleInit {
   }
 
   async onModuleInit(): Promise<void> {
-    CallTracking.of(this.application).warnOnce();
     // A test that has replaced `Rollcall` wants no connection.
     if (this.rollcall === this.runtime.rollcall) await this.runtime.start();
   }

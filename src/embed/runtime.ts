@@ -8,6 +8,8 @@ import {
   throttled,
 } from '../client';
 import { SetupError } from '../errors';
+// It reads the real timers now: by the time the core is loaded, a test may have faked them.
+import '../timers';
 import type { Backend } from './backend';
 import { checkOptions, inOptionNames } from './option-reader';
 import type { RollcallOptions } from './options';

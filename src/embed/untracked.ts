@@ -1,6 +1,6 @@
 import { classesOf, eventsOf, type HostClass, type HostModule, type Method } from './handlers';
 
-/** A line for each place in an application where tracking was asked for, and will not happen. */
+/** A line for each place in an application where tracking was asked for, and may not happen. */
 export function untrackedIn(modules: HostModule[], hasTrack: boolean): string[] {
   const interceptsFields = modules.some(({ providers }) => {
     const options = providers.get('GqlModuleOptions')?.instance as
@@ -17,17 +17,17 @@ export function untrackedIn(modules: HostModule[], hasTrack: boolean): string[] 
     return kind === 'route' && status >= 400 ? `its @HttpCode is ${status}` : undefined;
   }
 
-  function linesOf({ type, token, methods }: HostClass): string[] {
+  function linesOf({ type, methods }: HostClass): string[] {
     const marked = methods.filter(({ body }) => eventsOf(body));
     const line = (place: string, why?: string): string[] =>
       why ? [`@TrackEvent on ${place} records nothing: ${why}`] : [];
     if (!hasTrack) {
       return marked.length > 0 || eventsOf(type) ? line(type.name, 'RollcallModule has no track option') : [];
     }
-    if (token !== type && methods.some(({ kind }) => kind === 'operation')) {
-      return [
-        `${type.name} is not tracked: Nest intercepts a resolver only if it is provided as its own class`,
-      ];
+    // Nest 10 finds a resolver's interceptors by its class, and a factory's class is known too late for any version.
+    const isResolver = methods.some(({ kind }) => kind === 'operation');
+    if (isResolver && !modules.some(({ providers }) => providers.has(type))) {
+      return [`${type.name} may go untracked: provide a resolver as its own class, not under another name`];
     }
     const lacksHandlers = eventsOf(type) && methods.every(({ kind }) => !kind || kind === 'field');
     return [

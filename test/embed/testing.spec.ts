@@ -90,6 +90,17 @@ it('dates each visit by the clock of its moment, whichever way the clock moves',
   expect(() => tester.setTime('soon')).toThrow('setTime needs a valid time, not "soon"');
 });
 
+it("keeps each of one user's days, in whatever order the clock comes to them", async () => {
+  const { rollcall, tester } = await start();
+  for (const time of ['03T00:10', '02T23:50', '03T00:20', '01T23:59', '02T00:00', '05T12:00', '04T13:00']) {
+    tester.setTime(`2024-05-${time}Z`);
+    rollcall.track(1);
+  }
+  tester.setTime('2024-05-05T12:00Z');
+
+  expect(await rollcall.countActive({ from: '2024-05-01', match: 'all' })).toMatchObject({ count: 1 });
+});
+
 it('keeps no answer, first visit or rollup from another time', async () => {
   const { rollcall, tester } = await start();
   const visitOn = (day, ...userIds) => {

@@ -4,6 +4,7 @@ import {
   ConflictException,
   Controller,
   Get,
+  HttpCode,
   HttpException,
   Req,
   Res,
@@ -260,6 +261,43 @@ describe.each([
     expect(await statusesOf('/', '/v1/info', '/metrics', '/health/live', '/docs')).toEqual([
       404, 404, 404, 404, 404,
     ]);
+  });
+});
+
+describe('the start', () => {
+  @Controller()
+  class Legacy {
+    @Get()
+    @HttpCode(410)
+    @TrackEvent('gone')
+    gone() {}
+  }
+
+  @TrackEvent('mail')
+  class Mailer {
+    send() {}
+  }
+
+  async function warningsWith(track) {
+    const imports = [RollcallModule.forRoot({ redisUrl: fixture.redis.url, track })];
+    const { logs } = await hosts.startApp({ imports, controllers: [Help, Legacy], providers: [Mailer] });
+    return logs.filter((line) => line.includes('@TrackEvent'));
+  }
+
+  it('names each @TrackEvent that can record nothing', async () => {
+    expect(await warningsWith({ userId: () => 1 })).toEqual([
+      'warn [Rollcall] @TrackEvent on Legacy.gone records nothing: its @HttpCode is 410',
+      expect.stringContaining('on Mailer records nothing: it has no route'),
+    ]);
+  });
+
+  it('names their classes if the module has no track', async () => {
+    expect(await warningsWith(undefined)).toEqual(
+      ['Help', 'Legacy', 'Mailer'].map(
+        (name) =>
+          `warn [Rollcall] @TrackEvent on ${name} records nothing: RollcallModule has no track option`,
+      ),
+    );
   });
 });
 
