@@ -1,5 +1,6 @@
 import { spawnSync } from 'node:child_process';
-import { readFileSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { createInterface } from 'node:readline/promises';
 
 const REDIS = {
@@ -65,6 +66,21 @@ export async function ensureProgram({ commands, packages, afterwards = {} }) {
   const [shell, ...args] = isRoot || manager === 'brew' ? ['sh', '-c'] : ['sudo', 'sh', '-c'];
   if (spawnSync(shell, [...args, install], { stdio: 'inherit' }).status !== 0) stop(`Failed: ${install}`);
   if (afterwards[manager]) spawnSync(shell, [...args, afterwards[manager]]);
+}
+
+/** Installs a package of conda-forge into a folder of its own, unless its program is in that folder's `bin`. */
+export function ensureFromCondaForge(home, { title, program, spec }) {
+  if (existsSync(join(home, 'bin', program))) return;
+  if (!onPath('micromamba')) {
+    stop(
+      `These tests need ${title}, which micromamba installs from conda-forge into ${home}.\n` +
+        'Put micromamba on the PATH, then try again. `npm test` and `npm run test:slow` run without it.',
+    );
+  }
+  const create = ['create', '-qy', '-p', home, '--override-channels', '-c', 'conda-forge', spec];
+  if (spawnSync('micromamba', create, { stdio: 'inherit' }).status !== 0) {
+    stop(`micromamba could not install ${title} from conda-forge.`);
+  }
 }
 
 /** Installs Redis if there is none, and stops with advice where only one that is too old can be had. */

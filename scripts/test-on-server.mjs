@@ -1,8 +1,8 @@
 // Runs tests on another server than the system's: `node scripts/test-on-server.mjs redis8 [Jest's arguments]`.
 import { spawnSync } from 'node:child_process';
-import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
+import { mkdirSync, writeFileSync } from 'node:fs';
 import { delimiter, join, resolve } from 'node:path';
-import { onPath, stop } from './system-packages.mjs';
+import { ensureFromCondaForge } from './system-packages.mjs';
 
 const SERVERS = {
   redis8: { title: 'Redis 8', program: 'redis-server', version: 8, options: '--io-threads 4' },
@@ -24,19 +24,8 @@ const PROOF = 'test/redis/server-under-test';
 const [name, ...args] = process.argv.slice(2);
 const { title, program, version, options } = SERVERS[name];
 const home = resolve('node_modules/.cache/servers', name);
-const [installed, launchers] = [join(home, 'bin', program), join(home, 'launchers')];
-
-if (!existsSync(installed)) {
-  if (!onPath('micromamba')) {
-    stop(
-      `These tests need ${title}, which micromamba installs from conda-forge into ${home}.\n` +
-        'Put micromamba on the PATH, then try again. `npm test` and `npm run test:slow` run without it.',
-    );
-  }
-  const create = ['create', '-qy', '-p', home, '--override-channels', '-c', 'conda-forge'];
-  const { status } = spawnSync('micromamba', [...create, `${program}=${version}`], { stdio: 'inherit' });
-  if (status !== 0) stop(`micromamba could not install ${title} from conda-forge.`);
-}
+const launchers = join(home, 'launchers');
+ensureFromCondaForge(home, { title, program, spec: `${program}=${version}` });
 
 // The tests and the commands start the first redis-server on the PATH, so this one reaches them all.
 mkdirSync(launchers, { recursive: true });

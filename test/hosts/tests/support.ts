@@ -1,0 +1,54 @@
+import { Test } from '@nestjs/testing';
+import { Rollcall, RollcallModule } from 'nestjs-rollcall';
+import { withTestRollcall } from 'nestjs-rollcall/testing';
+
+export const runner = typeof jest === 'undefined' ? vi : jest;
+
+const cleanups = [];
+/** Runs after the test, the last one first. */
+export const afterwards = (cleanup) => cleanups.unshift(cleanup);
+afterEach(async () => {
+  runner.useRealTimers();
+  for (const cleanup of cleanups.splice(0)) await cleanup();
+});
+
+/** Compiles an application that tracks `request.user`, as one that was written for HTTP would. */
+export async function compile({ imports = [], ...metadata }, userId = (request) => request.user?.id) {
+  const errors = [];
+  const tracking = RollcallModule.forRoot({
+    track: { userId },
+    onError: (error) => errors.push(error.message),
+  });
+  const builder = Test.createTestingModule({ imports: [tracking, ...imports], ...metadata });
+  const module = await withTestRollcall(builder, { redisUrl: process.env.TEST_REDIS_URL }).compile();
+  const rollcall = module.get(Rollcall);
+
+  /** The users of each event. The default event is `view`. */
+  async function recorded() {
+    const { events } = await rollcall.listEvents();
+    const usersOf = async (event) => [event, (await rollcall.listActive({ event, from: '-1d' })).userIds];
+    return Object.fromEntries(await Promise.all(events.map(({ name }) => usersOf(name))));
+  }
+  return { module, errors, recorded };
+}
+
+/** Serves a module over HTTP, on Express unless an adapter is given. */
+export async function serve(module, adapter?, prepare?) {
+  const options = { logger: false, forceCloseConnections: true };
+  const app = adapter
+    ? module.createNestApplication(adapter, options)
+    : module.createNestApplication(options);
+  afterwards(() => app.close());
+  await prepare?.(app);
+  await app.listen(0, '127.0.0.1');
+  return app.getUrl();
+}
+
+/** A guard that takes a token for the id of its user, and refuses user 13. */
+export const guardOf = (tokenOf, placeOf) => ({
+  async canActivate(context) {
+    const id = Number(tokenOf(context));
+    if (id) placeOf(context).user = { id };
+    return id !== 13;
+  },
+});
