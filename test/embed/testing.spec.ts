@@ -126,6 +126,22 @@ it('keeps no answer, first visit or rollup from another time', async () => {
   expect(await counts()).toEqual([5, 1, 3]);
 });
 
+it.each(['2024-05-01', '2040-05-01'])('tells who is online by its clock, on %s', async (day) => {
+  const { rollcall, tester } = await start({ recentHours: 24 });
+  const onlineAt = async (time) => {
+    tester.setTime(`${day}T${time}Z`);
+    return (await rollcall.countOnline()).count;
+  };
+  tester.setTime(`${day}T12:00Z`);
+  rollcall.track(1);
+  await rollcall.flush();
+  tester.setTime(`${day}T12:04Z`);
+  rollcall.track(1);
+  rollcall.track(2);
+
+  expect([await onlineAt('12:09'), await onlineAt('12:10'), await onlineAt('12:01')]).toEqual([2, 0, 1]);
+});
+
 it('runs nothing by itself, and believes its clock in a run that drops days', async () => {
   const { module, rollcall, tester } = await start({ keepDays: 31 });
   await module.init();
