@@ -69,7 +69,7 @@ async function testHost(name) {
   const inHost = (...command) => run(command, { cwd, env });
 
   cpSync(join('test/hosts', name), cwd, { recursive: true });
-  await inHost('npm', 'install', '--ignore-scripts', '--prefer-offline', '--loglevel=error', tarball);
+  await inHost('npm', 'install', '--ignore-scripts', '--loglevel=error', tarball);
 
   cpSync('test/hosts/tests', join(cwd, 'src'), { recursive: true });
   const tests = readdirSync(join(cwd, 'src')).map((file) => `src/${file}`);
