@@ -3,7 +3,7 @@ import timers from 'node:timers';
 import promises from 'node:timers/promises';
 
 // The core waits for a real Redis, so it must run on real time even in an application whose test fakes the timers.
-// Jest leaves these modules alone. Vitest changes them, so they are read once, when the package is imported.
+// Jest leaves these modules alone. Sinon changes them, so they are read once, when the package is imported.
 export const { setTimeout, clearTimeout, setInterval, clearInterval, setImmediate } = timers;
 export const { setTimeout: sleep, setImmediate: nextTurn } = promises;
 export const { performance } = perfHooks;

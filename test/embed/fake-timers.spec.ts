@@ -1,3 +1,6 @@
+import { execFile } from 'node:child_process';
+import { join } from 'node:path';
+import { promisify } from 'node:util';
 import { createClient, createRecorder } from '../../dist/client';
 import { eventually } from '../support/eventually';
 import { useHosts } from '../support/host';
@@ -44,4 +47,30 @@ it('ends a flush that cannot succeed, under fake timers', async () => {
 
   await expect(recorder.flush({ timeoutMs: 20 })).rejects.toThrow('Not all visits are stored: away');
   await recorder.close({ timeoutMs: 20 });
+});
+
+describe("under Sinon's fakes, which replace node:timers too", () => {
+  const IMPORT = "const { Rollcall, RollcallModule } = require('./dist');";
+  const FAKE = "require('@sinonjs/fake-timers').install({ now: Date.now(), toNotFake: ['nextTick'] });";
+
+  async function outputOf(...firstSteps) {
+    const script = `${firstSteps.join('')}
+      const module = RollcallModule.forRoot({ redisUrl: '${fixture.redis.url}' });
+      require('@nestjs/core').NestFactory.createApplicationContext(module, { logger: false }).then(async (app) => {
+        app.get(Rollcall).track(1);
+        await app.get(Rollcall).flush();
+        console.log((await app.get(Rollcall).countActive()).count);
+        await app.close();
+      }, (error) => console.log(error.message));`;
+    return (await promisify(execFile)(process.execPath, ['-e', script], { cwd: join(__dirname, '../..') }))
+      .stdout;
+  }
+
+  it('runs if it was imported first, though the core is loaded later', async () => {
+    expect(await outputOf(IMPORT, FAKE)).toBe('1\n');
+  });
+
+  it('otherwise refuses to start', async () => {
+    expect(await outputOf(FAKE, IMPORT)).toContain('The timers were faked too early');
+  });
 });
