@@ -43,6 +43,7 @@ export class KnownTimes {
     private readonly recentHours: number,
     private readonly zone: Zone,
   ) {
+    // Another replica may have the store keep more hours than this one answers for.
     this.firstHour = hourAt(Math.max(Math.min(since, now), now - recentHours * MS_PER_HOUR), zone);
   }
 
@@ -81,7 +82,7 @@ export class KnownTimes {
     if (spans.every(({ start }) => start >= this.since)) return [];
     return [
       {
-        warning: `The times of visits are known since ${formatInstant(this.since)}; earlier ones are missing`,
+        warning: `The times of visits are complete from ${formatInstant(this.since)} on; earlier ones may be missing`,
       },
     ];
   }

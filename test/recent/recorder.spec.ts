@@ -53,19 +53,36 @@ it('dates its very first visit to the minute', async () => {
   expect(await service.listSegment({ online: 1 })).toEqual([1]);
 });
 
-it('turns to minutes once the store notes them', async () => {
-  const { service, recorder, goTo } = await start({});
-  const visit = (minute, userId) => {
-    goTo(minute);
-    recorder.track(userId);
-    return recorder.flush();
-  };
-  await visit(0, 1);
-  const timed = await fixture.start({ RECENT_HOURS: '2' }, service.clock);
-  await visit(1, 2);
-  await visit(10, 1);
+describe('when the store begins to note times', () => {
+  async function switchOn() {
+    const { service, recorder, goTo } = await start({});
+    const visit = (minute, userId) => {
+      goTo(minute);
+      recorder.track(userId);
+      return recorder.flush();
+    };
+    await visit(0, 1);
+    goTo(1);
+    return { visit, timed: await fixture.start({ RECENT_HOURS: '2' }, service.clock) };
+  }
 
-  expect(await timed.listSegment({ online: 1 })).toEqual([1]);
+  it('dates the next visit to its minute, however much later it comes', async () => {
+    const { visit, timed } = await switchOn();
+    await visit(59, 2);
+
+    expect(await timed.listSegment({ online: 1 })).toEqual([2]);
+  });
+
+  it('has a steady user online whenever the count comes without a warning', async () => {
+    const { visit, timed } = await switchOn();
+    const replies = [];
+    for (const minute of range(30, 2)) {
+      await visit(minute, 1);
+      replies.push(await timed.ask('/v1/active/online', { minutes: 1 }));
+    }
+
+    expect(replies.filter(({ warnings }) => !warnings)).toEqual(range(16).map(() => ({ count: 1 })));
+  });
 });
 
 describe('through an outage of four hours', () => {

@@ -5,7 +5,7 @@ const fixture = useRedis();
 const at = (clockTime) => `2020-05-20T${clockTime}:00Z`;
 const formatOf = async () => JSON.parse(await fixture.redis.client.get('rollcall:format'));
 /** As an hour after the last replica with that setting has stopped. */
-const letLapse = (hours) => fixture.redis.client.del(`rollcall:wanted-hours:${hours}`);
+const letLapse = (hours) => fixture.redis.client.zadd('rollcall:wanted-hours', 'XX', 1, hours);
 
 describe.each(['flat', 'sharded'])('replicas of a %s store', (LAYOUT) => {
   it('note the times of visits once any of them has the setting, by every door', async () => {
@@ -29,16 +29,17 @@ it('says that the times before the setting are unknown, in a store that had visi
   await (await fixture.start({}, clock)).record([1]);
   const service = await fixture.start({ RECENT_HOURS: '24' }, clock);
   await service.record([2]);
-  const warnings = [`The times of visits are known since ${at('12:20')}; earlier ones are missing`];
+  const warnings = [`The times of visits are complete from ${at('12:30')} on; earlier ones may be missing`];
 
   expect(await service.ask('/v1/active/online')).toEqual({ count: 1, warnings });
   expect(await service.metrics()).not.toHaveProperty('rollcall_online_users');
-  clock.set(at('12:25'));
+  clock.set(at('12:35'));
+  await service.record([3]);
   expect(await service.ask('/v1/active/online')).toEqual({ count: 1 });
   clock.set(at('14:00'));
   expect(await service.report('hourly')).toMatchObject({
     points: [
-      { start: at('12:00'), count: 1, partial: true },
+      { start: at('12:00'), count: 2, partial: true },
       { start: at('13:00'), count: 0, partial: false },
       { start: at('14:00'), count: 0, partial: true },
     ],
@@ -83,6 +84,38 @@ it('keeps the hours for as long as the replica with the highest setting asks', a
   await letLapse(24);
   await short.tick();
   expect((await formatOf()).recent.hours).toBe(1);
+});
+
+it('lowers the hours to the highest setting that is left, whichever replica notices', async () => {
+  const clock = new TestClock(at('02:10'));
+  await (await fixture.start({ RECENT_HOURS: '48' }, clock)).record([1, 2, 3]);
+  await fixture.stopServices();
+  clock.set(at('12:10'));
+  const replicas = [];
+  for (const RECENT_HOURS of ['', '2', '24']) replicas.push(await fixture.start({ RECENT_HOURS }, clock));
+  await letLapse(48);
+  for (const replica of replicas) await replica.tick();
+
+  expect((await formatOf()).recent.hours).toBe(24);
+  expect(await replicas[2].listSegment({ hour: at('02:00') })).toEqual([1, 2, 3]);
+});
+
+it("does not take the hours before the first start for empty, beside another program's days", async () => {
+  await fixture.redis.client.setbit('user:view:2020-5-19', 7, 1);
+  const service = await fixture.start({ RECENT_HOURS: '48' }, new TestClock(at('12:10')));
+
+  expect(await service.report('hourly')).toMatchObject({
+    points: [{ start: at('12:00'), count: 0, partial: true }],
+    warnings: [expect.stringContaining(at('12:15'))],
+  });
+});
+
+it("still checks another program's keys at the start after one that stored nothing", async () => {
+  await fixture.start({ RECENT_HOURS: '48' });
+  await fixture.stopServices();
+  await fixture.redis.client.pfadd('user:view:2020-5-19', 7);
+
+  await expect(fixture.start({ RECENT_HOURS: '48' })).rejects.toThrow('HyperLogLog');
 });
 
 it('does not wait for a start that a wrong clock put in the future', async () => {

@@ -65,13 +65,14 @@ describe('rollcall reshard', () => {
     'leaves minutes and hours behind, and the copy says so, run with %j',
     async (variables) => {
       await (await startSource({ RECENT_HOURS: '24' })).record([7]);
+      await (await fixture.start({ ...COPY, RECENT_HOURS: '24' })).stop();
       await reshard(variables);
       const copy = await fixture.start({ ...COPY, RECENT_HOURS: '24' });
 
       expect(await copy.count()).toBe(1);
       expect(await copy.ask('/v1/active/online')).toEqual({
         count: 0,
-        warnings: [expect.stringContaining('are known since')],
+        warnings: [expect.stringContaining('are complete from')],
       });
     },
   );

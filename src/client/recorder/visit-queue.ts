@@ -31,10 +31,10 @@ export interface Lane {
   places: number;
 }
 
-/** The waiting visits of one event and minute or quarter-hour, which can share a batch. */
+/** The waiting visits of one event and time, which can share a batch. */
 export interface VisitGroup {
   readonly lane: Lane;
-  /** When that began, in milliseconds since 1970. */
+  /** The start of a minute, in milliseconds since 1970. */
   readonly time: number;
   /** Each user, with the number of their visit, oldest first. */
   readonly userIds: Map<UserId, number>;
@@ -49,6 +49,8 @@ export interface VisitGroup {
 export class VisitQueue {
   /** The places taken: one for a user's visits of an event within 24 hours. */
   size = 0;
+  /** Whether the store notes minutes and hours. Until it has said otherwise, it may. */
+  isTimed = true;
   /** How many visits were ever queued, which is also the number of the latest. */
   arrivals = 0;
   /** In the order of their turns. */
@@ -58,12 +60,12 @@ export class VisitQueue {
 
   /** How many visits wait, repeats included. */
   private visits = 0;
-  /** Whether the store notes minutes and hours. Until it has said otherwise, it may. */
-  private isTimed = true;
+  /** Whether visits that only added an hour were left out. */
   private hasLostHours = false;
 
   private readonly seen = new Map<EventName, Set<UserId>>();
   private seenCount = 0;
+  /** The minute by which the latest visit was dated. */
   private time = 0;
 
   private readonly lanesPerStem = new Map<string, number>();
@@ -74,13 +76,14 @@ export class VisitQueue {
   constructor(readonly capacity: number) {}
 
   add(userId: UserId, event: EventName, now: number): Outcome {
-    const time = this.timeOf(now);
-    const remembersTooMuch = this.seenCount >= MAX_REMEMBERED || this.seen.size > 2 * MAX_EVENTS;
-    if (time !== this.time || remembersTooMuch) this.forget();
-    this.time = time;
+    const repeatMs = this.isTimed ? MINUTE_MS : QUARTER_HOUR_MS;
+    const isLater = startOf(repeatMs, now) !== startOf(repeatMs, this.time);
+    if (isLater || this.seenCount >= MAX_REMEMBERED || this.seen.size > 2 * MAX_EVENTS) this.forget();
+    // The store may have begun to note minutes, so a visit gets an earlier one only to share a batch with others.
+    if (isLater || this.size === 0) this.time = startOf(MINUTE_MS, now);
     const seen = this.seen.get(event);
     if (seen?.has(userId)) return 'repeat';
-    const outcome = this.place(userId, event, time);
+    const outcome = this.place(userId, event, this.time);
     if (outcome === 'full') return outcome;
     if (seen) seen.add(userId);
     else this.seen.set(event, new Set([userId]));
@@ -88,12 +91,11 @@ export class VisitQueue {
     return outcome;
   }
 
-  /** Takes in whether the store notes minutes and hours. Returns true if it does, and some were lost for want of room. */
-  follow(isTimed: boolean): boolean {
+  /** Whether hours were lost for want of room, since this was last asked. */
+  takeLostHours(): boolean {
     const { hasLostHours } = this;
-    [this.isTimed, this.hasLostHours] = [isTimed, false];
-    this.time = this.timeOf(this.time);
-    return isTimed && hasLostHours;
+    this.hasLostHours = false;
+    return hasLostHours;
   }
 
   /** Takes those of the users that are still in the group out of the queue, and returns them. */
@@ -175,11 +177,6 @@ export class VisitQueue {
     for (const lane of doubtful.slice(0, CROWD)) if (givesWay(lane)) yield lane;
   }
 
-  /** The time by which a visit is dated. A user's further visits of an event at that time are repeats. */
-  private timeOf(now: number): number {
-    return startOf(this.isTimed ? MINUTE_MS : QUARTER_HOUR_MS, now);
-  }
-
   private place(userId: UserId, event: EventName, time: number): Outcome {
     let lane = this.lanes.get(event);
     const waiting = lane && timesOf(lane, userId);
@@ -205,7 +202,7 @@ export class VisitQueue {
     this.resize(lane, places);
     this.arrivals++;
     this.visits += after.length - before.length;
-    this.hasLostHours ||= this.isTimed && after.length < ofEachHour.length;
+    this.hasLostHours ||= after.length < ofEachHour.length;
     lane.repeaters.set(userId, after);
     if (after.includes(time)) groupOf(lane, time).userIds.set(userId, this.arrivals);
     for (const needless of before.filter((earlier) => !after.includes(earlier))) {

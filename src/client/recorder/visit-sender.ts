@@ -34,7 +34,7 @@ export interface RemovedVisits {
   userId?: (userId: UserId) => boolean;
   /** The default event is `undefined`. */
   event?: (event: EventName | undefined) => boolean;
-  /** Gets the start of the visit's minute or quarter-hour, in milliseconds since 1970. */
+  /** Gets a time in the visit's quarter-hour, in milliseconds since 1970. */
   time?: (time: number) => boolean;
 }
 
@@ -288,7 +288,8 @@ export class VisitSender {
       turn.request = { userIds, abort, ended };
       // A stand-in for the client may give no receipt.
       const receipt = (await ended) as Reply<'recordBatch'> | undefined;
-      if (this.queue.follow(receipt?.recentHours !== undefined)) this.report(new RecordError(LOST_HOURS));
+      this.queue.isTimed = receipt?.recentHours !== undefined;
+      if (this.queue.takeLostHours() && this.queue.isTimed) this.report(new RecordError(LOST_HOURS));
       return undefined;
     } catch (error) {
       if (error instanceof ApiError && FINAL_STATUSES.includes(error.status)) return error;

@@ -38,7 +38,7 @@ const TABLE = {
     runLock: { name: 'rollup-lock', isLeftByStart: true },
     snapshotLock: { name: 'rollup-lock:' },
     erasureLock: { name: 'eraser:' },
-    wantedHours: { name: 'wanted-hours:', isLeftByStart: true },
+    wantedHours: { name: 'wanted-hours', isLeftByStart: true },
     nextOffset: { name: 'next-offset', isData: true },
     offsets: { name: 'offsets:', isData: true },
   },

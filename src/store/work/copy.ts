@@ -168,9 +168,11 @@ export class CopyEnd {
 
   /** A key that stands in the way of a copy. An unfinished copy's keys do not. */
   async obstacle(): Promise<string | undefined> {
-    const record = await this.base.redis.run((client) => client.get(this.base.keys.of('format')));
-    if (record !== null) return record.includes(UNFINISHED) ? undefined : this.base.keys.of('format');
-    for await (const key of this.copiedKeys()) return key;
+    const recordKey = this.base.keys.of('format');
+    const record = await this.base.redis.run((client) => client.get(recordKey));
+    if (record?.includes(UNFINISHED)) return undefined;
+    if (record !== null && !(await this.base.format.isWithoutData(record))) return recordKey;
+    for await (const key of this.copiedKeys()) if (key !== recordKey) return key;
     return this.base.existing.flatDay();
   }
 

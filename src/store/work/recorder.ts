@@ -56,14 +56,16 @@ export class Recorder {
   /** Resolves once Redis has every bit. */
   async record(event: string, occasion: Occasion, ids: readonly UserId[]): Promise<void> {
     const day = await this.writtenDayOf({ event, day: occasion.day });
-    await this.bySpans([occasion], ([group]) => this.write({ ...day, spans: group!.spans }, ids));
+    await this.withLatestHours(() =>
+      this.write({ ...day, spans: this.kinds.recent.spansAt(occasion.time) }, ids),
+    );
   }
 
   /** As `record`, for a few visits of one event and day. Returns the users who were not recorded on that day before. */
   async recordAndTellNew(visits: readonly Visit[]): Promise<Set<UserId>> {
     const [day, added] = [await this.writtenDayOf(visits[0]!), new Set<UserId>()];
-    await this.bySpans(visits, async (groups) => {
-      for (const { spans, own } of groups) {
+    await this.withLatestHours(async () => {
+      for (const { spans, own } of this.bySpans(visits)) {
         const distinct = [...new Set(own.map(({ id }) => id))];
         for (const id of await addUsers(this.base, { ...day, spans }, distinct)) added.add(id);
       }
@@ -73,9 +75,9 @@ export class Recorder {
 
   /** As `record`, for visits of any events and times. */
   recordEach(visits: readonly Visit[]): Promise<void> {
-    return this.bySpans(visits, (groups) =>
+    return this.withLatestHours(() =>
       this.recordAll(
-        groups.flatMap(({ spans, own }) =>
+        this.bySpans(visits).flatMap(({ spans, own }) =>
           [...groupBy(own, ({ event, day }) => `${day} ${event}`).values()].map((alike) => ({
             ...alike[0]!,
             spans,
@@ -136,25 +138,21 @@ export class Recorder {
     return isPackable(this.base, seriesDayOf({ event, day }));
   }
 
-  /**
-   * Divides visits by the minute and hour that the store notes of them, and writes them. If that write shows that
-   * another replica has raised `RECENT_HOURS`, it is repeated.
-   */
-  private async bySpans<Timed extends Occasion>(
-    visits: readonly Timed[],
-    write: (groups: { spans: LiveSpan[]; own: Timed[] }[]) => Promise<void>,
-  ): Promise<void> {
-    for (let hours = -1; hours < this.recentHours;) {
-      hours = this.recentHours;
-      const timed = visits.map((visit) => ({ visit, spans: this.kinds.recent.spansAt(visit.time) }));
-      const groups = groupBy(timed, ({ spans }) => spans.map(({ span }) => span.start).join());
-      await write(
-        [...groups.values()].map((alike) => ({
-          spans: alike[0]!.spans,
-          own: alike.map(({ visit }) => visit),
-        })),
-      );
-    }
+  /** Repeats a write if it has shown that another replica turned `RECENT_HOURS` on, or raised it. */
+  private async withLatestHours(write: () => Promise<void>): Promise<void> {
+    const hours = this.recentHours;
+    await write();
+    if (this.recentHours > hours) await this.withLatestHours(write);
+  }
+
+  /** Divides visits by the minute and hour that the store notes of them. */
+  private bySpans(visits: readonly Visit[]): { spans: LiveSpan[]; own: Visit[] }[] {
+    const timed = visits.map((visit) => ({ visit, spans: this.kinds.recent.spansAt(visit.time) }));
+    const groups = groupBy(timed, ({ spans }) => spans.map(({ span }) => span.start).join());
+    return [...groups.values()].map((alike) => ({
+      spans: alike[0]!.spans,
+      own: alike.map(({ visit }) => visit),
+    }));
   }
 
   private async writtenDayOf(visit: EventDay): Promise<WrittenDay> {

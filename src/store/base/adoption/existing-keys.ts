@@ -107,6 +107,7 @@ export class ExistingKeys {
     const keys = this.settings.adoptedEvents
       .map(seriesOf)
       .flatMap((series) => [...(found?.get(series) ?? [])].map((day) => this.keys.shard(0).day(series, day)));
+    this.format.hasAdoptedDays = keys.length > 0;
     const kinds = await pMap(keys, (key) => kindOfValue(this.redis, key), { concurrency: READS_AT_ONCE });
     const sketch = keys[kinds.indexOf('HyperLogLog')];
     if (sketch !== undefined) {

@@ -14,9 +14,10 @@ import {
   type Format,
   formatOf,
   knownSince,
+  notesTimes,
   parseFormat,
   UNFINISHED,
-  withRecent,
+  withTimes,
 } from './format';
 
 export interface Admission {
@@ -29,10 +30,15 @@ export interface Admission {
   register?: () => Promise<void>;
 }
 
-/** Keeps the settings that the data was written with, and refuses others. It is written with the first data. */
+/**
+ * Keeps the settings that the data was written with, and refuses others. It is written with the first data, or
+ * by a start with `RECENT_HOURS`, so that the other replicas know of that before they write.
+ */
 export class FormatRecord {
   /** The latest record that was found to agree with this process's settings. */
   accepted: { record: string; format: Format };
+  /** Whether a store without a record has visits all the same, which another program wrote. */
+  hasAdoptedDays = false;
   private readonly own: Format;
   /** While this process copies into the store: the version that the copy needs so far. */
   private copiedVersion?: number;
@@ -56,12 +62,18 @@ export class FormatRecord {
   /** Whether the accepted record lets this process write something of that version as it is. */
   allows(version: number): boolean {
     const { format } = this.accepted;
-    return format.version >= version && this.withOwnHours(format) === format;
+    return format.version >= version && !this.lacksTimes(format);
   }
 
-  /** Refuses settings that disagree with the data, and writes nothing. Says whether there is a record. */
+  /** Refuses settings that disagree with the data, and writes nothing. Says whether data was stored with a record. */
   async checkAtStart(): Promise<boolean> {
-    return (await this.read()).record !== null;
+    const { record } = await this.read();
+    return record !== null && !(await this.isWithoutData(record));
+  }
+
+  /** Whether a record is one that a start with `RECENT_HOURS` wrote, and no data has followed. */
+  async isWithoutData(record: string): Promise<boolean> {
+    return record.includes('"recent":') && !(await this.hasRegistered());
   }
 
   /** As `checkAtStart`, for a replica that is running. Another replica may be right, so a retry may work. */
@@ -85,12 +97,12 @@ export class FormatRecord {
     return knownSince((await whileRunning(this.read())).format.recent!, this.calendar);
   }
 
-  /** Gives the record this process's `RECENT_HOURS`, or none, if it still has these hours. */
-  async changeRecentHours(from: number): Promise<void> {
-    const [{ record, format }, hours] = [await whileRunning(this.read()), this.settings.recentHours];
+  /** Changes for how many hours the times are kept, unless another replica has done so. 0 stops noting them. */
+  async changeRecentHours(from: number, hours: number): Promise<void> {
+    const { record, format } = await whileRunning(this.read());
     if (format.recent?.hours !== from) return;
     const since = knownSince(format.recent, this.calendar);
-    await this.replace(record, { ...format, recent: hours ? { hours, since } : undefined });
+    await this.replace(record, { ...format, recent: hours > 0 ? { hours, since } : undefined });
   }
 
   /** Precedes a write: checks the record, and writes or raises it where needed. */
@@ -112,7 +124,10 @@ export class FormatRecord {
     const mark = JSON.stringify({ ...this.own, layout: UNFINISHED });
     this.copiedVersion = this.own.version;
     this.accepted = { record: mark, format: this.own };
-    return this.redis.run((client) => client.set(this.keys.of('format'), mark, 'NX', 'GET'));
+    const key = this.keys.of('format');
+    const earlier = await this.redis.run((client) => client.set(key, mark, 'NX', 'GET'));
+    if (earlier === null || !(await this.isWithoutData(earlier))) return earlier;
+    return (await replaceValue(this.redis, key, { expected: earlier, value: mark })) ? null : earlier;
   }
 
   /** Returns false if the store no longer bears the mark. */
@@ -126,21 +141,29 @@ export class FormatRecord {
   private async read(): Promise<{ record: string | null; format: Format; isStored: boolean }> {
     const stored = await this.redis.run((client) => client.get(this.keys.of('format')));
     const record = stored ?? (await this.copyInFirstShard());
-    if (record === null) return { record, format: this.withOwnHours(this.own, true), isStored: false };
+    if (record === null)
+      return { record, format: this.withOwnTimes(this.own, this.hasAdoptedDays), isStored: false };
     const format = parseFormat(record, this.keys.of('format'));
     if (record !== this.accepted.record && !(await this.agrees(format, this.own))) {
       const version = Math.max(format.version, this.own.version);
       const renewed = { ...this.own, version, recent: format.recent };
-      return { record, format: this.withOwnHours(renewed), isStored: false };
+      return { record, format: this.withOwnTimes(renewed), isStored: false };
     }
     this.accepted = { record, format };
-    const needed = this.withOwnHours(format);
-    return { record, format: needed, isStored: stored !== null && needed === format };
+    return {
+      record,
+      format: this.withOwnTimes(format),
+      isStored: stored !== null && !this.lacksTimes(format),
+    };
   }
 
-  private withOwnHours(format: Format, isNew = false): Format {
-    const { recentHours } = this.settings;
-    return recentHours ? withRecent(format, recentHours, isNew, this.calendar.now()) : format;
+  private lacksTimes(format: Format): boolean {
+    return this.settings.recentHours !== undefined && !notesTimes(format, this.calendar.now());
+  }
+
+  private withOwnTimes(format: Format, hadVisits = true): Format {
+    if (!this.lacksTimes(format)) return format;
+    return withTimes(format, this.settings.recentHours!, hadVisits, this.calendar.now());
   }
 
   private async copyInFirstShard(): Promise<string | null> {

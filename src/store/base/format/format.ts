@@ -1,7 +1,7 @@
 import { IANAZone } from 'luxon';
 import { isDeepStrictEqual } from 'node:util';
 import { type Calendar, CLOCK_SKEW_MS } from '../../../calendar/calendar';
-import { MS_PER_HOUR } from '../../../calendar/day';
+import { MS_PER_HOUR, MS_PER_MINUTE } from '../../../calendar/day';
 import { hourAt } from '../../../calendar/span';
 import { isSameZone } from '../../../calendar/zone';
 import { DEFAULT_DAY_KEY } from '../../../config/day-key';
@@ -18,6 +18,9 @@ export const FORMAT_WITH_TRAITS_AND_SNAPSHOTS = 2;
 
 /** An older release would leave an erased user behind in minutes and hours, and note none of its own visits there. */
 const FORMAT_WITH_RECENT = 3;
+
+/** Until a recorder hears that the store notes times, it sends a user only once in this time. */
+const QUARTER_HOUR_MS = 15 * MS_PER_MINUTE;
 
 /** The record's layout while `rollcall reshard` copies. */
 export const UNFINISHED = 'half-copied';
@@ -57,12 +60,15 @@ export function formatOf({ timeZone, userIds, idBase, layout, dayKey, defaultEve
   };
 }
 
-/** The same format if it notes the times of visits, and otherwise one that does. `isNew` says that nothing was written yet. */
-export function withRecent(format: Format, hours: number, isNew: boolean, now: number): Format {
-  // A start in the future was noted by a wrong clock.
-  if (format.recent && format.recent.since <= now + CLOCK_SKEW_MS) return format;
-  const version = Math.max(format.version, FORMAT_WITH_RECENT);
-  return { ...format, version, recent: { hours, since: isNew ? 0 : now } };
+/** Whether the format notes the times of visits. One that would start far in the future was written by a wrong clock. */
+export function notesTimes({ recent }: Format, now: number): boolean {
+  return recent !== undefined && recent.since <= now + QUARTER_HOUR_MS + CLOCK_SKEW_MS;
+}
+
+/** The format with the times of visits. If it `hadVisits` without them, they are known only from the next quarter-hour. */
+export function withTimes(format: Format, hours: number, hadVisits: boolean, now: number): Format {
+  const since = hadVisits ? Math.ceil(now / QUARTER_HOUR_MS) * QUARTER_HOUR_MS : 0;
+  return { ...format, version: Math.max(format.version, FORMAT_WITH_RECENT), recent: { hours, since } };
 }
 
 /** The instant from which every visit was noted, and is still kept. */

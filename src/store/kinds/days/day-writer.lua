@@ -108,16 +108,17 @@ local function setter_of(indexes)
   end
 end
 
-local unpacked, set_allowed = allowed, setter_of(allowed)
+local set_allowed = setter_of(allowed)
+local unpacked, set_unpacked = allowed, set_allowed
 if has_packed then
   unpacked = {}
   for _, index in ipairs(allowed) do
     if not is_packed(bits[index]) then unpacked[#unpacked + 1] = index end
   end
+  if #unpacked < #allowed then set_unpacked = setter_of(unpacked) end
 end
 
-local has_changed = false
-local earlier = (#unpacked == #allowed and set_allowed or setter_of(unpacked))(keys.day)
+local has_changed, earlier = false, set_unpacked(keys.day)
 for written = 1, #earlier do
   if earlier[written] == 0 then outcomes[unpacked[written]], has_changed = 'a', true end
 end

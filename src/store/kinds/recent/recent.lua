@@ -4,7 +4,16 @@
 for index, key in ipairs(keys.spans) do keep_for(key, args.lifetimes[index]) end
 
 --script want flags=allow-oom
-redis.call('SET', keys.wanted, 1, 'PX', args.lifetime)
+-- Notes that a replica has args.hours, if any, for args.lifetime more. Returns the highest number that any has, or 0.
+local now = redis.call('TIME')[1] * 1000
+redis.call('ZREMRANGEBYSCORE', keys.wanted, '-inf', string.format('%d', now))
+if args.hours ~= '0' then
+  redis.call('ZADD', keys.wanted, string.format('%d', now + args.lifetime), args.hours)
+  redis.call('PEXPIRE', keys.wanted, args.lifetime)
+end
+local highest = 0
+for _, hours in ipairs(redis.call('ZRANGE', keys.wanted, 0, -1)) do highest = math.max(highest, tonumber(hours)) end
+return highest
 
 --script measure flags=no-writes
 local lengths = {}

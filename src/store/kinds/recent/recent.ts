@@ -12,7 +12,7 @@ import type { Shard } from '../../base/keys';
 import type { Kind, Wanted } from '../kind';
 import lua from './recent.lua';
 
-const SCRIPTS = loadScripts<{ prolong: null; want: null; measure: number[] }>(lua);
+const SCRIPTS = loadScripts<{ prolong: null; want: number; measure: number[] }>(lua);
 
 /** A key outlives the questions that may name it: by the time that a slow one takes, and by what clocks may differ. */
 const SLOW_QUESTION_MS = 5 * 60_000;
@@ -96,18 +96,17 @@ export class Recent implements Kind {
   /** Gives the store the highest `RECENT_HOURS` that any running replica has. Each calls this every few seconds. */
   async settleHours(): Promise<void> {
     const { redis, keys, format, settings } = this.base;
-    const wantedKey = (hours: number): string => keys.of('wantedHours', String(hours));
+    if (format.recentHours === 0) return;
     const own = settings.recentHours ?? 0;
-    if (own > 0) {
-      await redis.script(SCRIPTS.want, { wanted: wantedKey(own) }, { lifetime: WANTED_FOR_MS });
-      await format.admit();
-    }
+    const wish = { hours: own, lifetime: WANTED_FOR_MS };
+    const highest = await redis.script(SCRIPTS.want, { wanted: keys.of('wantedHours') }, wish);
+    if (own > 0) await format.admit();
     const stored = format.accepted.format.recent?.hours ?? 0;
-    if (own === stored) return;
+    if (highest < stored) return format.changeRecentHours(stored, highest);
+    if (own <= stored) return;
     // The keys first, so that the record never promises an hour whose key expires too soon.
-    if (own > stored) await this.repair();
-    else if (await redis.run((client) => client.exists(wantedKey(stored)))) return;
-    await format.changeRecentHours(stored);
+    await this.repair();
+    await format.changeRecentHours(stored, own);
   }
 
   /** The size of all minutes and hours; undefined if the store notes none. */
