@@ -2,18 +2,20 @@ import type { Type } from '@nestjs/common';
 import { InputError, quoted } from '../errors';
 import { inputsOf } from './input.decorators';
 
+const MAX_SHOWN_ITEMS = 10;
+
 export type Fields = Record<string, unknown>;
 
 /** Checks a caller's input against the classes that declare its fields. */
 export function checkInput(types: readonly Type[], given: unknown): Fields {
   const fields = knownFields(types, given, 'field');
   for (const type of types) {
-    for (const [name, { rule, isValid, required }] of inputsOf(type)) {
+    for (const [name, { rule, isValid, isList, required }] of inputsOf(type)) {
       const value = fields[name];
       if (value === undefined) {
         if (required) throw new InputError(`${name} is required: ${rule}`);
       } else if (!isValid(value)) {
-        throw new InputError(`${name} must be ${rule}, not ${quoted(value)}`);
+        throw new InputError(`${name} must be ${rule}, not ${isList ? quotedItems(value) : quoted(value)}`);
       }
     }
   }
@@ -42,4 +44,10 @@ export function knownFields(types: readonly Type[], given: unknown, noun: 'field
   const known = types.flatMap((type) => [...inputsOf(type).keys()]);
   const advice = known.length > 0 ? `the ${noun}s are ${known.join(', ')}` : 'this route has none';
   throw new InputError(`Unknown ${noun} ${quoted(unknown)}; ${advice}`);
+}
+
+/** What is wrong with a list is in its items, so those of a short one are shown. */
+function quotedItems(value: unknown): string {
+  if (!Array.isArray(value)) return quoted(value);
+  return value.length > MAX_SHOWN_ITEMS ? `${value.length} items` : `[${value.map(quoted).join(', ')}]`;
 }

@@ -118,6 +118,7 @@ describe('rest days', () => {
   });
 
   it.each([
+    ['/v1/users/1', { restDays: 'Samstag' }, 'not ["Samstag"]'],
     ['/v1/users/1', { restDays: 'saturday,sunday' }, 'repeat the parameter'],
     ['/v1/users/1', { restEvent: '' }, 'restEvent must be'],
     ['/v1/users/1', { timeZone: 'JST' }, 'an IANA name'],
