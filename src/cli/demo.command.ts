@@ -106,13 +106,13 @@ async function recordSimulation(
   );
 }
 
-/** Lets a few of today's users come again each minute during some work. That changes no day's count. */
+/** Lets a few of today's users come again each minute during some work. Until midnight, that changes no day's count. */
 async function whileUsersAreOnline(
   services: INestApplicationContext,
   work: () => Promise<void>,
 ): Promise<void> {
+  const { userIds } = await services.get(SegmentService).listActive({ limit: LIMITS.pageIds });
   const visitAgain = async (): Promise<void> => {
-    const { userIds } = await services.get(SegmentService).listActive({ limit: LIMITS.pageIds });
     const seen = userIds.filter((_, index) => index === 0 || Math.random() < SEEN_PER_MINUTE);
     await services.get(LoginService).recordBatch({ userIds: seen });
   };
