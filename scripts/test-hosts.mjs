@@ -71,6 +71,12 @@ async function testHost(name) {
   cpSync(join('test/hosts', name), cwd, { recursive: true });
   await inHost('npm', 'install', '--ignore-scripts', '--loglevel=error', tarball);
 
+  const { scripts } = JSON.parse(
+    readFileSync(join(cwd, 'node_modules/nestjs-rollcall/package.json'), 'utf8'),
+  );
+  const script = Object.keys(scripts).find((name) => /^((pre|post)?install|prepare)$/.test(name));
+  if (script) throw new Error(`npm would warn an application of the package's ${script} script`);
+
   cpSync('test/hosts/tests', join(cwd, 'src'), { recursive: true });
   const tests = readdirSync(join(cwd, 'src')).map((file) => `src/${file}`);
   const [application] = examplesOf('docs/module.md');

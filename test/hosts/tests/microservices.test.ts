@@ -1,18 +1,10 @@
 import { Controller, Get, Injectable, Scope, UseGuards } from '@nestjs/common';
 import { APP_GUARD } from '@nestjs/core';
-import {
-  ClientProxyFactory,
-  EventPattern,
-  MessagePattern,
-  RpcException,
-  Transport,
-} from '@nestjs/microservices';
+import { ClientProxyFactory, EventPattern, MessagePattern, RpcException } from '@nestjs/microservices';
 import { Test } from '@nestjs/testing';
 import { TrackEvent } from 'nestjs-rollcall';
-import { once } from 'node:events';
-import { createServer } from 'node:net';
 import { concat, lastValueFrom, of, throwError, toArray } from 'rxjs';
-import { afterwards, compile, guardOf, serve } from './support';
+import { afterwards, compile, guardOf, serve, tcpOnFreePort } from './support';
 
 const payloadOf = (context) => context.switchToRpc().getData();
 const signIn = (placeOf) => guardOf((context) => payloadOf(context).token, placeOf);
@@ -46,14 +38,6 @@ function controllerWith(...guards) {
     rated() {}
   }
   return Orders;
-}
-
-async function tcpOnFreePort() {
-  const server = createServer().listen(0, '127.0.0.1');
-  await once(server, 'listening');
-  const { port } = server.address();
-  await once(server.close(), 'close');
-  return { transport: Transport.TCP, options: { host: '127.0.0.1', port } };
 }
 
 function clientOf(tcp) {

@@ -1,6 +1,9 @@
+import { Transport } from '@nestjs/microservices';
 import { Test } from '@nestjs/testing';
 import { Rollcall, RollcallModule } from 'nestjs-rollcall';
 import { withTestRollcall } from 'nestjs-rollcall/testing';
+import { once } from 'node:events';
+import { createServer } from 'node:net';
 
 export const runner = typeof jest === 'undefined' ? vi : jest;
 
@@ -42,6 +45,14 @@ export async function serve(module, adapter?, prepare?) {
   await prepare?.(app);
   await app.listen(0, '127.0.0.1');
   return app.getUrl();
+}
+
+export async function tcpOnFreePort() {
+  const server = createServer().listen(0, '127.0.0.1');
+  await once(server, 'listening');
+  const { port } = server.address();
+  await once(server.close(), 'close');
+  return { transport: Transport.TCP, options: { host: '127.0.0.1', port } };
 }
 
 /** A guard that takes a token for the id of its user, and refuses user 13. */
