@@ -12,7 +12,7 @@ import {
 } from '@nestjs/common';
 import type { NestContainer } from '@nestjs/core';
 import { type Observable, tap } from 'rxjs';
-import { classesOf, eventsOf, kindOf } from './handlers';
+import { classesOf, eventsOf, type HostClass, kindOf, type Method } from './handlers';
 import type { Tracker } from './tracker';
 import { untrackedIn } from './untracked';
 
@@ -28,39 +28,14 @@ type Fields = Partial<Record<string, unknown>>;
 export class CallTracking implements OnModuleInit {
   /** One for each `RollcallModule` that has `track`. */
   private readonly trackers: Tracker[] = [];
+  /** The interceptor may stand in several places of a call's chain, and the outermost one counts. */
+  private readonly intercepted = new WeakSet<ExecutionContext>();
 
   constructor(private readonly application: NestContainer) {}
 
-  /**
-   * The first one puts an interceptor on each class with such handlers. A global one would slow every route, and would
-   * reach neither a hybrid application's microservices nor Nest 10's gateways.
-   */
   add(tracker: Tracker): void {
-    if (this.trackers.push(tracker) > 1) return;
-    let hasMessages = false;
-    for (const module of this.application.getModules().values()) {
-      for (const { type, methods } of classesOf([module])) {
-        const calls = methods.filter(({ kind }) => kind && kind !== 'route');
-        if (calls.length === 0) continue;
-        if (!module.injectables.has(CallInterceptor)) {
-          module.addInjectable(
-            { provide: CallInterceptor, useValue: new CallInterceptor(this) },
-            'interceptor',
-          );
-        }
-        // On the class it also sees the failures of the class's interceptors, but would slow its routes.
-        const hasRoutes = methods.some(({ kind }) => kind === 'route');
-        const bodies = calls.map(({ body }) => body);
-        for (const target of hasRoutes ? bodies : [type]) putFirst(CallInterceptor, INTERCEPTORS, target);
-
-        if (!calls.some(({ kind }) => kind === 'message')) continue;
-        hasMessages = true;
-        for (const target of [type, ...bodies]) {
-          if (Reflect.hasMetadata(GUARDS, target)) putFirst(payloadWitness, GUARDS, target);
-        }
-      }
-    }
-    if (hasMessages) precedeGlobalGuards(this.application);
+    if (this.trackers.length === 0) this.attach();
+    this.trackers.push(tracker);
   }
 
   /** Logs the handlers that cannot be tracked. */
@@ -71,18 +46,36 @@ export class CallTracking implements OnModuleInit {
 
   intercept(context: ExecutionContext, next: CallHandler): Observable<unknown> {
     const type = context.getType<string>();
-    const ownEvents = eventsOf(context.getHandler());
-    const isGraphql = type === 'graphql';
-    const isPlainField = isGraphql && !ownEvents && kindOf(context.getHandler()) === 'field';
-    if (type === 'http' || isPlainField) return next.handle();
+    if (type === 'http' || this.intercepted.has(context)) return next.handle();
+    this.intercepted.add(context);
+    const [kind, ownEvents] = [kindOf(context.getHandler()), eventsOf(context.getHandler())];
+    if (!kind || (kind === 'field' && !ownEvents)) return next.handle();
 
     // GraphQL makes this object anew for each request, while the context may be a whole connection's.
-    const execution = isGraphql ? (context.getArgs<Fields[]>().at(-1)!.variableValues as object) : undefined;
+    const execution =
+      type === 'graphql' ? (context.getArgs<Fields[]>().at(-1)!.variableValues as object) : undefined;
     const caller = { requests: () => requestsOf(context), context, execution };
     const recorders = this.trackers.map((tracker) => tracker.begin(caller));
     const events = ownEvents ?? eventsOf(context.getClass());
     if (!events) return next.handle();
     return onSuccess(next.handle(), () => recorders.forEach((record) => record(events)));
+  }
+
+  /**
+   * Puts an interceptor ahead of all others of each such handler, to see its answers and failures as the caller does.
+   * A global one alone would slow every route, and reach neither a hybrid application's microservices nor Nest 10's gateways.
+   */
+  private attach(): void {
+    const interceptor = new CallInterceptor(this);
+    let hasCalls = false;
+    for (const module of this.application.getModules().values()) {
+      const classes = classesOf([module]).filter(({ methods }) => methods.some(isCall));
+      if (classes.length === 0) continue;
+      module.addInjectable({ provide: CallInterceptor, useValue: interceptor }, 'interceptor');
+      classes.forEach(precedeOwnEnhancers);
+      hasCalls = true;
+    }
+    if (hasCalls) precedeGlobalEnhancers(this.application, interceptor);
   }
 }
 
@@ -165,11 +158,34 @@ function addedByGuards(payload: Fields | undefined): Fields | undefined {
   return sent && Object.fromEntries(Object.entries(payload).filter(([name, value]) => value !== sent[name]));
 }
 
-/** The global guards are not all known yet, and routes without any must not get one. */
-function precedeGlobalGuards({ applicationConfig: config }: NestContainer): void {
-  const guardsOf = config!.getGlobalGuards.bind(config);
-  const hasAny = (): boolean => guardsOf().length + config!.getGlobalRequestGuards().length > 0;
-  config!.getGlobalGuards = () => (hasAny() ? [payloadWitness, ...guardsOf()] : []);
+const isCall = ({ kind }: Method): boolean => kind !== undefined && kind !== 'route';
+
+function precedeOwnEnhancers({ type, methods }: HostClass): void {
+  const calls = methods.filter(isCall);
+  // On the class, it would slow routes that have no interceptor yet.
+  const sparesRoutes =
+    methods.some(({ kind }) => kind === 'route') && !Reflect.hasMetadata(INTERCEPTORS, type);
+  const bodies = calls.map(({ body }) => body);
+  for (const target of sparesRoutes ? bodies : [type]) putFirst(CallInterceptor, INTERCEPTORS, target);
+
+  if (!calls.some(({ kind }) => kind === 'message')) return;
+  for (const target of [type, ...bodies]) {
+    if (Reflect.hasMetadata(GUARDS, target)) putFirst(payloadWitness, GUARDS, target);
+  }
+}
+
+/** The global guards and interceptors are not all known yet, and routes without any must not get one. */
+function precedeGlobalEnhancers(application: NestContainer, interceptor: NestInterceptor): void {
+  const config = application.applicationConfig!;
+  const aheadOf = <Enhancer>(own: Enhancer, others: Enhancer[], scoped: unknown[]): Enhancer[] =>
+    others.length + scoped.length > 0 ? [own, ...others] : [];
+  const [guards, interceptors] = [
+    config.getGlobalGuards.bind(config),
+    config.getGlobalInterceptors.bind(config),
+  ];
+  config.getGlobalGuards = () => aheadOf(payloadWitness, guards(), config.getGlobalRequestGuards());
+  config.getGlobalInterceptors = () =>
+    aheadOf(interceptor, interceptors(), config.getGlobalRequestInterceptors());
 }
 
 function putFirst(enhancer: object, list: string, target: object): void {

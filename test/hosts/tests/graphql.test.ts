@@ -1,6 +1,6 @@
 import { ApolloDriver } from '@nestjs/apollo';
 import { Injectable, Scope, UseGuards } from '@nestjs/common';
-import { APP_GUARD } from '@nestjs/core';
+import { APP_GUARD, APP_INTERCEPTOR } from '@nestjs/core';
 import {
   Context,
   GqlExecutionContext,
@@ -15,6 +15,7 @@ import { MercuriusDriver } from '@nestjs/mercurius';
 import { FastifyAdapter } from '@nestjs/platform-fastify';
 import { createClient } from 'graphql-ws';
 import { Rollcall, TrackEvent } from 'nestjs-rollcall';
+import { map, of } from 'rxjs';
 import WebSocket from 'ws';
 import { afterwards, compile, guardOf, serve } from './support';
 
@@ -138,6 +139,24 @@ describe.each([
     await send('mutation { join }');
     expect(await recorded()).toEqual({ view: [1, 2, 3, 4, 50], purchase: [2], signup: [50] });
     expect(errors).toEqual([]);
+  });
+
+  it('goes by what a global interceptor answers, from its cache or after a failed commit', async () => {
+    const commit = () => {
+      throw new Error('no commit');
+    };
+    const intercept = (context, next) =>
+      context.getHandler().name === 'home' ? of('cached') : next.handle().pipe(map(commit));
+    const { send, recorded } = await start(
+      [Shop, { provide: APP_INTERCEPTOR, useValue: { intercept } }],
+      server,
+    );
+
+    expect([await send('{ home }', 1), await send('mutation { buy }', 2)]).toEqual([
+      { home: 'cached' },
+      'no commit',
+    ]);
+    expect(await recorded()).toEqual({ view: [1, 2] });
   });
 
   it('does not record a user again in the request that erases them', async () => {

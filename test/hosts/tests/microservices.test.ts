@@ -1,9 +1,9 @@
-import { Controller, Get, Injectable, Scope, UseGuards } from '@nestjs/common';
+import { Controller, Get, Injectable, Scope, UseGuards, UseInterceptors } from '@nestjs/common';
 import { APP_GUARD } from '@nestjs/core';
 import { ClientProxyFactory, EventPattern, MessagePattern, RpcException } from '@nestjs/microservices';
 import { Test } from '@nestjs/testing';
 import { TrackEvent } from 'nestjs-rollcall';
-import { concat, lastValueFrom, of, throwError, toArray } from 'rxjs';
+import { concat, lastValueFrom, mergeMap, of, throwError, toArray } from 'rxjs';
 import { afterwards, compile, guardOf, serve, tcpOnFreePort } from './support';
 
 const payloadOf = (context) => context.switchToRpc().getData();
@@ -110,6 +110,25 @@ it("takes a sender's word for the user if userId reads it from the context", asy
   await send('buy', { user: { id: 1 } });
 
   expect(await recorded()).toEqual({ view: [1], purchase: [1] });
+});
+
+it("records no event for a message that its class's interceptor fails, beside a route", async () => {
+  const failCommit = mergeMap(() => throwError(() => new RpcException('no commit')));
+  @Controller()
+  @UseGuards(signIn(payloadOf))
+  @UseInterceptors({ intercept: (_context, next) => next.handle().pipe(failCommit) })
+  class Orders {
+    @Get()
+    route() {}
+
+    @MessagePattern('buy')
+    @TrackEvent('purchase')
+    buy() {}
+  }
+  const { send, recorded } = await start({ controllers: [Orders] });
+
+  expect(await send('buy', { token: 1 })).toBe('no commit');
+  expect(await recorded()).toEqual({ view: [1] });
 });
 
 it('records the routes and the messages of one controller in a hybrid application', async () => {
