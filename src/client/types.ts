@@ -17,18 +17,10 @@ export interface Upload<ContentType = string> {
   contentEncoding?: 'gzip';
 }
 
-/** JSON turns a `Date` into the text that the service reads. */
-type WithDate<Body> = 'at' extends keyof Body
-  ? Omit<Body, 'at'> & {
-      /** A `Date`, a day or an ISO 8601 time. Default: now. */
-      at?: Body['at'] | Date;
-    }
-  : Body;
-
 type BodyOf<Operation> = Operation extends { requestBody: { content: infer Content } }
   ? Content extends { 'text/csv': unknown }
     ? Upload<keyof Content>
-    : WithDate<Content[keyof Content]>
+    : Content[keyof Content]
   : unknown;
 
 /** Where a path has a user's `id`, `userId` means the same. */
@@ -58,8 +50,20 @@ export interface CallOptions {
   timeoutMs?: number;
 }
 
-type Method<Id extends OperationId> =
-  Partial<Input<Id>> extends Input<Id>
+/** JSON turns a `Date` into the text that the service reads. */
+type WithDate<Fields> = Omit<Fields, 'at'> & {
+  /** A `Date`, a day or an ISO 8601 time. Default: now. */
+  at?: string | Date;
+};
+
+/** Written as a method, so that a stand-in which takes `at` only as text fits it too. */
+type RecordingMethod<Id extends OperationId> = {
+  record(input: WithDate<Input<Id>>, options?: CallOptions): Promise<Reply<Id>>;
+}['record'];
+
+type Method<Id extends OperationId> = 'at' extends keyof Input<Id>
+  ? RecordingMethod<Id>
+  : Partial<Input<Id>> extends Input<Id>
     ? (input?: Input<Id>, options?: CallOptions) => Promise<Reply<Id>>
     : (input: Input<Id>, options?: CallOptions) => Promise<Reply<Id>>;
 
@@ -79,5 +83,5 @@ export type Client = {
 
 /** What a recorder needs of a client. It gives `at` as text. */
 export interface BatchClient {
-  recordBatch: (batch: Schemas['LoginBatch'], options?: CallOptions) => Promise<Reply<'recordBatch'>>;
+  recordBatch: (batch: Input<'recordBatch'>, options?: CallOptions) => Promise<Reply<'recordBatch'>>;
 }

@@ -11,7 +11,7 @@ beforeAll(async () => {
 afterAll(() => rmSync(project, { recursive: true }));
 
 const HEAD = `
-  import { type Rollcall, RollcallModule, type Segment, TrackEvent } from 'nestjs-rollcall';
+  import { type Input, type Rollcall, RollcallModule, type Schemas, type Segment, TrackEvent } from 'nestjs-rollcall';
   import { createClient, createRecorder, pages } from 'nestjs-rollcall/client';
   import { withTestRollcall } from 'nestjs-rollcall/testing';
   declare const rollcall: Rollcall;
@@ -57,6 +57,8 @@ const RIGHT = [
   "const segment: Segment = { and: [{ trait: 'plan' }, { not: { event: 'purchase', from: '-6d' } }] }",
   "rollcall.dropEvents({ prefix: '/' })",
   'rollcall.eraseUsers({ userIds: (await rollcall.listActive()).userIds })',
+  "const input = {} as Input<'recordBatch'>, body: Schemas['LoginBatch'] = input, at: string | undefined = input.at",
+  "const stub: typeof client.recordBatch = async (_: Schemas['LoginBatch']) => ({ day: '', received: 1 })",
   'createRecorder({ recordBatch: async ({ at }) => ({ day: at!.slice(0, 10), received: 1 }) })',
 ];
 
