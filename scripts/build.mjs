@@ -21,7 +21,7 @@ for (const name of readdirSync('src', { recursive: true }).filter((name) => /\.(
 }
 
 // Only what the package exports gets declarations. Each file's are read off its own annotations.
-const exported = ['api-error.filter', 'options', 'rollcall', 'rollcall.module', 'tester', 'tracking'];
+const exported = ['api-error.filter', 'options', 'rollcall', 'rollcall.module', 'tester', 'track-event'];
 const files = ['src/index.ts', 'src/testing/index.ts', ...exported.map((name) => `src/embed/${name}.ts`)];
 const flags =
   '--declaration --emitDeclarationOnly --isolatedDeclarations --noCheck --noResolve --stripInternal --outDir dist';

@@ -15,4 +15,4 @@ export { ApiErrorFilter } from './embed/api-error.filter';
 export type { LocalOptions, RemoteOptions, RollcallOptions, TrackOptions } from './embed/options';
 export { Rollcall } from './embed/rollcall';
 export { type RollcallAsyncOptions, RollcallModule } from './embed/rollcall.module';
-export { TrackEvent } from './embed/tracking';
+export { TrackEvent } from './embed/track-event';

@@ -1,5 +1,12 @@
+const BRAND = Symbol.for('rollcall:api-error');
+
 /** The service's refusal of a request. A failure of the network stays the error that `fetch` threw. */
 export class ApiError extends Error {
+  /** The core is loaded late, so a test that resets its modules may give it another copy of this class. */
+  static override [Symbol.hasInstance](value: unknown): boolean {
+    return this === ApiError ? BRAND in Object(value) : super[Symbol.hasInstance](value);
+  }
+
   override readonly name = 'ApiError';
   /** The HTTP status. */
   readonly status: number;
@@ -17,3 +24,5 @@ export class ApiError extends Error {
     this.body = body;
   }
 }
+
+Object.defineProperty(ApiError.prototype, BRAND, { value: true });

@@ -1,6 +1,7 @@
 import { type Call, callOf, type Fields, type Route } from './call';
 import { ROUTES } from './generated/routes';
 import { type HttpOptions, httpTransport } from './http-transport';
+import { clearTimeout, setTimeout } from './timers';
 import type { CallOptions, Client, OperationId } from './types';
 
 /** A little over the service's own deadline for a query, so that its refusal arrives first. */

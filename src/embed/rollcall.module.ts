@@ -2,6 +2,7 @@ import {
   type ConfigurableModuleAsyncOptions,
   ConfigurableModuleBuilder,
   type DynamicModule,
+  Inject,
   type MiddlewareConsumer,
   Module,
   type NestModule,
@@ -11,7 +12,7 @@ import { CallTracking, CallTrackingModule } from './call-tracking';
 import type { RollcallOptions } from './options';
 import { Rollcall } from './rollcall';
 import { trackRoutes } from './route-tracking';
-import { OPTIONS, RollcallRuntime } from './runtime';
+import { OPTIONS, RollcallRuntime, RUNTIME } from './runtime';
 import { RollcallTester } from './tester';
 
 interface Scope {
@@ -33,11 +34,11 @@ const { ConfigurableModuleClass: OptionsModule } = new ConfigurableModuleBuilder
   imports: [CallTrackingModule],
   providers: [
     {
-      provide: RollcallRuntime,
+      provide: RUNTIME,
       inject: [OPTIONS],
       useFactory: (options: RollcallOptions) => RollcallRuntime.create(options),
     },
-    { provide: Rollcall, inject: [RollcallRuntime], useFactory: ({ rollcall }: RollcallRuntime) => rollcall },
+    { provide: Rollcall, inject: [RUNTIME], useFactory: ({ rollcall }: RollcallRuntime) => rollcall },
     RollcallTester,
   ],
   exports: [Rollcall],
@@ -53,7 +54,7 @@ export class RollcallModule implements NestModule, OnModuleInit {
 
   /** @internal */
   constructor(
-    private readonly runtime: RollcallRuntime,
+    @Inject(RUNTIME) private readonly runtime: RollcallRuntime,
     private readonly rollcall: Rollcall,
     calls: CallTracking,
   ) {

@@ -17,8 +17,9 @@ import { removalsOf } from './removals';
 import type { Rollcall } from './rollcall';
 import { Tracker } from './tracker';
 
-/** The token of a module's options. */
-export const OPTIONS = Symbol('RollcallOptions');
+// Every copy of the package has the same tokens, so that a test which resets its modules still replaces the store.
+export const OPTIONS = Symbol.for('rollcall:options');
+export const RUNTIME = Symbol.for('rollcall:runtime');
 
 /** Builds one `Rollcall` from its options, and starts and stops it with the host. */
 export class RollcallRuntime implements OnApplicationShutdown {
@@ -32,13 +33,13 @@ export class RollcallRuntime implements OnApplicationShutdown {
       checkOptions(options);
       return new RollcallRuntime(options, backendOf(options));
     } catch (error) {
-      throw forHost(error);
+      return rethrowForHost(error);
     }
   }
 
   private constructor(
     private readonly options: RollcallOptions,
-    private readonly backend: Backend,
+    readonly backend: Backend,
   ) {
     const { client, recordingClient = client, now } = backend;
     const logger = new Logger('Rollcall');
@@ -59,9 +60,7 @@ export class RollcallRuntime implements OnApplicationShutdown {
   }
 
   async start(): Promise<void> {
-    await this.backend.start?.().catch((error: unknown) => {
-      throw forHost(error);
-    });
+    await this.backend.start?.().catch(rethrowForHost);
   }
 
   /** The last hook: by now the host has answered its last request. */
@@ -79,8 +78,8 @@ function usualBackend(options: RollcallOptions): Backend {
 }
 
 /** The host prints the error among its own, so it must say whose it is. */
-function forHost(error: unknown): unknown {
-  return error instanceof SetupError
+export function rethrowForHost(error: unknown): never {
+  throw error instanceof SetupError
     ? new SetupError(`RollcallModule: ${inOptionNames(error.message)}`)
     : error;
 }

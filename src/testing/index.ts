@@ -1,5 +1,5 @@
 import type { LocalOptions, RollcallOptions } from '../embed/options';
-import { OPTIONS, RollcallRuntime } from '../embed/runtime';
+import { OPTIONS, rethrowForHost, RollcallRuntime, RUNTIME } from '../embed/runtime';
 import { RollcallTester } from '../embed/tester';
 import { nextTurn } from '../timers';
 import { TestClock } from './test-clock';
@@ -36,17 +36,14 @@ export function withTestRollcall<Builder extends ModuleBuilder>(
   const resets: (() => Promise<void>)[] = [];
 
   function createRuntime(options: RollcallOptions): RollcallRuntime {
-    let store: TestStore;
-    const runtime = RollcallRuntime.create(
-      options,
-      () => (store = new TestStore(options, testOptions, clock)),
-    );
-    waitForVisits(runtime, store!);
+    const runtime = RollcallRuntime.create(options, () => new TestStore(options, testOptions, clock));
+    const store = runtime.backend as TestStore;
+    waitForVisits(runtime, store);
     resets.push(() => runtime.recorder.remove({}, () => store.empty()));
     return runtime;
   }
 
-  builder.overrideProvider(RollcallRuntime).useFactory({ inject: [OPTIONS], factory: createRuntime });
+  builder.overrideProvider(RUNTIME).useFactory({ inject: [OPTIONS], factory: createRuntime });
   builder.overrideProvider(RollcallTester).useValue({
     setTime: (time) => clock.set(time),
     async reset() {
@@ -58,12 +55,12 @@ export function withTestRollcall<Builder extends ModuleBuilder>(
 }
 
 /** Makes every call first wait for what was tracked. */
-function waitForVisits(runtime: RollcallRuntime, { client }: TestStore): void {
+function waitForVisits(runtime: RollcallRuntime, store: TestStore): void {
   const methods = runtime.rollcall as unknown as Record<string, (...args: unknown[]) => Promise<unknown>>;
-  for (const name of Object.keys(client)) {
+  for (const name of Object.keys(store.client)) {
     const call = methods[name]!;
     methods[name] = async (...args) => {
-      await runtime.start();
+      await store.get().catch(rethrowForHost);
       // `@TrackEvent` records just after the reply, which the test may have got already.
       await nextTurn();
       await runtime.recorder.flush(FLUSH);

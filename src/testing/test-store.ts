@@ -18,9 +18,13 @@ import { masterOptions } from '../redis/redis.module';
 import { startTemporaryRedis } from './temporary-redis';
 import type { TestClock } from './test-clock';
 
+const UNFIT_OPTIONS = ['url', 'redisCluster', 'redisSentinels', 'redisMaster', 'dataDir', 'maxMemoryMb'];
 const CONNECTION_OPTIONS = Object.keys({ ...SETTINGS.redis, ...SETTINGS.privateRedis });
 
-/** An empty store with an application's settings, and a core without a schedule. It opens when it is first needed. */
+/**
+ * An empty store with an application's settings, and a core without a schedule.
+ * It opens only when it is first needed, since Nest does not close an application whose start has failed.
+ */
 export class TestStore implements Backend {
   readonly client: Client;
   readonly recordingClient: Client;
@@ -47,10 +51,6 @@ export class TestStore implements Backend {
   }
 
   readonly now = (): number => this.clock.now();
-
-  async start(): Promise<void> {
-    await this.get();
-  }
 
   async get(): Promise<CoreContext> {
     await this.change;
@@ -82,7 +82,7 @@ export class TestStore implements Backend {
       if (redis.kind === 'private') await (this.redis ??= startTemporaryRedis(redis.directory));
       return await CoreContext.open(this.settings, { clock: this.clock, isScheduled: false });
     } catch (error) {
-      // An application whose start has failed is seldom closed.
+      // A test that has failed may not close its application.
       await this.stopRedis();
       throw error;
     }
@@ -113,7 +113,7 @@ export class TestStore implements Backend {
 /** The application's settings, but for where its data is. */
 function testSettingsOf(options: RollcallOptions, testOptions: LocalOptions): Settings {
   checkOptions(testOptions);
-  const misfit = ['url', 'redisCluster', 'redisSentinels', 'dataDir'].find((name) => name in testOptions);
+  const misfit = UNFIT_OPTIONS.find((name) => name in testOptions);
   if (misfit) throw new SetupError(`withTestRollcall takes no ${misfit}: give it redisUrl, or no Redis`);
   const entries = [
     ...Object.entries(options).filter(([name]) => !CONNECTION_OPTIONS.includes(name)),

@@ -2,7 +2,7 @@ import { Controller, Get, Module } from '@nestjs/common';
 import { Test } from '@nestjs/testing';
 import { readdirSync, rmdirSync } from 'node:fs';
 import os from 'node:os';
-import { Rollcall, RollcallModule, TrackEvent } from '../../src';
+import { ApiError, Rollcall, RollcallModule, TrackEvent } from '../../src';
 import { RollcallTester, withTestRollcall } from '../../src/testing';
 import { temporaryDirectory } from '../support/redis';
 import { useRedis } from '../support/service';
@@ -179,6 +179,53 @@ it('says what is wrong with its use', async () => {
   await expect(rollcall.countActive()).rejects.toThrow('Cannot use the Redis of redisUrl');
   const { tester } = await compile(builderOf({ redisUrl: fixture.redis.url }));
   expect(() => tester.setTime(0)).toThrow('RollcallTester needs withTestRollcall');
+});
+
+it('opens nothing for an application whose own start fails', async () => {
+  const broken = {
+    provide: 'broken',
+    useValue: { onApplicationBootstrap: () => Promise.reject(new Error('broken')) },
+  };
+  const builder = Test.createTestingModule({ imports: [RollcallModule.forRoot()], providers: [broken] });
+  const before = await connections();
+  const module = await withTestRollcall(builder, { redisUrl: fixture.redis.url }).compile();
+
+  await expect(module.init()).rejects.toThrow('broken');
+  expect(await connections()).toBe(before);
+});
+
+it('lets a call finish while a test advances its fake timers past the deadline', async () => {
+  const { rollcall } = await start();
+  await rollcall.getInfo();
+  jest.useFakeTimers();
+  let isDone = false;
+  const count = rollcall.countActive({ from: '2020-01-01', to: '2020-01-01' }).finally(() => (isDone = true));
+  while (!isDone) await jest.advanceTimersByTimeAsync(60_000);
+  jest.useRealTimers();
+
+  expect(await count).toMatchObject({ count: 0 });
+});
+
+describe('after a test has reset its modules', () => {
+  it("keeps away from the application's Redis", async () => {
+    jest.resetModules();
+    const fresh = jest.requireActual('../../src');
+    const imports = [fresh.RollcallModule.forRoot({ redisUrl: fixture.redis.url })];
+    const module = await withTestRollcall(Test.createTestingModule({ imports })).compile();
+    modules.push(module);
+    await module.get(fresh.Rollcall).recordLogin({ userId: 1 });
+
+    expect(await fixture.redis.client.dbsize()).toBe(0);
+  });
+
+  it('refuses with an ApiError', async () => {
+    jest.resetModules();
+    const { module, rollcall } = await compile(builderOf({ redisUrl: fixture.redis.url }));
+    await module.init();
+
+    await expect(rollcall.countActive({ from: 'soon' })).rejects.toBeInstanceOf(ApiError);
+    expect([new Error('other') instanceof ApiError, null instanceof ApiError]).toEqual([false, false]);
+  });
 });
 
 describe('a stand-in for Rollcall', () => {

@@ -1,4 +1,5 @@
 import { ApiError } from '../api-error';
+import { clearTimeout, setTimeout } from '../timers';
 import type { BatchClient, EventName, Reply, UserId } from '../types';
 import { dropped, messageOf, RecordError } from './record-error';
 import type { VisitGroup, VisitQueue } from './visit-queue';
@@ -23,11 +24,6 @@ const MAX_TURNS_AT_ONCE = 4;
 const OUTAGE_FAILURES = 4;
 /** How long the sender may work before the application gets its turn. */
 const SLICE_MS = 10;
-
-type Timers = Pick<typeof globalThis, 'setTimeout' | 'clearTimeout'>;
-const { process } = globalThis as { process?: { getBuiltinModule?: (name: string) => unknown } };
-/** Real ones, or a test that fakes the timers would stop the sending. Jest leaves Node's module alone. */
-const { setTimeout, clearTimeout } = (process?.getBuiltinModule?.('node:timers') ?? globalThis) as Timers;
 
 /** The visits that a removal takes away: those that pass every test that is given. */
 export interface RemovedVisits {
