@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
-import { numbersBelow, USUAL_IDS } from '../support/days.mjs';
-import { settle } from '../support/loading.mjs';
+import { numbersBelow, scatteredId } from '../support/days.mjs';
+import { settle, storedBytes } from '../support/loading.mjs';
 import { megabytes, ms, printRow } from '../support/table.mjs';
 import { median, timed } from '../support/timing.mjs';
 
@@ -10,8 +10,6 @@ const RECENT_HOURS = 48;
 const MINUTES = 41;
 const USERS_PER_BATCH = 50_000;
 const ASKINGS = 300;
-/** Prime, so that its multiples are scattered over all ids and none comes twice. */
-const STRIDE = 7_919;
 
 export const title = 'Online now, and hours';
 
@@ -19,13 +17,7 @@ const minuteNow = () => Math.floor(Date.now() / MINUTE_MS);
 
 /** Half of a batch's users are in the next one too. */
 const usersOf = (batch) =>
-  numbersBelow(USERS_PER_BATCH).map(
-    (index) => ((index + (batch * USERS_PER_BATCH) / 2) * STRIDE) % USUAL_IDS,
-  );
-
-async function usedMemory(redis) {
-  return Number(/used_memory:(\d+)/.exec(await redis.info('memory'))[1]);
-}
+  numbersBelow(USERS_PER_BATCH).map((index) => scatteredId(index + (batch * USERS_PER_BATCH) / 2));
 
 /** Gives every minute and hour that is kept a batch of users, and returns the latest minute. */
 async function record(api) {
@@ -76,8 +68,8 @@ export async function run(stage) {
   });
 
   const keys = await stage.redis.keys('rollcall:*Z');
-  const used = await usedMemory(stage.redis);
+  const used = await storedBytes(stage.redis);
   await stage.redis.del(keys);
-  const bytes = used - (await usedMemory(stage.redis));
+  const bytes = used - (await storedBytes(stage.redis));
   printRow({ work: `Memory of ${keys.length} minutes and hours`, rollcall: megabytes(bytes) });
 }

@@ -5,7 +5,7 @@ import { fileURLToPath } from 'node:url';
 import { NestFactory } from '@nestjs/core';
 import autocannon from 'autocannon';
 import { Rollcall, RollcallModule } from '../../dist/index.js';
-import { numbersBelow, USUAL_IDS } from '../support/days.mjs';
+import { numbersBelow, scatteredId } from '../support/days.mjs';
 import { perSecond, printRow } from '../support/table.mjs';
 import { median, timed } from '../support/timing.mjs';
 
@@ -17,8 +17,6 @@ const REPEATS = 5_000_000;
 const DISTINCT_USERS = 500_000;
 const USERS_PER_FLUSH = 50_000;
 const HOST_USERS = 5_000;
-/** Prime, so that its multiples are scattered over all ids and none comes twice. */
-const STRIDE = 7_919;
 
 export const title = 'In an application';
 
@@ -43,7 +41,7 @@ async function distinctRate(rollcall, round) {
   const [event, first] = [`round-${round}`, round * DISTINCT_USERS];
   const { ms } = await timed(async () => {
     for (let user = 1; user <= DISTINCT_USERS; user++) {
-      rollcall.track(((first + user) * STRIDE) % USUAL_IDS, event);
+      rollcall.track(scatteredId(first + user), event);
       if (user % USERS_PER_FLUSH === 0) await rollcall.flush();
     }
   });

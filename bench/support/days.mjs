@@ -9,6 +9,9 @@ const today = Math.floor(Date.now() / DAY_MS);
 
 export const numbersBelow = (count) => Array.from({ length: count }, (_, index) => index);
 
+/** The factor is prime, so that the ids are scattered over all and none comes twice. */
+export const scatteredId = (index) => (index * 7_919) % USUAL_IDS;
+
 export const dateOf = (day) => new Date((today - DAYS + day) * DAY_MS).toISOString().slice(0, 10);
 
 export const keyOf = (day, event = 'view') => `user:${event}:${dateOf(day).replaceAll('-0', '-')}`;
