@@ -1,18 +1,17 @@
 import { Logger } from '@nestjs/common';
 import { type Calendar, CLOCK_SKEW_MS } from '../../calendar/calendar';
 import type { Clock } from '../../calendar/clock';
-import { type Day, MS_PER_DAY } from '../../calendar/day';
+import { type Day, MS_PER_DAY, MS_PER_HOUR } from '../../calendar/day';
 import type { Settings } from '../../config/settings';
 import { counted } from '../../errors';
 import { infoOfMasters, type RedisConnection } from '../../redis/connection';
 import type { Journal } from './journal';
 
 const NOTE_EVERY_MS = 60_000;
-const HOUR_MS = 3_600_000;
 /** A smaller step of the clock goes unnoticed. */
 const JUMP_MS = 60_000;
 /** A day can have 25 hours. */
-const USUAL_GAP_MS = 25 * HOUR_MS;
+const USUAL_GAP_MS = 25 * MS_PER_HOUR;
 /** A service may well be off for this long. More is likelier to be a wrong clock. */
 const PLAUSIBLE_GAP_MS = 62 * MS_PER_DAY;
 const LONGEST_DOUBT_MS = 7 * MS_PER_DAY;
@@ -188,7 +187,7 @@ function doubtAfter({ now, jump, notedAt }: ClockReading, earlier?: Doubt): Doub
   const gap = Math.abs(now - notedAt);
   // An hour for each day of a jump, and a quarter of one for each day of a gap.
   const length = Math.max(
-    ahead > JUMP_MS ? Math.max(HOUR_MS, ahead / 24) : 0,
+    ahead > JUMP_MS ? Math.max(MS_PER_HOUR, ahead / 24) : 0,
     gap > USUAL_GAP_MS ? gap / 96 : 0,
   );
   return length > 0 ? { since: now, until: now + Math.min(length, LONGEST_DOUBT_MS), jumped } : undefined;

@@ -51,9 +51,23 @@ export function rangeObjection(range: Range, rules: RangeRules): Objection | und
   return { field: 'From', text };
 }
 
+function countObjection(
+  field: string,
+  count: number,
+  unit: string,
+  least: number,
+  most: number,
+): Objection | undefined {
+  if (Number.isInteger(count) && count >= least && count <= most) return;
+  return { field, text: `Enter a whole number of ${unit} from ${least} to ${most}.` };
+}
+
 export function daysObjection(field: string, days: number | undefined, least = 1): Objection | undefined {
-  if (days === undefined || (Number.isInteger(days) && days >= least && days <= LIMITS.countedDays)) return;
-  return { field, text: `Enter a whole number of days from ${least} to ${LIMITS.countedDays}.` };
+  return days === undefined ? undefined : countObjection(field, days, 'days', least, LIMITS.countedDays);
+}
+
+export function minutesObjection(minutes: number): Objection | undefined {
+  return countObjection('Minutes', minutes, 'minutes', 1, LIMITS.onlineMinutes);
 }
 
 export function stepsObjection(steps: string[]): Objection | undefined {

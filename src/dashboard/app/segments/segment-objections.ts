@@ -1,6 +1,7 @@
 import {
   daysObjection,
   LIMITS,
+  minutesObjection,
   type Objection,
   rangeObjection,
   type RangeRules,
@@ -23,11 +24,7 @@ export function groupObjection({ operator, parts }: Group): Objection | undefine
 
 export function leafObjection(leaf: Leaf, service: Service): Objection | undefined {
   if ('trait' in leaf || 'hour' in leaf) return undefined;
-  if ('online' in leaf) {
-    if (Number.isInteger(leaf.online) && leaf.online >= 1 && leaf.online <= LIMITS.onlineMinutes)
-      return undefined;
-    return { field: 'Minutes', text: `Enter a whole number of minutes from 1 to ${LIMITS.onlineMinutes}.` };
-  }
+  if ('online' in leaf) return minutesObjection(leaf.online);
   if ('saved' in leaf) {
     if (service.savedSegments.some(({ name }) => name === leaf.saved)) return undefined;
     return { field: 'Saved segment', text: 'No segment is saved under this name. Choose another.' };

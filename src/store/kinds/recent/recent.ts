@@ -82,15 +82,12 @@ export class Recent implements Kind {
   async repair(): Promise<void> {
     const { redis, shards, format } = this.base;
     if (format.recentHours === 0) return;
-    await shards.map(async (shard) => {
-      for (const some of chunksOf(this.live(this.allSpans('hour')), KEYS_PER_SCRIPT)) {
-        const [spans, lifetimes] = [
-          some.map(({ span }) => shard.span(span)),
-          some.map((one) => one.lifetime),
-        ];
-        await redis.script(SCRIPTS.prolong, { spans }, { lifetimes });
-      }
-    });
+    for (const some of chunksOf(this.live(this.allSpans('hour')), KEYS_PER_SCRIPT)) {
+      const lifetimes = some.map(({ lifetime }) => lifetime);
+      await shards.map((shard) =>
+        redis.script(SCRIPTS.prolong, { spans: some.map(({ span }) => shard.span(span)) }, { lifetimes }),
+      );
+    }
   }
 
   /** Gives the store the highest `RECENT_HOURS` that any running replica has. Each calls this every few seconds. */
