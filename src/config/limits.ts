@@ -49,6 +49,10 @@ export const LIMITS = {
   erasures: { kind: 'erasure', running: 2, waiting: 200 },
   traits: 100,
   traitValues: 1_000,
+  /** Of all traits together. */
+  allTraitValues: 2_000_000,
+  /** For `in`. */
+  conditionValues: 1_000,
   savedSegments: 1_000,
   savedRollups: 50,
   /** Of one definition, as JSON. */

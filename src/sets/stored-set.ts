@@ -15,7 +15,9 @@ export interface Trait {
   /** Random, so that a trait that is deleted and made again shares no key with the old one. */
   readonly id: string;
   readonly name: string;
-  /** A value's number is its position here, from 1; 0 is no value. The list only ever grows. */
+  /** How many values it has ever had. They are numbered from 1, and 0 is no value. */
+  readonly size: number;
+  /** The first of them, in the order of their numbers. Only `TraitCatalog` knows them all. */
   readonly values: readonly string[];
 }
 

@@ -23,6 +23,7 @@ export {
   tooManyTraits,
   tooManyValues,
   TraitCatalog,
+  type TraitRoom,
   WHILE_TRAITS_GROW,
 } from './kinds/traits/trait-catalog';
 export { type Definition, type SavedRollup, SavedSegments } from './kinds/saved-segments';

@@ -56,14 +56,17 @@ export class TraitSegment {
 
   @Input(
     {
-      rule: `a list of 1 to ${grouped(LIMITS.traitValues)} values, each a number, a boolean, or ${NAME.rule}`,
+      rule: `a list of 1 to ${grouped(LIMITS.conditionValues)} values, each a number, a boolean, or ${NAME.rule}`,
       isValid: (list) =>
-        Array.isArray(list) && list.length > 0 && list.length <= LIMITS.traitValues && list.every(isValue),
+        Array.isArray(list) &&
+        list.length > 0 &&
+        list.length <= LIMITS.conditionValues &&
+        list.every(isValue),
       schema: {
         type: 'array',
         items: { oneOf: [{ type: 'string' }, { type: 'number' }, { type: 'boolean' }] },
         minItems: 1,
-        maxItems: LIMITS.traitValues,
+        maxItems: LIMITS.conditionValues,
       },
     },
     { description: 'Users who have one of these values. Default: any value.' },

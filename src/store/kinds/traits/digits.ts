@@ -26,6 +26,11 @@ export interface ShardTrait extends Trait {
   bytes: number;
 }
 
+export function parseRecord<Stored extends Trait = Trait>(record: string): Stored {
+  const stored = JSON.parse(record) as Stored;
+  return { ...stored, size: stored.values.length };
+}
+
 export const digitKeys = (shard: Shard, { id, values }: Trait): string[] =>
   shard.digits(id, widthOf(values.length));
 
@@ -35,7 +40,7 @@ export class Digits {
 
   async allIn(shard: Shard): Promise<ShardTrait[]> {
     const records = await this.redis.run((client) => client.hvals(shard.of('traits')));
-    return records.map((record) => JSON.parse(record) as ShardTrait);
+    return records.map((record) => parseRecord<ShardTrait>(record));
   }
 
   /** Those of the traits that the shard holds. */
@@ -44,7 +49,7 @@ export class Digits {
     const records = await this.redis.run((client) =>
       client.hmget(shard.of('traits'), ...traits.map(({ id }) => id)),
     );
-    return records.flatMap((record) => (record === null ? [] : (JSON.parse(record) as ShardTrait)));
+    return records.flatMap((record) => (record === null ? [] : parseRecord<ShardTrait>(record)));
   }
 
   async findIn(shard: Shard, trait: Trait): Promise<ShardTrait | undefined> {

@@ -2,12 +2,13 @@ import { randomBytes } from 'node:crypto';
 import { LIMITS } from '../../../config/limits';
 import { EVENT_NAME, EVENT_NAME_RULE } from '../../../config/names';
 import { grouped, InputError, quoted, roundingOf } from '../../../errors';
+import { sumOf } from '../../../lists';
 import { FailoverRepair } from '../../../redis/failover';
 import { loadScripts } from '../../../redis/script';
-import type { RetryLimit } from '../../../retry';
+import { AGAIN, type RetryLimit } from '../../../retry';
 import type { Trait } from '../../../sets/stored-set';
 import type { Base } from '../../base/base';
-import type { Digits } from './digits';
+import { type Digits, parseRecord as parse } from './digits';
 import lua from './trait-catalog.lua';
 
 type Numbering = ['numbered', ...records: string[]] | [passedLimit: 'traits' | 'values', name: string];
@@ -23,7 +24,14 @@ export const WHILE_TRAITS_GROW: RetryLimit = {
   cause: 'A trait gained values each time the question was answered',
 };
 
-const parse = (record: string): Trait => JSON.parse(record) as Trait;
+/** How many more traits and values fit. */
+export interface TraitRoom {
+  traits: number;
+  /** Of all traits together. */
+  values: number;
+  /** Of one trait; undefined if there is none of that name. */
+  valuesOf: (name: string) => number | undefined;
+}
 
 /** Which traits exist, and the numbers of their values. A number never comes to mean another value. */
 export class TraitCatalog {
@@ -54,15 +62,37 @@ export class TraitCatalog {
   async all(): Promise<Trait[]> {
     await this.failover.ensure();
     const records = await this.base.redis.run((client) => client.hvals(this.key));
-    return records.map(parse).sort((a, b) => (a.name < b.name ? -1 : 1));
+    return records.map((record) => parse(record)).sort((a, b) => (a.name < b.name ? -1 : 1));
+  }
+
+  /** The number of each value; 0 for one that was never set. */
+  numbersOf(trait: Trait, values: readonly string[]): Promise<number[]> {
+    const numbers = new Map(trait.values.map((value, index) => [value, index + 1]));
+    return Promise.resolve(values.map((value) => numbers.get(value) ?? 0));
+  }
+
+  /** The value of each number, also of those given out since the trait was read. `AGAIN` if it was deleted meanwhile. */
+  async valuesOf(trait: Trait, numbers: readonly number[]): Promise<string[] | typeof AGAIN> {
+    const latest = numbers.some((number) => number > trait.size) ? await this.find(trait.name) : trait;
+    return latest?.id === trait.id ? numbers.map((number) => latest.values[number - 1]!) : AGAIN;
+  }
+
+  async room(): Promise<TraitRoom> {
+    const traits = await this.all();
+    const left = new Map(traits.map(({ name, size }) => [name, LIMITS.traitValues - size]));
+    return {
+      traits: Math.max(0, LIMITS.traits - traits.length),
+      values: LIMITS.allTraitValues - sumOf(traits.map(({ size }) => size)),
+      valuesOf: (name) => left.get(name),
+    };
   }
 
   /** Gives new traits ids and new values numbers. Past a limit it refuses, and stores none of them. */
-  async number(wanted: readonly Omit<Trait, 'id'>[]): Promise<Trait[]> {
+  async number(wanted: readonly Pick<Trait, 'name' | 'values'>[]): Promise<Trait[]> {
     await this.failover.ensure();
     const traits = wanted.map((trait) => ({ ...trait, id: randomBytes(8).toString('hex') }));
     const [outcome, ...details] = await this.runNumbering(traits, LIMITS.traits);
-    if (outcome === 'numbered') return details.map(parse);
+    if (outcome === 'numbered') return details.map((record) => parse(record));
     throw (outcome === 'traits' ? tooManyTraits : tooManyValues)(details[0]!);
   }
 
@@ -99,7 +129,7 @@ export class TraitCatalog {
     await this.runNumbering([trait], Number.MAX_SAFE_INTEGER);
   }
 
-  private runNumbering(traits: readonly Trait[], maxTraits: number): Promise<Numbering> {
+  private runNumbering(traits: readonly Omit<Trait, 'size'>[], maxTraits: number): Promise<Numbering> {
     const args = {
       maxTraits,
       maxValues: LIMITS.traitValues,
