@@ -2,10 +2,10 @@ import { EVENT_NAME, EVENT_NAME_RULE } from '../config/names';
 import { ApiProperty } from '../operations/api-property';
 import {
   clientType,
-  DayInput,
   Input,
   type InputKind,
   type InputOptions,
+  RangeEndInput,
   TimeZoneInput,
 } from '../operations/input.decorators';
 import { ANY_EVENT } from '../sets/series';
@@ -48,7 +48,7 @@ export class ZonedEventQuery extends AskedEventQuery {
 }
 
 export const ToInput = (): PropertyDecorator =>
-  DayInput({ description: 'The last day, included. Default: today.' });
+  RangeEndInput('last', { description: 'The last day, included. Default: today.' });
 
 /** The base of every reply to a question. */
 export class Warned {

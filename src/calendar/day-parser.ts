@@ -1,8 +1,12 @@
 import { InputError, quoted } from '../errors';
-import { type Day, dayOfDate, MS_PER_DAY } from './day';
+import { type Day, dayOfDate, type DayRange, MS_PER_DAY } from './day';
+import { periodAt } from './period';
 import type { Zone } from './zone';
 
+const DAY_RULE = 'a calendar day such as 2020-05-17, today, yesterday or -7d';
+
 const DATE = /^(\d{4})-(\d\d?)-(\d\d?)$/;
+const MONTH = /^\d{4}-\d\d?$/;
 const DAYS_AGO = /^-(\d{1,5})d$/;
 const ISO_TIME =
   /^(\d{4})-?(\d\d)-?(\d\d)[T ](\d\d)(?::?([0-5]\d)(?::?([0-5]\d|60)(?:[.,]\d+)?)?)?(Z|([+-])([01]\d|2[0-3])(?::?([0-5]\d))?)?$/i;
@@ -17,6 +21,13 @@ export function readDay(text: string, today: Day): Day | undefined {
   if (date) return dayOfDate(Number(date[1]), Number(date[2]), Number(date[3]));
   const ago = DAYS_AGO.exec(text);
   return ago ? today - Number(ago[1]) : undefined;
+}
+
+/** Reads one end of a range: a day, or a month such as `2020-05`. */
+export function readDays(text: string, today: Day): DayRange | undefined {
+  const isMonth = MONTH.test(text);
+  const first = readDay(isMonth ? `${text}-01` : text, today);
+  return first === undefined ? undefined : periodAt(first, isMonth ? 'month' : 'day');
 }
 
 /** A time to the minute, as milliseconds since 1970: in UTC, or on a local clock if it had no offset. */
@@ -59,9 +70,14 @@ function readCommonTime(text: string): Moment | undefined {
 export function parseDay(text: string, field: string, today: Day): Day {
   const day = readDay(text, today);
   if (day !== undefined) return day;
-  throw new InputError(
-    `${field} must be a calendar day such as 2020-05-17, today, yesterday or -7d, not ${quoted(text)}`,
-  );
+  const given = `${readDays(text, today) ? 'the month ' : ''}${quoted(text)}`;
+  throw new InputError(`${field} must be ${DAY_RULE}, not ${given}`);
+}
+
+export function parseDays(text: string, field: string, today: Day): DayRange {
+  const days = readDays(text, today);
+  if (days) return days;
+  throw new InputError(`${field} must be ${DAY_RULE}, or a month such as 2020-05, not ${quoted(text)}`);
 }
 
 /** Reads digits several times as fast as `Number` does, which shows in an import's speed. */

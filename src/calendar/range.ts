@@ -2,7 +2,7 @@ import { LIMITS } from '../config/limits';
 import type { WeekStart } from '../config/settings';
 import { grouped, InputError } from '../errors';
 import { type Day, type DayRange, formatDay, lengthOf } from './day';
-import { parseDay } from './day-parser';
+import { parseDays } from './day-parser';
 import { type Period, periodAt } from './period';
 
 export interface RangeInput {
@@ -10,10 +10,12 @@ export interface RangeInput {
   to?: string;
 }
 
-/** `defaultFrom` gives the first day when `from` is left out. */
-export function resolveRange(input: RangeInput, today: Day, defaultFrom = (to: Day): Day => to): DayRange {
-  const to = input.to === undefined ? today : parseDay(input.to, 'to', today);
-  const from = input.from === undefined ? defaultFrom(to) : parseDay(input.from, 'from', today);
+/** Without `from`, the range begins on the day that `defaultFrom` gives, or else is the day or month of `to`. */
+export function resolveRange(input: RangeInput, today: Day, defaultFrom?: (to: Day) => Day): DayRange {
+  const end = parseDays(input.to ?? 'today', 'to', today);
+  const { to } = end;
+  const from =
+    input.from === undefined ? (defaultFrom?.(to) ?? end.from) : parseDays(input.from, 'from', today).from;
   if (from > to) throw new InputError(`from (${formatDay(from)}) must not be after to (${formatDay(to)})`);
   return checkLength({ from, to }, LIMITS.rangeDays, 'a range');
 }

@@ -40,8 +40,8 @@ export function addExport(program: Command): void {
     .command('export')
     .description('write every id of a selection or a segment')
     .option('--event <name>', 'what the users did; * for anything (default: DEFAULT_EVENT)')
-    .option('--from <day>', 'the first day, such as 2020-05-17, yesterday or -7d (default: --to)')
-    .option('--to <day>', 'the last day (default: today)')
+    .option('--from <day>', 'the first day or month, such as 2020-05-17, 2020-05 or -7d (default: --to)')
+    .option('--to <day>', 'the last day or month (default: today)')
     .addOption(
       new Option('--match <match>', 'on which days they were active (default: any)').choices(MATCHES),
     )

@@ -1,4 +1,4 @@
-import { readDay } from '../calendar/day-parser';
+import { readDay, readDays } from '../calendar/day-parser';
 import {
   ApiError,
   type CallOptions,
@@ -17,6 +17,7 @@ type Info = Reply<'getInfo'>;
 interface Scope {
   userIds?: unknown[];
   event?: (name: string, info: Info) => boolean;
+  day?: string;
   from?: string;
   to?: string;
   /** Whether requests that are under way must not record these users either. */
@@ -42,11 +43,11 @@ export function removalsOf(
       });
       // A key that may not read may not remove either, and that refusal names the role that is needed.
       if (!info) return remove(input, options);
-      const { userIds, event, from, to, isErasure } = scopeOf(input);
+      const { userIds, event, isErasure, ...days } = scopeOf(input);
       const visits = {
         userId: userIds && isAmong(userIds, info),
         event: event && ((name = info.defaultEvent) => event(name, info)),
-        time: isWithin(from, to, info),
+        time: isWithin(days, info),
       };
       const removal = async (): Promise<Result> => {
         const result = await remove(input, options);
@@ -62,8 +63,7 @@ export function removalsOf(
     removeRecord: inStep(client.removeRecord, ({ userId, id, event, day }) => ({
       userIds: [userId ?? id],
       event: (name, { defaultEvent }) => name === (event ?? defaultEvent),
-      from: day,
-      to: day,
+      day,
     })),
     dropDays: inStep(client.dropDays, ({ event, from, to }) => ({
       event: (name) => name === event,
@@ -84,14 +84,14 @@ function isAmong(userIds: unknown[], info: Info): (userId: UserId | bigint) => b
 }
 
 /** A day that cannot be read covers nothing, and Rollcall refuses it. */
-function isWithin(from: string | undefined, to: string | undefined, info: Info): (time: number) => boolean {
+function isWithin({ day, from, to }: Scope, info: Info): (time: number) => boolean {
   // eslint-disable-next-line @typescript-eslint/no-require-imports -- With `url`, nothing else needs luxon.
   const { Zone } = require('../calendar/zone') as typeof import('../calendar/zone');
   const zone = new Zone(info.timeZone);
   const today = readDay(info.today, 0)!;
-  const dayOf = (text: string | undefined): number | undefined =>
-    text ? (readDay(text, today) ?? NaN) : undefined;
-  const [first = -Infinity, last = Infinity] = [dayOf(from), dayOf(to)];
+  if (day) return (time) => zone.dayAt(time) === readDay(day, today);
+  const first = from ? (readDays(from, today)?.from ?? NaN) : -Infinity;
+  const last = to ? (readDays(to, today)?.to ?? NaN) : Infinity;
   return (time) => zone.dayAt(time) >= first && zone.dayAt(time) <= last;
 }
 

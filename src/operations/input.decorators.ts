@@ -61,6 +61,16 @@ export const DayInput = (options: InputOptions): PropertyDecorator =>
     { ...options, description: `${options.description} ${DAY_SPELLINGS}` },
   );
 
+/** The `from` or the `to` of a range. */
+export const RangeEndInput = (end: 'first' | 'last', options: InputOptions): PropertyDecorator =>
+  Input(
+    { rule: 'one day or month, such as 2020-05-17 or 2020-05', isValid: isText, schema: { type: 'string' } },
+    {
+      ...options,
+      description: `${options.description} ${DAY_SPELLINGS} A month, such as \`2020-05\`, means its ${end} day.`,
+    },
+  );
+
 /** The calendar checks the name, since it remembers the good ones. */
 export const TimeZoneInput = (meaning: string): PropertyDecorator =>
   Input(

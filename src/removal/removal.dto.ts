@@ -1,6 +1,6 @@
 import { LIMITS } from '../config/limits';
 import { ApiProperty } from '../operations/api-property';
-import { DayInput, EventInput, FlagInput, Input, UserIdsInput } from '../operations/input.decorators';
+import { EventInput, FlagInput, Input, RangeEndInput, UserIdsInput } from '../operations/input.decorators';
 
 export class Erasure {
   @UserIdsInput(LIMITS.eraseIds)
@@ -13,13 +13,13 @@ export class EventPath {
 }
 
 export class DroppedRange {
-  @DayInput({
+  @RangeEndInput('first', {
     description: 'The first day to drop. Without `from` and `to`, all days are dropped.',
     example: '2020-05-01',
   })
   from?: string;
 
-  @DayInput({ description: 'The last day to drop.', example: '2020-05-31' })
+  @RangeEndInput('last', { description: 'The last day to drop.', example: '2020-05-31' })
   to?: string;
 }
 

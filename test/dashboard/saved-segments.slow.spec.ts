@@ -75,3 +75,18 @@ it('uses a saved segment in a condition, and deletes only one that no other need
   await remove('visitors');
   await shows(() => page.locator('.saved strong').allTextContents(), ['regulars']);
 });
+
+it('reads a month in the address and in a saved segment', async () => {
+  await service.record([7], '2020-04-30');
+  const april = { from: '2020-04', to: '2020-04' };
+  await save(service, 'april', { segment: april });
+  const days = (page) => Promise.all(['From', 'To'].map((label) => control(page, label).inputValue()));
+
+  const report = await open(addressOf(service, { view: 'stickiness', from: '2020-02', to: '2020-5' }));
+  expect(await days(await settled(report))).toEqual(['2020-02-01', '2020-05-31']);
+  expect(await report.getByRole('alert').count()).toBe(0);
+
+  const builder = await open(addressOf(service, { view: 'segments', segment: april, saved: 'april' }));
+  expect(await days(await settled(builder))).toEqual(['2020-04-01', '2020-04-30']);
+  expect(await listedIds(builder)).toEqual(['7']);
+});

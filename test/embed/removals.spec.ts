@@ -96,6 +96,20 @@ it.each([
   expect(await usersOf({ to: 'yesterday', event: 'purchase' })).toEqual([2]);
 });
 
+it('lets dropDays take the waiting visits of a month, and of no other', async () => {
+  const { rollcall, usersOf } = await start();
+  const month = (await rollcall.getInfo()).today.slice(0, 7);
+  await whileFull(async () => {
+    rollcall.track(1);
+    Date.now = () => Date.parse(`${month}-01`) - 1;
+    rollcall.track(2);
+    Date.now = realNow;
+    await rollcall.dropDays({ event: 'view', from: month, to: month });
+  });
+
+  expect(await usersOf({ from: '-40d' })).toEqual([2]);
+});
+
 describe('dropEvents', () => {
   const namesOf = async (rollcall) => {
     await rollcall.flush();

@@ -1,6 +1,6 @@
 import { LIMITS } from '../../config/limits';
 import { ApiProperty } from '../../operations/api-property';
-import { ChoiceInput, CountInput, DayInput, UserIdInput } from '../../operations/input.decorators';
+import { ChoiceInput, CountInput, RangeEndInput, UserIdInput } from '../../operations/input.decorators';
 import { CountOutput, DayOutput, ListOutput, UserIdOutput } from '../../operations/output.decorators';
 import type { UserId } from '../../users/user-ids';
 import { ToInput, Warned } from '../question.dto';
@@ -19,7 +19,7 @@ export class LeaderboardQuery extends StreakQuery {
   })
   rank?: (typeof RANKS)[number];
 
-  @DayInput({
+  @RangeEndInput('first', {
     description:
       'The first day. Default: so that the range has 30 days; with `rank=streak`, ' +
       `${DEFAULT_STREAK_DAYS_BACK} days before \`to\`, or the first day that \`KEEP_DAYS\` has kept.`,

@@ -1,5 +1,5 @@
 import { ApiProperty, ApiPropertyOptional } from '../../operations/api-property';
-import { DayInput } from '../../operations/input.decorators';
+import { RangeEndInput } from '../../operations/input.decorators';
 import {
   CountOutput,
   DayOutput,
@@ -25,7 +25,7 @@ const TraitsOutput = (): PropertyDecorator =>
   });
 
 export class ProfileQuery extends StreakQuery {
-  @DayInput({ description: 'The first day. Default: so that the range has 30 days.' })
+  @RangeEndInput('first', { description: 'The first day. Default: so that the range has 30 days.' })
   from?: string;
 
   @ToInput()

@@ -3,7 +3,7 @@ import { type Period, PERIODS } from '../../calendar/period';
 import { LIMITS } from '../../config/limits';
 import { WEEK_STARTS, type WeekStart } from '../../config/settings';
 import { ApiProperty, getSchemaPath, IntersectionType } from '../../operations/api-property';
-import { ChoiceInput, CountInput, DayInput, Input } from '../../operations/input.decorators';
+import { ChoiceInput, CountInput, Input, RangeEndInput } from '../../operations/input.decorators';
 import {
   CountOutput,
   DayOutput,
@@ -34,7 +34,9 @@ export const FilterInput = (): PropertyDecorator =>
 
 /** What every report takes. */
 export class ReportQuery {
-  @DayInput({ description: 'The first day. Default: so that the range has 30 days, or 12 weeks or months.' })
+  @RangeEndInput('first', {
+    description: 'The first day. Default: so that the range has 30 days, or 12 weeks or months.',
+  })
   from?: string;
 
   @ToInput()
@@ -61,7 +63,7 @@ export class ReportQuery {
 }
 
 export class HourlyQuery extends ReportQuery {
-  @DayInput({ description: 'The first day. Default: the day before `to`.' })
+  @RangeEndInput('first', { description: 'The first day. Default: the day before `to`.' })
   declare from?: string;
 }
 

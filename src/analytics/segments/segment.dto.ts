@@ -4,8 +4,8 @@ import { ApiProperty } from '../../operations/api-property';
 import {
   ChoiceInput,
   CountInput,
-  DayInput,
   Input,
+  RangeEndInput,
   TextInput,
   UserIdsInput,
 } from '../../operations/input.decorators';
@@ -16,7 +16,7 @@ import { DEFAULT_FUNNEL_DAYS } from './funnel';
 import { type Match, MATCHES } from './selection';
 
 export class Selection extends AskedEventQuery {
-  @DayInput({
+  @RangeEndInput('first', {
     description: 'The first day. Default: `to`; in a segment it is required, unless `match` is `ever`.',
   })
   from?: string;
@@ -103,7 +103,7 @@ export class FunnelSegment {
   @StepsInput()
   funnel!: string[];
 
-  @DayInput({ description: 'The first day on which a user may enter.', required: true })
+  @RangeEndInput('first', { description: 'The first day on which a user may enter.', required: true })
   from!: string;
 
   @ToInput()

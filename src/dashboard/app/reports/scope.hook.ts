@@ -2,7 +2,7 @@ import type { Segment } from '../../../client';
 import { useAddress } from '../address/address';
 import { LIMITS, type RangeRules } from '../controls/objections';
 import { usualEvent, useService } from '../service/service-context';
-import { latestOf, readDay, readRange, shift, type Span } from '../text/days';
+import { latestOf, readRange, shift, type Span } from '../text/days';
 import { daysInPeriods, type Division, type Period, startOf } from '../text/periods';
 
 export const DEFAULT_PERIODS: Record<Period, number> = { day: 30, week: 12, month: 12 };
@@ -41,7 +41,7 @@ export function useScope(needs: Needs): Scope {
   const division = { period: needs.period ? (address.period ?? needs.period) : 'day', weekStart };
 
   const earliest = firstKeptDay ? earliestStart(firstKeptDay, division, needs) : undefined;
-  const lastDay = latestOf(readDay(address.to ?? 'today', today) || today, LIMITS.firstDay);
+  const lastDay = latestOf(readRange({ to: address.to }, today).to || today, LIMITS.firstDay);
   const usualFrom = startOf(division, lastDay, 1 - DEFAULT_PERIODS[division.period]);
   const defaultFrom = latestOf(usualFrom, earliest ?? usualFrom);
 

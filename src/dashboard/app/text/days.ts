@@ -7,7 +7,7 @@ export interface Span {
   to: string;
 }
 
-/** Days as an address or a segment spells them, such as `-29d`. The last one defaults to today. */
+/** Days as an address or a segment spells them, such as `-29d` or `2020-05`. The last one defaults to today. */
 export type Range = Partial<Span>;
 
 const MS_PER_DAY = 86_400_000;
@@ -32,7 +32,7 @@ export const earliestOf = (...days: string[]): string => days.toSorted()[0]!;
 export const latestOf = (...days: string[]): string => days.toSorted().at(-1)!;
 
 /** Reads a day as the API does. What the API would refuse gives the empty text. */
-export function readDay(text: string, today: string): string {
+function readDay(text: string, today: string): string {
   if (text === 'today') return today;
   const daysAgo = text === 'yesterday' ? '1' : /^-(\d{1,5})d$/.exec(text)?.[1];
   if (daysAgo) return shift(today, -Number(daysAgo));
@@ -41,13 +41,23 @@ export function readDay(text: string, today: string): string {
   return !Number.isNaN(Date.parse(day)) && shift(day, 0) === day ? day : '';
 }
 
+/** Reads one end of a range: a day, or a month. */
+function readDays(text: string, today: string): Span {
+  const isMonth = /^\d{4}-\d\d?$/.test(text);
+  const from = readDay(isMonth ? `${text}-01` : text, today);
+  if (!isMonth || !from) return { from, to: from };
+  // No month has more than 31 days, so this day lies in the next one.
+  const later = shift(from, 31);
+  return { from, to: shift(later, -Number(later.slice(-2))) };
+}
+
 export const readRange = ({ from = '', to = 'today' }: Range, today: string): Span => ({
-  from: readDay(from, today),
-  to: readDay(to, today),
+  from: readDays(from, today).from,
+  to: readDays(to, today).to,
 });
 
 /** Where a range of so many days begins. It stays relative unless its end is named. */
 export function startOfDaysUpTo(to: string | undefined, days: number, today: string): string {
-  const lastDay = to && readDay(to, today);
+  const lastDay = to && readRange({ to }, today).to;
   return lastDay ? daysEndingOn(lastDay, days).from : startOfLast(days);
 }

@@ -10,7 +10,7 @@ import { NotAsked } from '../../parts/notices';
 import { Panel } from '../../parts/panel';
 import { Table } from '../../parts/table';
 import { usualEvent, useService } from '../../service/service-context';
-import { readDay, readRange, startOfDaysUpTo } from '../../text/days';
+import { readRange, startOfDaysUpTo } from '../../text/days';
 import { formatCount } from '../../text/format';
 import { EventHistory } from './event-history';
 
@@ -59,7 +59,7 @@ function Histories({ id }: { id: string }): JSX.Element {
   const { userEvents: events = [address.event ?? usualEvent(service)], userFrom, userTo } = address;
   const { from: given, to } = (userFrom ?? userTo) ? { from: userFrom, to: userTo } : address;
   const usualFrom = startOfDaysUpTo(to, 365, today);
-  const isUsualKept = readDay(usualFrom, today) >= (firstKeptDay ?? '');
+  const isUsualKept = readRange({ from: usualFrom }, today).from >= (firstKeptDay ?? '');
   const range = { from: given ?? (isUsualKept ? usualFrom : firstKeptDay!), to };
   const rules = { today, earliest: firstKeptDay };
   const objection = rangeObjection(range, rules);
