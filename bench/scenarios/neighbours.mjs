@@ -6,27 +6,14 @@ import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { dateOf, DAYS, numbersBelow, USUAL_IDS } from '../support/days.mjs';
 import { importCsv, loadBitmaps, loadHistory, settle } from '../support/loading.mjs';
-import { anyId, latenciesBeside, pacedLatencies } from '../support/paced-visits.mjs';
-import { ms, printRow } from '../support/table.mjs';
-import { median, percentile } from '../support/timing.mjs';
+import { anyId, printLatencies } from '../support/paced-visits.mjs';
 
-const ROUNDS = 5;
 const IMPORT_ROWS = 1_000_000;
 const ERASED_IDS = 1_000;
 /** An erasure's work grows with the number of day keys, so there are also three years of small ones. */
 const HISTORY = { events: 6, days: 1_095, ids: 200_000 };
 
 export const title = 'Visits beside other work';
-
-/** The 99th percentile of each of several rounds. Their median ignores a stall that the machine caused in one. */
-async function percentilesOfRounds(api) {
-  const rounds = [];
-  while (rounds.length < ROUNDS) rounds.push(percentile(await pacedLatencies(api), 0.99));
-  return rounds;
-}
-
-const withRange = (rounds) =>
-  `${ms(median(rounds))} (${ms(Math.min(...rounds))} to ${ms(Math.max(...rounds))})`;
 
 /** Keeps a core busy outside Rollcall and Redis, which shows the delay that the machine's scheduler alone adds. */
 const spin = () => promisify(execFile)(process.execPath, ['-e', 'while (performance.now() < 3000);']);
@@ -66,17 +53,5 @@ export async function run(stage) {
   await writeFile(file, `user_id,date,event\n${rows.splice(0).join('')}`);
   await settle(api);
   await stage.persist('everysec');
-  await pacedLatencies(api);
-
-  // Before any work, whose aftermath would count as idle time.
-  const idle = await percentilesOfRounds(api);
-  for (const [name, clients] of Object.entries(worksOf(api, file))) {
-    const busy = await latenciesBeside(api, clients, percentilesOfRounds);
-    printRow({
-      work: `99th percentile beside ${name}`,
-      rollcall: withRange(busy),
-      beside: `Idle: ${withRange(idle)}`,
-      result: median(busy) / median(idle),
-    });
-  }
+  await printLatencies(api, worksOf(api, file));
 }

@@ -11,7 +11,7 @@ export class Api {
   /** Returns the reply's body as a stream. */
   async send(request) {
     const { statusCode, body } = await this.pool.request(request);
-    if (statusCode !== 200) throw new Error(`${request.path} answered ${statusCode}: ${await body.text()}`);
+    if (statusCode >= 300) throw new Error(`${request.path} answered ${statusCode}: ${await body.text()}`);
     return body;
   }
 
@@ -42,12 +42,11 @@ export class Api {
   }
 
   async erase(userIds) {
-    const request = { method: 'POST', path: '/v1/users/erase', body: JSON.stringify({ userIds }) };
-    const { statusCode } = await this.pool.request({
-      ...request,
-      headers: { 'content-type': 'application/json' },
-    });
-    if (statusCode !== 204) throw new Error(`${request.path} answered ${statusCode}`);
+    await (await this.sendJson('/v1/users/erase', { userIds })).dump();
+  }
+
+  async deleteTrait(name) {
+    await (await this.send({ method: 'DELETE', path: `/v1/traits/${name}` })).dump();
   }
 
   close() {

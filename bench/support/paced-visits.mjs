@@ -1,10 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { USUAL_IDS } from './days.mjs';
 import { randomBits } from './population.mjs';
-import { timed } from './timing.mjs';
+import { ms, printRow } from './table.mjs';
+import { median, percentile, timed } from './timing.mjs';
 
 const PACED_VISITS = 1_000;
 const PACE_MS = 2;
+const ROUNDS = 5;
 
 const random = randomBits();
 export const anyId = () => (random() >>> 0) % USUAL_IDS;
@@ -30,4 +32,31 @@ export async function latenciesBeside(api, clients, measure = pacedLatencies) {
     ...clients.map(repeat),
   ]);
   return latencies;
+}
+
+/** The 99th percentile of each of several rounds. Their median ignores a stall that the machine caused in one. */
+async function percentilesOfRounds(api) {
+  const rounds = [];
+  while (rounds.length < ROUNDS) rounds.push(percentile(await pacedLatencies(api), 0.99));
+  return rounds;
+}
+
+const withRange = (rounds) =>
+  `${ms(median(rounds))} (${ms(Math.min(...rounds))} to ${ms(Math.max(...rounds))})`;
+
+/** Prints a row for each kind of work. `works` has the clients that repeat it, by its name. */
+export async function printLatencies(api, works) {
+  await pacedLatencies(api);
+
+  // Before any work, whose aftermath would count as idle time.
+  const idle = await percentilesOfRounds(api);
+  for (const [name, clients] of Object.entries(works)) {
+    const busy = await latenciesBeside(api, clients, percentilesOfRounds);
+    printRow({
+      work: `99th percentile beside ${name}`,
+      rollcall: withRange(busy),
+      beside: `Idle: ${withRange(idle)}`,
+      result: median(busy) / median(idle),
+    });
+  }
 }

@@ -6,11 +6,11 @@ export const QUESTIONS = {
   },
   retention: {
     work: '30 x 30 retention, new users',
-    ask: (api, window) => retainedCounts(api, window, 'new'),
+    ask: (api, { range }) => retainedCounts(api, { ...range, cohort: 'new' }),
   },
   activeRetention: {
     work: '30 x 30 retention, active users',
-    ask: (api, window) => retainedCounts(api, window, 'active'),
+    ask: (api, { range }) => retainedCounts(api, { ...range, cohort: 'active' }),
   },
   stickiness: {
     work: 'Stickiness of 30 days',
@@ -19,7 +19,7 @@ export const QUESTIONS = {
   },
 };
 
-async function retainedCounts(api, { range }, cohort) {
-  const { cohorts } = await api.get('/v1/reports/retention', { ...range, cohort });
+export async function retainedCounts(api, query) {
+  const { cohorts } = await api.get('/v1/reports/retention', query);
   return cohorts.map(({ retained }) => retained.map(({ count }) => count));
 }

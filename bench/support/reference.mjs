@@ -18,7 +18,7 @@ function addTo(union, words) {
   return union;
 }
 
-const unionOf = (bitmaps, length) => bitmaps.reduce(addTo, new Int32Array(length));
+export const unionOf = (bitmaps, length) => bitmaps.reduce(addTo, new Int32Array(length));
 
 function addDaysActive(stickiness, bitmaps) {
   const daysActive = new Uint8Array(bitmaps[0].length * 32);

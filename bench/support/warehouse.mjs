@@ -53,7 +53,7 @@ export class Warehouse {
       for (const order of ORDERS) {
         // Array grouping matters only to a form that groups by user.
         for (const isTuned of form === 'bitstring_agg' ? [false] : [false, true]) {
-          const ask = async ({ days }) => read(await this.#rows(sqlOf(`view_${order}`, days), isTuned), days);
+          const ask = async ({ days }) => read(await this.rows(sqlOf(`view_${order}`, days), isTuned), days);
           const name = `DuckDB, ${form}${isTuned ? ', array grouping' : ''}, sorted ${order.replace('_', ' ')}`;
           const isUsual = !isTuned && form === Object.keys(forms)[0];
           tried.push({ name, ask, isUsual, ...(await timed(() => ask(window))) });
@@ -64,13 +64,13 @@ export class Warehouse {
     return { best: tried[0], usual: tried.find(({ isUsual }) => isUsual) };
   }
 
+  async rows(sql, isTuned = false) {
+    await this.connection.run(`SET perfect_ht_threshold = ${isTuned ? ARRAY_GROUPING_BITS : 12}`);
+    return (await this.connection.runAndReadAll(sql)).getRows().map((row) => row.map(Number));
+  }
+
   close() {
     this.connection.closeSync();
     this.instance.closeSync();
-  }
-
-  async #rows(sql, isTuned) {
-    await this.connection.run(`SET perfect_ht_threshold = ${isTuned ? ARRAY_GROUPING_BITS : 12}`);
-    return (await this.connection.runAndReadAll(sql)).getRows().map((row) => row.map(Number));
   }
 }
