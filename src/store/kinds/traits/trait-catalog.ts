@@ -157,9 +157,13 @@ export function tooManyTraits(name: string): InputError {
   );
 }
 
-export function tooManyValues(name: string): InputError {
+/** The limit is that of the one trait, or that of all traits together. */
+export function tooManyValues(name: string, limit: 'trait' | 'all' = 'trait'): InputError {
+  const [most, remedy] =
+    limit === 'trait'
+      ? [`${grouped(LIMITS.traitValues)} values`, 'the trait and set it again']
+      : [`${grouped(LIMITS.allTraitValues)} values in all traits together`, 'a trait that has many'];
   return new InputError(
-    `trait ${quoted(name)} would pass the limit of ${grouped(LIMITS.traitValues)} values, counting those that ` +
-      'nobody has any more; group the values, or delete the trait and set it again',
+    `trait ${quoted(name)} would pass the limit of ${most}, counting those that nobody has any more; group the values, or delete ${remedy}`,
   );
 }
