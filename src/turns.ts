@@ -1,3 +1,4 @@
+import { chunksOf } from './lists';
 import { nextTurn, performance } from './timers';
 
 const TURN_MS = 2;
@@ -38,4 +39,22 @@ export async function flatMapInTurns<Item, Result>(
   const results: Result[] = [];
   await forEachInTurns(items, undefined, (item) => results.push(...resultsOf(item)));
   return results;
+}
+
+const SORTED_AT_ONCE = 2_000;
+
+/** The first `limit` of some distinct texts, in order. It is a quicksort that leaves the rest unsorted. */
+export async function sortInTurns(texts: readonly string[], limit: number, turns: Turns): Promise<string[]> {
+  if (turns.isOver) await turns.next();
+  if (texts.length <= SORTED_AT_ONCE) return texts.toSorted().slice(0, limit);
+  const pivot = texts[Math.floor(Math.random() * texts.length)]!;
+  const [lower, higher]: [string[], string[]] = [[], []];
+  for (const some of chunksOf(texts, SORTED_AT_ONCE)) {
+    for (const text of some) (text < pivot ? lower : higher).push(text);
+    if (turns.isOver) await turns.next();
+  }
+  const first = await sortInTurns(lower, limit, turns);
+  return first.length === limit
+    ? first
+    : first.concat(await sortInTurns(higher, limit - first.length, turns));
 }

@@ -1,5 +1,8 @@
 import { Module } from '@nestjs/common';
 import { StoreModule } from '../store';
+import { AccountService } from './accounts/account.service';
+import { Counters } from './accounts/counters';
+import { ValuePager } from './accounts/value-pager';
 import { InfoService } from './info/info.service';
 import { LeaderboardService } from './leaderboard/leaderboard.service';
 import { Pager } from './paging';
@@ -7,6 +10,7 @@ import { ProfileService } from './profiles/profile.service';
 import { RecentTimes } from './recent-times';
 import { ReportService } from './reports/report.service';
 import { RollupAnswerService } from './rollups/rollup-answer.service';
+import { Conditions } from './segments/conditions';
 import { ExportService } from './segments/export.service';
 import { SegmentResolver } from './segments/segment-resolver';
 import { SegmentService } from './segments/segment.service';
@@ -20,13 +24,15 @@ const OFFERED = [
   RollupAnswerService,
   ReportService,
   LeaderboardService,
+  AccountService,
   SegmentResolver,
+  ValuePager,
   Warnings,
 ];
 
 @Module({
   imports: [StoreModule],
-  providers: [...OFFERED, Pager, RecentTimes],
+  providers: [...OFFERED, Pager, RecentTimes, Conditions, Counters],
   exports: OFFERED,
 })
 export class AnalyticsModule {}

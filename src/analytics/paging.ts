@@ -1,9 +1,7 @@
 import { Injectable } from '@nestjs/common';
-import { crc32 } from 'node:zlib';
 import { Calendar } from '../calendar/calendar';
 import type { Day } from '../calendar/day';
 import { DEFAULT_PAGE_IDS, LIMITS } from '../config/limits';
-import { InputError } from '../errors';
 import { ApiProperty } from '../operations/api-property';
 import { CountInput, TextInput } from '../operations/input.decorators';
 import { TextOutput, USER_ID } from '../operations/output.decorators';
@@ -11,6 +9,7 @@ import { RedisConnection } from '../redis/connection';
 import type { UserSet } from '../sets/user-set';
 import { type ListOptions, Reader } from '../store';
 import { type UserId, UserIds } from '../users/user-ids';
+import { type Cursor, formatCursor, parseCursor, type Paged, startOf } from './cursor';
 import { Warned } from './question.dto';
 import { type Subject, Warnings } from './warnings';
 
@@ -42,13 +41,9 @@ export class Page extends Warned {
 }
 
 /** The users to list, and what ties a cursor to them. */
-export interface Listing extends Pick<ListOptions, 'shortcut'> {
+export interface Listing extends Paged, Pick<ListOptions, 'shortcut'> {
   users: UserSet;
   subjects: Subject[];
-  /** The day by which its relative days were resolved, from `dayOf`. */
-  today: Day;
-  /** Plain data that differs between questions. */
-  question: object;
 }
 
 /** Lists the ids of a set, a page at a time. */
@@ -69,12 +64,7 @@ export class Pager {
 
   async page(input: PageQuery, listing: Listing, signal?: AbortSignal): Promise<Page> {
     const { limit = DEFAULT_PAGE_IDS } = input;
-    const cursor = input.cursor === undefined ? undefined : parseCursor(input.cursor);
-    const fingerprint = crc32(JSON.stringify(listing.question));
-    if (cursor && (cursor.fingerprint !== fingerprint || cursor.offset >= LIMITS.offsets)) {
-      throw new InputError("cursor belongs to another question; repeat the first page's parameters with it");
-    }
-    const start = cursor ?? { today: listing.today, offset: 0, fingerprint };
+    const start = startOf(input.cursor, listing);
     return this.warnings.attach(listing.subjects, this.read(listing, start, limit, signal));
   }
 
@@ -87,7 +77,7 @@ export class Pager {
     const { interruptions } = this.redis;
     // One more than asked for shows whether anybody follows.
     const offsets = await this.reader.list(users, {
-      fromOffset: start.offset,
+      fromOffset: start.position,
       limit: limit + 1,
       signal,
       shortcut,
@@ -96,28 +86,6 @@ export class Pager {
     // After a failover, the offsets may belong to other users.
     this.redis.checkUninterrupted(interruptions);
     const next = offsets[limit];
-    return { userIds, nextCursor: next === undefined ? null : formatCursor({ ...start, offset: next }) };
+    return { userIds, nextCursor: next === undefined ? null : formatCursor({ ...start, position: next }) };
   }
-}
-
-/** Where a page begins. It is not secret, and gives no access that its request lacks. */
-interface Cursor {
-  /** The day of the first page, by which relative days are resolved. */
-  today: Day;
-  offset: number;
-  /** A hash of the question, so that a cursor from a different one is refused. */
-  fingerprint: number;
-}
-
-const CURSOR = /^(\d{1,5})\.(\d{1,10})\.(\d{1,10})$/;
-
-function formatCursor({ today, offset, fingerprint }: Cursor): string {
-  return Buffer.from(`${today}.${offset}.${fingerprint}`).toString('base64url');
-}
-
-function parseCursor(text: string): Cursor {
-  const [, today, offset, fingerprint] = CURSOR.exec(Buffer.from(text, 'base64url').toString()) ?? [];
-  const cursor = { today: Number(today), offset: Number(offset), fingerprint: Number(fingerprint) };
-  if (today !== undefined && formatCursor(cursor) === text) return cursor;
-  throw new InputError('cursor must be the nextCursor of an earlier page; leave it out for the first page');
 }

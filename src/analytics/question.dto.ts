@@ -47,6 +47,14 @@ export class ZonedEventQuery extends AskedEventQuery {
   timeZone?: string;
 }
 
+export const UnitInput = (options: Partial<InputOptions> = {}): PropertyDecorator =>
+  TraitInput({
+    description:
+      'A trait, such as `workspace`, whose values are counted in place of users. ' +
+      'Each did an event on a day if one of its present users did, and meets a trait condition if one of them does.',
+    ...options,
+  });
+
 export const ToInput = (): PropertyDecorator =>
   RangeEndInput('last', { description: 'The last day, included. Default: today.' });
 

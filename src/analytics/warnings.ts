@@ -16,10 +16,11 @@ interface EventSubject {
   range?: DayRange;
 }
 
-/** A trait that a question names, and the values of it. `stored` is undefined if there is no such trait. */
+/** A trait that a question names. `stored` is undefined if there is no such trait. */
 interface TraitSubject {
   trait: string;
-  values?: readonly string[];
+  /** The values that the question names, and that were never set. */
+  unknown?: readonly string[];
   stored: Trait | undefined;
 }
 
@@ -80,16 +81,15 @@ export class Warnings {
 
   private async unknownTraits(subjects: readonly TraitSubject[]): Promise<Unknown[]> {
     const names = subjects.some(({ stored }) => !stored) ? await this.traits.names() : [];
-    return subjects.flatMap(({ trait, values = [], stored }) => {
+    return subjects.flatMap(({ trait, unknown = [], stored }) => {
       if (!stored) return { message: `The trait ${quoted(trait)} has no data`, name: trait, known: names };
-      const known = new Set(stored.values);
-      return values
-        .filter((value) => !known.has(value))
-        .map((name) => ({
-          message: `The trait ${quoted(trait)} has no value ${quoted(name)}`,
-          name,
-          known: stored.values,
-        }));
+      // The closest of only the first values would mislead.
+      const known = stored.values.length === stored.size ? stored.values : [];
+      return unknown.map((name) => ({
+        message: `The trait ${quoted(trait)} has no value ${quoted(name)}`,
+        name,
+        known,
+      }));
     });
   }
 

@@ -53,6 +53,10 @@ export const LIMITS = {
   allTraitValues: 2_000_000,
   /** For `in`. */
   conditionValues: 1_000,
+  /** With `unit`: the days, periods and conditions of a question, times the unit's values rounded up to a power of two. */
+  liftedBits: 2 ** 29,
+  /** With `unit` and `by`, if both have many values: the pairs of them that users have. */
+  valuePairs: 2_000_000,
   savedSegments: 1_000,
   savedRollups: 50,
   /** Of one definition, as JSON. */

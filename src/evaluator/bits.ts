@@ -4,9 +4,14 @@ export interface Stretch {
   bytes: Uint8Array;
 }
 
-/** Its buffer is its own, and can be read as 32-bit words. */
-export function emptyStretch(start: number, length: number): Stretch {
-  return { start, bytes: new Uint8Array(4 * Math.ceil(length / 4)).subarray(0, length) };
+/** Their buffer is their own, and can be read as 32-bit words. */
+export function emptyBytes(length: number): Uint8Array {
+  return new Uint8Array(4 * Math.ceil(length / 4)).subarray(0, length);
+}
+
+/** 0 beyond the bitmap's end. */
+export function bitAt(bitmap: Uint8Array, bit: number): number {
+  return bit >>> 3 < bitmap.length ? (bitmap[bit >>> 3]! >>> (~bit & 7)) & 1 : 0;
 }
 
 /** Appends the positions of set bits, from `fromBit` on, until `found` holds `limit`. */

@@ -36,12 +36,10 @@ export async function compile(
     if (bitmap) {
       compiled.set(set, steps.hold(bitmap));
     } else if ('operands' in set) {
+      const operands = set.operands.map((operand) => compiled.get(operand));
       compiled.set(
         set,
-        steps.combine(
-          set.kind,
-          set.operands.map((operand) => compiled.get(operand)),
-        ),
+        set.kind === 'lookup' ? steps.lookUp(set.table, operands) : steps.combine(set.kind, operands),
       );
     } else {
       const unions: Output[] = [];
@@ -91,6 +89,13 @@ class Steps {
     if (inputs.length < 2) return inputs[0];
     const signature = `${operator} ${inputs.map(({ number }) => number).join()}`;
     return this.shared(this.operations, signature, { operator, inputs, bytes: longestOf(inputs) });
+  }
+
+  /** Only the highest digits can be missing. */
+  lookUp(table: Uint8Array, digits: readonly Output[]): Output {
+    const inputs = digits.filter((digit) => digit !== undefined);
+    if (inputs.length === 0) return undefined;
+    return { operator: 'lookup', table, inputs, bytes: longestOf(inputs), number: this.count++ };
   }
 
   private shared(made: Pick<SplitMap<string, Step>, 'get' | 'set'>, signature: string, step: Step): Step {

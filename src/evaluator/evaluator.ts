@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import type { UserSet } from '../sets/user-set';
-import { collectBits, emptyStretch, type Stretch } from './bits';
+import { collectBits, emptyBytes, type Stretch } from './bits';
 import { type Bindings, compile, type Output } from './compile';
 import { Plan, type ScratchSpace, type Step } from './plan';
 import { ProbeRunner } from './probe-runner';
@@ -85,11 +85,12 @@ export class Evaluator {
   /** The whole bitmap of a set. */
   async fetch(set: UserSet, scope: Scope): Promise<Stretch[]> {
     const stretches: Stretch[] = [];
-    for await (const [stretch] of this.scan([set], scope)) stretches.push(stretch!);
+    for await (const [stretch] of this.scan([set], scope))
+      stretches.push({ ...stretch!, bytes: stretch!.bytes.slice() });
     return stretches;
   }
 
-  /** The same stretch of each set's bitmap, from front to back. */
+  /** The same stretch of each set's bitmap, from front to back. They are overwritten once the next are asked for. */
   async *scan(sets: readonly UserSet[], scope: Scope): AsyncGenerator<Stretch[]> {
     const outputs = await compile(sets, scope);
     const steps = distinctOf(outputs);
@@ -97,7 +98,7 @@ export class Evaluator {
     const plan = await Plan.of(steps, scope.signal);
     for await (const stretches of this.streaming.stretches(plan, scope.shard, 0, scope.signal)) {
       const { start, bytes } = stretches[0]!;
-      yield outputs.map((output) => stretches[steps.indexOf(output!)] ?? emptyStretch(start, bytes.length));
+      yield spread(outputs, steps, stretches, { start, bytes: emptyBytes(bytes.length) });
     }
   }
 

@@ -8,6 +8,7 @@ interface Kernels extends Record<Operator, Kernel> {
   countBoth: (first: number, second: number, bytes: number) => number;
   listWords: (list: number, source: number, bytes: number) => number;
   countListed: (list: number, second: number, listBytes: number) => number;
+  swapBits: (first: number, second: number, distance: number, mask: number, bytes: number) => void;
   memory: { buffer: ArrayBuffer; grow: (pages: number) => void };
 }
 
@@ -20,8 +21,12 @@ declare const WebAssembly: {
 export const BLOCK_BYTES = 128;
 const PAGE_BYTES = 65_536;
 
-const binary = Buffer.from(base64, 'base64');
-export const kernels = new WebAssembly.Instance(new WebAssembly.Module(binary)).exports;
+const compiled = new WebAssembly.Module(Buffer.from(base64, 'base64'));
+
+/** They have a memory of their own, of one page at first. */
+export const newKernels = (): Kernels => new WebAssembly.Instance(compiled).exports;
+
+export const kernels = newKernels();
 
 /** The kernels' memory. All queries share it, so another may overwrite it during any `await`. */
 export function workspace(bytes: number): Uint8Array {

@@ -37,7 +37,9 @@ export interface Read extends Source {
 }
 
 export interface Operation {
-  readonly operator: Operator;
+  readonly operator: Operator | 'lookup';
+  /** For a lookup. */
+  readonly table?: Uint8Array;
   readonly bytes: number;
   inputs: Step[];
 }

@@ -1,9 +1,10 @@
 import { Injectable } from '@nestjs/common';
-import { chunksOf, groupBy } from '../lists';
+import { chunksOf, groupBy, sumOf } from '../lists';
 import { RedisConnection } from '../redis/connection';
 import { loadScripts } from '../redis/script';
 import type { Operator } from '../sets/user-set';
 import { forEachInTurns } from '../turns';
+import { bitAt } from './bits';
 import { mapOfSteps, type Plan, type Read, SourceLostError, type Step } from './plan';
 import type { SplitMap } from './split-map';
 import { isVirtualRead } from './virtual-sources';
@@ -39,13 +40,21 @@ export class ProbeRunner {
     );
     await Promise.all([
       // Sources with a reader must be read in one step, so they go first, into the same script.
-      this.probeKeys(together.concat(plain), bits, values, signal),
+      this.probeKeys(
+        chunksOf(together.concat(plain), Math.max(KEYS_PER_SCRIPT, together.length)),
+        bits,
+        values,
+        signal,
+      ),
       probeVirtual(virtual, bits, values, signal),
     ]);
 
     await forEachInTurns(plan.operations, signal, (operation) => {
-      const inputs = operation.inputs.map((input) => values.get(input)!);
-      values.set(operation, inputs.reduce(OPERATIONS[operation.operator]));
+      const [{ operator, table }, inputs] = [operation, operation.inputs.map((input) => values.get(input)!)];
+      values.set(
+        operation,
+        operator === 'lookup' ? lookUp(inputs, table!, bits.length) : inputs.reduce(OPERATIONS[operator]),
+      );
     });
     return plan.outputs.map((output) =>
       Array.from(values.get(output)!.toString(2).padStart(bits.length, '0'), (digit) => digit === '1'),
@@ -53,12 +62,12 @@ export class ProbeRunner {
   }
 
   private async probeKeys(
-    reads: readonly Read[],
+    chunks: readonly Read[][],
     bits: readonly number[],
     values: Values,
     signal: AbortSignal,
   ): Promise<void> {
-    for (const chunk of chunksOf(reads, KEYS_PER_SCRIPT)) {
+    for (const chunk of chunks) {
       const [keys, lengths] = [chunk.map(({ key }) => key), chunk.map(({ bytes }) => bytes)];
       const bitsPerScript = Math.min(MAX_BITS_PER_SCRIPT, Math.ceil(PROBES_PER_SCRIPT / chunk.length));
       const digits = chunk.map(() => '0b');
@@ -71,6 +80,12 @@ export class ProbeRunner {
       chunk.forEach((read, index) => values.set(read, BigInt(digits[index]!)));
     }
   }
+}
+
+function lookUp(digits: readonly bigint[], table: Uint8Array, users: number): bigint {
+  const rows = digits.map((digit) => digit.toString(2).padStart(users, '0'));
+  const numberOf = (user: number): number => sumOf(rows.map((row, place) => Number(row[user]) << place));
+  return BigInt(`0b${Array.from({ length: users }, (_, user) => bitAt(table, numberOf(user))).join('')}`);
 }
 
 async function probeVirtual(

@@ -1,4 +1,4 @@
-import type { Stretch } from './bits';
+import { bitAt, type Stretch } from './bits';
 
 export interface Scored {
   offset: number;
@@ -37,7 +37,7 @@ export class Ranking {
   add(digits: readonly Stretch[], base: number): void {
     const first = base + 8 * digits[0]!.start;
     const bitmaps = digits.map(({ bytes }) => bytes);
-    const words = bitmaps.map(({ buffer }) => new Int32Array(buffer));
+    const words = bitmaps.map(({ buffer, length }) => new Int32Array(buffer, 0, Math.ceil(length / 4)));
     const { own } = this;
     if (own && own.offset >= first && own.offset < first + 8 * bitmaps[0]!.length) {
       const bit = own.offset - first;
@@ -52,8 +52,7 @@ export class Ranking {
   private takeWord(bitmaps: readonly Uint8Array[], index: number, first: number): void {
     for (let bit = 32 * index; bit < 32 * (index + 1); bit++) {
       let score = 0;
-      for (let place = 0; place < bitmaps.length; place++)
-        score |= ((bitmaps[place]![bit >>> 3]! >>> (7 - (bit & 7))) & 1) << place;
+      for (let place = 0; place < bitmaps.length; place++) score |= bitAt(bitmaps[place]!, bit) << place;
       if (score > this.toBeat) this.candidates.push({ offset: first + bit, score });
     }
     if (this.candidates.length < 2 * this.limit) return;

@@ -28,6 +28,7 @@ export class ScriptRunner {
     if (!this.redis.takesWrites || reads.some(({ isVirtual }) => isVirtual)) return false;
     let work = 0;
     for (const { operator, inputs, bytes } of operations) {
+      if (operator === 'lookup') return false;
       work += (operator === 'minus' ? 2 : 1) * (inputs.length + 1) * (bytes + KEY_WORK_BYTES);
     }
     for (const { bytes } of outputs) work += BITCOUNT_WORK_FACTOR * bytes + KEY_WORK_BYTES;

@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { RedisConnection } from '../redis/connection';
 import { nextTurn } from '../timers';
-import { emptyStretch, type Stretch } from './bits';
+import { emptyBytes, type Stretch } from './bits';
 import { FoldReducer } from './fold-reducer';
 import { longestOf, type Plan, type ScratchSpace } from './plan';
 import { ScriptRunner } from './script-runner';
@@ -41,7 +41,7 @@ export class StreamingRunner {
     return counts;
   }
 
-  /** The same stretch of each output, tile by tile. */
+  /** The same stretch of each output, tile by tile. They are overwritten once the next are asked for. */
   async *stretches(
     plan: Plan,
     shard: ScratchSpace,
@@ -49,11 +49,12 @@ export class StreamingRunner {
     signal: AbortSignal,
   ): AsyncGenerator<Stretch[]> {
     const tiles = this.tiles(plan, plan.outputs.length, shard, fromByte, signal);
+    let room: Uint8Array[] = [];
     for await (const { program, round, start, bytes } of tiles) {
-      const stretches = plan.outputs.map(() => emptyStretch(round.start + start, bytes));
-      const copies = stretches.map((stretch) => stretch.bytes);
+      if ((room[0]?.length ?? 0) < bytes) room = plan.outputs.map(() => emptyBytes(bytes));
+      const copies = room.map((own) => own.fill(0, bytes, bytes + 3).subarray(0, bytes));
       program.run(round.slices, start, bytes, [], copies);
-      yield stretches;
+      yield copies.map((copy) => ({ start: round.start + start, bytes: copy }));
     }
   }
 

@@ -11,7 +11,14 @@ interface Move {
   second: number;
 }
 
-export type Instruction = Move | ({ action: 'count' } & Intersections);
+interface LookUp {
+  action: 'lookup';
+  target: number;
+  digits: number[];
+  table: Uint8Array;
+}
+
+export type Instruction = Move | LookUp | ({ action: 'count' } & Intersections);
 
 /**
  * Turns a plan's steps, taken in order, into instructions. A slot is used again once its step is no longer
@@ -55,10 +62,14 @@ export class TileAssembler {
     for (const input of inputsOf(step)) this.release(input);
   }
 
-  private compute({ operator }: Step, [first, second, ...rest]: number[]): number {
+  private compute(step: Step, inputs: number[]): number {
+    const { operator } = step;
+    const [first, second, ...rest] = inputs;
     const slot = this.freeSlots.pop() ?? this.slotCount++;
     if (operator === 'read') {
       this.emit('load', slot, this.loads++);
+    } else if (operator === 'lookup') {
+      this.instructions.push({ action: operator, target: slot, digits: inputs, table: step.table! });
     } else if (second === undefined) {
       this.emit('or', slot, first!);
     } else {

@@ -1,5 +1,6 @@
 import { sumOf } from '../lists';
 import { forEachInTurns } from '../turns';
+import { lookUp } from './columns';
 import { countIntersections, roomForList } from './intersections';
 import { BLOCK_BYTES, kernels, workspace } from './kernels';
 import type { Plan } from './plan';
@@ -12,6 +13,14 @@ const WORK_BYTES_PER_TILE = 16 * 1024 * 1024;
 /** With shorter tiles, calling a kernel takes longer than its work. */
 const MIN_TILE_BYTES = 8 * BLOCK_BYTES;
 
+/** A lookup takes about as long as this many kernels. */
+const CALLS_PER_LOOKUP = 500;
+
+function callsOf(instruction: Instruction): number {
+  if (instruction.action === 'count') return instruction.cells.length;
+  return instruction.action === 'lookup' ? CALLS_PER_LOOKUP : 1;
+}
+
 /** A plan as kernel calls on one tile: the same few kilobytes of every key that it reads. */
 export class TileProgram {
   readonly tileBytes: number;
@@ -20,7 +29,7 @@ export class TileProgram {
     private readonly instructions: readonly Instruction[],
     private readonly slotCount: number,
   ) {
-    const calls = sumOf(instructions.map((step) => (step.action === 'count' ? step.cells.length : 1)));
+    const calls = sumOf(instructions.map(callsOf));
     const fitting = Math.min(WORKING_SET_BYTES / slotCount, WORK_BYTES_PER_TILE / calls);
     this.tileBytes = Math.max(MIN_TILE_BYTES, Math.floor(fitting / BLOCK_BYTES) * BLOCK_BYTES);
   }
@@ -45,9 +54,14 @@ export class TileProgram {
     const length = Math.ceil(bytes / BLOCK_BYTES) * BLOCK_BYTES;
     const list = this.slotCount * length;
     const memory = workspace(list + roomForList(length));
+    const slotAt = (slot: number): Uint8Array => memory.subarray(slot * length, (slot + 1) * length);
     for (const instruction of this.instructions) {
       if (instruction.action === 'count') {
         countIntersections(instruction, length, list, counts);
+        continue;
+      }
+      if (instruction.action === 'lookup') {
+        lookUp(instruction.digits.map(slotAt), instruction.table, slotAt(instruction.target));
         continue;
       }
       const { action, target, first, second } = instruction;

@@ -1,4 +1,5 @@
 import { type DynamicModule, Module } from '@nestjs/common';
+import { AccountController } from '../analytics/accounts/account.controller';
 import { InfoController, StorageController } from '../analytics/info/info.controller';
 import { LeaderboardController } from '../analytics/leaderboard/leaderboard.controller';
 import { ProfileController } from '../analytics/profiles/profile.controller';
@@ -34,6 +35,7 @@ import { UploadParser } from './upload-parser';
     InfoController,
     RollupAnswerController,
     SegmentController,
+    AccountController,
     SavedController,
     TraitController,
     ReportController,

@@ -50,7 +50,8 @@ const historyOf = (series: Series, to: Day): DaysBehind => ({
 const SET_TYPES: { [Kind in StoredSet['kind']]: SetType<Kind> } = {
   day: { days: ({ series, day }) => ({ form: 'day', series, from: day, to: day }), cost: 1 },
   history: { days: ({ series, before }) => historyOf(series, before - 1), cost: HISTORY_COST },
-  digit: { days: () => undefined, cost: 1 },
+  // A question names all twenty digits, and most traits have under ten.
+  digit: { days: () => undefined, cost: 0.5 },
   span: { days: () => undefined, changedOn: ({ span: { day } }) => ({ from: day, to: day }), cost: 1 },
   anyone: { days: () => historyOf(ALL_EVENTS, ALL_DAYS.to), cost: HISTORY_COST },
 };
@@ -66,6 +67,11 @@ export function daysChanging<Kind extends StoredSet['kind']>(
 ): DayRange | undefined {
   const { days, changedOn = days } = SET_TYPES[set.kind];
   return changedOn(set);
+}
+
+/** Equal for equal sets, and short however many values a trait has. */
+export function nameOf(set: StoredSet): string {
+  return set.kind === 'digit' ? `${set.trait.id}:${set.place}` : JSON.stringify(set);
 }
 
 export const costOf = (set: StoredSet): number => SET_TYPES[set.kind].cost;

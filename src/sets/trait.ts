@@ -1,6 +1,6 @@
 import { LIMITS } from '../config/limits';
-import type { Trait } from './stored-set';
-import { exactly, type Tally } from './tally';
+import type { StoredSet, Trait } from './stored-set';
+import type { Tally } from './tally';
 import { and, minus, or, type UserSet } from './user-set';
 
 /** How many binary digits the numbers of so many values have. */
@@ -8,27 +8,29 @@ export const widthOf = (valueCount: number): number => 32 - Math.clz32(valueCoun
 
 export const MAX_WIDTH = widthOf(LIMITS.traitValues);
 
+/** Each number takes up to an operation for each digit, so for more of them it is quicker to look each user's number up. */
+const MAX_COMPARED_NUMBERS = 100;
+
+const DIGITS = new WeakMap<Trait, StoredSet[]>();
+
 /** All digits that a trait can ever have, since it may gain values while a question is answered. */
-export function digitsOf(trait: Trait): Tally {
-  return Array.from({ length: MAX_WIDTH }, (_, place) => ({ kind: 'digit', trait, place }));
+export function digitsOf(trait: Trait): readonly StoredSet[] {
+  const digitAt = (_: unknown, place: number): StoredSet => ({ kind: 'digit', trait, place });
+  return DIGITS.get(trait) ?? DIGITS.set(trait, Array.from({ length: MAX_WIDTH }, digitAt)).get(trait)!;
 }
 
-export const withAnyValue = (trait: Trait): UserSet => or(...digitsOf(trait));
+const anyOf = (operands: readonly UserSet[]): UserSet => ({ kind: 'or', operands, isCondition: true });
 
-/** The users of each of `trait.values`. The sets share most of their work. */
-export function byValue(trait: Trait): UserSet[] {
-  const digits = digitsOf(trait);
-  return trait.values.map((_, index) => exactly(digits, index + 1));
-}
+export const withAnyValue = (trait: Trait): UserSet => anyOf(digitsOf(trait));
 
-/** The users who have one of the values. Nobody has a value that the trait does not know. */
-export function withValues(trait: Trait, values: readonly string[]): UserSet {
-  const wanted = new Set(values);
-  const numbers = trait.values.flatMap((value, index) => (wanted.has(value) ? index + 1 : []));
+/** The users whose value has one of some distinct numbers, none of which is 0. */
+export function withNumbers(trait: Trait, numbers: Uint32Array): UserSet {
   const digits = digitsOf(trait);
-  return numbers.length === 1
-    ? withNumber(digits, numbers[0]!)
-    : or(...withNumbers(digits, numbers, or(...digits)));
+  if (numbers.length > MAX_COMPARED_NUMBERS)
+    return anyOf([{ kind: 'lookup', operands: digits, table: tableOf(numbers) }]);
+  return anyOf(
+    numbers.length === 1 ? [withNumber(digits, numbers[0]!)] : split(digits, numbers, or(...digits)),
+  );
 }
 
 function withNumber(digits: Tally, number: number): UserSet {
@@ -37,14 +39,20 @@ function withNumber(digits: Tally, number: number): UserSet {
 }
 
 /** Splits the candidates by their highest digit, until a part is wanted wholly or not at all. */
-function withNumbers(digits: Tally, numbers: readonly number[], candidates: UserSet): UserSet[] {
+function split(digits: Tally, numbers: Uint32Array, candidates: UserSet): UserSet[] {
   if (numbers.length === 0) return [];
   if (numbers.length === 2 ** digits.length) return [candidates];
   const [lower, highest] = [digits.slice(0, -1), digits.at(-1)!];
-  const having = (bit: number): number[] =>
+  const having = (bit: number): Uint32Array =>
     numbers.filter((number) => ((number >> lower.length) & 1) === bit);
   return [
-    ...withNumbers(lower, having(0), minus(candidates, highest)),
-    ...withNumbers(lower, having(1), and(candidates, highest)),
+    ...split(lower, having(0), minus(candidates, highest)),
+    ...split(lower, having(1), and(candidates, highest)),
   ];
+}
+
+function tableOf(numbers: Uint32Array): Uint8Array {
+  const table = new Uint8Array(2 ** MAX_WIDTH / 8);
+  for (const number of numbers) table[number >>> 3]! |= 0x80 >>> (number & 7);
+  return table;
 }

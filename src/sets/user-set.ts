@@ -3,13 +3,22 @@ import { END_OF_TIME, seriesOf } from './series';
 import type { StoredSet } from './stored-set';
 
 /** A set of users, as pure data. Every question is one of these; the evaluator answers it. */
-export type UserSet = StoredSet | Combination;
+export type UserSet = StoredSet | Combination | Lookup;
 
 export type Operator = 'and' | 'or' | 'xor' | 'minus';
 
 export interface Combination {
   readonly kind: Operator;
   readonly operands: readonly UserSet[];
+  /** Marks a whole condition on a trait. An account meets it if one user does, which its parts cannot tell. */
+  readonly isCondition?: true;
+}
+
+/** The users whose number, with the operands as its binary digits, is set in the bitmap `table`. */
+export interface Lookup {
+  readonly kind: 'lookup';
+  readonly operands: readonly UserSet[];
+  readonly table: Uint8Array;
 }
 
 export const NOBODY: UserSet = { kind: 'or', operands: [] };
@@ -48,6 +57,8 @@ export const minus = (kept: UserSet, removed: UserSet): UserSet => ({
   kind: 'minus',
   operands: [kept, removed],
 });
+
+export const isStored = (set: UserSet): set is StoredSet => !('operands' in set);
 
 /** The stored sets that these sets are made of. */
 export function storedSetsOf(sets: readonly UserSet[]): StoredSet[] {

@@ -10,6 +10,7 @@ export { tooManyEvents } from './base/catalog/catalog';
 // Reading
 export { type BitmapIn, type ListOptions, Reader } from './work/reader';
 export { UserReader } from './work/user-reader';
+export { ValueReader } from './work/value-reader';
 export { Ranker } from './work/ranker';
 export { Inventory } from './work/inventory';
 

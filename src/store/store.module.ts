@@ -19,6 +19,7 @@ import { Recorder } from './work/recorder';
 import { Remover } from './work/remover';
 import { Upkeep } from './work/upkeep';
 import { UserReader } from './work/user-reader';
+import { ValueReader } from './work/value-reader';
 
 /** Offers a part of the base or of a kind that features use as it is. */
 function offer<Part>(provide: Abstract<Part>, useFactory: (base: Base, kinds: Kinds) => Part): Provider {
@@ -30,6 +31,7 @@ const FACADES = [
   Recorder,
   Reader,
   UserReader,
+  ValueReader,
   Ranker,
   Inventory,
   Eraser,

@@ -15,6 +15,7 @@ import {
   TraitReceipt,
   TraitUpdate,
   TraitValues,
+  TraitValuesQuery,
 } from './trait.dto';
 import { TraitService } from './trait.service';
 
@@ -69,8 +70,12 @@ export class TraitController {
 
   @Get(':name')
   @Endpoint({ role: 'read', summary: "Count the users of each of a trait's values", reply: TraitValues })
-  getTrait(@Param() path: TraitPath, @ClientGone() signal: AbortSignal): Promise<TraitValues> {
-    return this.traits.getTrait(path, signal);
+  getTrait(
+    @Param() path: TraitPath,
+    @Query() query: TraitValuesQuery,
+    @ClientGone() signal: AbortSignal,
+  ): Promise<TraitValues> {
+    return this.traits.getTrait({ ...path, ...query }, signal);
   }
 
   @Delete(':name')

@@ -1,9 +1,11 @@
-import { NAME, NameInput, TRAIT, TraitInput, Warned } from '../analytics/question.dto';
+import { TraitValue, ValueLimitInput, ValuePage } from '../analytics/accounts/account.dto';
+import { CursorInput } from '../analytics/paging';
+import { NAME, NameInput, TRAIT, TraitInput } from '../analytics/question.dto';
 import { LIMITS } from '../config/limits';
 import { EVENT_NAME_RULE } from '../config/names';
 import { MAX_LISTED_ERRORS, RowError, TableQuery } from '../import/table.dto';
 import { ApiProperty, IntersectionType } from '../operations/api-property';
-import { clientType, Input, UserIdsInput } from '../operations/input.decorators';
+import { clientType, Input, TextInput, UserIdsInput } from '../operations/input.decorators';
 import { CountOutput, ErrorReply, ListOutput, TextOutput } from '../operations/output.decorators';
 
 const VALUE = { nullable: true, oneOf: [{ type: 'string' }, { type: 'number' }, { type: 'boolean' }] };
@@ -53,15 +55,20 @@ export class TraitList {
   traits!: TraitName[];
 }
 
-class TraitValue {
-  @TextOutput('The value.')
-  value!: string;
+export const DEFAULT_TRAIT_VALUES = 1_000;
 
-  @CountOutput('How many users have it.')
-  count!: number;
+export class TraitValuesQuery {
+  @TextInput({ description: 'Lists only the values that hold this text, in any letter case.' })
+  search?: string;
+
+  @ValueLimitInput(DEFAULT_TRAIT_VALUES)
+  limit?: number;
+
+  @CursorInput()
+  cursor?: string;
 }
 
-export class TraitValues extends Warned {
+export class TraitValues extends ValuePage {
   @TextOutput("The trait's name.")
   name!: string;
 

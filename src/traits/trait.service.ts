@@ -1,29 +1,32 @@
 import { Injectable } from '@nestjs/common';
+import { ValuePager } from '../analytics/accounts/value-pager';
+import { startOf } from '../analytics/cursor';
 import { Warnings } from '../analytics/warnings';
 import { checkIdCount, LIMITS } from '../config/limits';
 import { parseEventName } from '../config/names';
 import { InputError } from '../errors';
-import { chunksOf, sumOf } from '../lists';
+import { chunksOf } from '../lists';
 import { Operation } from '../operations/operation.decorator';
-import { AGAIN, retry } from '../retry';
-import { byValue, withAnyValue } from '../sets/trait';
-import {
-  parseTraitValue,
-  Reader,
-  Recorder,
-  TraitCatalog,
-  VALUES_PER_WRITE,
-  WHILE_TRAITS_GROW,
-} from '../store';
+import { withAnyValue } from '../sets/trait';
+import { parseTraitValue, Recorder, TraitCatalog, VALUES_PER_WRITE, ValueReader } from '../store';
 import { UserIds } from '../users/user-ids';
-import { type TraitList, TraitPath, type TraitReceipt, TraitUpdate, type TraitValues } from './trait.dto';
+import {
+  DEFAULT_TRAIT_VALUES,
+  type TraitList,
+  TraitPath,
+  type TraitReceipt,
+  TraitUpdate,
+  type TraitValues,
+  TraitValuesQuery,
+} from './trait.dto';
 
 @Injectable()
 export class TraitService {
   constructor(
     private readonly catalog: TraitCatalog,
     private readonly recorder: Recorder,
-    private readonly reader: Reader,
+    private readonly values: ValueReader,
+    private readonly pager: ValuePager,
     private readonly warnings: Warnings,
     private readonly userIds: UserIds,
   ) {}
@@ -56,20 +59,19 @@ export class TraitService {
     return { traits: (await this.catalog.names()).map((name) => ({ name })) };
   }
 
-  @Operation(TraitPath)
-  getTrait({ name }: TraitPath, signal?: AbortSignal): Promise<TraitValues> {
-    return retry(WHILE_TRAITS_GROW, async () => {
-      const trait = await this.catalog.find(name);
-      if (!trait)
-        return { name, values: [], warnings: await this.warnings.about([{ trait: name, stored: trait }]) };
-      const [holders, ...counts] = await this.reader.count([withAnyValue(trait), ...byValue(trait)], signal);
-      if (sumOf(counts) !== holders) return AGAIN;
-      const values = trait.values
-        .map((value, index) => ({ value, count: counts[index]! }))
-        .filter(({ count }) => count > 0)
-        .sort((a, b) => b.count - a.count || (a.value < b.value ? -1 : 1));
-      return { name, values };
-    });
+  @Operation(TraitPath, TraitValuesQuery)
+  async getTrait(
+    { name, search, limit = DEFAULT_TRAIT_VALUES, cursor }: TraitPath & TraitValuesQuery,
+    signal?: AbortSignal,
+  ): Promise<TraitValues> {
+    // No day has a part in it.
+    const start = startOf(cursor, { today: 0, question: [name, search] });
+    const trait = await this.catalog.find(name);
+    const counts = trait
+      ? await this.values.usersByValue(withAnyValue(trait), trait, signal)
+      : new Uint32Array();
+    const page = this.pager.page({ trait, counts, search }, start, limit);
+    return { name, ...(await this.warnings.attach([{ trait: name, stored: trait }], page)) };
   }
 
   @Operation(TraitPath)

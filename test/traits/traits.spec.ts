@@ -29,6 +29,7 @@ describe.each(STORES)('traits, %s with %s ids', (LAYOUT, USER_IDS) => {
     });
     expect(await service.ask('/v1/traits/plan')).toEqual({
       name: 'plan',
+      nextCursor: null,
       values: [
         { value: 'pro', count: 2 },
         { value: 'free', count: 1 },
@@ -124,6 +125,7 @@ describe('a trait', () => {
 
     expect(await service.ask('/v1/traits/plna')).toEqual({
       name: 'plna',
+      nextCursor: null,
       values: [],
       warnings: [expect.stringMatching(/"plna".*"plan"/)],
     });

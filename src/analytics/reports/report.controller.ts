@@ -21,7 +21,8 @@ import { ReportService } from './report.service';
 
 type Sent<Report> = Promise<Report | StreamableFile>;
 
-function ReportEndpoint(report: Type, summary: string): MethodDecorator {
+/** A question whose reply is JSON or, with `format`, CSV. */
+export function ReportEndpoint(report: Type, summary: string): MethodDecorator {
   const content = {
     'application/json': { schema: { $ref: getSchemaPath(report) } },
     'text/csv': { schema: { type: 'string' } },

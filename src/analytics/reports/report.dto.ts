@@ -12,11 +12,11 @@ import {
   TextOutput,
   TimeOutput,
 } from '../../operations/output.decorators';
-import { AskedEventInput, ToInput, TraitInput, Warned } from '../question.dto';
+import { AskedEventInput, ToInput, TraitInput, UnitInput, Warned } from '../question.dto';
 import { StepsInput, WithinInput } from '../segments/segment.dto';
 
 export const DEFAULT_GROUPS = 10;
-const FORMATS = ['json', 'csv'] as const;
+export const FORMATS = ['json', 'csv'] as const;
 const COHORTS = ['new', 'active'] as const;
 const MODES = ['on', 'onOrAfter'] as const;
 
@@ -44,6 +44,9 @@ export class ReportQuery {
 
   @FilterInput()
   filter?: unknown;
+
+  @UnitInput()
+  unit?: string;
 
   @TraitInput({ description: 'A trait. The reply gains a `breakdown` by its values.' })
   by?: string;
@@ -135,7 +138,7 @@ const BreakdownOutput = (group: Type): PropertyDecorator =>
     required: false,
     description:
       'With `by`: the values with the most users, then `other` and `none`. ' +
-      'They add up to the total. A group that counts nobody is left out.',
+      'They add up to the total, except with `unit`, where they can overlap. A group that counts nobody is left out.',
   });
 
 const PartialOutput = (): PropertyDecorator => FlagOutput('Whether its period is still under way.');

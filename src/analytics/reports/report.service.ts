@@ -10,10 +10,12 @@ import { Operation } from '../../operations/operation.decorator';
 import { AGAIN, retry } from '../../retry';
 import { restrict } from '../../sets/restrict';
 import type { Trait } from '../../sets/stored-set';
-import { byValue, withAnyValue, withValues } from '../../sets/trait';
-import { and, ANYONE, minus, or, type UserSet } from '../../sets/user-set';
-import { Reader, TraitCatalog, WHILE_TRAITS_GROW } from '../../store';
+import { withAnyValue, withNumbers } from '../../sets/trait';
+import { ANYONE, minus, or, type UserSet } from '../../sets/user-set';
+import { TraitCatalog, WHILE_TRAITS_GROW } from '../../store';
 import { nextTurn } from '../../timers';
+import { type Counter, Counters } from '../accounts/counters';
+import { ValuePager } from '../accounts/value-pager';
 import type { Warned } from '../question.dto';
 import { RecentTimes } from '../recent-times';
 import { EXPORT_FORMATS, TEXT_CELLS } from '../segments/export.service';
@@ -54,6 +56,8 @@ interface Breakdown {
   groups: number;
   /** The users by whom values are ranked. */
   audience: UserSet;
+  /** Whether the groups can overlap, as those of accounts do, and so do not add up to the total. */
+  overlaps: boolean;
 }
 
 /** The sizes of a report's sets, in their order. */
@@ -67,7 +71,8 @@ interface Counts {
 export class ReportService {
   constructor(
     private readonly resolver: SegmentResolver,
-    private readonly reader: Reader,
+    private readonly counters: Counters,
+    private readonly valuePager: ValuePager,
     private readonly traits: TraitCatalog,
     private readonly warnings: Warnings,
     private readonly times: RecentTimes,
@@ -106,7 +111,7 @@ export class ReportService {
     return this.run(funnelReport, input, signal);
   }
 
-  /** Gives every report its `filter`, `by`, `format` and warnings. */
+  /** Gives every report its `filter`, `unit`, `by`, `format` and warnings. */
   private async run<Input extends ReportQuery, Head, Lists>(
     define: (input: Input, defaults: ReportDefaults) => Report<Head, Lists>,
     input: Input,
@@ -129,94 +134,102 @@ export class ReportService {
 
   private async answer<Head, Lists>(
     report: Report<Head, Lists>,
-    { by, groups = DEFAULT_GROUPS }: ReportQuery,
+    { unit, by, groups = DEFAULT_GROUPS }: ReportQuery,
     filter: Selected | undefined,
     signal?: AbortSignal,
   ): Promise<Reply<Head, Lists> | typeof AGAIN> {
     const filtered = (sets: UserSet[]): UserSet[] => (filter ? restrict(sets, filter.users) : sets);
-    const subjects = [...report.subjects, ...(filter?.subjects ?? [])];
+    const counter = await this.counters.of(unit, signal);
+    const subjects = [...report.subjects, ...(filter?.subjects ?? []), ...counter.subjects];
     let breakdown: Breakdown | undefined;
     if (by !== undefined) {
-      breakdown = { trait: await this.traits.find(by), groups, audience: filtered([report.audience])[0]! };
+      breakdown = {
+        trait: await this.traits.find(by),
+        groups,
+        audience: filtered([report.audience])[0]!,
+        overlaps: unit !== undefined,
+      };
       subjects.push({ trait: by, stored: breakdown.trait });
     }
     const sets = filtered(report.sets);
     const [counts, warnings] = await Promise.all([
-      breakdown ? this.countGroups(sets, breakdown, signal) : this.countTotals(sets, signal),
+      breakdown
+        ? this.countGroups(sets, breakdown, counter)
+        : counter.count(sets).then((totals) => ({ totals })),
       this.warnings.about(subjects),
     ]);
     return counts === AGAIN ? AGAIN : withWarnings(replyOf(report, counts), warnings);
-  }
-
-  private async countTotals(sets: UserSet[], signal?: AbortSignal): Promise<Counts> {
-    return { totals: await this.reader.count(sets, signal) };
   }
 
   /** All groups are counted in one pass, so a user whose trait changes meanwhile is in exactly one. */
   private async countGroups(
     sets: UserSet[],
     breakdown: Breakdown,
-    signal?: AbortSignal,
+    counter: Counter,
   ): Promise<Counts | typeof AGAIN> {
     checkSize(sets.length, breakdown);
-    const shown = await this.shownValues(breakdown, signal);
-    const groups = groupsOf(breakdown.trait, shown);
+    const shown = await this.shownValues(breakdown, counter);
+    const groups = await this.groupsOf(breakdown.trait, shown);
     const perGroup = [breakdown.audience, ...sets];
-    const all = await this.reader.count(
-      groups.flatMap(({ users }) => restrict(perGroup, users)),
-      signal,
-    );
-    const counted = chunksOf(all, perGroup.length)
+    const inGroups = groups.flatMap(({ users }) => restrict(perGroup, users));
+    const all = await counter.count(breakdown.overlaps ? [...inGroups, ...sets] : inGroups);
+    const counted = chunksOf(all.slice(0, inGroups.length), perGroup.length)
       .map(([audience, ...counts], index) => ({ ...groups[index]!, audience: audience!, counts }))
       .filter(({ counts }) => counts.some((count) => count > 0));
     // While there is room for more values, `other` can only hold those that nobody had when they were chosen.
     if (shown.length < breakdown.groups && counted.some(({ kind }) => kind === 'other')) return AGAIN;
-    return {
-      totals: sets.map((_, index) => sumOf(counted.map(({ counts }) => counts[index]!))),
-      groups: counted.sort(byRank),
-    };
+    const totals = breakdown.overlaps
+      ? all.slice(inGroups.length)
+      : sets.map((_, index) => sumOf(counted.map(({ counts }) => counts[index]!)));
+    return { totals, groups: counted.sort(byRank) };
   }
 
-  /** The values that get a group of their own. */
-  private async shownValues(
-    { trait, groups, audience }: Breakdown,
-    signal?: AbortSignal,
-  ): Promise<readonly string[]> {
-    if (!trait || trait.values.length <= groups) return trait?.values ?? [];
-    const counts = await this.reader.count(
-      byValue(trait).flatMap((users) => [users, and(users, audience)]),
-      signal,
-    );
-    return chunksOf(counts, 2)
-      .flatMap(([holders, inAudience], index) =>
-        holders === 0 ? [] : { value: trait.values[index]!, audience: inAudience! },
-      )
-      .sort(byRank)
-      .slice(0, groups)
-      .map(({ value }) => value);
+  /** The values that get a group of their own: those with most of the audience, and then any that somebody has. */
+  private async shownValues({ trait, groups, audience }: Breakdown, counter: Counter): Promise<string[]> {
+    if (!trait) return [];
+    const isAll = trait.size <= groups;
+    const counts = isAll
+      ? new Uint32Array(trait.size + 1).fill(1)
+      : await counter.countByValue(audience, trait);
+    const shown = await this.valuePager.first({ trait, counts }, groups);
+    if (!isAll && shown.length < groups) {
+      // They can still count, as dormant users do.
+      const holders = await counter.countHolders(trait);
+      const others = holders.map((count, number) => Number(count > 0 && !counts[number]));
+      shown.push(...(await this.valuePager.first({ trait, counts: others }, groups - shown.length)));
+    }
+    return shown.map(({ value }) => value);
+  }
+
+  /** Splits all users into those of each shown value, of any other, and of none. */
+  private async groupsOf(
+    trait: Trait | undefined,
+    shown: readonly string[],
+  ): Promise<(Group & { users: UserSet })[]> {
+    if (!trait) return [{ kind: 'none', value: null, users: minus(ANYONE, or()) }];
+    const numbers = await this.traits.numbersOf(trait, shown);
+    const own = shown.map((value, index) => ({
+      kind: 'value' as const,
+      value,
+      users: withNumbers(trait, Uint32Array.of(numbers[index]!)),
+    }));
+    const anyValue = withAnyValue(trait);
+    return [
+      ...own,
+      // Even when all values are shown, since the trait may gain one while the report is counted.
+      { kind: 'other', value: null, users: minus(anyValue, or(...own.map(({ users }) => users))) },
+      { kind: 'none', value: null, users: minus(ANYONE, anyValue) },
+    ];
   }
 }
 
 function checkSize(perGroup: number, { trait, groups }: Breakdown): void {
-  const withOtherAndNone = Math.min(groups, trait?.values.length ?? 0) + 2;
+  const withOtherAndNone = Math.min(groups, trait?.size ?? 0) + 2;
   if (perGroup * withOtherAndNone <= LIMITS.reportCounts) return;
   throw new InputError(
     `groups, from and to give ${grouped(perGroup * withOtherAndNone)} counts, with other and none; ` +
       `the limit is ${grouped(LIMITS.reportCounts)}. Ask for fewer groups, or a shorter range`,
   );
-}
-
-/** Splits all users into those of each shown value, of any other, and of none. */
-function groupsOf(trait: Trait | undefined, shown: readonly string[]): (Group & { users: UserSet })[] {
-  if (!trait) return [{ kind: 'none', value: null, users: minus(ANYONE, or()) }];
-  const own = shown.map((value) => ({ kind: 'value' as const, value, users: withValues(trait, [value]) }));
-  const anyValue = withAnyValue(trait);
-  return [
-    ...own,
-    // Even when all values are shown, since the trait may gain one while the report is counted.
-    { kind: 'other', value: null, users: minus(anyValue, or(...own.map(({ users }) => users))) },
-    { kind: 'none', value: null, users: minus(ANYONE, anyValue) },
-  ];
 }
 
 interface Ranked {

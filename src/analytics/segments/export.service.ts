@@ -7,7 +7,7 @@ import { Transfers } from '../../operations/transfers';
 import { type BitmapIn, Reader } from '../../store';
 import { type UserId, UserIds } from '../../users/user-ids';
 import { SegmentResolver } from './segment-resolver';
-import { SegmentRequest } from './segment.dto';
+import { SegmentQuestion } from './segment.dto';
 
 // Quotes keep the spaces around an id, which an import trims from unquoted cells.
 export const TEXT_CELLS = { escape_formulas: true, quoted_match: /^\s|\s$|[;\t|\r\n]/ };
@@ -33,7 +33,7 @@ export const EXPORT_FORMATS = {
 
 export type ExportFormat = keyof typeof EXPORT_FORMATS;
 
-export class SegmentExportRequest extends SegmentRequest {
+export class SegmentExportRequest extends SegmentQuestion {
   @ChoiceInput(Object.keys(EXPORT_FORMATS), {
     description:
       '`csv` (default) escapes ids that a spreadsheet would run as formulas. `ndjson` keeps them verbatim.',

@@ -6,23 +6,16 @@ import { InputError, quoted } from '../../errors';
 import { checkInput, type Fields } from '../../operations/input-checker';
 import { inputsOf } from '../../operations/input.decorators';
 import { seenIn } from '../../sets/recent';
-import type { Trait } from '../../sets/stored-set';
-import { withAnyValue, withValues } from '../../sets/trait';
-import { NOBODY, type UserSet } from '../../sets/user-set';
+import type { UserSet } from '../../sets/user-set';
 import type { KnownTimes } from '../recent-times';
 import type { Subject } from '../warnings';
+import { conditionOf, type Match, type TraitCondition } from './conditions';
 import { daysOfSteps, daysReadBy, DEFAULT_FUNNEL_DAYS, type Funnel, usersOfSteps } from './funnel';
 import { FunnelSegment, HourSegment, OnlineSegment, Selection, TraitSegment } from './segment.dto';
 import { type Defaults, type ResolvedSelection, resolveSelection, usersOfSelection } from './selection';
 
 /** A segment that holds no other. */
 export type Leaf = ResolvedSelection | Funnel | TraitCondition | Presence;
-
-/** The users with one of a trait's `values`; without them, with any value. */
-interface TraitCondition {
-  trait: string;
-  values?: string[];
-}
 
 /** The users who were seen in some minutes, or in an hour. */
 interface Presence {
@@ -32,8 +25,8 @@ interface Presence {
   toJSON: () => Fields;
 }
 
-/** The traits that a segment names; undefined for one that does not exist. */
-export type Traits = ReadonlyMap<string, Trait | undefined>;
+/** What each condition of a segment means, as the traits stand. */
+export type Matches = ReadonlyMap<TraitCondition, Match>;
 
 /** The fields that combine segments. */
 export const OPERATORS = ['and', 'or', 'xor', 'not'];
@@ -45,10 +38,7 @@ const OTHER_FORMS = ['trait', 'funnel', ...PRESENCE_FORMS, 'saved', ...OPERATORS
 
 export function parseLeaf(fields: Fields, path: string, defaults: Defaults): Leaf {
   if ('trait' in fields) {
-    return parseForm(TraitSegment, fields, path, (form) => ({
-      trait: form.trait,
-      values: form.in?.map(String),
-    }));
+    return parseForm(TraitSegment, fields, path, conditionOf);
   }
   if ('funnel' in fields) {
     return parseForm(FunnelSegment, fields, path, ({ funnel, within = DEFAULT_FUNNEL_DAYS, ...range }) => ({
@@ -92,27 +82,17 @@ export function parseForm<Form, Result>(
   }
 }
 
-export function usersOfLeaf(leaf: Leaf, traits: Traits): UserSet {
+export function usersOfLeaf(leaf: Leaf, matches: Matches): UserSet {
   if ('steps' in leaf) return usersOfSteps(leaf).at(-1)!;
   if ('event' in leaf) return usersOfSelection(leaf);
   if ('spans' in leaf) return seenIn(leaf.spans);
-  const trait = traits.get(leaf.trait);
-  if (!trait) return NOBODY;
-  return leaf.values ? withValues(trait, leaf.values) : withAnyValue(trait);
+  return matches.get(leaf)!.users;
 }
 
-export function subjectsOfLeaf(leaf: Leaf, traits: Traits): Subject[] {
+export function subjectsOfLeaf(leaf: Leaf, matches: Matches): Subject[] {
   if ('steps' in leaf) return daysOfSteps(leaf);
   if ('spans' in leaf) return leaf.subjects;
-  return ['event' in leaf ? leaf : { ...leaf, stored: traits.get(leaf.trait) }];
-}
-
-/** How many of the trait and the values that a leaf names have never been set. */
-export function unknownsOfLeaf(leaf: Leaf, traits: Traits): number {
-  if (!('trait' in leaf)) return 0;
-  const trait = traits.get(leaf.trait);
-  const known = new Set(trait?.values);
-  return (trait ? 0 : 1) + (leaf.values ?? []).filter((value) => !known.has(value)).length;
+  return 'event' in leaf ? [leaf] : matches.get(leaf)!.subjects;
 }
 
 /** What a leaf adds toward the limits of a segment. */

@@ -4,16 +4,17 @@ import type { Day } from '../../calendar/day';
 import { LIMITS } from '../../config/limits';
 import { Settings } from '../../config/settings';
 import { grouped, InputError, quoted } from '../../errors';
-import { sumOf } from '../../lists';
 import type { Fields } from '../../operations/input-checker';
 import { parseJson } from '../../operations/json-reader';
 import { AGAIN, retry } from '../../retry';
 import { and, ANYONE, minus, or, type UserSet, xor } from '../../sets/user-set';
-import { SavedSegments, TraitCatalog, WHILE_TRAITS_GROW } from '../../store';
+import { SavedSegments, WHILE_TRAITS_GROW } from '../../store';
 import { type KnownTimes, RecentTimes } from '../recent-times';
 import { type Subject, suggestionFor } from '../warnings';
+import { Conditions } from './conditions';
 import {
   type Leaf,
+  type Matches,
   OPERATORS,
   parseForm,
   parseLeaf,
@@ -21,8 +22,6 @@ import {
   PRESENCE_FORMS,
   sizeOfLeaf,
   subjectsOfLeaf,
-  type Traits,
-  unknownsOfLeaf,
   usersOfLeaf,
 } from './leaves';
 import { SavedSegmentReference } from './segment.dto';
@@ -47,7 +46,7 @@ interface ResolveOptions {
 export class SegmentResolver {
   constructor(
     private readonly saved: SavedSegments,
-    private readonly traits: TraitCatalog,
+    private readonly conditions: Conditions,
     private readonly times: RecentTimes,
     private readonly calendar: Calendar,
     private readonly settings: Settings,
@@ -65,8 +64,8 @@ export class SegmentResolver {
     const knownTimes = (asker: string): Promise<KnownTimes> => (known ??= this.times.known(asker));
     const parser = new SegmentParser({ field, defaults, definitionOf, knownTimes, savedAs });
     const segment = await parser.parse(value);
-    const readTraits = (): Promise<Traits> => this.traitsOf(parser.leaves);
-    return new ResolvedSegment(segment, parser.leaves, await readTraits(), readTraits);
+    const matches = await this.conditions.match(parser.leaves.filter((leaf) => 'trait' in leaf));
+    return new ResolvedSegment(segment, parser.leaves, matches, this.conditions);
   }
 
   /** A report's `filter`, which a URL gives as JSON. */
@@ -81,13 +80,6 @@ export class SegmentResolver {
     if (definition) return definition.segment;
     const suggestion = suggestionFor(name, await this.saved.names());
     throw new InputError(`${path} must name a saved segment, and there is no ${quoted(name)}${suggestion}`);
-  }
-
-  private async traitsOf(leaves: readonly Leaf[]): Promise<Traits> {
-    const names = [...new Set(leaves.flatMap((leaf) => ('trait' in leaf ? leaf.trait : [])))];
-    return new Map(
-      await Promise.all(names.map(async (name) => [name, await this.traits.find(name)] as const)),
-    );
   }
 }
 
@@ -193,40 +185,39 @@ export class ResolvedSegment {
   constructor(
     readonly segment: Segment,
     private readonly leaves: readonly Leaf[],
-    private traits: Traits,
-    private readonly readTraits: () => Promise<Traits>,
+    private matches: Matches,
+    private readonly conditions: Conditions,
   ) {}
 
   get subjects(): Subject[] {
-    return this.leaves.flatMap((leaf) => subjectsOfLeaf(leaf, this.traits));
+    return this.leaves.flatMap((leaf) => subjectsOfLeaf(leaf, this.matches));
   }
 
-  /** Asks something of the users, and again if a trait or value that the segment names was first set meanwhile. */
+  /** Asks something of the users, and again if a trait or value that the segment selects was first set meanwhile. */
   ask<Answer>(question: (selected: Selected) => Promise<Answer>): Promise<Answer> {
     return retry(WHILE_TRAITS_GROW, () => this.attempt(question));
   }
 
   /** One attempt of `ask`, for a caller whose own loop has further reasons to start again. */
   async attempt<Answer>(question: (selected: Selected) => Promise<Answer>): Promise<Answer | typeof AGAIN> {
-    const { traits, subjects } = this;
-    const answer = await question({ users: usersOfSegment(this.segment, traits), subjects });
-    const unknowns = this.unknownsIn(traits);
-    if (unknowns > 0) this.traits = await this.readTraits();
-    return this.unknownsIn(this.traits) === unknowns ? answer : AGAIN;
-  }
-
-  private unknownsIn(traits: Traits): number {
-    return sumOf(this.leaves.map((leaf) => unknownsOfLeaf(leaf, traits)));
+    const { matches, subjects } = this;
+    const answer = await question({ users: usersOfSegment(this.segment, matches), subjects });
+    const unsettled = [...matches].filter(([, { isSettled }]) => !isSettled).map(([condition]) => condition);
+    const latest = await this.conditions.match(unsettled);
+    this.matches = new Map([...matches, ...latest]);
+    return [...latest].every(([condition, { version }]) => version === matches.get(condition)!.version)
+      ? answer
+      : AGAIN;
   }
 }
 
-function usersOfSegment(whole: Segment, traits: Traits): UserSet {
+function usersOfSegment(whole: Segment, matches: Matches): UserSet {
   function usersOf(segment: Segment): UserSet {
     if ('and' in segment) return intersectionOf(segment.and);
     if ('or' in segment) return or(...segment.or.map(usersOf));
     if ('xor' in segment) return xor(usersOf(segment.xor[0]), usersOf(segment.xor[1]));
     if ('not' in segment) return intersectionOf([segment]);
-    return usersOfLeaf(segment, traits);
+    return usersOfLeaf(segment, matches);
   }
 
   /** "A and not B" is A minus B, which needs no pass over all history to find everyone. */

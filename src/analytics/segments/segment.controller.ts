@@ -13,8 +13,8 @@ import {
   SEGMENT_FORMS,
   SegmentPageRequest,
   SegmentRequest,
-  Selection,
   SelectionCount,
+  SelectionCountQuery,
   SelectionPageQuery,
 } from './segment.dto';
 import { SegmentService } from './segment.service';
@@ -26,7 +26,10 @@ export class SelectionController {
 
   @Get('count')
   @Endpoint({ role: 'read', summary: 'Count active users', reply: SelectionCount })
-  countActive(@Query() selection: Selection, @ClientGone() signal: AbortSignal): Promise<SelectionCount> {
+  countActive(
+    @Query() selection: SelectionCountQuery,
+    @ClientGone() signal: AbortSignal,
+  ): Promise<SelectionCount> {
     return this.segments.countActive(selection, signal);
   }
 

@@ -11,7 +11,16 @@ import {
 } from '../../operations/input.decorators';
 import { CountOutput, DayOutput, SEGMENT } from '../../operations/output.decorators';
 import { CursorInput, LimitInput } from '../paging';
-import { ASKED_EVENT, AskedEventQuery, NAME, NameInput, ToInput, TraitInput, Warned } from '../question.dto';
+import {
+  ASKED_EVENT,
+  AskedEventQuery,
+  NAME,
+  NameInput,
+  ToInput,
+  TraitInput,
+  UnitInput,
+  Warned,
+} from '../question.dto';
 import { DEFAULT_FUNNEL_DAYS } from './funnel';
 import { type Match, MATCHES } from './selection';
 
@@ -50,6 +59,16 @@ export class Selection extends AskedEventQuery {
 const isValue = (value: unknown): boolean =>
   NAME.isValid(value) || Number.isFinite(value) || typeof value === 'boolean';
 
+const BoundInput = (relation: string): PropertyDecorator =>
+  Input(
+    {
+      rule: 'a number, without quotes and less than 2^53 in size',
+      isValid: (value) => typeof value === 'number' && Math.abs(value) <= Number.MAX_SAFE_INTEGER,
+      schema: { type: 'number' },
+    },
+    { description: `Users whose value is a number, and ${relation} this.` },
+  );
+
 export class TraitSegment {
   @TraitInput({ description: "The trait's name.", required: true })
   trait!: string;
@@ -72,6 +91,18 @@ export class TraitSegment {
     { description: 'Users who have one of these values. Default: any value.' },
   )
   in?: (string | number | boolean)[];
+
+  @BoundInput('more than')
+  gt?: number;
+
+  @BoundInput('at least')
+  gte?: number;
+
+  @BoundInput('less than')
+  lt?: number;
+
+  @BoundInput('at most')
+  lte?: number;
 }
 
 export const StepsInput = (): PropertyDecorator =>
@@ -203,12 +234,22 @@ const SegmentInput = (): PropertyDecorator =>
     },
   );
 
-export class SegmentRequest {
+export class SegmentQuestion {
   @SegmentInput()
   segment!: unknown;
 }
 
-export class SegmentPageRequest extends SegmentRequest {
+export class SegmentRequest extends SegmentQuestion {
+  @UnitInput()
+  unit?: string;
+}
+
+export class SelectionCountQuery extends Selection {
+  @UnitInput()
+  unit?: string;
+}
+
+export class SegmentPageRequest extends SegmentQuestion {
   @LimitInput()
   limit?: number;
 
@@ -224,13 +265,13 @@ export class SelectionPageQuery extends Selection {
   cursor?: string;
 }
 
-export class ContainsRequest extends SegmentRequest {
+export class ContainsRequest extends SegmentQuestion {
   @UserIdsInput(LIMITS.containsIds)
   userIds!: unknown[];
 }
 
 export class Count extends Warned {
-  @CountOutput('The exact number of users.')
+  @CountOutput('The exact number of users, or with `unit` of its values.')
   count!: number;
 }
 

@@ -9,10 +9,11 @@ import { seenIn } from '../../sets/recent';
 import type { UserSet } from '../../sets/user-set';
 import { Reader } from '../../store';
 import { type UserId, UserIds } from '../../users/user-ids';
+import { Counters } from '../accounts/counters';
 import { type Page, Pager } from '../paging';
 import { RecentTimes } from '../recent-times';
 import { Warnings } from '../warnings';
-import { SegmentResolver } from './segment-resolver';
+import { SegmentResolver, type Selected } from './segment-resolver';
 import {
   type Containment,
   ContainsRequest,
@@ -20,8 +21,8 @@ import {
   OnlineQuery,
   SegmentPageRequest,
   SegmentRequest,
-  Selection,
   type SelectionCount,
+  SelectionCountQuery,
   SelectionPageQuery,
 } from './segment.dto';
 import { type Defaults, resolveSelection, usersOfSelection } from './selection';
@@ -32,6 +33,7 @@ export class SegmentService {
   constructor(
     private readonly resolver: SegmentResolver,
     private readonly reader: Reader,
+    private readonly counters: Counters,
     private readonly pager: Pager,
     private readonly warnings: Warnings,
     private readonly times: RecentTimes,
@@ -41,12 +43,12 @@ export class SegmentService {
     private readonly settings: Settings,
   ) {}
 
-  @Operation(Selection)
-  async countActive(input: Selection, signal?: AbortSignal): Promise<SelectionCount> {
+  @Operation(SelectionCountQuery)
+  async countActive(input: SelectionCountQuery, signal?: AbortSignal): Promise<SelectionCount> {
     const selection = resolveSelection(input, this.defaults());
     const range = selection.range ? formatRange(selection.range) : { from: null, to: null };
-    const counted = this.count(usersOfSelection(selection), signal);
-    const { count, ...warned } = await this.warnings.attach([selection], counted);
+    const selected = { users: usersOfSelection(selection), subjects: [selection] };
+    const { count, ...warned } = await this.count(selected, input.unit, signal);
     return { count, ...range, ...warned };
   }
 
@@ -62,13 +64,13 @@ export class SegmentService {
   async countOnline({ minutes = DEFAULT_ONLINE_MINUTES }: OnlineQuery, signal?: AbortSignal): Promise<Count> {
     const times = await this.times.known('The count of those online');
     const spans = times.lastMinutes(minutes);
-    return this.warnings.attach(times.subjectsOf(spans), this.count(seenIn(spans), signal));
+    return this.count({ users: seenIn(spans), subjects: times.subjectsOf(spans) }, undefined, signal);
   }
 
   @Operation(SegmentRequest)
-  async countSegment({ segment }: SegmentRequest, signal?: AbortSignal): Promise<Count> {
+  async countSegment({ segment, unit }: SegmentRequest, signal?: AbortSignal): Promise<Count> {
     const resolved = await this.resolver.resolve(segment);
-    return resolved.ask(({ users, subjects }) => this.warnings.attach(subjects, this.count(users, signal)));
+    return resolved.ask((selected) => this.count(selected, unit, signal));
   }
 
   @Operation(SegmentPageRequest)
@@ -90,9 +92,10 @@ export class SegmentService {
     );
   }
 
-  private async count(users: UserSet, signal?: AbortSignal): Promise<Count> {
-    const [count] = await this.reader.count([users], signal);
-    return { count: count! };
+  private async count({ users, subjects }: Selected, unit?: string, signal?: AbortSignal): Promise<Count> {
+    const counter = await this.counters.of(unit, signal);
+    const counted = counter.count([users]).then(([count]) => ({ count: count! }));
+    return this.warnings.attach([...subjects, ...counter.subjects], counted);
   }
 
   private async contains(users: UserSet, ids: UserId[], signal?: AbortSignal): Promise<Containment> {

@@ -7,6 +7,7 @@ import { everActive, storedSetsOf, type UserSet } from '../../sets/user-set';
 import { Base } from '../base/base';
 import type { Shard } from '../base/keys';
 import { Kinds } from '../kinds/kinds';
+import type { Walk } from './cache/cached-walk';
 import { KeptAnswers } from './cache/kept-answers';
 import { Queries } from './query';
 
@@ -45,6 +46,10 @@ export class Reader implements OnApplicationShutdown {
   /** As `count`, in a queue that no report is in. */
   countForScrape(sets: readonly UserSet[]): Promise<number[]> {
     return this.kept.count(sets, { isScrape: true });
+  }
+
+  walk<Answer>(walk: Walk<Answer>, signal?: AbortSignal): Promise<Answer> {
+    return this.kept.walk(walk, { signal });
   }
 
   /** Runs `work`, and keeps the bitmaps of its counts at their first asking. Skips it if no answer can be kept. */

@@ -9,6 +9,8 @@ const ANSWER_OVERHEAD_BYTES = 1_500;
 /** What the objects around a bitmap take, rounded up. */
 const BITMAP_OVERHEAD_BYTES = 200;
 const SHARE_OF_COUNTS = 0.25;
+/** One question's bitmaps may take this share of the cache, so that it does not push out all the others. */
+export const SHARE_OF_CACHE = 0.5;
 
 /** What part of an answer was read from. */
 export interface ReadMark {
@@ -21,7 +23,7 @@ export interface ReadMark {
 /** The answer to one question in one shard. Its times are by `performance.now()`. */
 export interface KeptAnswer {
   counts: Float64Array;
-  /** The bitmaps of the question's `cacheableOperands`, once they have been kept. */
+  /** The bitmaps of the question's `cacheableOperands`, or the results of a walk, once they have been kept. */
   bitmaps?: readonly Uint8Array[];
   /** Whether the question reads days from today on. */
   isOpen: boolean;

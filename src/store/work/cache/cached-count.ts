@@ -9,15 +9,12 @@ import type { Shard } from '../../base/keys';
 import type { PlainDays } from '../../kinds/days/plain-days';
 import { wantedOf } from '../../kinds/kind';
 import type { Queries } from '../query';
-import { type AnswerCache, bytesOf, type KeptAnswer, type ReadMark } from './answer-cache';
+import { type AnswerCache, bytesOf, type KeptAnswer, SHARE_OF_CACHE } from './answer-cache';
 import type { ChangeLog, Moment } from './change-log';
 import type { Question } from './question';
-import { type Reading, readingOf } from './reading';
+import { isUnchanged, type Reading, readingOf } from './reading';
 
-/** One question's bitmaps may take this share of the cache, so that it does not push out all the others. */
-const SHARE_OF_CACHE = 0.5;
-
-interface Tools {
+export interface Tools {
   base: Base;
   cache: AnswerCache;
   log: ChangeLog;
@@ -105,7 +102,7 @@ export class CachedCount {
     if (skipsFinished && bitmaps) return { holds: 'bitmaps', scope, open, kept, bitmaps };
 
     const finished = await readingOf(finishedParts, context);
-    if (!kept || !this.isUnchanged(kept.finished, finished)) {
+    if (!kept || !isUnchanged(kept.finished, finished, this.tools.log)) {
       return { holds: 'nothing', scope, open, finished, lastAskedAt: kept?.askedAt };
     }
     return bitmaps
@@ -125,7 +122,7 @@ export class CachedCount {
     if (state.holds === 'bitmaps') this.room -= bytesOf(state.bitmaps);
 
     const mayReuse = state.holds === 'bitmaps' || (state.holds === 'counts' && !this.tools.isEager);
-    if (mayReuse && this.isUnchanged(state.kept.open, state.open)) {
+    if (mayReuse && isUnchanged(state.kept.open, state.open, this.tools.log)) {
       return { ...marks, counts: state.kept.counts, bitmaps: state.kept.bitmaps, isHit: true };
     }
     return {
@@ -174,12 +171,5 @@ export class CachedCount {
 
     const counts = await base.evaluator.count(wanted(question.asked), state.scope);
     return { counts: merged(counts), bitmaps: operands.length === 0 ? [] : undefined };
-  }
-
-  /** Whether the same sources are found again, and none of them has changed since. */
-  private isUnchanged(earlier: ReadMark, { mark, keys }: Reading): boolean {
-    return (
-      earlier.sources === mark.sources && !!keys && this.tools.log.areUnchangedSince(earlier.readAt, keys)
-    );
   }
 }

@@ -1,19 +1,22 @@
 import { unlessAborted } from '../../../abort';
 import type { Day } from '../../../calendar/day';
 import { storedSetsOf, type UserSet } from '../../../sets/user-set';
+import { nextTurn } from '../../../timers';
+import { forEachInTurns } from '../../../turns';
 import type { Base } from '../../base/base';
 import type { Shard } from '../../base/keys';
 import type { PlainDays } from '../../kinds/days/plain-days';
 import type { Queries, QueryOptions } from '../query';
 import { AnswerCache } from './answer-cache';
-import { CachedCount } from './cached-count';
+import { CachedCount, type Tools } from './cached-count';
+import { CachedWalk, type Walk } from './cached-walk';
 import { ChangeLog } from './change-log';
 import { hashOf, Question } from './question';
 
 /** For each master. Reading one day is so short that round trips would otherwise take most of the time. */
 const QUICK_SHARDS_AT_ONCE = 10;
 
-/** Counts sets over all shards, and reads only what has changed since they were last counted. */
+/** Counts or walks sets over all shards, and reads only what has changed since that was last done. */
 export class KeptAnswers {
   private readonly cache: AnswerCache;
   private readonly log: ChangeLog;
@@ -31,7 +34,7 @@ export class KeptAnswers {
   }
 
   async count(sets: readonly UserSet[], options: QueryOptions): Promise<number[]> {
-    const { base, cache, log, queries, plainDays, isEager } = this;
+    const { base, cache, log, queries, tools } = this;
     const [shards, today] = await Promise.all([base.shards.list(), this.catchUp()]);
     if (today === undefined) return this.countUnkept(sets, shards, options);
 
@@ -52,18 +55,41 @@ export class KeptAnswers {
     await queries.run(sets, missing, options, (signal) =>
       this.afterEqual(hash, signal, async () => {
         const question = await Question.of(sets, today, signal);
-        const cached = new CachedCount(
-          { base, cache, log, queries, plainDays, isEager },
-          question,
-          hash,
-          signal,
-        );
+        const cached = new CachedCount(tools, question, hash, signal);
         const countIn = async (shard: Shard): Promise<void> => addTo(totals, await cached.countIn(shard));
         await base.shards.map(countIn, quick, QUICK_SHARDS_AT_ONCE);
         await base.shards.map(countIn, slow);
       }),
     );
     return totals;
+  }
+
+  async walk<Answer>(walk: Walk<Answer>, options: QueryOptions): Promise<Answer> {
+    const { base, queries } = this;
+    const [shards, today] = await Promise.all([base.shards.list(), this.catchUp()]);
+    const sets = [...walk.sets, ...walk.digits];
+    return queries.run(sets, shards.length, options, async (signal) => {
+      const addAll = (resultsIn: (shard: Shard) => Promise<readonly Uint8Array[]>): Promise<void[]> =>
+        base.shards.map(async (shard) => {
+          const results = await resultsIn(shard);
+          // Kept results come without a pause.
+          await nextTurn();
+          await forEachInTurns(results.entries(), signal, ([position, result]) => walk.add(result, position));
+        }, shards);
+
+      if (today === undefined) {
+        const stored = storedSetsOf(sets);
+        base.metrics.cacheMisses.inc(shards.length);
+        await addAll((shard) =>
+          queries.inShard(shard, stored, signal, (scope) => walk.resultsOf(walk.sets, scope)),
+        );
+      } else {
+        const hash = `${walk.name} ${await hashOf(sets, today, signal)}`;
+        const cached = new CachedWalk(this.tools, walk, await Question.of(sets, today, signal), hash, signal);
+        await this.afterEqual(hash, signal, () => addAll((shard) => cached.resultsIn(shard)));
+      }
+      return walk.finish(signal);
+    });
   }
 
   /** See `Reader.warmUp`. */
@@ -75,6 +101,11 @@ export class KeptAnswers {
 
   close(): void {
     this.log.close();
+  }
+
+  private get tools(): Tools {
+    const { base, cache, log, queries, plainDays, isEager } = this;
+    return { base, cache, log, queries, plainDays, isEager };
   }
 
   /** Returns today; undefined if no answer can be kept. */
@@ -105,7 +136,7 @@ export class KeptAnswers {
    * Lets an equal question finish first. Its result may lack a write that this caller has seen, so it is not
    * taken over; the work finds it in the cache, and checks it like any other.
    */
-  private async afterEqual(hash: string, signal: AbortSignal, work: () => Promise<void>): Promise<void> {
+  private async afterEqual(hash: string, signal: AbortSignal, work: () => Promise<unknown>): Promise<void> {
     const equal = this.inFlight.get(hash);
     if (equal) await unlessAborted(equal, signal);
     signal.throwIfAborted();

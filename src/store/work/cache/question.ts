@@ -1,8 +1,8 @@
 import { createHash } from 'node:crypto';
 import type { Day } from '../../../calendar/day';
 import { childrenFirst } from '../../../evaluator/walk';
-import { daysChanging, type StoredSet } from '../../../sets/stored-set';
-import { type Combination, or, type UserSet } from '../../../sets/user-set';
+import { daysChanging, nameOf, type StoredSet } from '../../../sets/stored-set';
+import { type Combination, type Lookup, or, type UserSet } from '../../../sets/user-set';
 import { forEachInTurns } from '../../../turns';
 
 const operandsOf = (set: UserSet): readonly UserSet[] => ('operands' in set ? set.operands : []);
@@ -13,7 +13,8 @@ export async function hashOf(sets: readonly UserSet[], today: Day, signal?: Abor
   const numbers = new Map<UserSet, number>();
   const numbersOf = (some: readonly UserSet[]): string => some.map((set) => numbers.get(set)).join();
   await forEachInTurns(childrenFirst(sets, operandsOf), signal, (set) => {
-    hash.update('operands' in set ? `${set.kind}(${numbersOf(set.operands)})` : JSON.stringify(set));
+    hash.update('operands' in set ? `${set.kind}(${numbersOf(set.operands)})` : nameOf(set));
+    if (set.kind === 'lookup') hash.update(set.table);
     numbers.set(set, numbers.size);
   });
   return hash.update(numbersOf(sets)).digest('base64');
@@ -91,10 +92,10 @@ export class Question {
     return set;
   }
 
-  private combine(set: Combination): UserSet {
+  private combine(set: Combination | Lookup): UserSet {
     const { kind, operands } = set;
     const open = operands.filter((operand) => this.open.has(operand));
-    if (open.length === 0) return set;
+    if (open.length === 0 || kind === 'lookup') return set;
     const finished = operands.filter((operand) => !this.open.has(operand));
     // So the union of 29 finished days and today needs one bitmap, and not 29.
     if (finished.length > 1) return this.combine({ kind, operands: [{ kind, operands: finished }, ...open] });

@@ -75,3 +75,8 @@ export async function readingOf(
   const mark = { sources: digest.update(names).digest('base64'), readAt };
   return { sources, mark, keys: isTracked ? keys : undefined, longestBytes, isPlain };
 }
+
+/** Whether the same sources are found again, and none of them has changed since. */
+export function isUnchanged(earlier: ReadMark, { mark, keys }: Reading, log: ChangeLog): boolean {
+  return earlier.sources === mark.sources && !!keys && log.areUnchangedSince(earlier.readAt, keys);
+}
