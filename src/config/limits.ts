@@ -48,7 +48,7 @@ export const LIMITS = {
   /** For each replica. */
   erasures: { kind: 'erasure', running: 2, waiting: 200 },
   traits: 100,
-  traitValues: 1_000,
+  traitValues: 1_000_000,
   /** Of all traits together. */
   allTraitValues: 2_000_000,
   /** For `in`. */

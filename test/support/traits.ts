@@ -27,3 +27,13 @@ export const save = (api, name, json) =>
   api.send('PUT', `/v1/saved-segments/${encodeURIComponent(name)}`, { json });
 
 export const range = (length, first = 0) => Array.from({ length }, (_, index) => first + index);
+
+/** Imports the trait `org`, by default with another value for each user. */
+export async function giveOwnValues(api, userIds, valueOf = (id) => `org ${id}`) {
+  const rows = userIds.map((id, row) => `${id},${valueOf(id, row)}\n`);
+  return bodyOf(await uploadTraits(api, `user_id,org\n${rows.join('')}`, { columns: 'org' }));
+}
+
+/** Each user's `org`, by their profile. */
+export const valuesOf = (api, userIds) =>
+  Promise.all(userIds.map(async (id) => (await api.ask(`/v1/users/${id}`)).traits.org));

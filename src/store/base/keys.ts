@@ -25,7 +25,7 @@ interface Family {
 
 const DATA = { isData: true, isRead: true };
 
-/** Every family of keys under `OWN`: those of the whole store, and those that each shard has. docs/keys.md describes their contents. */
+/** Every family of keys under `OWN`: those of the whole store, those that lie beside the catalog of traits, and those that each shard has. docs/keys.md describes their contents. */
 const TABLE = {
   store: {
     format: { name: 'format', isRead: true, isLeftByStart: true },
@@ -41,6 +41,11 @@ const TABLE = {
     wantedHours: { name: 'wanted-hours', isLeftByStart: true },
     nextOffset: { name: 'next-offset', isData: true },
     offsets: { name: 'offsets:', isData: true },
+  },
+  besideTraits: {
+    valuePages: { name: 'values:', isData: true },
+    valueBuckets: { name: 'value-numbers:', isData: true },
+    valueCounts: { name: 'value-counts', isData: true },
   },
   shard: {
     formatCopy: { name: 'format-copy', isRead: true },
@@ -72,7 +77,7 @@ const TABLE = {
   },
 } as const satisfies Record<string, Record<string, Family>>;
 
-const FAMILIES = { ...TABLE.store, ...TABLE.shard };
+const FAMILIES = { ...TABLE.store, ...TABLE.besideTraits, ...TABLE.shard };
 
 export type FamilyId = keyof typeof FAMILIES;
 
@@ -106,6 +111,11 @@ export const startOfSpan = (name: string): number =>
 
 export const SUMMARY_NAMES = new DayPattern(`${startOf('summary')}{event}:{YYYY}-{MM}-{DD}`);
 
+const TAG_AND_NAME = new RegExp(
+  String.raw`^(\{(?:(?:ids)?\d+|[^{}]*${startOf('knownTraits')})\})?(.*)$`,
+  's',
+);
+
 /** Names the keys that belong to no shard. */
 export class Keys {
   /** How this layout names its days. `DAY_KEY` is for the flat one. */
@@ -128,6 +138,11 @@ export class Keys {
     return `${this.tagged(`ids${group}`)}${startOf('offsets')}${bucket}`;
   }
 
+  /** Its tag is the whole name of the catalog of traits, which puts it in the same Cluster slot. */
+  besideTraits<Id extends keyof typeof TABLE.besideTraits>(id: Id, ...rest: RestOf<Id>): string {
+    return this.tagged(this.of('knownTraits')) + startOf(id) + (rest[0] ?? '');
+  }
+
   /** A SCAN pattern for keys of every shard, from a pattern for their names within one. */
   inEveryShard(glob: string): string {
     return this.tagged('[0-9]*') + glob;
@@ -143,7 +158,7 @@ export class Keys {
 
   /** Splits a key of either layout into its tag, if it has one, and its name. */
   untag(key: string): { tag?: string; name: string } {
-    const [, tag, name = ''] = /^(\{(?:ids)?\d+\})?(.*)$/s.exec(key.slice(this.settings.keyPrefix.length))!;
+    const [, tag, name = ''] = TAG_AND_NAME.exec(key.slice(this.settings.keyPrefix.length))!;
     return { tag, name };
   }
 

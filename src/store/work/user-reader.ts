@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import type { Day } from '../../calendar/day';
 import { chunksOf, sumOf } from '../../lists';
-import { AGAIN, retry } from '../../retry';
+import { AGAIN, retry, WHILE_OTHERS_WRITE } from '../../retry';
 import { ALL_DAYS, ANY_EVENT, eventOf, type Series, seriesOf } from '../../sets/series';
 import { digitsOf, MAX_WIDTH } from '../../sets/trait';
 import { activeOn } from '../../sets/user-set';
@@ -13,7 +13,6 @@ import { retryIfMoved } from '../base/changes';
 import { checkKept } from '../kinds/earlier/first-kept-day';
 import { SOME_DROPPED_DAY } from '../kinds/earlier/seen-earlier';
 import { Kinds } from '../kinds/kinds';
-import { WHILE_TRAITS_GROW } from '../kinds/traits/trait-catalog';
 import { Reader } from './reader';
 
 interface UserDays {
@@ -68,18 +67,20 @@ export class UserReader {
   async traitsOf(id: UserId): Promise<Record<string, string>> {
     const [offset] = await this.base.userIds.find([id]);
     if (offset === undefined) return {};
-    return retry(WHILE_TRAITS_GROW, async () => {
-      const traits = await this.kinds.traits.catalog.all();
+    return retry(WHILE_OTHERS_WRITE, async () => {
+      const { catalog } = this.kinds.traits;
+      const traits = await catalog.all();
       if (traits.length === 0) return {};
       const digits = await this.reader.contains(traits.flatMap(digitsOf), [offset]);
       const numbers = chunksOf(digits, MAX_WIDTH).map((own) =>
         sumOf(own.map(([isSet], place) => Number(isSet) << place)),
       );
-      if (traits.some(({ values }, index) => numbers[index]! > values.length)) return AGAIN;
+      const values = await Promise.all(
+        traits.map((trait, index) => catalog.valuesOf(trait, numbers[index] ? [numbers[index]] : [])),
+      );
+      if (!values.every((own) => own !== AGAIN)) return AGAIN;
       return Object.fromEntries(
-        traits.flatMap(({ name, values }, index) =>
-          numbers[index] ? [[name, values[numbers[index] - 1]!]] : [],
-        ),
+        traits.flatMap(({ name }, index) => values[index]!.map((value) => [name, value])),
       );
     });
   }

@@ -18,6 +18,8 @@ export const FORMAT_WITH_TRAITS_AND_SNAPSHOTS = 2;
 
 /** An older release would leave an erased user behind in minutes and hours, and note none of its own visits there. */
 const FORMAT_WITH_RECENT = 3;
+/** An older release knows only the values that a trait lists, and would miss its higher digits. */
+export const FORMAT_WITH_VALUE_DICTIONARIES = 3;
 
 /** Until a recorder hears that the store notes times, it sends a user only once in this time. */
 const QUARTER_HOUR_MS = 15 * MS_PER_MINUTE;

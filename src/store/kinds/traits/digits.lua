@@ -17,10 +17,15 @@ local function set_numbers(bits, numbers)
   if #bits == 0 then return end
   local reads = reads_of(bits)
   for place, digit in ipairs(keys.digits) do
+    local writes, count, weight = {}, 0, 2 ^ (place - 1)
     for index, stored in ipairs(redis.call('BITFIELD_RO', digit, unpack(reads))) do
-      local wanted = bit.band(bit.rshift(numbers[index] or 0, place - 1), 1)
-      if stored ~= wanted then redis.call('SETBIT', digit, bits[index], wanted == 1 and '1' or '0') end
+      local is_wanted = (numbers[index] or 0) % (2 * weight) >= weight
+      if is_wanted ~= (stored == 1) then
+        writes[count + 1], writes[count + 2], writes[count + 3] = 'SET', 'u1', bits[index]
+        writes[count + 4], count = is_wanted and '1' or '0', count + 4
+      end
     end
+    if count > 0 then redis.call('BITFIELD', digit, unpack(writes)) end
   end
 end
 
@@ -88,6 +93,42 @@ if redis.call('EXISTS', unpack(keys.digits)) == 0 then return 0 end
 local bits = {}
 for position in pairs(fenced_among(args.bits)) do bits[#bits + 1] = position end
 set_numbers(bits, {})
+return 1
+
+--script dropNumbers flags=allow-oom
+-- Takes the trait from the users of the bytes args.start to args.last whose number is over args.above, and at most args.upTo.
+-- Returns 1; or 0, having done nothing, if the digits are not whole.
+if not are_whole() then return 0 end
+local result, operand = unpack(keys.temporary)
+
+local function combined(operation, a, b)
+  redis.set_repl(redis.REPL_NONE)
+  redis.call('MSET', result, a, operand, b)
+  redis.call('BITOP', operation, result, result, operand)
+  local bytes = redis.call('GET', result)
+  redis.call('DEL', result, operand)
+  redis.set_repl(redis.REPL_ALL)
+  return bytes
+end
+
+local stored = {}
+for place, digit in ipairs(keys.digits) do stored[place] = redis.call('GETRANGE', digit, args.start, args.last) end
+local nobody = string.rep('\0', #stored[1])
+
+-- From the lowest digit up, since a higher one overrules what the lower ones have shown.
+local function users_above(number)
+  local users = nobody
+  for place, bytes in ipairs(stored) do
+    users = combined(bit.band(bit.rshift(number, place - 1), 1) == 1 and 'AND' or 'OR', users, bytes)
+  end
+  return users
+end
+
+local dropped = combined('XOR', users_above(args.above), users_above(args.upTo))
+if dropped == nobody then return 1 end
+for place, digit in ipairs(keys.digits) do
+  redis.call('SETRANGE', digit, args.start, combined('XOR', stored[place], combined('AND', stored[place], dropped)))
+end
 return 1
 
 --script shrink flags=allow-oom

@@ -13,26 +13,33 @@ const SCRIPTS = loadScripts<{
   grow: 'grown' | 'again' | 'damaged';
   restore: null;
   erase: 0 | 1;
+  dropNumbers: 0 | 1;
   shrink: null;
   delete: null;
 }>(lua);
 
-/** Keeps a script to a few milliseconds, with all ten digits. */
-export const USERS_PER_DIGIT_SCRIPT = 250;
+/** Each keeps a script to a few milliseconds. */
+const USERS_PER_TEN_DIGITS = 250;
+const BYTES_PER_DROP = 8_192;
 
-/** What one shard holds of a trait. Its values are the first of the catalog's: those it has been told of. */
+/** A script for a trait of over ten digits takes half as many users. */
+export const shareFor = ({ size }: Trait): number => 1 / Math.ceil(widthOf(size) / 10);
+
+export const usersPerScript = (trait: Trait): number => USERS_PER_TEN_DIGITS * shareFor(trait);
+
+/** What one shard holds of a trait. Its size and values are those that it has been told of: nobody there has a higher number. */
 export interface ShardTrait extends Trait {
   /** The length of each digit. Nobody beyond it has a value. */
   bytes: number;
 }
 
-export function parseRecord<Stored extends Trait = Trait>(record: string): Stored {
-  const stored = JSON.parse(record) as Stored;
-  return { ...stored, size: stored.values.length };
+/** A record of the catalog, or of a shard. */
+export function parseRecord(record: string): Trait {
+  const stored = JSON.parse(record) as Omit<Trait, 'size'> & { size?: number };
+  return { ...stored, size: stored.size ?? stored.values.length };
 }
 
-export const digitKeys = (shard: Shard, { id, values }: Trait): string[] =>
-  shard.digits(id, widthOf(values.length));
+export const digitKeys = (shard: Shard, { id, size }: Trait): string[] => shard.digits(id, widthOf(size));
 
 /** Each shard's records of its traits, and the digits that they describe. */
 export class Digits {
@@ -40,7 +47,7 @@ export class Digits {
 
   async allIn(shard: Shard): Promise<ShardTrait[]> {
     const records = await this.redis.run((client) => client.hvals(shard.of('traits')));
-    return records.map((record) => parseRecord<ShardTrait>(record));
+    return records.map((record) => parseRecord(record) as ShardTrait);
   }
 
   /** Those of the traits that the shard holds. */
@@ -49,7 +56,7 @@ export class Digits {
     const records = await this.redis.run((client) =>
       client.hmget(shard.of('traits'), ...traits.map(({ id }) => id)),
     );
-    return records.flatMap((record) => (record === null ? [] : parseRecord<ShardTrait>(record)));
+    return records.flatMap((record) => (record === null ? [] : (parseRecord(record) as ShardTrait)));
   }
 
   async findIn(shard: Shard, trait: Trait): Promise<ShardTrait | undefined> {
@@ -77,10 +84,11 @@ export class Digits {
 
   /** Writes a lost record again, from the catalog's values and the digits. Undefined if the shard has no digits. */
   async restore(shard: Shard, trait: Trait): Promise<ShardTrait | undefined> {
-    const widths = Array.from({ length: widthOf(trait.values.length) }, (_, index) => index + 1);
+    const widths = Array.from({ length: widthOf(trait.size) }, (_, index) => index + 1);
     const candidates = widths.map((width) => ({
       ...trait,
       values: trait.values.slice(0, 2 ** width - 1),
+      size: Math.min(trait.size, 2 ** width - 1),
       bytes: 0,
     }));
     const names = candidates.flatMap((own) => digitKeys(shard, own));
@@ -104,15 +112,32 @@ export class Digits {
   /** Takes the trait from those of the users who are being erased. */
   async erase(shard: Shard, held: ShardTrait, erased: readonly number[]): Promise<void> {
     const keys = { fence: shard.of('fence'), digits: digitKeys(shard, held) };
-    for (const bits of chunksOf(erased, USERS_PER_DIGIT_SCRIPT)) {
+    for (const bits of chunksOf(erased, usersPerScript(held))) {
       if (await this.redis.script(SCRIPTS.erase, keys, { bits })) continue;
       // The digits were renamed or deleted meanwhile.
       const now = await this.read(shard, held);
-      if (now && widthOf(now.values.length) !== widthOf(held.values.length))
-        await this.erase(shard, now, erased);
+      if (now && widthOf(now.size) !== widthOf(held.size)) await this.erase(shard, now, erased);
       return;
     }
     await this.shrink(shard, held, erased);
+  }
+
+  /** Takes the trait from the users whose number is above `kept`, and within the trait's size. */
+  async dropNumbers(shard: Shard, trait: Trait, kept: number): Promise<void> {
+    await retry(WHILE_OTHERS_WRITE, async () => {
+      const own = await this.read(shard, trait);
+      if (!own || own.size <= kept) return true;
+      const keys = { digits: digitKeys(shard, own), temporary: shard.temporary };
+      const args = { length: own.bytes, above: kept, upTo: Math.min(trait.size, own.size) };
+      for (let start = 0; start < own.bytes; start += BYTES_PER_DROP) {
+        const last = Math.min(start + BYTES_PER_DROP, own.bytes) - 1;
+        if (await this.redis.script(SCRIPTS.dropNumbers, keys, { ...args, start, last })) continue;
+        // Digits that were renamed or shrunk have another record. Damaged ones refuse to be used anyway.
+        const now = await this.read(shard, trait);
+        return now && recordOf(now) !== recordOf(own) ? AGAIN : true;
+      }
+      return true;
+    });
   }
 
   /** Follows the clearing of some bits. Digits shorter than a shard's are left as they are. */
@@ -155,12 +180,12 @@ function inputOf(shard: Shard, id: string, held: ShardTrait | undefined): Requir
   };
 }
 
-/** Scripts compare records as text, so the fields have one order. */
-function recordOf({ id, name, values, bytes }: ShardTrait): string {
-  return JSON.stringify({ id, name, values, bytes });
+/** Scripts compare records as text, so the fields have one order. The size is left out while the values tell it. */
+function recordOf({ id, name, values, size, bytes }: ShardTrait): string {
+  return JSON.stringify({ id, name, values, size: size > values.length ? size : undefined, bytes });
 }
 
-function damaged({ name }: Trait): ConflictError {
+export function damaged({ name }: Trait): ConflictError {
   return new ConflictError(
     `Redis has lost a part of trait ${quoted(name)}; delete it with DELETE /v1/traits/${encodeURIComponent(name)} and set it again`,
   );

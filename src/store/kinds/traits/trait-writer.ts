@@ -1,15 +1,15 @@
 import pMap from 'p-map';
-import { bytesOfBits } from '../../../evaluator/bits';
-import { chunksOf, groupBy } from '../../../lists';
-import { loadScripts } from '../../../redis/script';
+import { chunksOf, entryOf } from '../../../lists';
+import { loadScripts, type Script, type ScriptInput } from '../../../redis/script';
 import { AGAIN, retry, WHILE_OTHERS_WRITE } from '../../../retry';
 import type { Trait } from '../../../sets/stored-set';
+import { forEachInTurns } from '../../../turns';
 import type { User, UserId } from '../../../users/user-ids';
 import type { Base } from '../../base/base';
 import { type Batch, batchesOf, bitsAsJson, type WriteCosts } from '../../base/batches';
-import { FORMAT_WITH_TRAITS_AND_SNAPSHOTS } from '../../base/format/format';
 import type { Shard } from '../../base/keys';
-import { digitKeys, type Digits, type ShardTrait, USERS_PER_DIGIT_SCRIPT } from './digits';
+import { digitKeys, type Digits, shareFor, type ShardTrait, usersPerScript } from './digits';
+import { formatFor, type Numbering } from './numbering';
 import type { TraitCatalog } from './trait-catalog';
 import lua from './trait-writer.lua';
 
@@ -18,12 +18,14 @@ type Reply = number[] | 0;
 
 const SCRIPTS = loadScripts<{ setNumbers: Reply | null; mergeNumbers: Reply | null }>(lua);
 
-/** A stretch keeps a script to a few milliseconds, with all ten digits. */
-const COSTS: WriteCosts = {
-  bitsPerStretch: 200_000,
+/** A stretch keeps a script to a few milliseconds. */
+const costsOf = (trait: Trait): WriteCosts => ({
+  bitsPerStretch: 200_000 * shareFor(trait),
   bytesPerUser: 64,
-  usersPerScript: USERS_PER_DIGIT_SCRIPT,
-};
+  usersPerScript: usersPerScript(trait),
+});
+/** String ids are looked up together, in one turn of the event loop. */
+const STRING_IDS_PER_STEP = 5_000;
 const WRITES_AT_ONCE = { concurrency: 2 };
 /** Small digits grow in steps of this many bytes. */
 const MIN_GROWTH_BYTES = 512;
@@ -37,9 +39,13 @@ export interface Assignment {
   values: readonly (string | null)[];
 }
 
+/** `ids[i]` gets `numbers[i]`. */
 interface Update {
   trait: Trait;
-  numbers: Map<UserId, number>;
+  ids: readonly UserId[];
+  numbers: readonly number[];
+  /** The numbers were given out after so many interruptions. Another may have lost them, and freed them for other values. */
+  interruptions: number;
 }
 
 /** A user, their bit in their shard, and the number of their value. */
@@ -47,6 +53,9 @@ interface Numbered extends User {
   bit: number;
   number: number;
 }
+
+/** The highest bit and the highest number that a shard must have room for. */
+type Highest = Pick<Numbered, 'bit' | 'number'>;
 
 type NumberedBatch = Batch<readonly Numbered[]>;
 
@@ -58,36 +67,40 @@ export class TraitWriter {
   constructor(
     private readonly base: Base,
     private readonly catalog: TraitCatalog,
+    private readonly numbering: Numbering,
     private readonly digits: Digits,
   ) {}
 
   /** Takes one assignment for each trait. After a failure some users may have their values; repeating is safe. */
   async write(assignments: readonly Assignment[], signal?: AbortSignal): Promise<void> {
-    const all = await this.number(assignments);
-    await this.base.writer.untilClaimed(async (only) => {
-      const updates = only ? restrictedTo(new Set(only), all) : all;
-      const offsetOf = await this.locate(updates);
-      const refused: UserId[][] = [];
-      for (const update of updates) {
-        signal?.throwIfAborted();
-        refused.push(await this.writeUpdate(update, offsetOf));
-      }
-      return [...new Set(refused.flat())];
-    });
+    for (const all of this.stepsOf(await this.number(assignments))) {
+      await this.base.writer.untilClaimed(async (only) => {
+        const updates = only ? restrictedTo(new Set(only), all) : all;
+        const offsetOf = await this.locate(updates);
+        const refused: UserId[][] = [];
+        for (const update of updates) {
+          signal?.throwIfAborted();
+          refused.push(await this.writeUpdate(update, offsetOf));
+        }
+        return [...new Set(refused.flat())];
+      });
+    }
   }
 
   /** What the shard then holds; undefined if there is nothing to write to. */
-  async makeRoom(shard: Shard, trait: Trait, highestBit: number): Promise<ShardTrait | undefined> {
+  async makeRoom(shard: Shard, trait: Trait, highest: Highest): Promise<ShardTrait | undefined> {
+    const { interruptions } = this.base.redis;
     let isNew = false as boolean;
     const grown = await retry(WHILE_OTHERS_WRITE, async () => {
       const held = (await this.digits.findIn(shard, trait)) ?? (await this.digits.restore(shard, trait));
-      const hasRoom = held && held.values.length >= trait.values.length && held.bytes * 8 > highestBit;
-      if (hasRoom || highestBit < 0) return held;
+      const hasRoom = held && held.size >= highest.number && held.bytes * 8 > highest.bit;
+      if (hasRoom || highest.number === 0) return held;
       if (!held) await this.base.shards.register([shard.index]);
       isNew ||= !held;
-      const { values } = held && held.values.length > trait.values.length ? held : trait;
-      const bytes = Math.max(held?.bytes ?? 0, this.bytesFor(highestBit));
-      await this.digits.grow(shard, held, { ...trait, values, bytes });
+      const { values, size } = held && held.size > trait.size ? held : trait;
+      const bytes = Math.max(held?.bytes ?? 0, this.bytesFor(highest.bit));
+      this.base.redis.checkUninterrupted(interruptions);
+      await this.digits.grow(shard, held, { ...trait, values, size, bytes });
       return AGAIN;
     });
     if (!isNew || (await this.catalog.find(trait.name))?.id === trait.id) return grown;
@@ -97,33 +110,49 @@ export class TraitWriter {
   }
 
   private async number(assignments: readonly Assignment[]): Promise<Update[]> {
-    const wanted = assignments
-      .map(({ name, values }) => ({ name, values: [...new Set(values)].filter((value) => value !== null) }))
-      .filter(({ values }) => values.length > 0);
-    let numbered: Trait[] = [];
-    const register = async (): Promise<void> => {
-      numbered = await this.catalog.number(wanted);
-    };
-    if (wanted.length > 0)
-      await this.base.format.admit({ version: FORMAT_WITH_TRAITS_AND_SNAPSHOTS, register });
+    const { interruptions } = this.base.redis;
+    const wanted: Pick<Trait, 'name' | 'values'>[] = [];
+    for (const { name, values } of assignments) {
+      const distinct = new Set<string>();
+      await forEachInTurns(values, undefined, (value) => value !== null && distinct.add(value));
+      if (distinct.size > 0) wanted.push({ name, values: [...distinct] });
+    }
+    const numbered = wanted.length > 0 ? await this.numbering.number(wanted) : [];
 
     const updates: Update[] = [];
     for (const { name, ids, values } of assignments) {
-      const trait = numbered.find((known) => known.name === name) ?? (await this.catalog.find(name));
+      const own = numbered.find(({ trait }) => trait.name === name);
+      const trait = wanted.some((set) => set.name === name) ? own?.trait : await this.catalog.find(name);
       if (!trait) continue;
-      const numberOf = new Map<string | null, number>(trait.values.map((value, index) => [value, index + 1]));
-      const numbers = new Map<UserId, number>();
-      ids.forEach((id, index) => numbers.set(id, numberOf.get(values[index]!) ?? 0));
-      updates.push({ trait, numbers });
+      const numbers: number[] = [];
+      await forEachInTurns(values, undefined, (value) =>
+        numbers.push(value === null ? 0 : own!.numbers.get(value)!),
+      );
+      updates.push({ trait, ids, numbers, interruptions });
     }
     return updates;
+  }
+
+  private stepsOf(updates: readonly Update[]): (readonly Update[])[] {
+    if (this.base.settings.userIds === 'integer') return [updates];
+    const size = Math.ceil(STRING_IDS_PER_STEP / Math.min(updates.length, 10));
+    const length = Math.ceil(Math.max(0, ...updates.map(({ ids }) => ids.length)) / size);
+    return Array.from({ length }, (_, step) =>
+      updates.map((update) => ({
+        ...update,
+        ids: update.ids.slice(step * size, (step + 1) * size),
+        numbers: update.numbers.slice(step * size, (step + 1) * size),
+      })),
+    );
   }
 
   private async locate(updates: readonly Update[]): Promise<OffsetOf> {
     if (this.base.settings.userIds === 'integer') return (id) => this.base.integerIds.offsetsOf([id])[0];
     const [gaining, losing] = [new Set<UserId>(), new Set<UserId>()];
-    for (const { numbers } of updates)
-      numbers.forEach((number, id) => (number > 0 ? gaining : losing).add(id));
+    for (const { ids, numbers } of updates) {
+      const latest = new Map(ids.map((id, index) => [id, numbers[index]!]));
+      latest.forEach((number, id) => (number > 0 ? gaining : losing).add(id));
+    }
     const others = [...losing].filter((id) => !gaining.has(id));
     const enrolled = await this.base.dictionary.enrol([...gaining], () => this.base.format.check());
     const found = [...enrolled, ...(await this.base.dictionary.find(others))];
@@ -131,42 +160,42 @@ export class TraitWriter {
     return (id) => offsets.get(id);
   }
 
-  private async writeUpdate({ trait, numbers }: Update, offsetOf: OffsetOf): Promise<UserId[]> {
-    const { shards, layout } = this.base;
-    const users: Numbered[] = [];
-    numbers.forEach((number, id) => {
+  private async writeUpdate(update: Update, offsetOf: OffsetOf): Promise<UserId[]> {
+    const { shards, layout, keys } = this.base;
+    const byShard = new Map<number, Map<UserId, Numbered>>();
+    await forEachInTurns(update.ids.keys(), undefined, (index) => {
+      const id = update.ids[index]!;
       const offset = offsetOf(id);
-      if (offset !== undefined) users.push({ id, offset, bit: layout.bitOf(offset), number });
+      if (offset === undefined) return;
+      const user = { id, offset, bit: layout.bitOf(offset), number: update.numbers[index]! };
+      entryOf(byShard, layout.shardOf(offset), Map<UserId, Numbered>).set(id, user);
     });
-    const byShard = shards.divide(users);
     const refused = await shards.map(
-      (shard) => this.writeIn(shard, trait, byShard.get(shard)!),
-      [...byShard.keys()],
+      (shard) => this.writeIn(shard, update, [...byShard.get(shard.index)!.values()]),
+      [...byShard.keys()].map((index) => keys.shard(index)),
     );
     return refused.flat();
   }
 
   /** Returns the ids that were not written, because their offsets are no longer theirs. */
-  private async writeIn(shard: Shard, trait: Trait, all: readonly Numbered[]): Promise<UserId[]> {
+  private async writeIn(shard: Shard, update: Update, all: readonly Numbered[]): Promise<UserId[]> {
+    const { trait, interruptions } = update;
     const refused: UserId[] = [];
     let users = all;
     await retry(WHILE_OTHERS_WRITE, async () => {
-      // Clearing needs no room.
-      const highestBit = users.reduce(
-        (most, { bit, number }) => (number > 0 ? Math.max(most, bit) : most),
-        -1,
-      );
-      const held = await this.makeRoom(shard, trait, highestBit);
+      this.base.redis.checkUninterrupted(interruptions);
+      const held = await this.makeRoom(shard, trait, highestOf(users));
       if (!held) return true;
 
       const missed: Numbered[] = [];
       const writeBatch = async (batch: NumberedBatch): Promise<void> => {
-        const reply = await this.run(shard, held, batch);
+        const write = await scriptFor(shard, held, batch);
+        this.base.redis.checkUninterrupted(interruptions);
+        const reply = await this.base.writer.write({ shard, version: formatFor(held), ...write });
         if (reply) refused.push(...reply.map((index) => batch.users[index]!.id));
         else for (const user of batch.users) missed.push(user);
       };
-      const batches = numberedBatchesOf(users.filter(({ bit }) => bit < held.bytes * 8));
-      await pMap(batches, writeBatch, WRITES_AT_ONCE);
+      await pMap(await numberedBatchesOf(users, held), writeBatch, WRITES_AT_ONCE);
       if (missed.length === 0) {
         const cleared = users.filter(({ number }) => number === 0).map(({ bit }) => bit);
         return this.digits.shrink(shard, held, cleared);
@@ -179,39 +208,6 @@ export class TraitWriter {
     return refused;
   }
 
-  private run(shard: Shard, held: ShardTrait, { users, bytes }: NumberedBatch): Promise<Reply> {
-    const digits = digitKeys(shard, held);
-    const write = { shard, version: FORMAT_WITH_TRAITS_AND_SNAPSHOTS };
-    const bits = users.map(({ bit }) => bit);
-    if (!bytes) {
-      const args = {
-        length: held.bytes,
-        bits: bitsAsJson(bits),
-        numbers: JSON.stringify(users.map(({ number }) => number)),
-      };
-      return this.base.writer.write({
-        ...write,
-        script: SCRIPTS.setNumbers,
-        keys: { digits },
-        args,
-        claims: users,
-      });
-    }
-    const zeros = digits.map((_, place) =>
-      bytesOfBits(
-        bits.filter((_bit, index) => ((users[index]!.number >> place) & 1) === 0),
-        bytes,
-      ),
-    );
-    const args = { length: held.bytes, start: bytes.start, users: bytesOfBits(bits, bytes), zeros };
-    return this.base.writer.write({
-      ...write,
-      script: SCRIPTS.mergeNumbers,
-      keys: { temporary: shard.temporary, digits },
-      args,
-    });
-  }
-
   private bytesFor(bit: number): number {
     return (
       this.base.layout.bytesToAllocate(bit) || Math.ceil((bit + 1) / 8 / MIN_GROWTH_BYTES) * MIN_GROWTH_BYTES
@@ -219,21 +215,63 @@ export class TraitWriter {
   }
 }
 
-function restrictedTo(ids: ReadonlySet<UserId>, updates: readonly Update[]): Update[] {
-  return updates.map(({ trait, numbers }) => ({
-    trait,
-    numbers: new Map([...numbers].filter(([id]) => ids.has(id))),
+function restrictedTo(only: ReadonlySet<UserId>, updates: readonly Update[]): Update[] {
+  return updates.map(({ ids, numbers, ...rest }) => ({
+    ...rest,
+    ids: ids.filter((id) => only.has(id)),
+    numbers: numbers.filter((_, index) => only.has(ids[index]!)),
   }));
 }
 
-/** String ids always go bit by bit, since each has a claim to check. */
-function numberedBatchesOf(users: readonly Numbered[]): NumberedBatch[] {
+/** Clearing needs no room. */
+function highestOf(users: readonly Numbered[]): Highest {
+  const highest = { bit: 0, number: 0 };
+  for (const { bit, number } of users) {
+    if (number > 0) highest.bit = Math.max(highest.bit, bit);
+    highest.number = Math.max(highest.number, number);
+  }
+  return highest;
+}
+
+/** It leaves out the users beyond the digits, who have nothing to clear. */
+async function numberedBatchesOf(users: readonly Numbered[], held: ShardTrait): Promise<NumberedBatch[]> {
+  const [costs, stretches] = [costsOf(held), new Map<number, Numbered[]>()];
+  await forEachInTurns(users, undefined, (user) => {
+    if (user.bit < held.bytes * 8)
+      entryOf(stretches, Math.floor(user.bit / costs.bitsPerStretch), Array<Numbered>).push(user);
+  });
+  // String ids always go bit by bit, since each has a claim to check.
   if (typeof users[0]?.id === 'string')
-    return chunksOf(users, COSTS.usersPerScript).map((some) => ({ users: some }));
-  const stretches = groupBy(users, ({ bit }) => Math.floor(bit / COSTS.bitsPerStretch)).values();
+    return chunksOf([...stretches.values()].flat(), costs.usersPerScript).map((some) => ({ users: some }));
   const boundsOf = (some: Numbered[]): [number, number] => [
     some.reduce((least, { bit }) => Math.min(least, bit), Infinity),
     some.reduce((most, { bit }) => Math.max(most, bit), 0),
   ];
-  return batchesOf<Numbered, Numbered[]>(stretches, boundsOf, COSTS);
+  return batchesOf<Numbered, Numbered[]>(stretches.values(), boundsOf, costs);
+}
+
+async function scriptFor(
+  shard: Shard,
+  held: ShardTrait,
+  { users, bytes }: NumberedBatch,
+): Promise<ScriptInput & { script: Script<Reply | null>; claims?: readonly User[] }> {
+  const digits = digitKeys(shard, held);
+  if (!bytes) {
+    const args = {
+      length: held.bytes,
+      bits: bitsAsJson(users.map(({ bit }) => bit)),
+      numbers: JSON.stringify(users.map(({ number }) => number)),
+    };
+    return { script: SCRIPTS.setNumbers, keys: { digits }, args, claims: users };
+  }
+  const blank = (): Buffer => Buffer.alloc(bytes.end - bytes.start);
+  const [all, zeros] = [blank(), digits.map(blank)];
+  await forEachInTurns(users, undefined, ({ bit, number }) => {
+    const at = (bit >>> 3) - bytes.start;
+    const mask = 0x80 >>> (bit & 7);
+    all[at]! |= mask;
+    for (let place = 0; place < zeros.length; place++) zeros[place]![at]! |= mask * (~(number >> place) & 1);
+  });
+  const args = { length: held.bytes, start: bytes.start, users: all, zeros };
+  return { script: SCRIPTS.mergeNumbers, keys: { temporary: shard.temporary, digits }, args };
 }

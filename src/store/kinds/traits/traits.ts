@@ -1,15 +1,21 @@
+import { LIMITS } from '../../../config/limits';
 import type { Source, SourceReader, SourcesOf } from '../../../evaluator/plan';
+import { AGAIN } from '../../../retry';
 import type { Trait } from '../../../sets/stored-set';
 import { widthOf } from '../../../sets/trait';
 import type { Base } from '../../base/base';
 import type { Erasure } from '../../base/fence';
-import { FORMAT_WITH_TRAITS_AND_SNAPSHOTS } from '../../base/format/format';
+import { FORMAT_WITH_TRAITS_AND_SNAPSHOTS, FORMAT_WITH_VALUE_DICTIONARIES } from '../../base/format/format';
 import type { Shard } from '../../base/keys';
 import { type Chunk, chunksOfBitmap, type Copier } from '../copier';
 import type { Kind, Wanted } from '../kind';
 import { checkNumbering, digitKeys, Digits } from './digits';
+import { Numbering } from './numbering';
 import { TraitCatalog } from './trait-catalog';
 import { TraitWriter } from './trait-writer';
+import { LISTED_VALUES, ValueDictionary } from './value-dictionary';
+
+const VALUES_PER_CHUNK = 10_000;
 
 /** The digits of traits. A user with any trait is somebody, with or without a visit. */
 export class Traits implements Kind {
@@ -17,13 +23,16 @@ export class Traits implements Kind {
   readonly writer: TraitWriter;
   readonly copier: Copier;
   private readonly digits: Digits;
+  private readonly dictionary: ValueDictionary;
   /** Digits that were read apart could show a value that the user never had: 3 changing to 4 would read as 7. */
   private readonly reader: SourceReader;
 
   constructor(private readonly base: Base) {
     this.digits = new Digits(base.redis);
-    this.catalog = new TraitCatalog(base, this.digits);
-    this.writer = new TraitWriter(base, this.catalog, this.digits);
+    this.dictionary = new ValueDictionary(base.redis, base.keys);
+    this.catalog = new TraitCatalog(base, this.digits, this.dictionary);
+    const numbering = new Numbering(base, this.catalog, this.dictionary);
+    this.writer = new TraitWriter(base, this.catalog, numbering, this.digits);
     this.reader = { read: (requests) => base.slices.readTogether(requests) };
     this.copier = {
       list: async () => (await this.catalog.names()).map((name) => ({ name })),
@@ -67,27 +76,37 @@ export class Traits implements Kind {
     await this.base.shards.map((shard) => this.digits.restoreAll(shard, traits));
   }
 
-  /** The memory that each trait's digits take, sorted by name. */
+  /** The memory that each trait's digits and dictionary take, sorted by name. */
   async sizes(): Promise<{ name: string; bytes: number }[]> {
     const totals = new Map<string, number>();
-    for (const { name, values, bytes } of (
-      await this.base.shards.map((shard) => this.digits.allIn(shard))
-    ).flat()) {
-      totals.set(name, (totals.get(name) ?? 0) + widthOf(values.length) * bytes);
-    }
+    const add = (name: string, bytes: number): unknown => totals.set(name, (totals.get(name) ?? 0) + bytes);
+    const held = await this.base.shards.map((shard) => this.digits.allIn(shard));
+    for (const { name, size, bytes } of held.flat()) add(name, widthOf(size) * bytes);
+    for (const trait of await this.catalog.all())
+      if (trait.size > LISTED_VALUES) add(trait.name, await this.dictionary.bytes(trait));
     return [...totals.keys()].sort().map((name) => ({ name, bytes: totals.get(name)! }));
   }
 
-  /** A trait is copied as its catalog entry, and then its digits. */
+  /** A trait is copied as its catalog entry, then its further values, and then its digits. */
   private async *readChunks(name: string): AsyncGenerator<Chunk> {
     const trait = await this.catalog.find(name);
     if (!trait) return;
     yield { name, bytes: Buffer.from(JSON.stringify({ id: trait.id, name, values: trait.values })) };
+    for (let first = LISTED_VALUES + 1; first <= trait.size; first += VALUES_PER_CHUNK) {
+      const length = Math.min(VALUES_PER_CHUNK, trait.size - first + 1);
+      const values = await this.catalog.valuesOf(
+        trait,
+        Array.from({ length }, (_, index) => first + index),
+      );
+      // It was deleted, which the comparison of the two ends will show.
+      if (values === AGAIN) return;
+      yield { name: JSON.stringify([name, first]), bytes: Buffer.from(JSON.stringify(values)) };
+    }
     const held = new Map<number, Trait | undefined>();
     await this.base.shards.map(async (shard) =>
       held.set(shard.index, await this.digits.findIn(shard, trait)),
     );
-    for (let place = 0; place < widthOf(trait.values.length); place++) {
+    for (let place = 0; place < widthOf(trait.size); place++) {
       // A shard that knows fewer values may have fewer digits.
       const keyIn = (shard: Shard): string =>
         digitKeys(shard, held.get(shard.index) ?? trait)[place] ?? digitKeys(shard, trait)[place]!;
@@ -96,13 +115,21 @@ export class Traits implements Kind {
   }
 
   private async writeChunk({ name, shard: index, bytes }: Chunk): Promise<void> {
-    if (index === undefined) {
-      const register = (): Promise<void> => this.catalog.restore(JSON.parse(bytes.toString()) as Trait);
-      return this.base.format.admit({ version: FORMAT_WITH_TRAITS_AND_SNAPSHOTS, register });
-    }
+    if (index === undefined) return this.writeValues(name, JSON.parse(bytes.toString()) as Trait | string[]);
     const [traitName, place] = JSON.parse(name) as [string, number];
     const [trait, shard] = [(await this.catalog.find(traitName))!, this.base.keys.shard(index)];
-    await this.writer.makeRoom(shard, trait, bytes.length * 8 - 1);
+    await this.writer.makeRoom(shard, trait, { bit: bytes.length * 8 - 1, number: trait.size });
     await this.base.redis.run((client) => client.set(digitKeys(shard, trait)[place]!, bytes));
+  }
+
+  private async writeValues(chunkName: string, part: Trait | string[]): Promise<void> {
+    if (!Array.isArray(part)) {
+      const register = (): Promise<void> => this.catalog.restore(part);
+      return this.base.format.admit({ version: FORMAT_WITH_TRAITS_AND_SNAPSHOTS, register });
+    }
+    const [name] = JSON.parse(chunkName) as [string];
+    await this.base.format.admit({ version: FORMAT_WITH_VALUE_DICTIONARIES });
+    // The copy is read back, which shows any value that did not get its number.
+    await this.dictionary.add((await this.catalog.find(name))!, part, { maxSize: LIMITS.traitValues });
   }
 }
