@@ -24,12 +24,13 @@ export async function runImport(
   );
 
   console.log(json ? JSON.stringify(receipt) : summaryOf(receipt, query.dryRun));
-  for (const warning of receipt.warnings ?? []) console.error(`Warning: ${withFlags(warning)}`);
-  reportRejections(receipt);
+  reportFaults(receipt);
 }
 
-/** Lists the bad rows on standard error, and sets the exit code if there are any. */
-export function reportRejections({ rejected, errors }: Pick<ImportReceipt, 'rejected' | 'errors'>): void {
+/** Lists the warnings and the bad rows on standard error. Bad rows set the exit code. */
+export function reportFaults(receipt: Pick<ImportReceipt, 'rejected' | 'errors' | 'warnings'>): void {
+  const { rejected, errors, warnings = [] } = receipt;
+  for (const warning of warnings) console.error(`Warning: ${withFlags(warning)}`);
   for (const fault of errors) console.error(describeFault({ ...fault, message: withFlags(fault.message) }));
   if (rejected > errors.length) console.error(`And ${grouped(rejected - errors.length)} more.`);
   if (rejected > 0) process.exitCode = 2;

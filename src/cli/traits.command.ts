@@ -1,10 +1,10 @@
 import { type Command, Option } from 'commander';
 import type { Settings } from '../config/settings';
-import { grouped } from '../errors';
+import { counted, grouped } from '../errors';
 import { IMPORT_FORMATS, type ImportFormat } from '../import/tables/formats';
 import { TraitImportService } from '../traits/trait-import.service';
 import type { TraitImportQuery, TraitImportReceipt } from '../traits/trait.dto';
-import { reportRejections } from './import.command';
+import { reportFaults } from './import.command';
 import { importPath } from './import-input';
 import { interruption } from './lifetime';
 import { loadSettings } from './variables';
@@ -21,7 +21,9 @@ export function addTraitImport(program: Command): void {
   ];
   program
     .command('import-traits')
-    .description("set users' traits from a CSV, NDJSON or JSON file; exits with 2 if any row is rejected")
+    .description(
+      "set users' traits from a CSV, NDJSON or JSON file; exits with 2 if any row or value is rejected",
+    )
     .argument('<file>', 'a path, which may end in .gz; or - for standard input')
     .option('--columns <names>', 'the columns to store as traits, such as plan,country', addNames)
     .option('--trait <name>', 'for a list of ids: the trait that all of them get')
@@ -49,17 +51,21 @@ async function runTraitImport(
     (services, upload) => services.get(TraitImportService).importTraits({ ...query, ...upload }, stop),
   );
   console.log(json ? JSON.stringify(receipt) : summaryOf(receipt, query.dryRun));
-  reportRejections(receipt);
+  reportFaults(receipt);
+  for (const { message } of receipt.shortfalls) console.error(message);
+  if (receipt.shortfalls.length > 0) process.exitCode = 2;
 }
 
 function summaryOf(
-  { rows, recorded, rejected, columns, traits }: TraitImportReceipt,
+  { rows, recorded, rejected, set, cleared, columns, traits, shortfalls }: TraitImportReceipt,
   isDryRun = false,
 ): string {
   return [
     `${isDryRun ? 'Would record' : 'Recorded'} ${grouped(recorded)} of ${grouped(rows)} rows.`,
     `  Columns   ${[columns.user, ...columns.values].join(', ')}`,
     `  Traits    ${traits.join(', ')}`,
+    `  Values    ${grouped(set)} set, ${grouped(cleared)} cleared`,
+    ...shortfalls.map((one) => `  No room   for the ${one.trait} of ${counted(one.rows, 'row')}`),
     ...(rejected > 0 ? [`  Rejected  ${grouped(rejected)}; mend the file and import it again`] : []),
   ].join('\n');
 }

@@ -1,8 +1,8 @@
-import { ApiProperty, ApiPropertyOptional, IntersectionType } from '../operations/api-property';
+import { ApiProperty, IntersectionType } from '../operations/api-property';
 import { ChoiceInput, EventInput, TextInput } from '../operations/input.decorators';
 import { CountOutput, DayOutput, ErrorReply, ListOutput, TextOutput } from '../operations/output.decorators';
 import { DATE_ORDERS, type DateOrder } from './rows/times';
-import { MAX_LISTED_ERRORS, RowError, TableQuery } from './table.dto';
+import { ImportWarnings, MAX_LISTED_ERRORS, RowError, TableQuery } from './table.dto';
 
 export class ImportQuery extends TableQuery {
   @EventInput({ description: 'The event of rows that name none. Default: `DEFAULT_EVENT`.' })
@@ -73,10 +73,7 @@ export class ImportReceipt {
   @CountOutput('About how much memory the recorded rows take in an empty Redis.')
   estimatedBytes!: number;
 
-  @ApiPropertyOptional({
-    type: [String],
-    description: 'What may not have been read as meant. Absent if nothing.',
-  })
+  @ImportWarnings()
   warnings?: string[];
 }
 

@@ -10,7 +10,8 @@ import { Recorder } from '../store';
 import { nextTurn } from '../timers';
 import { Layout } from '../users/layout';
 import { ImportQuery, type ImportReceipt } from './import.dto';
-import { ImportTally, receiptOf, throwIfRejected } from './report';
+import { ImportTally, receiptOf, throwIfFaulty } from './report';
+import { Escapes } from './rows/escapes';
 import { RowReader, RowRulesReader, visitColumns } from './rows/row-reader';
 import { vendorOf } from './rows/vendors';
 import { readTable } from './tables/read-table';
@@ -35,7 +36,7 @@ export class ImportService {
     const receipt = await this.transfers.upload(input.file, signal, (file) =>
       this.record({ ...input, file }, input, signal),
     );
-    throwIfRejected(receipt);
+    throwIfFaulty(receipt);
     return receipt;
   }
 
@@ -49,12 +50,14 @@ export class ImportService {
       signal,
     );
     const tally = new ImportTally();
+    const escapes = Escapes.ofIds(rules.userIds, settings);
 
     let [table, reader]: [Table?, RowReader?] = [];
     try {
       for await (const batch of batches) {
         table = batch.table;
         reader ??= new RowReader(table, rules, query);
+        for (const column of escapes) await column.restore(batch);
         for (const row of batch.rows) sortRow(row, reader, tally, writer);
         // Other requests, and the write that is under way, get their turn between batches.
         await nextTurn();
@@ -68,7 +71,10 @@ export class ImportService {
 
     const timeZone = query.timeZone ?? settings.timeZone;
     const { bytes, farIds } = await writer.memory();
-    return receiptOf({ query, table: table!, vendor: reader!.vendor, tally, timeZone, farIds }, bytes);
+    return receiptOf(
+      { query, table: table!, vendor: reader!.vendor, tally, timeZone, farIds, escapes },
+      bytes,
+    );
   }
 }
 

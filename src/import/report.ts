@@ -3,6 +3,7 @@ import { isSameZone } from '../calendar/zone';
 import { counted, grouped, quoted, RejectedRowsError } from '../errors';
 import { groupBy } from '../lists';
 import type { ImportQuery, ImportReceipt } from './import.dto';
+import type { Escapes } from './rows/escapes';
 import type { RowVisit, Skip } from './rows/row-reader';
 import type { Vendor } from './rows/vendors';
 import { MAX_LISTED_ERRORS } from './table.dto';
@@ -22,15 +23,15 @@ export class BadRows {
   }
 }
 
-/** An import with bad rows fails, although its good rows are recorded. The error carries the receipt. */
-export function throwIfRejected(receipt: Pick<ImportReceipt, 'rows' | 'rejected' | 'errors'>): void {
+/** An import with bad rows or other faults fails, although the rest is recorded. The error carries the receipt. */
+export function throwIfFaulty(
+  receipt: Pick<ImportReceipt, 'rows' | 'rejected' | 'errors'>,
+  otherFaults: readonly string[] = [],
+): void {
   const { rows, rejected, errors } = receipt;
-  if (rejected === 0) return;
-  const counts = `Rejected ${grouped(rejected)} of ${grouped(rows)} rows`;
-  throw new RejectedRowsError(
-    `${counts}; mend the file and send it again. ${describeFault(errors[0]!)}`,
-    receipt,
-  );
+  const counts = `Rejected ${grouped(rejected)} of ${grouped(rows)} rows; mend the file and send it again`;
+  const faults = [...(rejected > 0 ? [counts, describeFault(errors[0]!)] : []), ...otherFaults];
+  if (faults.length > 0) throw new RejectedRowsError(faults.join('. '), receipt);
 }
 
 export function describeFault({ line, item, message }: Fault): string {
@@ -88,6 +89,7 @@ interface Findings {
   /** The zone in which times without an offset were read. */
   timeZone: string;
   farIds?: FarIds;
+  escapes: readonly Escapes[];
 }
 
 export function receiptOf(findings: Findings, estimatedBytes: number): ImportReceipt {
@@ -108,7 +110,7 @@ export function receiptOf(findings: Findings, estimatedBytes: number): ImportRec
 
 /** What was imported, but perhaps not as the caller meant it. */
 function warningsOf(findings: Findings): string[] {
-  return [ignoredEvents, similarEvents, anonymousRows, mixedIds, bareTimes, costlyIds].flatMap(
+  return [ignoredEvents, similarEvents, escapedIds, anonymousRows, mixedIds, bareTimes, costlyIds].flatMap(
     (warn) => warn(findings) ?? [],
   );
 }
@@ -132,6 +134,10 @@ function similarEvents({ tally }: Findings): string | undefined {
     `The events ${names.map(quoted).join(' and ')} differ only in case, punctuation or Unicode form, ` +
       'but count separately; if they are one, spell them alike'
   );
+}
+
+function escapedIds({ escapes }: Findings): string[] {
+  return escapes.flatMap(({ warnings }) => warnings);
 }
 
 function anonymousRows({ table, vendor, tally: { anonymous } }: Findings): string | undefined {

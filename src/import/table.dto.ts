@@ -24,6 +24,12 @@ export class TableQuery {
   dryRun?: boolean;
 }
 
+export const ImportWarnings = (): PropertyDecorator =>
+  ApiPropertyOptional({
+    type: [String],
+    description: 'What may not have been read as meant. Absent if nothing.',
+  });
+
 export class RowError {
   @CountOutput('The line of the file on which the row begins, from 1.')
   line!: number;

@@ -50,7 +50,7 @@ export class TraitController {
   })
   @ApiResponse({
     status: HttpStatus.UNPROCESSABLE_ENTITY,
-    description: 'Some rows were rejected.',
+    description: 'Some rows were rejected, or a limit left no room for some values.',
     type: TraitImportRejections,
   })
   @fileBody([{ user_id: '$id', plan: 'pro' }])

@@ -3,7 +3,7 @@ import { CursorInput } from '../analytics/paging';
 import { NAME, NameInput, TRAIT, TraitInput } from '../analytics/question.dto';
 import { LIMITS } from '../config/limits';
 import { EVENT_NAME_RULE } from '../config/names';
-import { MAX_LISTED_ERRORS, RowError, TableQuery } from '../import/table.dto';
+import { ImportWarnings, MAX_LISTED_ERRORS, RowError, TableQuery } from '../import/table.dto';
 import { ApiProperty, IntersectionType } from '../operations/api-property';
 import { clientType, Input, TextInput, UserIdsInput } from '../operations/input.decorators';
 import { CountOutput, ErrorReply, ListOutput, TextOutput } from '../operations/output.decorators';
@@ -110,6 +110,17 @@ class TraitColumns {
   values!: string[];
 }
 
+export class Shortfall {
+  @TextOutput("The trait's name.")
+  trait!: string;
+
+  @CountOutput('The rows whose value found no room. Their users lose the trait, and get their other values.')
+  rows!: number;
+
+  @TextOutput('The limit, and the fix.')
+  message!: string;
+}
+
 export class TraitImportReceipt {
   @CountOutput('The rows of data: neither titles, the header nor empty rows.')
   rows!: number;
@@ -120,6 +131,12 @@ export class TraitImportReceipt {
   @CountOutput('The bad rows. None of their values is stored.')
   rejected!: number;
 
+  @CountOutput('The cells of the recorded rows that set a value, whether or not the user had it already.')
+  set!: number;
+
+  @CountOutput('Their empty cells, which clear a trait, whether or not the user had it.')
+  cleared!: number;
+
   @ApiProperty({ description: 'The columns that were read, as the file names them.' })
   columns!: TraitColumns;
 
@@ -128,6 +145,12 @@ export class TraitImportReceipt {
 
   @ListOutput(RowError, `The first ${MAX_LISTED_ERRORS} bad rows.`)
   errors!: RowError[];
+
+  @ListOutput(Shortfall, 'The traits that have more new values than a limit leaves room for.')
+  shortfalls!: Shortfall[];
+
+  @ImportWarnings()
+  warnings?: string[];
 }
 
 export class TraitImportRejections extends IntersectionType(ErrorReply, TraitImportReceipt) {}

@@ -48,10 +48,23 @@ it('uploads traits from a gzipped JSON file and from a list of ids', async () =>
   await recordWorkedExample(service);
   const page = await open(addressOf(service, { view: 'data' }));
   await control(page, 'Contents').selectOption('traits');
-  await choose(page, 'plans.json.gz', gzipSync(JSON.stringify([{ user_id: 3, plan: 'pro' }])));
+  await choose(
+    page,
+    'plans.json.gz',
+    gzipSync(
+      JSON.stringify([
+        { user_id: 3, plan: 'pro' },
+        { user_id: 5, plan: 'Pro' },
+        { user_id: 8, plan: null },
+      ]),
+    ),
+  );
   await enter(page, 'Trait columns, with commas', 'plan');
-  await button(page, 'Import 1 row').click();
-  await page.getByText('Imported 1 row.').waitFor();
+  await button(page, 'Import 3 rows').click();
+  await page.getByText('Imported 3 rows.').waitFor();
+  expect(await page.locator('main').innerText()).toMatch(
+    /"pro" and "Pro".*Values set\s+2\s+Values cleared\s+1/is,
+  );
 
   await control(page, 'Contents').selectOption('members');
   await choose(page, 'beta.csv', 'user_id\n3\n8\n');

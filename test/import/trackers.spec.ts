@@ -5,6 +5,7 @@ import { refusal } from '../support/api';
 import { eventually } from '../support/eventually';
 import { recordsOf } from '../support/import';
 import { useRedis } from '../support/service';
+import { range, setTraits } from '../support/traits';
 
 const fixture = useRedis();
 
@@ -13,7 +14,7 @@ const timestamp = new Date('2020-05-17T10:00:00Z');
 
 const send = (api, ...batch) => api.post('/v1/batch', { batch });
 const track = (userId, event, more?) => ({ type: 'track', userId, event, ...more });
-const identify = (userId, traits) => ({ type: 'identify', userId, traits });
+const identify = (userId, traits, more?) => ({ type: 'identify', userId, traits, ...more });
 const traitsOf = async (api, userId) => (await api.ask(`/v1/users/${userId}`)).traits;
 
 const LIBRARIES = {
@@ -153,18 +154,61 @@ describe('POST /v1/batch', () => {
 
     expect(body).toMatchObject({ recorded: 3, skipped: 1, errors: [{ index: 3 }] });
     expect(await traitsOf(service, 1)).toEqual({ plan: 'pro', 'address.country': 'NZ' });
-    expect(await traitsOf(service, 2)).toEqual({ plan: 'team' });
+    expect(await traitsOf(service, 2)).toEqual({ plan: 'team', beta: 'true' });
     expect(await recordsOf(service)).toEqual({});
   });
 
-  it("rejects only the messages past a trait's limit of values", async () => {
-    const service = await fixture.start({ IDENTIFY_TRAITS: 'city' });
-    const many = Array.from({ length: 1_001 }, (_, id) => identify(id, { city: `c${id}` }));
+  it('trims traits, and stores the good ones beside one that it refuses', async () => {
+    const service = await fixture.start({ IDENTIFY_TRAITS: 'plan,city' });
 
-    const { body } = await send(service, ...many, identify(2_000, { city: 'c5' }));
+    const { body } = await send(
+      service,
+      identify(1, { plan: 'pro', city: 'Oslo ' }),
+      identify(2, { plan: 'pro', city: 'Bern' }),
+      identify(2, { plan: 'team', city: 'x'.repeat(129) }),
+      identify(3, { city: {} }),
+    );
 
-    expect(body).toMatchObject({ recorded: 1_001, errors: [{ index: 1_000 }] });
-    expect(await traitsOf(service, 2_000)).toEqual({ city: 'c5' });
+    expect(body).toEqual({
+      recorded: 2,
+      skipped: 0,
+      rejected: 2,
+      errors: [
+        { index: 2, message: expect.stringMatching(/^traits.city must.*other traits were stored$/) },
+        { index: 3, message: expect.stringMatching(/^traits.city must.*an object$/) },
+      ],
+    });
+    expect(await traitsOf(service, 1)).toEqual({ plan: 'pro', city: 'Oslo' });
+    expect(await traitsOf(service, 2)).toEqual({ plan: 'team', city: 'Bern' });
+  });
+
+  it('stores the other traits beside one that is past the limit of traits', async () => {
+    const service = await fixture.start({ IDENTIFY_TRAITS: 'plan,city' });
+    await setTraits(service, [9], Object.fromEntries(range(99).map((index) => [`t${index}`, 1])));
+
+    const { body } = await send(
+      service,
+      identify(1, { plan: 'pro', city: 'Oslo' }),
+      identify(2, { city: null }),
+    );
+
+    expect(body.errors).toEqual([{ index: 0, message: expect.stringMatching(/"city".*100 traits/) }]);
+    expect(await traitsOf(service, 1)).toEqual({ plan: 'pro' });
+  });
+
+  it.each([
+    [{ timestamp: '2020-05-02' }, { timestamp: '2020-05-01T23:00:00Z' }, 'first'],
+    [{ timestamp: '2020-05-02T10:00:01.200Z' }, { timestamp: '2020-05-02T12:00:01.100+02:00' }, 'first'],
+    [{ timestamp: 1588413601 }, { originalTimestamp: '2020-05-02T10:00:00Z' }, 'first'],
+    [{}, { timestamp: '2020-05-02T10:00:00Z' }, 'first'],
+    [{ timestamp: '2020-05-02T10:00:00Z' }, { timestamp: '2020-05-02T10:00:00Z' }, 'second'],
+    [{ timestamp: '2020-05-02T10:00:00Z' }, { timestamp: 'soon' }, 'second'],
+  ])('of an identify with %j and one with %j, keeps the %s', async (first, second, plan) => {
+    const service = await fixture.startShared({ IDENTIFY_TRAITS: 'plan' });
+
+    await send(service, identify(1, { plan: 'first' }, first), identify(1, { plan: 'second' }, second));
+
+    expect(await traitsOf(service, 1)).toEqual({ plan });
   });
 
   it('takes 10,000 messages with their context, and no more', async () => {

@@ -21,9 +21,12 @@ describe('POST /v1/traits/imports', () => {
       rows: 4,
       recorded: 4,
       rejected: 0,
+      set: 6,
+      cleared: 2,
       columns: { user: 'User ID', values: ['Plan', 'country'] },
       traits: ['plan', 'country'],
       errors: [],
+      shortfalls: [],
     });
     expect((await service.ask('/v1/traits')).traits).toEqual([{ name: 'country' }, { name: 'plan' }]);
     expect(await holdersOf(service, 'plan')).toEqual({ old: [4], team: [1] });
@@ -58,28 +61,32 @@ describe('POST /v1/traits/imports', () => {
     const { status, body } = await uploadTraits(service, file, { columns });
 
     expect([status, body]).toEqual([422, rehearsal.body]);
-    expect(body).toMatchObject({ recorded: 1, rejected: 2, errors: [{ line: 3 }, { line: 4 }] });
+    expect(body).toMatchObject({ recorded: 1, rejected: 2, set: 2, errors: [{ line: 3 }, { line: 4 }] });
     expect(await holdersOf(service, 'plan')).toEqual({ pro: [1] });
   });
 
-  it('rejects the rows past the limit of 1,000 values, and tells all others apart', async () => {
-    const service = await fixture.start();
-    const file = `user_id,city\n${range(1_001)
-      .map((id) => `${id},c${id}\n`)
-      .join('')}`;
+  it.each([
+    ['pro', 'PRO', true],
+    ['5', '5.0', true],
+    ['007', '7', true],
+    ['Acme, Inc.', 'ACME Inc', true],
+    ['Café', 'Cafe\u0301', true],
+    ['5', '-5', false],
+    ['1.5', '15', false],
+    ['1.2.3', '1.23', false],
+    ['C', 'C#', false],
+    ['9007199254740992', '9007199254740993', false],
+  ])('takes %j and %j for near twins: %j', async (first, second, areTwins) => {
+    const service = await fixture.startShared();
+    const warningsOf = async (rows, dryRun?) =>
+      (await uploadTraits(service, `user_id,kind\n${rows}`, { columns: 'kind', dryRun })).body.warnings;
+    const expected = areTwins ? [expect.stringContaining(`"${first}" and "${second}" of "kind"`)] : undefined;
 
-    expect(await uploadTraits(service, file, { columns: 'city' })).toMatchObject(
-      refusal(422, 'Line 1002', '1,000 values'),
-    );
-
-    expect(await service.post('/v1/traits', { userIds: [1], traits: { city: 'new' } })).toMatchObject(
-      refusal(400, 'city', '1,000 values'),
-    );
-    expect((await service.ask('/v1/traits/city')).values.map(({ count }) => count)).toEqual(
-      Array(1_000).fill(1),
-    );
-    const some = range(1_000).filter((id) => id % 7 === 0 || (id > 250 && id < 700));
-    expect(await service.listSegment({ trait: 'city', in: some.map((id) => `c${id}`) })).toEqual(some);
+    expect(await warningsOf(`1,"${first}"\n2,"${second}"\n`, true)).toEqual(expected);
+    expect(await warningsOf(`1,"${first}"\n`)).toBeUndefined();
+    expect(await warningsOf(`2,"${second}"\n`)).toEqual(expected);
+    expect(await holdersOf(service, 'kind')).toEqual({ [first]: [1], [second]: [2] });
+    expect(await warningsOf(`2,"${first}"\n`)).toBeUndefined();
   });
 
   it("takes a user's last row in a file that is written in several parts", async () => {
@@ -114,7 +121,7 @@ describe('rollcall import-traits', () => {
   it('reads a compressed file, and exits with 2 for a bad row', async () => {
     const directory = temporaryDirectory();
     const path = join(directory, 'users.csv.gz');
-    writeFileSync(path, gzipSync('user_id;plan;country\n1;pro;DE\nx;pro;DE\n'));
+    writeFileSync(path, gzipSync('user_id;plan;country\n1;pro;DE\nx;pro;DE\n2;PRO;\n'));
 
     const result = await runCommand(['import-traits', path, '--columns', 'plan,country'], {
       REDIS_URL: fixture.redis.url,
@@ -122,8 +129,8 @@ describe('rollcall import-traits', () => {
 
     expect(result).toMatchObject({
       code: 2,
-      stdout: expect.stringContaining('Recorded 1 of 2 rows'),
-      stderr: expect.stringContaining('Line 3'),
+      stdout: expect.stringMatching(/Recorded 2 of 3 rows.*3 set, 1 cleared/s),
+      stderr: expect.stringMatching(/Warning: .*"PRO".*Line 3/s),
     });
     expect((await (await fixture.start()).ask('/v1/users/1')).traits).toEqual({ country: 'DE', plan: 'pro' });
     rmSync(directory, { recursive: true });

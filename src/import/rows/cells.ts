@@ -2,7 +2,7 @@ import { LIMITS } from '../../config/limits';
 import { parseEventName } from '../../config/names';
 import type { Settings } from '../../config/settings';
 import { InputError, quoted } from '../../errors';
-import { tooManyEvents } from '../../store';
+import { parseTraitValue, tooManyEvents } from '../../store';
 import type { UserId, UserIds } from '../../users/user-ids';
 import type { ImportFormat } from '../tables/formats';
 
@@ -111,11 +111,21 @@ export class EventReader {
   }
 }
 
+/** Reads a trait's value from a file or a tracker. Null clears the trait. */
+export function readTraitValue(cell: unknown, field: string, format: ImportFormat): string | null {
+  if (typeof cell !== 'string') return parseTraitValue(cell, field);
+  const text = cell.trim();
+  // R writes NA for an empty cell, but as a trait it is more likely Namibia or North America.
+  if (text === '' || (format === 'csv' && text !== 'NA' && standsForNoValue(text))) return null;
+  checkDecoded(text, field);
+  return parseTraitValue(text, field);
+}
+
 export function isEmpty(value: unknown): boolean {
   return value === undefined || value === null || value === '';
 }
 
-export function standsForNoValue(cell: string): boolean {
+function standsForNoValue(cell: string): boolean {
   return NO_VALUE.test(cell);
 }
 
@@ -132,7 +142,7 @@ export function writtenOut(text: string): string | undefined {
 }
 
 /** Bytes that are not text in the file's encoding all decode to U+FFFD, which would merge different names. */
-export function checkDecoded(text: string, field: string): void {
+function checkDecoded(text: string, field: string): void {
   if (!text.includes('\uFFFD')) return;
   throw new InputError(
     `${field} is ${quoted(text)}, with bytes that are not text; save the file as UTF-8, or set encoding`,

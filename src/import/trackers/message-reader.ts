@@ -1,22 +1,25 @@
 import type { Occasion } from '../../calendar/calendar';
+import { MS_PER_DAY } from '../../calendar/day';
 import { instantOf } from '../../calendar/day-parser';
-import { LIMITS } from '../../config/limits';
 import { InputError, quoted } from '../../errors';
-import type { Trait } from '../../sets/stored-set';
-import { parseTraitValue, tooManyTraits, tooManyValues, type Visit } from '../../store';
+import type { Visit } from '../../store';
 import type { UserId } from '../../users/user-ids';
-import { checkDecoded, EventReader, IdReader, isEmpty } from '../rows/cells';
+import { EventReader, IdReader, isEmpty, readTraitValue } from '../rows/cells';
 import type { RowRules } from '../rows/row-reader';
 import { TimeReader } from '../rows/times';
 import { SEGMENT_TYPES } from '../rows/vendors';
 import { type Fields, isFields, valueAt } from '../tables/table';
 
-/** Each trait's new value; null clears it. */
-type TraitValues = [name: string, value: string | null][];
+const SECONDS = /(?<=[T ]\d\d?:\d\d:)\d\d(\.\d+)?/i;
 
 export interface Identity {
   id: UserId;
-  traits: TraitValues;
+  /** In milliseconds since 1970. */
+  time: number;
+  /** Each good trait's new value; null clears it. */
+  traits: Map<string, string | null>;
+  /** Why each of the other traits was refused. */
+  refusals: string[];
 }
 
 /** Reads one of Segment's messages, or refuses it with an `InputError`. It stores nothing. */
@@ -24,16 +27,11 @@ export class MessageReader {
   private readonly ids: IdReader;
   private readonly times: TimeReader;
   private readonly events: EventReader;
-  private readonly identities: IdentifyReader;
 
-  constructor(
-    private readonly rules: RowRules,
-    storedTraits: readonly Trait[],
-  ) {
+  constructor(private readonly rules: RowRules) {
     this.ids = new IdReader('userId', { ...rules, format: 'json' });
     this.times = new TimeReader('timestamp', rules);
     this.events = new EventReader('event', { ...rules, format: 'json' });
-    this.identities = new IdentifyReader(rules.settings.identifyTraits, storedTraits);
   }
 
   /** Undefined for a message that is skipped. */
@@ -64,48 +62,34 @@ export class MessageReader {
   }
 
   private identityOf(message: Fields): Identity | undefined {
-    if (!this.identities.hasTraits(message)) return undefined;
-    // The id comes first, so that a bad message uses up none of the limits on traits.
-    return { id: this.ids.read(message.userId), traits: this.identities.read(message) };
-  }
-}
-
-/** Picks the listed traits from `identify` messages, and refuses a message that would pass a limit. */
-class IdentifyReader {
-  private readonly values: Map<string, Set<string>>;
-
-  constructor(
-    private readonly names: readonly string[],
-    stored: readonly Trait[],
-  ) {
-    this.values = new Map(stored.map(({ name, values }) => [name, new Set(values)]));
-  }
-
-  hasTraits(message: Fields): boolean {
-    return this.names.some((name) => givenIn(message, name) !== undefined);
-  }
-
-  read(message: Fields): TraitValues {
-    const traits = this.names.flatMap((name): TraitValues => {
-      const given = givenIn(message, name);
-      if (typeof given === 'string') checkDecoded(given, `traits.${name}`);
-      return given === undefined
-        ? []
-        : [[name, parseTraitValue(given === '' ? null : given, `traits.${name}`)]];
-    });
-    this.admit(traits.filter((trait): trait is [string, string] => trait[1] !== null));
-    return traits;
-  }
-
-  private admit(traits: [name: string, value: string][]): void {
-    let count = this.values.size;
-    for (const [name, value] of traits) {
-      const known = this.values.get(name);
-      if (!known && ++count > LIMITS.traits) throw tooManyTraits(name);
-      if (known && !known.has(value) && known.size >= LIMITS.traitValues) throw tooManyValues(name);
+    const names = this.rules.settings.identifyTraits.filter((name) => givenIn(message, name) !== undefined);
+    if (names.length === 0) return undefined;
+    const id = this.ids.read(message.userId);
+    const time = this.exactTimeOf(message.timestamp ?? message.originalTimestamp);
+    const identity: Identity = { id, time, traits: new Map(), refusals: [] };
+    for (const name of names) {
+      try {
+        identity.traits.set(name, readTraitValue(givenIn(message, name), `traits.${name}`, 'json'));
+      } catch (error) {
+        if (!(error instanceof InputError)) throw error;
+        identity.refusals.push(error.message);
+      }
     }
-    for (const [name, value] of traits)
-      this.values.set(name, (this.values.get(name) ?? new Set<string>()).add(value));
+    return identity;
+  }
+
+  /** It only puts `identify` messages in order, so one that cannot be read counts as none. */
+  private exactTimeOf(timestamp: unknown): number {
+    const { now, zone } = this.rules;
+    if (isEmpty(timestamp)) return now;
+    try {
+      const { day, moment = { ms: day * MS_PER_DAY, isLocal: true } } = this.times.read(timestamp);
+      // A moment that was written with a clock ends at its minute.
+      return instantOf(moment, zone, now) + Number(SECONDS.exec(String(timestamp))?.[0] ?? 0) * 1_000;
+    } catch (error) {
+      if (!(error instanceof InputError)) throw error;
+      return now;
+    }
   }
 }
 

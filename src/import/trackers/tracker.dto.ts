@@ -44,7 +44,7 @@ export class TrackerReceipt {
   @CountOutput('The messages of other types, without a `userId`, or with no trait of `IDENTIFY_TRAITS`.')
   skipped!: number;
 
-  @CountOutput('The bad messages.')
+  @CountOutput('The bad messages. An `identify` with a bad trait is one, although its good traits are set.')
   rejected!: number;
 
   @ListOutput(MessageError, `The first ${MAX_LISTED_ERRORS} bad messages.`)

@@ -10,6 +10,7 @@ import { Recorder, TraitCatalog, type Visit } from '../../store';
 import { nextTurn } from '../../timers';
 import { RowRulesReader } from '../rows/row-reader';
 import { MAX_LISTED_ERRORS } from '../table.dto';
+import { TraitQuota } from '../writing/trait-quota';
 import { type Identity, MessageReader } from './message-reader';
 import { type MessageError, TrackerBatch, type TrackerReceipt } from './tracker.dto';
 
@@ -18,7 +19,7 @@ const LOG_PAUSE_MS = 60_000;
 
 interface Sorted {
   visits: (Visit & { index: number })[];
-  identities: Identity[];
+  identities: (Identity & { index: number })[];
   errors: MessageError[];
 }
 
@@ -45,15 +46,16 @@ export class TrackerService {
       );
     }
     const rules = await this.rules.read({});
-    const storedTraits = this.settings.identifyTraits.length > 0 ? await this.traitCatalog.all() : [];
-    const sorted = await sortMessages(batch, new MessageReader(rules, storedTraits));
+    const sorted = await sortMessages(batch, new MessageReader(rules));
     const { visits, identities, errors } = await this.withoutRefusedEvents(sorted, rules.registered);
 
     await this.recorder.recordEach(visits);
     this.metrics.visits.inc(visits.length);
-    await this.recordIdentities(identities);
+    const incomplete = await this.recordIdentities(identities);
+    errors.push(...incomplete);
+    errors.sort((a, b) => a.index - b.index);
     this.logRejections(errors);
-    const [recorded, rejected] = [visits.length + identities.length, errors.length];
+    const [recorded, rejected] = [visits.length + identities.length - incomplete.length, errors.length];
     const skipped = batch.length - recorded - rejected;
     return { recorded, skipped, rejected, errors: errors.slice(0, MAX_LISTED_ERRORS) };
   }
@@ -70,19 +72,27 @@ export class TrackerService {
         errors = errors.concat(own.map(({ index }) => ({ index, message: error.message })));
       }
     }
-    return { ...sorted, visits, errors: errors.toSorted((a, b) => a.index - b.index) };
+    return { ...sorted, visits, errors };
   }
 
-  private async recordIdentities(identities: Identity[]): Promise<void> {
-    const entries = identities.flatMap(({ id, traits }) =>
-      traits.map(([name, value]) => ({ id, name, value })),
-    );
-    const assignments = [...groupBy(entries, ({ name }) => name)].map(([name, own]) => ({
-      name,
-      ids: own.map(({ id }) => id),
-      values: own.map(({ value }) => value),
-    }));
-    if (assignments.length > 0) await this.recorder.recordTraits(assignments);
+  /** Stores all the traits that it can, and gives the messages that had others. The latest message wins. */
+  private async recordIdentities(identities: Sorted['identities']): Promise<MessageError[]> {
+    if (identities.length === 0) return [];
+    const inOrder = identities.toSorted((a, b) => a.time - b.time);
+    const assignments = [...new Set(this.settings.identifyTraits)].flatMap((name) => {
+      const own = inOrder.filter(({ traits }) => traits.has(name));
+      const [ids, values] = [own.map(({ id }) => id), own.map(({ traits }) => traits.get(name) ?? null)];
+      return own.length > 0 ? { name, ids, values } : [];
+    });
+    const excesses = await new TraitQuota(this.traitCatalog, this.recorder).record(assignments);
+
+    return identities.flatMap(({ index, traits, refusals }) => {
+      const passed = excesses.filter(({ name, values }) => values.has(traits.get(name) ?? null));
+      const reasons = [...refusals, ...passed.map(({ reason }) => reason)];
+      if (reasons.length === 0) return [];
+      if (traits.size > passed.length) reasons.push('Its other traits were stored');
+      return { index, message: reasons.join('. ') };
+    });
   }
 
   /** The trackers' libraries do not read the reply, so rejected messages are logged, at most once a minute. */
@@ -103,7 +113,7 @@ async function sortMessages(batch: readonly unknown[], reader: MessageReader): P
     if ((index + 1) % MESSAGES_PER_TURN === 0) await nextTurn();
     try {
       const read = reader.read(message);
-      if (read && 'traits' in read) sorted.identities.push(read);
+      if (read && 'traits' in read) sorted.identities.push({ ...read, index });
       else if (read) sorted.visits.push({ ...read, index });
     } catch (error) {
       if (!(error instanceof InputError)) throw error;

@@ -1,14 +1,12 @@
 import { randomInt } from 'node:crypto';
-import { LIMITS } from '../../config/limits';
 
 const WORD_BYTES = 4;
 /** An entry is its id's number, hash and length in bytes, and then the id in UTF-8, padded with zeros. */
 const [NUMBER, HASH, LENGTH, TEXT] = [0, 1, 2, 3];
-const MAX_ENTRY_WORDS = TEXT + LIMITS.stringIdBytes / WORD_BYTES + 1;
 
 /**
- * Numbers string ids in order of arrival, as a hash table outside the heap. With a `Map`, a million
- * UUIDs take several times the memory, and looking them up is the slowest step of an import.
+ * Numbers string ids, or a trait's values, in order of arrival, as a hash table outside the heap. With a `Map`,
+ * a million UUIDs take several times the memory, and looking them up is the slowest step of an import.
  */
 export class IdTable {
   /** Where each id's entry begins, by number. */
@@ -28,15 +26,16 @@ export class IdTable {
     return this.end * WORD_BYTES;
   }
 
+  has(id: string): boolean {
+    return this.slots[this.slotOf(this.draft(id))] !== 0;
+  }
+
   /** A new id gets the number `size`. */
   numberOf(id: string): number {
-    if (this.end + MAX_ENTRY_WORDS > this.words.length) this.growEntries();
-    const { words, slots, end: start } = this;
     const end = this.draft(id);
-    let slot = words[start + HASH]! & (slots.length - 1);
-    for (; slots[slot] !== 0; slot = (slot + 1) & (slots.length - 1)) {
-      if (this.isSame(slots[slot]!, start, end - start)) return words[slots[slot]! + NUMBER]!;
-    }
+    const slot = this.slotOf(end);
+    const { words, slots, end: start } = this;
+    if (slots[slot] !== 0) return words[slots[slot]! + NUMBER]!;
     [slots[slot], words[start + NUMBER], this.end] = [start, this.size, end];
     if (this.starts.push(start) * 2 > slots.length) this.growSlots();
     return this.size - 1;
@@ -50,6 +49,8 @@ export class IdTable {
 
   /** Writes an id's entry after the last one, where it stays only if it is new. Returns where it ends. */
   private draft(id: string): number {
+    // No character takes more than a word.
+    if (this.end + TEXT + id.length > this.words.length) this.growEntries();
     const { words, text, end: start } = this;
     const first = (start + TEXT) * WORD_BYTES;
     const length = text.write(id, first);
@@ -60,6 +61,15 @@ export class IdTable {
     words[start + HASH] = mix(hash);
     words[start + LENGTH] = length;
     return end;
+  }
+
+  /** The slot of the entry that equals the draft, or else the free one that it would take. */
+  private slotOf(draftEnd: number): number {
+    const { words, slots, end: start } = this;
+    let slot = words[start + HASH]! & (slots.length - 1);
+    while (slots[slot] !== 0 && !this.isSame(slots[slot]!, start, draftEnd - start))
+      slot = (slot + 1) & (slots.length - 1);
+    return slot;
   }
 
   private isSame(first: number, second: number, size: number): boolean {

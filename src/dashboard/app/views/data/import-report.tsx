@@ -12,6 +12,12 @@ export function ImportReport({ receipt, verdict }: { receipt: Receipt; verdict: 
   return (
     <>
       <h3 role="status">{verdict}</h3>
+      {'shortfalls' in receipt &&
+        receipt.shortfalls.map(({ trait, message }) => (
+          <p key={trait} class="warning" role="alert">
+            {message}
+          </p>
+        ))}
       <Warnings of={receipt} />
       <dl class="facts">
         {Object.entries(factsOf(receipt))
@@ -46,8 +52,15 @@ export function ImportReport({ receipt, verdict }: { receipt: Receipt; verdict: 
 
 function factsOf(receipt: Receipt): Record<string, string | false | null> {
   const rows = { 'Good rows': formatCount(receipt.recorded), 'Bad rows': formatCount(receipt.rejected) };
-  if ('traits' in receipt)
-    return { ...rows, 'User column': receipt.columns.user, Traits: receipt.traits.join(', ') };
+  if ('traits' in receipt) {
+    return {
+      ...rows,
+      'User column': receipt.columns.user,
+      Traits: receipt.traits.join(', '),
+      'Values set': formatCount(receipt.set),
+      'Values cleared': formatCount(receipt.cleared),
+    };
+  }
   const { skipped, source, columns, events, firstDay, lastDay, timeZone, estimatedBytes } = receipt;
   return {
     ...rows,

@@ -1,0 +1,48 @@
+import { quoted } from '../errors';
+
+/** For all columns of a file together, which keeps them to about 50 MB. */
+export const REMEMBERED_SPELLINGS = 250_000;
+
+/** With more digits, different numbers would be rounded to one. */
+const NUMBER = /^[+-]?(?=\.?\d)[\d.]{1,15}(e[+-]?\d\d?)?$/i;
+/** Between two digits they have a meaning, as in `1.2.3` and `12.3`. */
+const SEPARATORS = /(?<!\d)[\s.,_'’-]+|[\s.,_'’-]+(?!\d)/g;
+
+/** Notices the values of one column that a file may not spell as its author meant them. */
+export class Spellings {
+  /** The first value of each plain form. */
+  private readonly firsts = new Map<string, string>();
+  private twins?: [string, string];
+
+  constructor(
+    private readonly name: string,
+    /** How many values it remembers. Later ones are compared with those, but not with each other. */
+    readonly capacity: number,
+    /** Some of the trait's stored values, by their plain forms. */
+    private readonly stored: ReadonlyMap<string, string[]>,
+  ) {}
+
+  get warnings(): string[] {
+    if (!this.twins) return [];
+    return [
+      `The values ${this.twins.map(quoted).join(' and ')} of ${quoted(this.name)} are spelt nearly alike, ` +
+        'but count separately; if they are one, spell them alike',
+    ];
+  }
+
+  note(value: string): void {
+    if (this.twins) return;
+    const plain = plainValue(value);
+    const stored = this.stored.get(plain);
+    // A stored twin of a stored value is no news, and may be a mistake that this file mends.
+    const first = this.firsts.get(plain) ?? (stored?.includes(value) ? value : stored?.[0]) ?? value;
+    if (first !== value) this.twins = [first, value];
+    else if (this.firsts.size < this.capacity) this.firsts.set(plain, value);
+  }
+}
+
+/** The same for `5` and `5.0`, and for `Acme, Inc.` and `ACME inc`; but not for `-5` and `5`, or `C` and `C#`. */
+export function plainValue(value: string): string {
+  if (NUMBER.test(value) && !Number.isNaN(Number(value))) return String(Number(value));
+  return value.normalize('NFKC').toLowerCase().replace(SEPARATORS, '') || value;
+}

@@ -1,0 +1,113 @@
+import { InputError } from '../errors';
+import { BadRows } from '../import/report';
+import { IdReader, type IdRules, readTraitValue } from '../import/rows/cells';
+import type { ImportFormat } from '../import/tables/formats';
+import type { Cells, Row, Table } from '../import/tables/table';
+import { type Assignment, VALUES_PER_WRITE } from '../store';
+import type { UserId } from '../users/user-ids';
+import type { Spellings } from './spellings';
+
+/** Null clears the trait, and undefined leaves it as it is. */
+type Value = string | null | undefined;
+
+/** Sorts a file's rows into good and bad, and holds the good ones in parts to be written. */
+export class TraitRows {
+  readonly badRows = new BadRows();
+  recorded = 0;
+  private readonly ids: IdReader;
+  private readonly format: ImportFormat;
+  /** Parts end at the same rows however the file arrives, so a dry run shares out the last room alike. */
+  private readonly rowsPerPart: number;
+  private readonly parts: Assignment[][] = [];
+
+  constructor(
+    { format, columns: [user] }: Table,
+    private readonly columns: readonly ValueColumn[],
+    rules: Omit<IdRules, 'format'>,
+    /** For a list of ids: the value that all of them get. */
+    private readonly value?: string,
+  ) {
+    this.format = format;
+    this.ids = new IdReader(user!, { ...rules, format });
+    this.rowsPerPart = Math.floor(VALUES_PER_WRITE / columns.length);
+  }
+
+  add(rows: readonly Row[]): void {
+    for (const row of rows) {
+      try {
+        if ('message' in row) this.badRows.add(row, row.message);
+        else this.accept(row);
+      } catch (error) {
+        if (!(error instanceof InputError)) throw error;
+        this.badRows.add(row, error.message);
+      }
+    }
+  }
+
+  takeFullParts(): Assignment[][] {
+    return this.parts.splice(0);
+  }
+
+  /** The rows since the last full part. */
+  takeRest(): Assignment[] {
+    return this.columns.map((column) => column.take());
+  }
+
+  private accept({ values: cells }: Cells): void {
+    const { columns, format, value } = this;
+    const id = this.ids.read(cells[0]);
+    // A value from a parameter is meant exactly, like one in JSON.
+    const values = columns.map((column, index) =>
+      value === undefined ? column.read(cells[index + 1], format) : column.read(value, 'json'),
+    );
+    const kept = typeof id === 'string' ? copyOf(id) : id;
+    columns.forEach((column, index) => column.add(kept, values[index]));
+    if (++this.recorded % this.rowsPerPart === 0) this.parts.push(this.takeRest());
+  }
+}
+
+/** Reads one trait's values from a file, and holds them until they are written. */
+export class ValueColumn {
+  /** How many cells give a value, and how many clear the trait. */
+  set = 0;
+  cleared = 0;
+  /** The first values, so that each is checked and copied only once. */
+  private readonly known = new Map<unknown, string>();
+  private ids: UserId[] = [];
+  private values: (string | null)[] = [];
+
+  constructor(
+    readonly name: string,
+    readonly spellings: Spellings,
+  ) {}
+
+  /** Changes nothing, since another cell may yet spoil the row. */
+  read(cell: unknown, format: ImportFormat): Value {
+    return cell === undefined ? undefined : (this.known.get(cell) ?? readTraitValue(cell, this.name, format));
+  }
+
+  add(id: UserId, value: Value): void {
+    if (value === undefined) return;
+    if (value === null) this.cleared++;
+    else this.set++;
+    this.ids.push(id);
+    this.values.push(value && (this.known.get(value) ?? this.meet(copyOf(value))));
+  }
+
+  take(): Assignment {
+    const { name, ids, values } = this;
+    [this.ids, this.values] = [[], []];
+    return { name, ids, values };
+  }
+
+  private meet(value: string): string {
+    this.spellings.note(value);
+    if (this.known.size < this.spellings.capacity) this.known.set(value, value);
+    return value;
+  }
+}
+
+/** A cell is a slice, which would keep its whole block of the file in memory. */
+function copyOf(cell: string): string {
+  return Buffer.from(cell).toString();
+}
