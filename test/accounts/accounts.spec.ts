@@ -148,7 +148,7 @@ describe('a user who moves', () => {
       [2, 'bolt'],
     ]);
     const ask = async () => bodyOf(await service.post('/v1/segments/units', { segment: WEEK, unit })).values;
-    for (const _ of range(3)) expect(await ask()).toEqual(['acme', 'bolt']);
+    for (let asked = 0; asked < 3; asked++) expect(await ask()).toEqual(['acme', 'bolt']);
 
     await setTraits(service, [2], { workspace: 'acme' });
 

@@ -13,7 +13,7 @@ import { forEachInTurns } from '../../turns';
 import { Base } from '../base/base';
 import { Reader } from './reader';
 
-const NOTHING = new Uint8Array();
+const NOTHING: Uint8Array = new Uint8Array();
 
 /**
  * Answers questions about a trait's values, such as accounts. Each goes through the users once and looks up their
@@ -82,7 +82,7 @@ export class ValueReader {
   ): Promise<Answer> {
     const leaves = (await equalLeavesOf(sets, caller)).map((equal) => ({
       equal,
-      units: NOTHING as Uint8Array,
+      units: NOTHING,
     }));
     checkSize(leaves.length, unit);
     const today = this.base.calendar.today();

@@ -69,7 +69,7 @@ export class KeptAnswers {
     const [shards, today] = await Promise.all([base.shards.list(), this.catchUp()]);
     const sets = [...walk.sets, ...walk.digits];
     return queries.run(sets, shards.length, options, async (signal) => {
-      const addAll = (resultsIn: (shard: Shard) => Promise<readonly Uint8Array[]>): Promise<void[]> =>
+      const addAll = (resultsIn: (shard: Shard) => Promise<readonly Uint8Array[]>): Promise<unknown> =>
         base.shards.map(async (shard) => {
           const results = await resultsIn(shard);
           // Kept results come without a pause.
