@@ -1,7 +1,7 @@
 -- keys.pages and keys.buckets are the dictionary of the trait args.name, as docs/keys.md describes it.
 -- Both scripts return the number of each of args.values; or "deleted" or "damaged", having done nothing.
 local LISTED, PER_PAGE = tonumber(args.listed), tonumber(args.perPage)
-local BUCKETS, ENTRY, ENTRY_BYTES = 16384, '>c2I3', 5
+local BUCKETS, ENTRY, ENTRY_BYTES = 8000, '>c2I3', 5
 
 -- The record is not decoded, since that takes longer than all the rest of a short script.
 local record = redis.call('HGET', keys.known, args.name)
@@ -36,7 +36,7 @@ end
 -- A value's bucket, and the fingerprint that it has there.
 local function place_of(value)
   local hash = redis.sha1hex(args.id .. value)
-  return tonumber(string.sub(hash, 1, 4), 16) % BUCKETS, struct.pack('>I2', tonumber(string.sub(hash, 5, 8), 16))
+  return tonumber(string.sub(hash, 1, 6), 16) % BUCKETS, struct.pack('>I2', tonumber(string.sub(hash, 7, 10), 16))
 end
 
 -- 0 for a value that has none, and nil if a page is cut short. Values may share a fingerprint, so the page decides.
