@@ -8,11 +8,26 @@ const NUMBER = /^[+-]?(?=\.?\d)[\d.]{1,15}(e[+-]?\d\d?)?$/i;
 /** Between two digits they have a meaning, as in `1.2.3` and `12.3`. */
 const SEPARATORS = /(?<!\d)[\s.,_'’-]+|[\s.,_'’-]+(?!\d)/g;
 
+/** Numbers as a spreadsheet may save them, and what comes of that. */
+const DOUBTFUL_NUMBERS: [symptom: RegExp, doubt: string][] = [
+  [
+    /^\d([.,]\d+)?e\+(1[1-9]|[2-9]\d)$/i,
+    'may be a rounded id, which several now share; save the column with all its digits',
+  ],
+  [
+    /^-?([1-9]\d{0,2}([.,'’\s]\d{3})+([.,]\d+)?|\d+,\d+|[０-９]+)$/,
+    'is stored as written, but gt, gte, lt and lte know no thousands separator, decimal comma or wide digit; ' +
+      'write numbers as 1200.5',
+  ],
+];
+
 /** Notices the values of one column that a file may not spell as its author meant them. */
 export class Spellings {
   /** The first value of each plain form. */
   private readonly firsts = new Map<string, string>();
   private twins?: [string, string];
+  /** The first value that raised each doubt. */
+  private readonly doubts = new Map<string, string>();
 
   constructor(
     private readonly name: string,
@@ -23,14 +38,20 @@ export class Spellings {
   ) {}
 
   get warnings(): string[] {
-    if (!this.twins) return [];
+    const [name, twins] = [quoted(this.name), this.twins?.map(quoted).join(' and ')];
+    const warnings = [...this.doubts].map(
+      ([doubt, value]) => `The value ${quoted(value)} of ${name} ${doubt}`,
+    );
+    if (!twins) return warnings;
     return [
-      `The values ${this.twins.map(quoted).join(' and ')} of ${quoted(this.name)} are spelt nearly alike, ` +
-        'but count separately; if they are one, spell them alike',
+      `The values ${twins} of ${name} are spelt nearly alike, but count separately; if they are one, spell them alike`,
+      ...warnings,
     ];
   }
 
   note(value: string): void {
+    for (const [symptom, doubt] of DOUBTFUL_NUMBERS)
+      if (!this.doubts.has(doubt) && symptom.test(value)) this.doubts.set(doubt, value);
     if (this.twins) return;
     const plain = plainValue(value);
     const stored = this.stored.get(plain);

@@ -73,7 +73,7 @@ export class TraitImportService {
 
     const { recorded, badRows } = rows!;
     const [user, ...values] = table!.columns as string[];
-    const warnings = [...escapes, ...columns.map(({ spellings }) => spellings)].flatMap(
+    const warnings = [rows!, ...escapes, ...columns.map(({ spellings }) => spellings)].flatMap(
       (one) => one.warnings,
     );
     return {

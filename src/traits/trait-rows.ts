@@ -1,4 +1,4 @@
-import { InputError } from '../errors';
+import { counted, InputError } from '../errors';
 import { BadRows } from '../import/report';
 import { IdReader, type IdRules, readTraitValue } from '../import/rows/cells';
 import type { ImportFormat } from '../import/tables/formats';
@@ -19,6 +19,9 @@ export class TraitRows {
   /** Parts end at the same rows however the file arrives, so a dry run shares out the last room alike. */
   private readonly rowsPerPart: number;
   private readonly parts: Assignment[][] = [];
+  /** The line of the first padded row, and how many they are. */
+  private firstPadded?: number;
+  private padded = 0;
 
   constructor(
     { format, columns: [user] }: Table,
@@ -30,6 +33,16 @@ export class TraitRows {
     this.format = format;
     this.ids = new IdReader(user!, { ...rules, format });
     this.rowsPerPart = Math.floor(VALUES_PER_WRITE / columns.length);
+  }
+
+  /** A delimiter in an unquoted cell makes a row too long. If its last cell is empty, only padding shows that. */
+  get warnings(): string[] {
+    const { padded, firstPadded, recorded, value } = this;
+    if (padded === 0 || padded === recorded || value !== undefined) return [];
+    return [
+      `The file has ${counted(padded, 'row')} with more cells than the header, the first on line ${firstPadded!}; ` +
+        'if a value such as Acme, Inc. was split there, put quotes around it',
+    ];
   }
 
   add(rows: readonly Row[]): void {
@@ -53,7 +66,7 @@ export class TraitRows {
     return this.columns.map((column) => column.take());
   }
 
-  private accept({ values: cells }: Cells): void {
+  private accept({ line, values: cells, isPadded }: Cells): void {
     const { columns, format, value } = this;
     const id = this.ids.read(cells[0]);
     // A value from a parameter is meant exactly, like one in JSON.
@@ -62,6 +75,7 @@ export class TraitRows {
     );
     const kept = typeof id === 'string' ? copyOf(id) : id;
     columns.forEach((column, index) => column.add(kept, values[index]));
+    if (isPadded && this.padded++ === 0) this.firstPadded = line;
     if (++this.recorded % this.rowsPerPart === 0) this.parts.push(this.takeRest());
   }
 }

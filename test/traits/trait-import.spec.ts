@@ -89,6 +89,42 @@ describe('POST /v1/traits/imports', () => {
     expect(await warningsOf(`2,"${first}"\n`)).toBeUndefined();
   });
 
+  it('keeps the names of companies as they are written', async () => {
+    const service = await fixture.startShared();
+    const names = [
+      'Acme, Inc.',
+      'The "Best" Café',
+      "O'Reilly; Söhne",
+      '00742',
+      'NA',
+      '123456789012',
+      '株式会社',
+    ];
+    const rows = names.map((name, id) => `${id},"${name.replaceAll('"', '""')}",\n`);
+
+    const { body } = await uploadTraits(service, `user_id,company\n${rows.join('')}`, { columns: 'company' });
+
+    expect(body.warnings).toBeUndefined();
+    expect(await holdersOf(service, 'company')).toEqual(
+      Object.fromEntries(names.map((name, id) => [name, [id]])),
+    );
+  });
+
+  it.each([
+    ['Acme,"1,200"', '"1,200" of "seats" is stored as written'],
+    ['Acme,25.000', '"25.000" of "seats" is stored as written'],
+    ['Acme,"2,5"', '"2,5" of "seats" is stored as written'],
+    ['1.23457E+11,5', '"1.23457E+11" of "company" may be a rounded id'],
+    ['Acme, Inc.,', '1 row with more cells than the header, the first on line 3'],
+  ])('warns of the cells %s', async (cells, words) => {
+    const service = await fixture.startShared();
+    const file = `user_id,company,seats\n1,Initech,1200.5\n2,${cells}\n`;
+
+    const { status, body } = await uploadTraits(service, file, { columns: ['company', 'seats'] });
+
+    expect([status, body.warnings]).toEqual([200, [expect.stringContaining(words)]]);
+  });
+
   it("takes a user's last row in a file that is written in several parts", async () => {
     const service = await fixture.start({ LAYOUT: 'sharded' });
     const rows = range(150_000, 950_000).map((id) => `${id},${id % 5}\n`);

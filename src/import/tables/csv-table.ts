@@ -130,7 +130,8 @@ class CsvTable implements Table {
     const { cells, line } = record;
     const message = this.objectionTo(record);
     if (message !== undefined) return { line, message };
-    return { line, values: this.chosen.map(({ place }) => (place < 0 ? undefined : cells[place])) };
+    const values = this.chosen.map(({ place }) => (place < 0 ? undefined : cells[place]));
+    return { line, values, isPadded: cells.length > this.names.length };
   }
 
   private objectionTo({ cells, line, lastLine, hasStrayQuote }: CsvRecord): string | undefined {

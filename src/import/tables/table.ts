@@ -29,6 +29,8 @@ export interface Position {
 /** A row's values as the file spells them, in the order of the chosen columns. */
 export interface Cells extends Position {
   values: unknown[];
+  /** Whether a row of CSV goes on past the header's last column, with empty cells. */
+  isPadded?: boolean;
 }
 
 /** A bad row. */
