@@ -1,10 +1,11 @@
+import { amountOf } from '../analytics/segments/conditions';
 import { quoted } from '../errors';
 
 /** For all columns of a file together, which keeps them to about 50 MB. */
 export const REMEMBERED_SPELLINGS = 250_000;
 
-/** With more digits, different numbers would be rounded to one. */
-const NUMBER = /^[+-]?(?=\.?\d)[\d.]{1,15}(e[+-]?\d\d?)?$/i;
+/** With more, different numbers would be rounded to one. */
+const EXACT_DIGITS = 15;
 /** Between two digits they have a meaning, as in `1.2.3` and `12.3`. */
 const SEPARATORS = /(?<!\d)[\s.,_'’-]+|[\s.,_'’-]+(?!\d)/g;
 
@@ -64,6 +65,7 @@ export class Spellings {
 
 /** The same for `5` and `5.0`, and for `Acme, Inc.` and `ACME inc`; but not for `-5` and `5`, or `C` and `C#`. */
 export function plainValue(value: string): string {
-  if (NUMBER.test(value) && !Number.isNaN(Number(value))) return String(Number(value));
+  const amount = amountOf(value);
+  if (Number.isFinite(amount) && value.length <= EXACT_DIGITS) return String(amount);
   return value.normalize('NFKC').toLowerCase().replace(SEPARATORS, '') || value;
 }

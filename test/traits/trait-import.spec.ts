@@ -89,6 +89,20 @@ describe('POST /v1/traits/imports', () => {
     expect(await warningsOf(`2,"${first}"\n`)).toBeUndefined();
   });
 
+  it('stores every row of 9,000 users in 6,000 companies', async () => {
+    const service = await fixture.startShared();
+    const rows = range(9_000).map((id) => `${id},${['de', 'en'][id % 2]},c${id % 6_000}\n`);
+    const columns = ['language', 'company'];
+
+    const { status, body } = await uploadTraits(service, `user_id,${columns}\n${rows.join('')}`, { columns });
+
+    expect([status, body.set]).toEqual([200, 18_000]);
+    expect(await service.countSegment({ trait: 'language', in: ['de'] })).toBe(4_500);
+    expect(await service.listSegment({ trait: 'company', in: ['c2999', 'c5999'] })).toEqual([
+      2_999, 5_999, 8_999,
+    ]);
+  });
+
   it('keeps the names of companies as they are written', async () => {
     const service = await fixture.startShared();
     const names = [

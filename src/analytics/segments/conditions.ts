@@ -35,7 +35,7 @@ const DECIMAL = /^[+-]?(\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?$/i;
 const READ_AT_ONCE = 10_000;
 
 /** NaN for a value that is no number. */
-const amountOf = (value: string): number => (DECIMAL.test(value) ? Number(value) : NaN);
+export const amountOf = (value: string): number => (DECIMAL.test(value) ? Number(value) : NaN);
 
 const isWithin = (amount: number, { gt, gte, lt, lte }: Bounds): boolean =>
   (gt === undefined || amount > gt) &&
