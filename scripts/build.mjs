@@ -7,10 +7,12 @@ import { buildDashboard } from './build-dashboard.mjs';
 import { buildSwagger } from './build-swagger.mjs';
 
 // The kernels are assembled beside their source, where the tests load them too.
-const kernels = 'src/evaluator/kernels';
-const assembled = (await loadWabt()).parseWat(`${kernels}.wat`, readFileSync(`${kernels}.wat`, 'utf8'));
-assembled.validate();
-writeFileSync(`${kernels}.wasm`, assembled.toBinary({}).buffer);
+const wabt = await loadWabt();
+for (const kernels of ['src/evaluator/kernels', 'src/evaluator/columns']) {
+  const assembled = wabt.parseWat(`${kernels}.wat`, readFileSync(`${kernels}.wat`, 'utf8'));
+  assembled.validate();
+  writeFileSync(`${kernels}.wasm`, assembled.toBinary({}).buffer);
+}
 
 // The embedded module is compiled against the client.
 await generateClient();

@@ -3,56 +3,43 @@ import { grouped, InputError } from '../errors';
 import { chunksOf } from '../lists';
 import { Turns } from '../turns';
 import { bitAt, type Stretch } from './bits';
-import { newKernels } from './kernels';
+import base64 from './columns.wasm';
+import { compileWasm } from './wasm';
 
 // A trait's digits, turned on their side, are a column: one number for each user. No column is stored or kept.
-// Each is made anew for a block of users that fits the processor's cache, which takes less time than fetching it.
+// It is made anew for each block of users, which fits the processor's cache.
+
+/** Takes the addresses of a column, of something else about the same users, and of a table. */
+type Kernel = (numbers: number, users: number, table: number, bytes: number) => void;
+
+interface Kernels extends Record<'unite' | 'count' | 'lookUp', Kernel> {
+  swapBits: (first: number, second: number, distance: number, mask: number, bytes: number) => void;
+}
 
 const ROWS = 32;
-const ROW_BYTES = 2048;
+const ROW_BYTES = 1024;
 const ROW_WORDS = ROW_BYTES / 4;
 const BLOCK_USERS = ROWS * ROW_WORDS;
+const BLOCK_BYTES = ROWS * ROW_BYTES;
+
+/** The addresses of two blocks, and of all that follows them. */
+const [NUMBERS, USERS, TABLES] = [0, BLOCK_BYTES, 2 * BLOCK_BYTES];
 
 /** The steps of a transposition: how far apart the rows are that swap bits, and which bits. */
 const SWAPS = [
-  [16, 0x0000ffff],
-  [8, 0x00ff00ff],
-  [4, 0x0f0f0f0f],
-  [2, 0x33333333],
-  [1, 0x55555555],
-] as const;
+  { distance: 16, mask: 0x0000ffff },
+  { distance: 8, mask: 0x00ff00ff },
+  { distance: 4, mask: 0x0f0f0f0f },
+  { distance: 2, mask: 0x33333333 },
+  { distance: 1, mask: 0x55555555 },
+];
 
+/** A memory cannot shrink, so a larger one is used only once. */
+const MAX_REUSED_BYTES = 4 * 1024 * 1024;
 /** Beyond this many possible pairs of values, those that occur are listed and not marked in a bitmap. */
 const MAX_MARKED_PAIRS = 2 ** 29;
 
-/** A block of up to 32 bitmaps. All queries share the two that there are, so another may overwrite them during any `await`. */
-class Matrix {
-  private readonly kernels = newKernels();
-  readonly bytes = new Uint8Array(this.kernels.memory.buffer, 0, ROWS * ROW_BYTES);
-  readonly words = new Int32Array(this.kernels.memory.buffer, 0, BLOCK_USERS);
-
-  load(rows: readonly Uint8Array[]): this {
-    rows.forEach((row, index) => {
-      this.bytes.set(row, index * ROW_BYTES);
-      if (row.length < ROW_BYTES) this.bytes.fill(0, index * ROW_BYTES + row.length, (index + 1) * ROW_BYTES);
-    });
-    this.bytes.fill(0, rows.length * ROW_BYTES);
-    return this;
-  }
-
-  /** Swaps bit `b` of each word in row `r` with bit `r` of that word in row `b`. Each user then has a word, with a bit for each bitmap. */
-  transpose(): Int32Array {
-    for (const [distance, mask] of SWAPS) {
-      for (let row = 0; row < ROWS; row++) {
-        if (row & distance) continue;
-        this.kernels.swapBits(row * ROW_BYTES, (row + distance) * ROW_BYTES, distance, mask, ROW_BYTES);
-      }
-    }
-    return this.words;
-  }
-}
-
-const [first, second] = [new Matrix(), new Matrix()];
+const newInstance = compileWasm<Kernels>(base64);
 
 /** The same stretch of a trait's `width` digits and then of some sets, from front to back. */
 export interface Scan {
@@ -61,95 +48,139 @@ export interface Scan {
   signal?: AbortSignal;
 }
 
-/** Gives `visit` the column of each block of users, and the sets' bytes for the same users. */
-async function forEachBlock(
-  { stretches, width, signal }: Scan,
-  visit: (numbers: Int32Array, sets: Uint8Array[]) => void,
-): Promise<void> {
-  const turns = new Turns(signal);
-  for await (const all of stretches) {
-    for (let start = 0; start < all[0]!.bytes.length; start += ROW_BYTES) {
-      const rows = all.map(({ bytes }) => bytes.subarray(start, start + ROW_BYTES));
-      visit(first.load(rows.slice(0, width)).transpose(), rows.slice(width));
-      if (turns.isOver) await turns.next();
+/** Memory for two blocks and some tables, which one piece of work has to itself. */
+class Workspace {
+  private static readonly spare: Workspace[] = [];
+  private readonly instance = newInstance();
+  readonly kernels = this.instance.kernels;
+  bytes = this.instance.workspace(0);
+
+  /** Its tables are empty at first. */
+  static async lend<Result>(
+    tableBytes: number,
+    work: (space: Workspace) => Promise<Result>,
+  ): Promise<Result> {
+    const isReused = tableBytes <= MAX_REUSED_BYTES;
+    const space = (isReused && this.spare.pop()) || new Workspace();
+    space.bytes.fill(0, TABLES, TABLES + tableBytes);
+    try {
+      return await work(space.withTables(tableBytes));
+    } finally {
+      if (isReused) this.spare.push(space);
+    }
+  }
+
+  withTables(bytes: number): this {
+    this.bytes = this.instance.workspace(TABLES + bytes);
+    return this;
+  }
+
+  wordsAt(address: number, length: number): Int32Array {
+    return new Int32Array(this.bytes.buffer, address, length);
+  }
+
+  /** Gives `visit` the sets' bytes for each block of users, while their column is at `NUMBERS`. */
+  async forEachBlock({ stretches, width, signal }: Scan, visit: (sets: Uint8Array[]) => void): Promise<void> {
+    const turns = new Turns(signal);
+    for await (const all of stretches) {
+      for (let start = 0; start < all[0]!.bytes.length; start += ROW_BYTES) {
+        const rows = all.map(({ bytes }) => bytes.subarray(start, start + ROW_BYTES));
+        this.loadColumn(NUMBERS, rows.slice(0, width));
+        visit(rows.slice(width));
+        if (turns.isOver) await turns.next();
+      }
+    }
+  }
+
+  loadRow(address: number, row: Uint8Array): void {
+    this.bytes.set(row, address);
+    if (row.length < ROW_BYTES) this.bytes.fill(0, address + row.length, address + ROW_BYTES);
+  }
+
+  /** Gives each user of a block a word, with a bit for each of up to 32 bitmaps. */
+  loadColumn(block: number, rows: readonly Uint8Array[]): void {
+    rows.forEach((row, index) => this.loadRow(block + index * ROW_BYTES, row));
+    this.bytes.fill(0, block + rows.length * ROW_BYTES, block + BLOCK_BYTES);
+    this.transpose(block);
+  }
+
+  /** Swaps bit `b` of each word in row `r` with bit `r` of that word in row `b`. */
+  transpose(block: number): void {
+    for (const { distance, mask } of SWAPS) {
+      const bytes = distance * ROW_BYTES;
+      for (let rows = block; rows < block + BLOCK_BYTES; rows += 2 * bytes)
+        this.kernels.swapBits(rows, rows + bytes, distance, mask, bytes);
     }
   }
 }
 
-/** For each number, how many users of the scan's one set have it. */
-export async function countByNumber(scan: Scan): Promise<Uint32Array> {
-  const counts = new Uint32Array(2 ** scan.width);
-  await forEachBlock(scan, (numbers, set) => countUsers(numbers, second.load(set).words, counts));
-  return counts;
+/** For each number, how many users of the scan's one set have it, as a 32-bit word. */
+export function countByNumber(scan: Scan): Promise<Uint8Array> {
+  const tableBytes = 4 * 2 ** scan.width;
+  return Workspace.lend(tableBytes, async (space) => {
+    await space.forEachBlock(scan, ([users]) => {
+      space.loadRow(USERS, users!);
+      space.kernels.count(NUMBERS, USERS, TABLES, ROW_BYTES);
+    });
+    return space.bytes.slice(TABLES, TABLES + tableBytes);
+  });
 }
 
-function countUsers(numbers: Int32Array, users: Int32Array, counts: Uint32Array): void {
-  for (let word = 0; word < ROW_WORDS; word++) {
-    for (let rest = users[word]!; rest !== 0; rest &= rest - 1) {
-      counts[numbers[(31 - Math.clz32(rest & -rest)) * ROW_WORDS + word]!]!++;
+/**
+ * For each of the scan's sets, a bitmap of the numbers that its users have. Each 32 sets share a table, whose word
+ * for a number says in which of them it has a user. So one step for each user serves them all.
+ */
+export function liftToNumbers(scan: Scan, setCount: number): Promise<Uint8Array[]> {
+  const numbers = Math.max(BLOCK_USERS, 2 ** scan.width);
+  const tableAt = (index: number): number => TABLES + index * 4 * numbers;
+  return Workspace.lend(Math.ceil(setCount / ROWS) * 4 * numbers, async (space) => {
+    await space.forEachBlock(scan, (sets) =>
+      chunksOf(sets, ROWS).forEach((some, index) => {
+        space.loadColumn(USERS, some);
+        space.kernels.unite(NUMBERS, USERS, tableAt(index), BLOCK_BYTES);
+      }),
+    );
+
+    const bitmaps = Array.from({ length: setCount }, () => new Uint8Array(numbers / 8));
+    const turns = new Turns(scan.signal);
+    for (const [index, some] of chunksOf(bitmaps, ROWS).entries()) {
+      // The number 0 is no value.
+      const table = space.wordsAt(tableAt(index), numbers).fill(0, 0, 1);
+      for (let start = 0; start < numbers; start += BLOCK_USERS) {
+        toRows(space, table.subarray(start));
+        some.forEach((bitmap, row) =>
+          bitmap.set(space.bytes.subarray(row * ROW_BYTES, (row + 1) * ROW_BYTES), start / 8),
+        );
+        if (turns.isOver) await turns.next();
+      }
     }
-  }
+    return bitmaps;
+  });
 }
 
-/** For each of the scan's sets, a bitmap of the numbers that its users have. One step for each user serves 32 sets. */
-export async function liftToNumbers(scan: Scan, setCount: number): Promise<Uint8Array[]> {
-  // For each 32 sets, a word for each number, which says in which of them it has a user.
-  const tables = Array.from(
-    { length: Math.ceil(setCount / ROWS) },
-    () => new Int32Array(Math.max(BLOCK_USERS, 2 ** scan.width)),
-  );
-  await forEachBlock(scan, (numbers, sets) =>
-    chunksOf(sets, ROWS).forEach((some, index) =>
-      unite(numbers, second.load(some).transpose(), tables[index]!),
-    ),
-  );
-
-  const bitmaps = Array.from({ length: setCount }, () => new Uint8Array(Math.max(4, 2 ** scan.width / 8)));
-  const turns = new Turns(scan.signal);
-  for (const [index, some] of chunksOf(bitmaps, ROWS).entries()) {
-    // These are the users with no value.
-    tables[index]![0] = 0;
-    for (let start = 0; start < 2 ** scan.width; start += BLOCK_USERS) {
-      writeAsBitmaps(tables[index]!, start, some);
-      if (turns.isOver) await turns.next();
-    }
-  }
-  return bitmaps;
+/** Turns the first block of a table back into bitmaps, at `NUMBERS`. */
+function toRows(space: Workspace, table: Int32Array): void {
+  const block = space.wordsAt(NUMBERS, BLOCK_USERS);
+  // Redis numbers a byte's bits from the highest.
+  for (let number = 0; number < BLOCK_USERS; number++)
+    block[((number & 31) ^ 7) * ROW_WORDS + (number >>> 5)] = table[number]!;
+  space.transpose(NUMBERS);
 }
 
-function unite(numbers: Int32Array, memberships: Int32Array, table: Int32Array): void {
-  for (let user = 0; user < BLOCK_USERS; user++) table[numbers[user]!]! |= memberships[user]!;
-}
+/** A lookup has no `await`, so all can share it. */
+let lookups: Workspace | undefined;
 
-/** Turns one block of a table back into bitmaps. */
-function writeAsBitmaps(table: Int32Array, start: number, bitmaps: readonly Uint8Array[]): void {
-  const { words, bytes } = first;
-  for (let row = 0; row < ROWS; row++) {
-    // Redis numbers a byte's bits from the highest.
-    for (let word = 0; word < ROW_WORDS; word++)
-      words[row * ROW_WORDS + word] = table[start + word * ROWS + (row ^ 7)]!;
-  }
-  first.transpose();
-  bitmaps.forEach((bitmap, row) =>
-    bitmap.set(
-      bytes.subarray(row * ROW_BYTES, row * ROW_BYTES + Math.min(ROW_BYTES, bitmap.length)),
-      start / 8,
-    ),
-  );
-}
-
-/** Writes to `target` the users whose number is set in the bitmap `table`. */
+/** Writes to `target` the users whose number is set in the bitmap `table`, which is long enough for any number. */
 export function lookUp(digits: readonly Uint8Array[], table: Uint8Array, target: Uint8Array): void {
-  const { words, bytes } = second;
+  const space = (lookups ??= new Workspace().withTables(table.length));
+  space.bytes.set(table.subarray(0, Math.ceil(2 ** digits.length / 8)), TABLES);
   for (let start = 0; start < target.length; start += ROW_BYTES) {
-    const numbers = first.load(digits.map((digit) => digit.subarray(start, start + ROW_BYTES))).transpose();
-    const length = Math.min(ROW_BYTES, target.length - start);
-    for (let word = 0; word < length / 4; word++) {
-      let users = 0;
-      for (let row = 0; row < ROWS; row++) users |= bitAt(table, numbers[row * ROW_WORDS + word]!) << row;
-      words[word] = users;
-    }
-    target.set(bytes.subarray(0, length), start);
+    space.loadColumn(
+      NUMBERS,
+      digits.map((digit) => digit.subarray(start, start + ROW_BYTES)),
+    );
+    space.kernels.lookUp(NUMBERS, USERS, TABLES, ROW_BYTES);
+    target.set(space.bytes.subarray(USERS, USERS + Math.min(ROW_BYTES, target.length - start)), start);
   }
 }
 
@@ -158,9 +189,9 @@ export class PairCounts {
   readonly counts: Uint32Array;
   private readonly seen: Uint8Array | Set<number>;
 
+  /** Numbers above `highestNumber` are left out. */
   constructor(
     private readonly units: Uint8Array,
-    /** Later numbers are left out. */
     highestNumber: number,
   ) {
     this.counts = new Uint32Array(highestNumber + 1);
@@ -170,16 +201,22 @@ export class PairCounts {
 
   /** The scan's digits are the units', and its sets are the digits of the other trait. */
   add(scan: Scan): Promise<void> {
+    return Workspace.lend(0, (space) =>
+      space.forEachBlock(scan, (digits) => {
+        space.loadColumn(USERS, digits);
+        this.addBlock(space.wordsAt(NUMBERS, BLOCK_USERS), space.wordsAt(USERS, BLOCK_USERS));
+      }),
+    );
+  }
+
+  private addBlock(unitNumbers: Int32Array, numbers: Int32Array): void {
     const { units, counts } = this;
-    return forEachBlock(scan, (unitNumbers, digits) => {
-      const numbers = second.load(digits).transpose();
-      for (let user = 0; user < BLOCK_USERS; user++) {
-        const unit = unitNumbers[user]!;
-        const number = numbers[user]!;
-        if (number < counts.length && bitAt(units, unit) && this.isNew(unit * counts.length + number))
-          counts[number]!++;
-      }
-    });
+    for (let user = 0; user < BLOCK_USERS; user++) {
+      const unit = unitNumbers[user]!;
+      const number = numbers[user]!;
+      if (number < counts.length && bitAt(units, unit) && this.isNew(unit * counts.length + number))
+        counts[number]!++;
+    }
   }
 
   private isNew(pair: number): boolean {

@@ -62,22 +62,6 @@
       (local.set $b (i32.add (local.get $b) (i32.const 64)))
       (br_if $block (local.tee $bytes (i32.sub (local.get $bytes) (i32.const 64))))))
 
-  ;; One step of a transposition. In each 32-bit word, the bits of b under the mask change places with those of a
-  ;; that lie higher by the distance.
-  (func (export "swapBits") (param $a i32) (param $b i32) (param $distance i32) (param $mask i32) (param $bytes i32)
-    (local $x v128) (local $y v128) (local $masks v128) (local $differing v128)
-    (local.set $masks (i32x4.splat (local.get $mask)))
-    (loop $block
-      (local.set $x (v128.load (local.get $a)))
-      (local.set $y (v128.load (local.get $b)))
-      (local.set $differing
-        (v128.and (v128.xor (i32x4.shr_u (local.get $x) (local.get $distance)) (local.get $y)) (local.get $masks)))
-      (v128.store (local.get $a) (v128.xor (local.get $x) (i32x4.shl (local.get $differing) (local.get $distance))))
-      (v128.store (local.get $b) (v128.xor (local.get $y) (local.get $differing)))
-      (local.set $a (i32.add (local.get $a) (i32.const 16)))
-      (local.set $b (i32.add (local.get $b) (i32.const 16)))
-      (br_if $block (local.tee $bytes (i32.sub (local.get $bytes) (i32.const 16))))))
-
   (func $bitsIn (param $v v128) (result i64)
     (i64.add (i64.popcnt (i64x2.extract_lane 0 (local.get $v))) (i64.popcnt (i64x2.extract_lane 1 (local.get $v)))))
 

@@ -34,9 +34,7 @@ export class ValueReader {
         name: 'count',
         sets: [set],
         digits: digitsOf(trait),
-        resultsOf: async (sets, scope) => [
-          new Uint8Array((await countByNumber(this.scanOf(trait, sets, scope))).buffer),
-        ],
+        resultsOf: async (sets, scope) => [await countByNumber(this.scanOf(trait, sets, scope))],
         add: (result) => (counts = sum(counts, new Uint32Array(result.buffer))),
         finish: () => counts,
       },
