@@ -9,6 +9,7 @@ export type {
   Segment,
   TraitName,
   UserId,
+  UserTraits,
   Vocabulary,
 } from './client';
 export { ApiErrorFilter } from './embed/api-error.filter';

@@ -15,7 +15,10 @@ export class ApiError extends Error {
   /** The whole reply. That of an import with bad rows (422) lists them. */
   readonly body: unknown;
 
-  constructor({ status, statusText, headers }: Response, body: unknown) {
+  constructor(
+    { status, statusText, headers }: Pick<Response, 'status' | 'statusText' | 'headers'>,
+    body: unknown,
+  ) {
     // A proxy in between may answer with a page of its own.
     const { message } = (body ?? {}) as { message?: unknown };
     super(typeof message === 'string' ? message : `HTTP ${status} ${statusText}`.trim());

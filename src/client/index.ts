@@ -6,10 +6,11 @@ export { guarded, RecordError, throttled } from './recorder/record-error';
 export {
   createRecorder,
   type FlushOptions,
+  type IdentifyingRecorder,
   type Recorder,
   type RecorderOptions,
   type RemovingRecorder,
 } from './recorder/recorder';
-export type { RemovedVisits } from './recorder/visit-sender';
+export type { RemovedVisits } from './recorder/sender';
 export type { CallOptions, Client, Input, OperationId, Reply, Schemas, Segment } from './types';
-export type { EventName, TraitName, UserId, Vocabulary } from './vocabulary';
+export type { EventName, TraitName, UserId, UserTraits, Vocabulary } from './vocabulary';

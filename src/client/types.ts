@@ -1,6 +1,6 @@
 import type { components, operations } from './generated/schema';
 
-export type { EventName, UserId } from './vocabulary';
+export type { EventName, TraitName, UserId } from './vocabulary';
 
 /** Every named type of openapi.json, such as `Schemas['RetentionReport']`. */
 export type Schemas = components['schemas'];
@@ -84,4 +84,6 @@ export type Client = {
 /** What a recorder needs of a client. It gives `at` as text. */
 export interface BatchClient {
   recordBatch: (batch: Input<'recordBatch'>, options?: CallOptions) => Promise<Reply<'recordBatch'>>;
+  /** Only `identify` needs it. */
+  identifyUsers?: Client['identifyUsers'];
 }

@@ -33,5 +33,10 @@ export type TraitChanges = string extends TraitName
   ? Record<string, Traits[TraitName] | null>
   : { [Name in TraitName]?: Traits[Name] | null };
 
+/** What `identify` takes: null clears a trait, and undefined leaves it as it is. */
+export type UserTraits = string extends TraitName
+  ? Record<string, Traits[TraitName] | bigint | null | undefined>
+  : { [Name in TraitName]?: Traits[Name] | null | undefined };
+
 /** A trait in a segment, with values that are its own. */
 export type TraitCondition = { [Name in TraitName]: { trait: Name; in?: Traits[Name][] } }[TraitName];

@@ -6,6 +6,9 @@ export const LIMITS = {
   /** No offset reaches this, not even in a flat key that another program grew past the layout's capacity. */
   offsets: 2 ** 32,
   batchIds: 100_000,
+  /** For a request that gives each user their own traits. */
+  identifiedUsers: 10_000,
+  identifiedValues: 20_000,
   eraseIds: 1_000,
   containsIds: 1_000,
   pageIds: 10_000,

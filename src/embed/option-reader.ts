@@ -54,9 +54,13 @@ const MODULE_OPTIONS: Record<Exclude<keyof RollcallOptions, SettingOption>, Kind
   maxQueued: wholeNumber(1),
   onError: { rule: 'a function', isValid: (value) => typeof value === 'function' },
   track: {
-    rule: '{ userId: (request) => id }',
-    isValid: (value) =>
-      typeof (value as TrackOptions | null)?.userId === 'function' && Object.keys(value!).length === 1,
+    rule: '{ userId: (request) => id }, with or without traits: (request) => ({ plan })',
+    isValid(value) {
+      const { userId, traits = userId, ...unknown } = (value ?? {}) as Partial<TrackOptions>;
+      return (
+        typeof userId === 'function' && typeof traits === 'function' && Object.keys(unknown).length === 0
+      );
+    },
   },
 };
 

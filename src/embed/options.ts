@@ -1,5 +1,5 @@
 import type { ExecutionContext } from '@nestjs/common';
-import type { EventName, RecorderOptions, TraitName, UserId } from '../client';
+import type { EventName, RecorderOptions, TraitName, UserId, UserTraits } from '../client';
 
 export interface TrackOptions {
   /**
@@ -9,6 +9,9 @@ export interface TrackOptions {
    */
   // eslint-disable-next-line @typescript-eslint/no-explicit-any
   userId: (request: any, context?: ExecutionContext) => UserId | bigint | null | undefined;
+  /** That user's traits, for `Rollcall.identify`. It gets what `userId` found the user on. */
+  // eslint-disable-next-line @typescript-eslint/no-explicit-any
+  traits?: (request: any, context?: ExecutionContext) => UserTraits | null | undefined;
 }
 
 export interface TrackingOptions extends Omit<RecorderOptions, 'now'> {

@@ -3,13 +3,17 @@ import {
   ApiError,
   type CallOptions,
   type Client,
+  type RemovedVisits,
   type RemovingRecorder,
   type Reply,
+  type Schemas,
   type UserId,
 } from '../client';
+import { groupBy } from '../lists';
 import { readFlag } from '../operations/flag';
 
 type Removals = Pick<Client, 'eraseUsers' | 'removeRecord' | 'dropDays' | 'dropEvents'>;
+type TraitWrites = Pick<Client, 'deleteTrait' | 'setTraits' | 'identifyUsers' | 'importTraits'>;
 type Removal<Input, Result> = (input: Input, options?: CallOptions) => Promise<Result>;
 type Info = Reply<'getInfo'>;
 
@@ -24,7 +28,7 @@ interface Scope {
   isErasure?: boolean;
 }
 
-/** The client's removals, made so that no waiting visit undoes them, and none that is not theirs delays them. */
+/** The client's removals, made so that no waiting visit or trait undoes them, and none that is not theirs delays them. */
 export function removalsOf(
   client: Client,
   recorder: RemovingRecorder,
@@ -47,7 +51,8 @@ export function removalsOf(
       const visits = {
         userId: userIds && isAmong(userIds, info),
         event: event && ((name = info.defaultEvent) => event(name, info)),
-        time: isWithin(days, info),
+        // An erasure is of all time, and takes the traits too.
+        time: isErasure ? undefined : isWithin(days, info),
       };
       const removal = async (): Promise<Result> => {
         const result = await remove(input, options);
@@ -74,6 +79,36 @@ export function removalsOf(
       // A controller may pass on the text of its own query.
       event: (name) => readFlag(String(dryRun)) !== true && name.startsWith(prefix),
     })),
+  };
+}
+
+/** The client's other ways to change traits, made so that no earlier `identify` undoes them, and no later one seems a repeat. */
+export function traitWritesOf(client: Client, recorder: RemovingRecorder): TraitWrites {
+  function inStep<Input extends object, Result>(
+    write: Removal<Input, Result>,
+    replacedBy: (input: Partial<Input>) => RemovedVisits['trait'],
+  ): Removal<Input, Result> {
+    return (input, options) =>
+      recorder.remove({ trait: replacedBy({ ...input }) }, () => write(input, options), signalOf(options));
+  }
+
+  return {
+    deleteTrait: inStep(client.deleteTrait, (input) => (name) => name === input.name),
+    setTraits: inStep(client.setTraits, ({ userIds, traits }) =>
+      isSetBy(() => [userIds].flat().map((userId) => ({ userId, traits }))),
+    ),
+    identifyUsers: inStep(client.identifyUsers, ({ users }) => isSetBy(() => [users].flat())),
+    // Only Rollcall reads the file, so the waiting traits stay.
+    importTraits: inStep(client.importTraits, () => () => false),
+  };
+}
+
+/** Rollcall has not checked the users yet. They may be many, so they are read only if a trait waits. */
+function isSetBy(usersOf: () => (Partial<Schemas['Identity']> | undefined)[]): RemovedVisits['trait'] {
+  let byId: Map<string, ReturnType<typeof usersOf>> | undefined;
+  return (name, userId) => {
+    byId ??= groupBy(usersOf(), (user) => String(user?.userId));
+    return byId.get(String(userId))?.some((user) => user?.traits?.[name] !== undefined) ?? false;
   };
 }
 

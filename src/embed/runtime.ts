@@ -3,8 +3,8 @@ import {
   createClient,
   createRecorder,
   guarded,
+  type IdentifyingRecorder,
   type RecordError,
-  type RemovingRecorder,
   throttled,
 } from '../client';
 import { SetupError } from '../errors';
@@ -13,7 +13,7 @@ import '../timers';
 import type { Backend } from './backend';
 import { checkOptions, inOptionNames } from './option-reader';
 import type { RollcallOptions } from './options';
-import { removalsOf } from './removals';
+import { removalsOf, traitWritesOf } from './removals';
 import type { Rollcall } from './rollcall';
 import { Tracker } from './tracker';
 
@@ -24,7 +24,7 @@ export const RUNTIME = Symbol.for('rollcall:runtime');
 /** Builds one `Rollcall` from its options, and starts and stops it with the host. */
 export class RollcallRuntime implements OnApplicationShutdown {
   readonly rollcall: Rollcall;
-  readonly recorder: RemovingRecorder;
+  readonly recorder: IdentifyingRecorder;
   tracker?: Tracker;
   private readonly report: (error: RecordError) => void;
 
@@ -49,9 +49,16 @@ export class RollcallRuntime implements OnApplicationShutdown {
       onError: this.report,
       now,
     });
-    const { track, flush } = this.recorder;
+    const { track, identify, flush } = this.recorder;
     const removals = removalsOf(client, this.recorder, (isErased) => this.tracker?.noteErasure(isErased));
-    this.rollcall = { ...client, ...removals, track, flush };
+    this.rollcall = {
+      ...client,
+      ...removals,
+      ...traitWritesOf(client, this.recorder),
+      track,
+      identify,
+      flush,
+    };
   }
 
   /** Sends what the `track` option finds to the `Rollcall` that the application has, which a test may have replaced. */

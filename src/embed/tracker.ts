@@ -2,6 +2,7 @@ import type { ExecutionContext } from '@nestjs/common';
 import { RecordError, type UserId } from '../client';
 import { messageOf } from '../errors';
 import type { TrackOptions } from './options';
+import type { Rollcall } from './rollcall';
 
 type Id = UserId | bigint;
 
@@ -31,17 +32,17 @@ export class Tracker {
 
   constructor(
     private readonly options: TrackOptions,
-    private readonly rollcall: { track(userId: Id, event?: string): void },
+    private readonly rollcall: Pick<Rollcall, 'track' | 'identify'>,
     private readonly report: (error: RecordError) => void,
   ) {}
 
   /** Records a request that the guards have let in. */
   begin(caller: Caller): RecordEvents {
     const erasuresSince = this.erasuresSince(caller);
-    const earlyId = this.userOf(caller);
+    const earlyId = this.meet(caller, erasuresSince);
     this.record(earlyId, [], erasuresSince);
     // A handler that signs up or signs in has a user only by its end.
-    return (events) => this.record(earlyId ?? this.userOf(caller), events, erasuresSince);
+    return (events) => this.record(earlyId ?? this.meet(caller, erasuresSince), events, erasuresSince);
   }
 
   /** Keeps the requests that are under way, such as the one that erases them, from recording these users again. */
@@ -68,17 +69,29 @@ export class Tracker {
     }
   }
 
+  /** Finds the user, and sets their traits. That is done once, or it would undo what the handler has set. */
+  private meet(caller: Caller, erasuresSince: Erasures): Id | undefined {
+    const found = this.userOf(caller);
+    if (!found || !this.options.traits || wasErased(erasuresSince, found.userId)) return found?.userId;
+    try {
+      const traits = this.options.traits(found.request, caller.context);
+      if (traits) this.rollcall.identify(found.userId, traits);
+    } catch (cause) {
+      this.reportFailure(`track.traits${placeOf(caller)}`, cause);
+    }
+    return found.userId;
+  }
+
   /** A function that was written for HTTP may throw on a socket, which matters only if it can read nothing else. */
-  private userOf({ requests, context }: Caller): Id | undefined {
-    const candidates = requests();
+  private userOf(caller: Caller): { userId: Id; request: unknown } | undefined {
+    const candidates = caller.requests();
     let failures = 0;
     for (const request of candidates) {
       try {
-        const userId = this.options.userId(request, context) ?? undefined;
-        if (userId !== undefined) return userId;
+        const userId = this.options.userId(request, caller.context) ?? undefined;
+        if (userId !== undefined) return { userId, request };
       } catch (cause) {
-        const place = context ? ` in ${context.getClass().name}.${context.getHandler().name}` : '';
-        if (++failures === candidates.length) this.reportFailure(`track.userId${place}`, cause);
+        if (++failures === candidates.length) this.reportFailure(`track.userId${placeOf(caller)}`, cause);
       }
     }
     return undefined;
@@ -87,6 +100,10 @@ export class Tracker {
   private reportFailure(what: string, cause: unknown): void {
     this.report(new RecordError(`${what} failed: ${messageOf(cause)}`, [], undefined, { cause }));
   }
+}
+
+function placeOf({ context }: Caller): string {
+  return context ? ` in ${context.getClass().name}.${context.getHandler().name}` : '';
 }
 
 function wasErased(erasures: Erasures, userId: Id): boolean {

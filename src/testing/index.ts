@@ -38,7 +38,7 @@ export function withTestRollcall<Builder extends ModuleBuilder>(
   function createRuntime(options: RollcallOptions): RollcallRuntime {
     const runtime = RollcallRuntime.create(options, () => new TestStore(options, testOptions, clock));
     const store = runtime.backend as TestStore;
-    waitForVisits(runtime, store);
+    waitForRecorder(runtime, store);
     resets.push(() => runtime.recorder.remove({}, () => store.empty()));
     return runtime;
   }
@@ -54,8 +54,8 @@ export function withTestRollcall<Builder extends ModuleBuilder>(
   return builder;
 }
 
-/** Makes every call first wait for what was tracked. */
-function waitForVisits(runtime: RollcallRuntime, store: TestStore): void {
+/** Makes every call first wait for what was tracked or identified. */
+function waitForRecorder(runtime: RollcallRuntime, store: TestStore): void {
   const methods = runtime.rollcall as unknown as Record<string, (...args: unknown[]) => Promise<unknown>>;
   for (const name of Object.keys(store.client)) {
     const call = methods[name]!;

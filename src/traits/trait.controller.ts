@@ -5,6 +5,8 @@ import { Endpoint } from '../operations/http/endpoint.decorator';
 import { ApiResponse, ApiTags } from '../operations/http/swagger';
 import { Uploaded } from '../operations/http/uploaded.decorator';
 import { Upload } from '../operations/upload.dto';
+import { IdentityBatch, IdentityReceipt } from './identity.dto';
+import { IdentityService } from './identity.service';
 import { TraitImportService } from './trait-import.service';
 import {
   TraitImportQuery,
@@ -24,6 +26,7 @@ import { TraitService } from './trait.service';
 export class TraitController {
   constructor(
     private readonly traits: TraitService,
+    private readonly identities: IdentityService,
     private readonly imports: TraitImportService,
   ) {}
 
@@ -36,6 +39,19 @@ export class TraitController {
   })
   setTraits(@Body() update: TraitUpdate, @ClientGone() signal: AbortSignal): Promise<TraitReceipt> {
     return this.traits.setTraits(update, signal);
+  }
+
+  @Post('batch')
+  @Endpoint({
+    role: 'write',
+    summary: 'Give many users each their own traits',
+    description:
+      'A bad id, name or value is listed in `errors`, and all else is stored. ' +
+      'A user whose new value is past a limit loses the old one.',
+    reply: IdentityReceipt,
+  })
+  identifyUsers(@Body() batch: IdentityBatch, @ClientGone() signal: AbortSignal): Promise<IdentityReceipt> {
+    return this.identities.identifyUsers(batch, signal);
   }
 
   @Post('imports')

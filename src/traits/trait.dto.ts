@@ -3,6 +3,7 @@ import { CursorInput } from '../analytics/paging';
 import { NAME, NameInput, TRAIT, TraitInput } from '../analytics/question.dto';
 import { LIMITS } from '../config/limits';
 import { EVENT_NAME_RULE } from '../config/names';
+import { InputError } from '../errors';
 import { ImportWarnings, MAX_LISTED_ERRORS, RowError, TableQuery } from '../import/table.dto';
 import { ApiProperty, IntersectionType } from '../operations/api-property';
 import { clientType, Input, TextInput, UserIdsInput } from '../operations/input.decorators';
@@ -15,11 +16,8 @@ export class TraitPath {
   name!: string;
 }
 
-export class TraitUpdate {
-  @UserIdsInput(LIMITS.batchIds)
-  userIds!: unknown[];
-
-  @Input(
+export const TraitChangesInput = (whom: string): PropertyDecorator =>
+  Input(
     {
       rule: 'an object of names and values, such as {"plan": "pro"}',
       isValid: (value) => typeof value === 'object' && value !== null && !Array.isArray(value),
@@ -32,11 +30,25 @@ export class TraitUpdate {
     },
     {
       description:
-        `The values to give all these users; null clears one. A name or a value is ${EVENT_NAME_RULE}. ` +
+        `The values to give ${whom}; null clears one. A name or a value is ${EVENT_NAME_RULE}. ` +
         'A number or a boolean is stored as its JSON text.',
       required: true,
     },
-  )
+  );
+
+/** The names and values of such an input. */
+export function entriesOfTraits(traits: Record<string, unknown>): [string, unknown][] {
+  const given = Object.entries(traits).filter(([, value]) => value !== undefined);
+  if (given.length > LIMITS.traits)
+    throw new InputError(`traits is past the limit of ${LIMITS.traits} traits`);
+  return given;
+}
+
+export class TraitUpdate {
+  @UserIdsInput(LIMITS.batchIds)
+  userIds!: unknown[];
+
+  @TraitChangesInput('all these users')
   traits!: Record<string, unknown>;
 }
 

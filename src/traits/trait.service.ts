@@ -4,7 +4,6 @@ import { startOf } from '../analytics/cursor';
 import { Warnings } from '../analytics/warnings';
 import { checkIdCount, LIMITS } from '../config/limits';
 import { parseEventName } from '../config/names';
-import { InputError } from '../errors';
 import { chunksOf } from '../lists';
 import { Operation } from '../operations/operation.decorator';
 import { withAnyValue } from '../sets/trait';
@@ -12,6 +11,7 @@ import { parseTraitValue, Recorder, TraitCatalog, VALUES_PER_WRITE, ValueReader 
 import { UserIds } from '../users/user-ids';
 import {
   DEFAULT_TRAIT_VALUES,
+  entriesOfTraits,
   type TraitList,
   TraitPath,
   type TraitReceipt,
@@ -34,9 +34,7 @@ export class TraitService {
   @Operation(TraitUpdate)
   async setTraits({ userIds, traits }: TraitUpdate, signal?: AbortSignal): Promise<TraitReceipt> {
     checkIdCount(userIds, LIMITS.batchIds);
-    const given = Object.entries(traits).filter(([, value]) => value !== undefined);
-    if (given.length > LIMITS.traits)
-      throw new InputError(`traits is past the limit of ${LIMITS.traits} traits`);
+    const given = entriesOfTraits(traits);
     const ids = this.userIds.parseAll(userIds, 'userIds');
     const changes = given.map(([name, value]) => ({
       name: parseEventName(name, 'Each name in traits'),

@@ -17,8 +17,9 @@ async function loadedWith(options) {
     NestFactory.createApplicationContext(module, { logger: false }).then(async (app) => {
       const rollcall = app.get(Rollcall);
       rollcall.track(7);
+      rollcall.identify(7, { plan: 'pro' });
       await rollcall.flush();
-      const { count } = await rollcall.countActive({ from: '-1d' });
+      const { count } = await rollcall.countSegment({ segment: { and: [{ from: '-1d' }, { trait: 'plan' }] } });
       await app.close();
       console.log(JSON.stringify({ count, files: Object.keys(require.cache).filter((file) => !ofNest.has(file)) }));
     });`;

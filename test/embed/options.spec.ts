@@ -21,6 +21,8 @@ it.each([
   [{ idBase: -1 }, 'idBase must be a whole number'],
   [{ userIds: 'string', idBase: 5 }, 'idBase applies to integer ids only; unset it with userIds=string'],
   [{ maxQueued: 0 }, 'maxQueued must be a whole number of 1 or more'],
+  [{ track: { userId: () => 1, traits: { plan: 'pro' } } }, 'traits: (request) => ({ plan })'],
+  [{ track: { userId: () => 1, trait: () => ({}) } }, 'track must be'],
   [{ track: () => 1 }, 'track must be { userId: (request) => id }'],
   [{ url: 'localhost:3000' }, 'url must be an address'],
   [{ url: 'http://127.0.0.1:1', timeZone: 'UTC' }, 'Set only one of url and timeZone'],

@@ -54,6 +54,9 @@ const RIGHT = [
   "rollcall.reportFunnel({ steps: ['signup', '*'], by: 'plan', filter: { trait: 'seats', in: [5] } })",
   "const csv: Response = await rollcall.reportActive({ event: 'view', format: 'csv' })",
   "rollcall.setTraits({ userIds: [7], traits: { plan: 'pro', seats: null } })",
+  "rollcall.identify(7n, { plan: undefined, seats: null }); recorder.identify(7, { plan: 'pro', seats: 5 })",
+  "rollcall.identifyUsers({ users: [{ userId: 7, traits: { plan: 'pro' } }] })",
+  'RollcallModule.forRoot({ track: { userId: () => 7, traits: ({ user }) => ({ plan: user.plan }) } })',
   "const segment: Segment = { and: [{ trait: 'plan' }, { not: { event: 'purchase', from: '-6d' } }] }",
   "rollcall.dropEvents({ prefix: '/' })",
   'rollcall.eraseUsers({ userIds: (await rollcall.listActive()).userIds })',
@@ -88,6 +91,11 @@ const WRONG_EVENTS = [
 const WRONG_TRAITS = [
   "rollcall.setTraits({ userIds: [7], traits: { plna: 'pro' } })",
   "rollcall.setTraits({ userIds: [7], traits: { plan: 'gold' } })",
+  "rollcall.identify(7, { plna: 'pro' })",
+  "recorder.identify(7, { plan: 'gold' })",
+  "client.identifyUsers({ users: [{ userId: 7, traits: { seats: 'five' } }] })",
+  "RollcallModule.forRoot({ track: { userId: () => 7, traits: () => ({ plan: 'gold' }) } })",
+  "RollcallModule.forRoot({ track: { userId: () => 7, traits: () => ({ plna: 'pro' }) } })",
   "rollcall.countSegment({ segment: { trait: 'plna' } })",
   "rollcall.countSegment({ segment: { not: { trait: 'plan', in: ['gold'] } } })",
   "rollcall.countSegment({ segment: { trait: 'seats', in: ['pro'] } })",
@@ -100,6 +108,7 @@ const WRONG_TRAITS = [
 const STRING_IDS = [
   "rollcall.track('mara')",
   "recorder.track('mara')",
+  "recorder.identify('mara', {})",
   "rollcall.recordLogin({ userId: 'mara' })",
   "client.getProfile({ id: 'mara' })",
   "rollcall.eraseUsers({ userIds: ['mara'] })",
@@ -118,7 +127,12 @@ const WRONG = [...WRONG_EVENTS, ...WRONG_TRAITS, ...STRING_IDS];
 const ALL = [...RIGHT, ...WRONG, ...repliesWith('number'), ...repliesWith('string')];
 
 it('takes any name and either kind of id from an application that declares nothing', async () => {
-  const never = ['rollcall.recordLogin({ userId: 7, at: 0 })', 'rollcall.track({ id: 7 })'];
+  const never = [
+    'rollcall.recordLogin({ userId: 7, at: 0 })',
+    'rollcall.track({ id: 7 })',
+    'rollcall.identify(7, { since: new Date() })',
+    'RollcallModule.forRoot({ track: { userId: () => 7, traits: async () => ({ seats: 1 }) } })',
+  ];
 
   expect(await refused([...ALL, ...never])).toEqual([
     ...repliesWith('number'),

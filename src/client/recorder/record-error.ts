@@ -2,19 +2,22 @@ import type { UserId } from '../types';
 
 const QUIET_MS = 10_000;
 
-/** Reports visits that will not be stored, or of a failure that lasts while visits wait. */
+/** Reports visits or traits that will not be stored, or a failure that lasts while they wait. */
 export class RecordError extends Error {
   override readonly name = 'RecordError';
+  /** The traits that are lost. Empty if visits are. */
+  readonly traits: readonly string[];
 
   constructor(
     message: string,
-    /** The users whose visits are lost. Empty if none is. */
+    /** The users whose visits or traits are lost. Empty if none is. */
     readonly userIds: readonly UserId[] = [],
     /** Their event; undefined for the default one. */
     readonly event?: string,
-    options?: { cause: unknown },
+    options?: { cause?: unknown; traits?: readonly string[] },
   ) {
     super(message, options);
+    this.traits = options?.traits ?? [];
   }
 }
 
@@ -26,6 +29,15 @@ export function dropped(
 ): RecordError {
   const visits = userIds.length === 1 ? '1 visit' : `${userIds.length} visits`;
   return new RecordError(`Dropped ${visits}: ${why}`, userIds, event, cause && { cause });
+}
+
+export function droppedTraits(userIds: UserId[], traits: string[], why: string, cause?: Error): RecordError {
+  const users = userIds.length === 1 ? '1 user' : `${userIds.length} users`;
+  const what = traits.length === 1 ? 'a trait' : 'traits';
+  return new RecordError(`Dropped ${what} of ${users}: ${why}`, userIds, undefined, {
+    traits,
+    ...(cause && { cause }),
+  });
 }
 
 /** An `onError` that writes at most one line in ten seconds, since every request may fail in the same way. */

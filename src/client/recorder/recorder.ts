@@ -1,15 +1,22 @@
 import type { BatchClient, EventName, UserId } from '../types';
-import { dropped, guarded, type RecordError, throttled } from './record-error';
+import type { UserTraits } from '../vocabulary';
+import { dropped, droppedTraits, guarded, messageOf, type RecordError, throttled } from './record-error';
+import type { RemovedVisits } from './sender';
+import { MAX_TRAITS, TraitQueue, type TraitValue } from './trait-queue';
+import { TraitSender } from './trait-sender';
 import { MAX_EVENTS, VisitQueue } from './visit-queue';
-import { type RemovedVisits, VisitSender } from './visit-sender';
+import { VisitSender } from './visit-sender';
 
 const DEFAULT_MAX_QUEUED = 100_000;
 const DEFAULT_FLUSH_MS = 5_000;
-/** No valid id or event is longer. Rollcall checks the rest; this keeps the queue's memory bounded. */
+/** No valid id, name or value is longer. Rollcall checks the rest; this keeps the queue's memory bounded. */
 const LONGEST_TEXT = 256;
 
 export interface RecorderOptions {
-  /** How many visits may wait to be stored, not counting a day's repeats. Further ones are dropped. Default: 100,000. */
+  /**
+   * How many visits may wait to be stored, not counting a day's repeats, and beside them how many users' traits.
+   * Further ones are dropped. Default: 100,000.
+   */
   maxQueued?: number;
   /** Gets what is dropped or refused. Default: a line on the console, at most every ten seconds. */
   onError?: (error: RecordError) => void;
@@ -25,18 +32,18 @@ export interface FlushOptions {
 export interface Recorder {
   /** Notes that a user did an event just now. It returns at once, and never throws. */
   track: (userId: UserId | bigint, event?: EventName) => void;
-  /** Resolves once every visit tracked so far is stored, or has gone to `onError` as invalid. */
+  /** Resolves once every visit and trait given so far is stored, or has gone to `onError` as invalid. */
   flush: (options?: FlushOptions) => Promise<void>;
-  /** Makes each user's next visit count as new. For after a removal elsewhere, which a repeat would not undo. */
+  /** Makes each user's next visit and traits count as new. For after a removal elsewhere, which a repeat would not undo. */
   forget: () => void;
-  /** Flushes, gives what is still left to `onError`, and takes no more visits. It never rejects. */
+  /** Flushes, gives what is still left to `onError`, and takes no more. It never rejects. */
   close: (options?: FlushOptions) => Promise<void>;
 }
 
 /** Apart from `Recorder`, so that a stand-in for one needs no `remove`. */
 export interface RemovingRecorder extends Recorder {
   /**
-   * Runs a removal, such as an erasure, so that no waiting visit undoes it: those that it covers are held
+   * Runs a removal, such as an erasure, so that no waiting visit or trait undoes it: those that it covers are held
    * back, and discarded if it succeeds. The signal ends the wait for a batch of them that is under way.
    */
   remove: <Reply>(
@@ -46,55 +53,126 @@ export interface RemovingRecorder extends Recorder {
   ) => Promise<Reply>;
 }
 
-/** Records visits in the background: without repeats, in batches, and on the day they happened. */
-export function createRecorder(client: BatchClient, options: RecorderOptions = {}): RemovingRecorder {
+export interface IdentifyingRecorder extends RemovingRecorder {
+  /**
+   * Sets a user's traits: null clears one, and undefined leaves it. It returns at once, and never throws.
+   * A value that stays the same is sent once in a quarter-hour.
+   */
+  identify: (userId: UserId | bigint, traits: UserTraits) => void;
+}
+
+/** Records visits and traits in the background: without repeats, in batches, and each visit on the day it happened. */
+export function createRecorder(client: BatchClient, options: RecorderOptions = {}): IdentifyingRecorder {
   const { now = () => Date.now() } = options;
   const { maxQueued = DEFAULT_MAX_QUEUED, onError = throttled((line) => console.error(line)) } = options;
   if (!Number.isInteger(maxQueued) || maxQueued < 1) {
     throw new RangeError(`maxQueued must be a whole number of 1 or more, not ${String(maxQueued)}`);
   }
   const report = guarded(onError);
-  const queue = new VisitQueue(maxQueued);
-  const sender = new VisitSender(client, queue, report);
+  // Each has its own queue and requests, so that no trouble with traits costs a visit.
+  const [visits, traits] = [new VisitQueue(maxQueued), new TraitQueue(maxQueued)];
+  const visitSender = new VisitSender(client, visits, report);
+  const traitSender = new TraitSender(client, traits, report);
+  const whenFull = `${maxQueued} are waiting already (maxQueued)`;
   let isClosed = false;
 
-  /** Returns the reason if the visit cannot be queued. */
-  function enqueue(userId: UserId, event: string | undefined): string | undefined {
+  /** Why nothing of this user can be queued, if that is so. */
+  function objectionTo(userId: UserId): string | undefined {
     if (typeof userId !== 'number' && !isShortText(userId)) {
       return `userId must be a number, or text of up to ${LONGEST_TEXT} bytes`;
     }
+    return isClosed ? 'the recorder is closed' : undefined;
+  }
+
+  /** Returns the reason if the visit cannot be queued. */
+  function enqueueVisit(userId: UserId, event: string | undefined): string | undefined {
     if (event !== undefined && !isShortText(event)) return "event must be an event's name";
-    if (isClosed) return 'the recorder is closed';
-    let outcome = queue.add(userId, event, now());
+    let outcome = visits.add(userId, event, now());
     if (outcome === 'full') {
-      const displaced = sender.makeRoomFor(event);
-      if (displaced.length > 0) outcome = queue.add(userId, event, now());
+      const displaced = visitSender.makeRoomFor(event);
+      if (displaced.length > 0) outcome = visits.add(userId, event, now());
       displaced.forEach(report);
     }
-    if (outcome === 'queued') sender.wake();
+    if (outcome === 'queued') visitSender.wake();
     if (outcome !== 'full') return undefined;
-    return queue.size < maxQueued
-      ? `${MAX_EVENTS} events are waiting already`
-      : `${maxQueued} are waiting already (maxQueued)`;
+    return visits.size < maxQueued ? `${MAX_EVENTS} events are waiting already` : whenFull;
+  }
+
+  /** Returns the reason if the trait cannot be queued. */
+  function enqueueTrait(userId: UserId, name: string, value: unknown): string | undefined {
+    if (!isShortText(name)) return "a trait's name is too long";
+    if (!isTraitValue(value)) return `traits.${name} must be null, a finite number, a boolean or short text`;
+    const outcome = traits.add(userId, name, value, now());
+    if (outcome === 'queued') traitSender.wake();
+    if (outcome !== 'full') return undefined;
+    return traits.has(userId) ? `${MAX_TRAITS} of the user's traits are waiting already` : whenFull;
   }
 
   function track(given: UserId | bigint, event?: string): void {
-    const userId = typeof given === 'bigint' ? String(given) : given;
-    const objection = enqueue(userId, event);
+    const userId = withoutBigint(given);
+    const objection = objectionTo(userId) ?? enqueueVisit(userId, event);
     if (objection) report(dropped([userId], event, objection));
   }
 
+  function identify(given: UserId | bigint, changes: UserTraits): void {
+    const userId = withoutBigint(given);
+    try {
+      for (const [name, value] of entriesOf(changes)) {
+        if (value === undefined) continue;
+        const objection = objectionTo(userId) ?? enqueueTrait(userId, name, withoutBigint(value));
+        if (objection) report(droppedTraits([userId], [name], objection));
+      }
+    } catch (error) {
+      report(droppedTraits([userId], [], messageOf(error), error as Error));
+    }
+  }
+
   async function flush({ timeoutMs = DEFAULT_FLUSH_MS }: FlushOptions = {}): Promise<void> {
-    if (queue.size > 0) await sender.flush(timeoutMs);
+    // One that fails must not cut the other's time short at a close.
+    const flushes = [visitSender.flush(timeoutMs), traitSender.flush(timeoutMs)];
+    await Promise.allSettled(flushes);
+    await Promise.all(flushes);
+  }
+
+  function remove<Reply>(
+    removed: RemovedVisits,
+    removal: () => Promise<Reply>,
+    signal?: AbortSignal,
+  ): Promise<Reply> {
+    const withTraits =
+      removed.event || removed.time ? removal : () => traitSender.remove(removed, removal, signal);
+    return removed.trait ? withTraits() : visitSender.remove(removed, withTraits, signal);
+  }
+
+  function forget(): void {
+    visits.forget();
+    traits.forget();
   }
 
   async function close(flushOptions?: FlushOptions): Promise<void> {
     isClosed = true;
     await flush(flushOptions).catch(() => undefined);
-    await sender.stop();
+    await Promise.all([visitSender.stop(), traitSender.stop()]);
   }
 
-  return { track, flush, remove: sender.remove.bind(sender), forget: () => queue.forget(), close };
+  return { track, identify, flush, remove, forget, close };
+}
+
+/** JSON cannot carry a bigint, and its digits mean the same to Rollcall. */
+function withoutBigint<Value>(value: Value | bigint): Value {
+  return (typeof value === 'bigint' ? String(value) : value) as Value;
+}
+
+/** A promise or a `Map` has no fields, and would set nothing without a word. */
+function entriesOf(traits: unknown): [string, unknown][] {
+  const type = Object.prototype.toString.call(traits).slice('[object '.length, -1);
+  if (type === 'Object') return Object.entries(traits as object);
+  throw new TypeError(`traits must be an object of names and values, not ${type}`);
+}
+
+/** JSON would turn NaN into null, which clears a trait. */
+function isTraitValue(value: unknown): value is TraitValue {
+  return value === null || typeof value === 'boolean' || Number.isFinite(value) || isShortText(value);
 }
 
 function isShortText(value: unknown): boolean {

@@ -1,15 +1,16 @@
 import type { UserId } from '../types';
+import type { Group, Queue } from './sender';
 
 const MINUTE_MS = 60_000;
 /** In every time zone, each hour begins on a quarter-hour. So the visits of one quarter share an hour and a day. */
-const QUARTER_HOUR_MS = 15 * MINUTE_MS;
+export const QUARTER_HOUR_MS = 15 * MINUTE_MS;
 const DAY_MS = 24 * 60 * MINUTE_MS;
 /** No change of the clocks makes a day shorter than this. */
 const SHORTEST_DAY_MS = 20 * 60 * MINUTE_MS;
 /** Repeats that only add an hour take no place. They are kept while fewer visits than this wait for each place. */
 const VISITS_PER_PLACE = 4;
-/** Bounds the memory of repeats. A visit that is forgotten is just sent again. */
-const MAX_REMEMBERED = 250_000;
+/** Bounds the memory of repeats. What is forgotten is just sent again. */
+export const MAX_REMEMBERED = 250_000;
 /** Five times what a store can hold. It bounds the work of choosing among the events that wait. */
 export const MAX_EVENTS = 5_000;
 /** So many names that begin alike, or were never stored, look like a mistake and not like an application's events. */
@@ -17,7 +18,7 @@ const CROWD = 100;
 
 /** The default event is `undefined`. */
 type EventName = string | undefined;
-type Outcome = 'queued' | 'repeat' | 'full';
+export type Outcome = 'queued' | 'repeat' | 'full';
 
 /** The waiting visits of one event. */
 export interface Lane {
@@ -32,26 +33,20 @@ export interface Lane {
 }
 
 /** The waiting visits of one event and time, which can share a batch. */
-export interface VisitGroup {
+export interface VisitGroup extends Group {
   readonly lane: Lane;
   /** The start of a minute, in milliseconds since 1970. */
   readonly time: number;
   /** Each user, with the number of their visit, oldest first. */
   readonly userIds: Map<UserId, number>;
-  /** How many of them are ready to be sent. */
-  due: number;
-  failures: number;
-  /** The sender's tick at which a group that failed is tried again. */
-  restsUntil: number;
 }
 
 /** The visits that are not yet stored, and a memory of the latest, to drop repeats. */
-export class VisitQueue {
+export class VisitQueue implements Queue<VisitGroup> {
   /** The places taken: one for a user's visits of an event within 24 hours. */
   size = 0;
   /** Whether the store notes minutes and hours. Until it has said otherwise, it may. */
   isTimed = true;
-  /** How many visits were ever queued, which is also the number of the latest. */
   arrivals = 0;
   /** In the order of their turns. */
   readonly lanes = new Map<EventName, Lane>();
@@ -131,7 +126,6 @@ export class VisitQueue {
     return [...new Set(userIds)];
   }
 
-  /** From now on, no visit counts as a repeat of one that is stored. */
   forget(): void {
     this.seen.clear();
     this.seenCount = 0;

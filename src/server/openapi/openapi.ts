@@ -77,6 +77,7 @@ export function describeApi(app: INestApplication, { idBase, basePath }: Setting
     userId: exampleId,
     traits: { plan: 'pro' },
     userIds: [exampleId, exampleId + 1],
+    users: [{ userId: exampleId, traits: { plan: 'pro' } }],
     segment: { from: '-29d' },
     batch: [{ type: 'page', userId: exampleId }],
   });

@@ -128,7 +128,7 @@ describe.each([
   ['Mercurius', { driver: MercuriusDriver, adapter: () => new FastifyAdapter() }],
 ])('an application with only GraphQL, by %s', (_name, server) => {
   it('records whom the guards let in, and the events of resolvers that succeed', async () => {
-    const { send, recorded, errors } = await start([Shop], server);
+    const { send, recorded, workspaces, errors } = await start([Shop], server);
 
     expect(await send('{ home }', 1)).toEqual({ home: 'home' });
     expect(await send('mutation { buy }', 2)).toEqual({ buy: 'bought' });
@@ -138,6 +138,7 @@ describe.each([
     expect(await send('mutation { buy }')).toEqual({ buy: 'bought' });
     await send('mutation { join }');
     expect(await recorded()).toEqual({ view: [1, 2, 3, 4, 50], purchase: [2], signup: [50] });
+    expect(await workspaces()).toEqual(['w1', 'w2', 'w3', 'w4']);
     expect(errors).toEqual([]);
   });
 
@@ -160,12 +161,13 @@ describe.each([
   });
 
   it('does not record a user again in the request that erases them', async () => {
-    const { send, recorded } = await start([Shop], server);
+    const { send, recorded, workspaces } = await start([Shop], server);
     await send('mutation { leave buy }', 1);
     await send('mutation { leave }', 2);
     await send('mutation { buy }', 2);
 
     expect(await recorded()).toEqual({ view: [2], purchase: [2] });
+    expect(await workspaces()).toEqual(['w2']);
   });
 
   it("follows a global guard, a class's event, a resolver for each request, and a field's", async () => {

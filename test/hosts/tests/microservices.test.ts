@@ -76,7 +76,7 @@ it.each([
     [{ provide: APP_GUARD, useClass: GuardForEachCall, scope: Scope.REQUEST }],
   ],
 ])('records the user whom %s, with only a microservice', async (_name, guards, providers) => {
-  const { send, emit, recorded, errors } = await start({
+  const { send, emit, recorded, workspaces, errors } = await start({
     controllers: [controllerWith(...guards)],
     providers,
   });
@@ -89,6 +89,7 @@ it.each([
   expect(await send('buy', { user: { id: 67 } })).toEqual(['paid', 'sent']);
   expect(await send('list', 'text')).toEqual(['none']);
   expect(await recorded()).toEqual({ view: [1, 2, 3, 4], purchase: [2], rating: [4] });
+  expect(await workspaces()).toEqual(['w1', 'w2', 'w3', 'w4']);
   expect(errors).toEqual([]);
 });
 

@@ -40,7 +40,7 @@ it.each([
   ['Express', () => undefined],
   ['Fastify', () => new FastifyAdapter()],
 ])('records a route after its guards and before its handler, on %s', async (_name, adapter) => {
-  const { module, recorded, errors } = await compile({ controllers: [Shop] });
+  const { module, recorded, workspaces, errors } = await compile({ controllers: [Shop] });
   const url = await serve(module, adapter());
   const calls = [
     ['home', 1],
@@ -56,5 +56,6 @@ it.each([
 
   expect(statuses).toEqual([200, 200, 409, 402, 200, 403, 200]);
   expect(await recorded()).toEqual({ view: [1, 2, 3, 4], purchase: [2] });
+  expect(await workspaces()).toEqual(['w1', 'w2', 'w3', 'w4']);
   expect(errors).toEqual([]);
 });

@@ -19,7 +19,7 @@ afterEach(async () => {
 export async function compile({ imports = [], ...metadata }, userId = (request) => request.user?.id) {
   const errors = [];
   const tracking = RollcallModule.forRoot({
-    track: { userId },
+    track: { userId, traits: ({ user }) => user?.traits },
     onError: (error) => errors.push(error.message),
   });
   const builder = Test.createTestingModule({ imports: [tracking, ...imports], ...metadata });
@@ -32,7 +32,11 @@ export async function compile({ imports = [], ...metadata }, userId = (request) 
     const usersOf = async (event) => [event, (await rollcall.listActive({ event, from: '-1d' })).userIds];
     return Object.fromEntries(await Promise.all(events.map(({ name }) => usersOf(name))));
   }
-  return { module, errors, recorded };
+
+  async function workspaces() {
+    return (await rollcall.getTrait({ name: 'workspace' })).values.map(({ value }) => value);
+  }
+  return { module, errors, recorded, workspaces };
 }
 
 /** Serves a module over HTTP, on Express unless an adapter is given. */
@@ -59,7 +63,7 @@ export async function tcpOnFreePort() {
 export const guardOf = (tokenOf, placeOf) => ({
   async canActivate(context) {
     const id = Number(tokenOf(context));
-    if (id) placeOf(context).user = { id };
+    if (id) placeOf(context).user = { id, traits: { workspace: `w${id}` } };
     return id !== 13;
   },
 });
