@@ -80,7 +80,7 @@ it('has a configuration for each pair of options', () => {
   expect(all.filter((pair) => !covered.includes(pair))).toEqual(REFUSED);
 });
 
-describe('every answer, new or kept, equals a model on plain Sets, amid late writes and deletions', () => {
+describe('every answer, new or kept, equals a model on plain Sets, amid late writes, moves and deletions', () => {
   const titleOf = (configuration) => wordsOf(configuration).filter((word) => !word.endsWith('='));
 
   it.each(CONFIGURATIONS.map((one, index) => [titleOf(one).join(' '), one, index]))(

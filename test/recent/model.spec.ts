@@ -5,11 +5,13 @@ import { forThisTest, startService } from '../support/faults';
 import { POPULATIONS } from '../support/model-comparison';
 import { TestRedis } from '../support/redis';
 import { TestClock } from '../support/service';
+import { setTraits } from '../support/traits';
 
 const SEED = Number(process.env.SEED ?? 1);
 const [MINUTE, HOUR] = [60_000, 3_600_000];
 const RECENT_HOURS = 6;
 const ROUNDS = 12;
+const ACCOUNTS = 40;
 
 const iso = (time) => new Date(time).toISOString().replace('.000', '');
 const minuteOf = (time) => Math.floor(time / MINUTE) * MINUTE;
@@ -17,8 +19,9 @@ const minuteOf = (time) => Math.floor(time / MINUTE) * MINUTE;
 /** Keeps every visit, and reads hours off the zone's wall clock, minute by minute. */
 class Model {
   visits = [];
+  accounts = new Map();
 
-  constructor(timeZone) {
+  constructor(readonly timeZone) {
     const fields = { year: 'numeric', month: '2-digit', day: '2-digit', hour: '2-digit', hourCycle: 'h23' };
     this.clock = new Intl.DateTimeFormat('en-CA', { timeZone, timeZoneName: 'longOffset', ...fields });
   }
@@ -37,6 +40,14 @@ class Model {
   record(userIds, time, event) {
     const [minute, hour, day] = [minuteOf(time), this.hourOf(time), this.dayOf(time)];
     this.visits.push(...userIds.map((id) => ({ id, minute, hour, day, event })));
+  }
+
+  /** The model in which each visit is that of its user's present account. */
+  inAccounts() {
+    const lifted = new Model(this.timeZone);
+    const ofMembers = this.visits.filter(({ id }) => this.accounts.has(id));
+    lifted.visits = ofMembers.map((visit) => ({ ...visit, id: this.accounts.get(visit.id) }));
+    return lifted;
   }
 
   users(test) {
@@ -75,12 +86,26 @@ function roundsAmong(users) {
     secondsLater: fc.integer({ min: 0, max: 400 }),
     writes: fc.array(write, { minLength: 2, maxLength: 5 }),
     erased: fc.option(fc.subarray(users, { minLength: 1, maxLength: 20 }), { freq: 2 }),
+    move: fc.record({
+      ids: fc.subarray(users, { minLength: 1, maxLength: 8 }),
+      account: fc.option(fc.nat(ACCOUNTS)),
+    }),
     minutes: fc.integer({ min: 1, max: 30 }),
     hourIndex: fc.nat(),
+    hasUnit: fc.constantFrom(true, false, false),
   });
 }
 
-async function change(service, model, now, { writes, erased }) {
+async function moveUsers(service, model, { ids, account }) {
+  await setTraits(service, ids, { account });
+  for (const id of ids) {
+    if (account === null) model.accounts.delete(id);
+    else model.accounts.set(id, String(account));
+  }
+}
+
+async function change(service, model, now, { writes, move, erased }) {
+  await moveUsers(service, model, move);
   for (const { ids, secondsAgo, event, isSingle } of writes) {
     const time = now - secondsAgo * 1_000;
     const [userIds, at] = [isSingle ? ids.slice(0, 1) : ids, secondsAgo === 0 ? undefined : iso(time)];
@@ -91,9 +116,16 @@ async function change(service, model, now, { writes, erased }) {
   if (!erased) return;
   bodyOf(await service.post('/v1/users/erase', { userIds: erased }));
   model.visits = model.visits.filter(({ id }) => !erased.includes(id));
+  for (const id of erased) model.accounts.delete(id);
 }
 
-async function compare(service, model, now, { minutes, hourIndex }) {
+async function membersOf(service, segment, unit) {
+  if (!unit) return service.listSegment(segment);
+  return bodyOf(await service.post('/v1/segments/units', { segment, unit })).values;
+}
+
+/** With a unit, the model is that of its values. */
+async function compareSegments(service, model, now, { minutes, hourIndex, unit }) {
   const [today, hours] = [model.dayOf(now), model.hours(now)];
   const hour = hours[hourIndex % hours.length];
   const online = model.online(minutes, now);
@@ -112,10 +144,10 @@ async function compare(service, model, now, { minutes, hourIndex }) {
       model.users((visit) => hours.includes(visit.hour)),
     ],
   ]) {
-    expect([segment, new Set(await service.listSegment(segment))]).toEqual([segment, users]);
-    expect([segment, await service.countSegment(segment)]).toEqual([segment, users.size]);
+    expect([segment, new Set(await membersOf(service, segment, unit))]).toEqual([segment, users]);
+    const { count } = bodyOf(await service.post('/v1/segments/count', { segment, unit }));
+    expect([segment, count]).toEqual([segment, users.size]);
   }
-  expect(await service.ask('/v1/active/online', { minutes })).toEqual({ count: online.size });
 
   const pointsOf = (countOf) =>
     hours.map((start) => ({
@@ -123,10 +155,19 @@ async function compare(service, model, now, { minutes, hourIndex }) {
       count: countOf(inHour(start)),
       partial: start === hours.at(-1),
     }));
-  expect((await service.report('hourly')).points).toEqual(pointsOf((users) => users.size));
-  expect((await service.report('hourly', { filter: ordered })).points).toEqual(
+  expect((await service.report('hourly', { unit })).points).toEqual(pointsOf((users) => users.size));
+  expect((await service.report('hourly', { filter: ordered, unit })).points).toEqual(
     pointsOf((users) => among(users, buyers).size),
   );
+}
+
+async function compare(service, model, now, round) {
+  const { minutes, hasUnit } = round;
+  expect(await service.ask('/v1/active/online', { minutes })).toEqual({
+    count: model.online(minutes, now).size,
+  });
+  await compareSegments(service, model, now, round);
+  if (hasUnit) await compareSegments(service, model.inAccounts(), now, { ...round, unit: 'account' });
 }
 
 const single = async () => ({ settings: { REDIS_URL: (await forThisTest(TestRedis.start())).url } });
@@ -140,12 +181,18 @@ it.each([
   ['Asia/Kathmandu', '2020-05-01T16:00:00Z', 'sharded', 'string', cluster],
   ['America/Sao_Paulo', '2018-11-04T01:00:00Z', 'sharded', 'integer', cluster],
 ])(
-  'minutes and hours equal a model in %s from %s, %s with %s ids, amid late writes and erasures',
+  'minutes and hours equal a model in %s from %s, %s with %s ids, amid late writes, moves and erasures',
   async (TIME_ZONE, start, LAYOUT, USER_IDS, startRedis) => {
     const { settings } = await startRedis();
     const variables = { ...settings, TIME_ZONE, LAYOUT, USER_IDS, RECENT_HOURS: String(RECENT_HOURS) };
     const [service, model] = [await startService(variables, new TestClock(start)), new Model(TIME_ZONE)];
-    const rounds = roundsAmong(POPULATIONS[USER_IDS === 'string' ? 'string' : LAYOUT]);
+    const users = POPULATIONS[USER_IDS === 'string' ? 'string' : LAYOUT];
+    const rounds = roundsAmong(users);
+    // Some users are left with no account.
+    for (let account = 0; account < ACCOUNTS; account++) {
+      const ids = users.filter((_, index) => index % (ACCOUNTS + 5) === account);
+      await moveUsers(service, model, { ids, account });
+    }
 
     let now = Date.parse(start);
     for (const [index, round] of fc

@@ -81,16 +81,14 @@ export function bodyOf({ status, body }) {
   return body;
 }
 
-async function allPages(fetchPage) {
-  const ids = [];
-  let cursor;
-  do {
-    const page = bodyOf(await fetchPage(cursor));
-    ids.push(...page.userIds);
-    cursor = page.nextCursor;
-  } while (cursor);
-  return ids;
+export async function pagesOf(fetchPage) {
+  const pages = [];
+  do pages.push(bodyOf(await fetchPage(pages.at(-1)?.nextCursor)));
+  while (pages.at(-1).nextCursor);
+  return pages;
 }
+
+const allPages = async (fetchPage) => (await pagesOf(fetchPage)).flatMap(({ userIds }) => userIds);
 
 /** Matches an error reply whose message holds all the given words. */
 export function refusal(status, ...words) {

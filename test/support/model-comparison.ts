@@ -1,18 +1,21 @@
 import fc from 'fast-check';
 import pMap from 'p-map';
-import { bodyOf } from './api';
-import { daysBetween, Model } from './model';
+import Papa from 'papaparse';
+import { bodyOf, pagesOf } from './api';
+import { Model } from './model';
+import { CHANGES, recordHistory } from './model-changes';
 import {
+  accountChangesAmong,
+  accountQuestions,
   changesAmong,
-  definitionOf,
-  EVENTS,
   FIRST_DAY,
   questionsAbout,
-  SAVED_NAMES,
+  sample,
+  scores,
   streakRules,
   TODAY,
-  TRAITS,
 } from './model-questions';
+import { save } from './traits';
 
 const MAX_WARNINGS = 10;
 
@@ -32,73 +35,6 @@ export const POPULATIONS = {
   ],
 };
 
-const sample = (arbitrary, seed, numRuns) => fc.sample(fc.noBias(arbitrary), { seed, numRuns });
-
-/** Each kind of change, made to the service and to the model. */
-const CHANGES = {
-  async record(service, model, { ids, day, event }) {
-    await service.record(ids, day, event);
-    if (ids.length > 0) model.record(ids, day, event);
-  },
-  async remove(service, model, { id, event }) {
-    // A user's first day is the one that "first" and "new" depend on.
-    const [first = TODAY] = model.daysOf(id, event);
-    bodyOf(await service.delete(`/v1/users/${encodeURIComponent(id)}/days/${first}`, { event }));
-    model.remove((record) => record.event === event && record.id === id && record.day === first);
-  },
-  async drop(service, model, { event, from, to }) {
-    bodyOf(await service.delete(`/v1/events/${event}`, { from, to }));
-    model.remove((record) => record.event === event && record.day >= from && record.day <= to);
-  },
-  async erase(service, model, { ids }) {
-    bodyOf(await service.post('/v1/users/erase', { userIds: ids }));
-    model.erase(ids);
-  },
-  async setTraits(service, model, { ids, traits }) {
-    bodyOf(await service.post('/v1/traits', { userIds: ids, traits }));
-    model.setTraits(ids, traits);
-  },
-  async deleteTrait(service, model, { name }) {
-    bodyOf(await service.delete(`/v1/traits/${name}`));
-    model.deleteTrait(name);
-  },
-  async save(service, model, { name, segment }) {
-    bodyOf(
-      await service.send('PUT', `/v1/saved-segments/${encodeURIComponent(name)}`, { json: { segment } }),
-    );
-    model.saved.set(name, segment);
-  },
-};
-
-/** Users join on different days and differ in habit, so that no answer is trivially everyone or nobody. */
-async function recordHistory(service, model, users, seed) {
-  const days = daysBetween(FIRST_DAY, TODAY);
-  const dice = sample(fc.nat(999), seed, 10_007);
-  let throws = 0;
-  const chance = () => dice[throws++ % dice.length] / 1_000;
-  const people = users.map((id) => ({ id, joins: (chance() - 0.3) * days.length, habit: chance() * 1.2 }));
-  for (const [rarity, event] of EVENTS.entries()) {
-    for (const [index, day] of days.entries()) {
-      if (rarity > 0 && chance() < 0.3 * rarity) continue;
-      // Some never come, so that they have traits and no event.
-      const active = people.filter(
-        ({ joins, habit }) => joins <= index && chance() * 4 ** rarity < habit - 0.05,
-      );
-      await CHANGES.record(service, model, { ids: active.map(({ id }) => id), day, event });
-    }
-  }
-  for (const [name, values] of Object.entries(TRAITS)) {
-    const choices = users.map(() => Math.floor(chance() * (values.length + 1)));
-    for (const [choice, value] of values.entries()) {
-      const ids = users.filter((_, index) => choices[index] === choice);
-      if (ids.length > 0) await CHANGES.setTraits(service, model, { ids, traits: { [name]: value } });
-    }
-  }
-  for (const name of SAVED_NAMES) {
-    await CHANGES.save(service, model, { name, segment: sample(definitionOf(name), seed, 1)[0] });
-  }
-}
-
 function expectUsers(listed, count, expected) {
   const isNumeric = typeof listed[0] === 'number';
   const sorted = [...expected].sort(isNumeric ? (a, b) => a - b : undefined);
@@ -117,16 +53,19 @@ function unwarned({ warnings = [], ...reply }, model, ...segments) {
   return reply;
 }
 
-async function compareSegments(service, model, users, { limit, selection, segment }) {
-  const { count } = unwarned(await service.ask('/v1/active/count', selection), model, selection);
-  expectUsers(await service.list({ ...selection, limit }), count, model.select(selection));
-
+async function compareSegment(service, model, users, { segment, limit }) {
   const [members, expected] = [await service.listSegment(segment, limit), model.segment(segment)];
   expectUsers(members, await service.countSegment(segment), expected);
   const exported = bodyOf(await service.post('/v1/segments/export', { segment, format: 'ndjson' }));
   expect(exported).toBe(members.map((userId) => `${JSON.stringify({ userId })}\n`).join(''));
   const tested = bodyOf(await service.post('/v1/segments/contains', { segment, userIds: users }));
   expect(unwarned(tested, model, segment)).toEqual({ contains: users.map((id) => expected.has(id)) });
+}
+
+async function compareSegments(service, model, users, { limit, selection, segment }) {
+  const { count } = unwarned(await service.ask('/v1/active/count', selection), model, selection);
+  expectUsers(await service.list({ ...selection, limit }), count, model.segment(selection));
+  await compareSegment(service, model, users, { segment, limit });
 
   for (const name of ['week_logined', 'month_loginOnce']) {
     const rollup = await service.ask(`/v1/rollups/${name}`);
@@ -167,6 +106,16 @@ async function compareStreaks(service, model, users, rules) {
   expect(new Set(scores.values()).size).toBeGreaterThan(3);
 }
 
+async function compareReports(service, model, reports, unit?) {
+  const counted = unit ? model.lift(unit) : model;
+  for (const [name, query] of Object.entries(reports)) {
+    const { event, returnEvent = event, steps = [event, returnEvent], filter, by } = query;
+    const named = [{ funnel: steps }, filter, by && { trait: by }, unit && { trait: unit }].filter(Boolean);
+    const reply = unwarned(await service.report(name, { ...query, unit }), model, ...named);
+    expect([name, unit, query, reply]).toEqual([name, unit, query, counted.report(name, query)]);
+  }
+}
+
 async function compare(
   service,
   model,
@@ -174,17 +123,109 @@ async function compare(
   { profile: [user, range], reports, leaderboards, ...segments },
 ) {
   await compareSegments(service, model, users, segments);
-  for (const [name, query] of Object.entries(reports)) {
-    const { event, returnEvent = event, steps = [event, returnEvent], filter, by } = query;
-    const named = [{ funnel: steps }, filter, by && { trait: by }].filter(Boolean);
-    const reply = unwarned(await service.report(name, query), model, ...named);
-    expect([name, query, reply]).toEqual([name, query, model.report(name, query)]);
-  }
+  await compareReports(service, model, reports);
   for (const query of leaderboards) await compareLeaderboard(service, model, query);
   const path = `/v1/users/${encodeURIComponent(user)}`;
   expect(await service.ask(path, range)).toEqual(model.profile(user, range));
   expect(await service.ask(`${path}/events`)).toEqual(model.userEvents(user));
   expect(await service.ask('/v1/events')).toEqual({ events: model.events() });
+}
+
+/** The rows of a CSV reply, without the quote mark that keeps a value from being a formula. */
+async function rowsOf(service, path, question) {
+  const file = bodyOf(await service.post(path, { ...question, format: 'csv' }));
+  const transform = (cell) => cell.replace(/^'/, '');
+  return Papa.parse(file, { header: true, skipEmptyLines: true, transform }).data;
+}
+
+/** Every page but the last is full, and together they are the list. */
+function expectPages(question, pages, field, expected) {
+  const length = Math.max(Math.ceil(expected.length / question.limit), 1);
+  const slices = run(0, length).map((page) =>
+    expected.slice(page * question.limit, (page + 1) * question.limit),
+  );
+  expect([question, pages.map((page) => page[field])]).toEqual([question, slices]);
+}
+
+async function compareGroups(service, model, question) {
+  const { segment, by } = question;
+  const path = '/v1/segments/groups';
+  const groups = model.countsOf(by, model.segment(segment)).filter(({ count }) => count > 0);
+  const pages = await pagesOf((cursor) => service.post(path, { ...question, cursor }));
+  expectPages(question, pages, 'groups', groups);
+  const none = model.segment({ and: [segment, { not: { trait: by } }] }).size;
+  for (const page of pages) {
+    expect(unwarned(page, model, segment, { trait: by })).toMatchObject({ total: groups.length, none });
+  }
+  expect(groups.reduce((sum, { count }) => sum + count, none)).toBe(await service.countSegment(segment));
+  const rows = await rowsOf(service, path, { segment, by });
+  expect(rows).toEqual(groups.map(({ value, count }) => ({ value, count: String(count) })));
+}
+
+async function compareUnits(service, model, question) {
+  const { segment, unit } = question;
+  const path = '/v1/segments/units';
+  const values = [...model.lift(unit).segment(segment)].sort();
+  expectPages(
+    question,
+    await pagesOf((cursor) => service.post(path, { ...question, cursor })),
+    'values',
+    values,
+  );
+  expect(await rowsOf(service, path, { segment, unit })).toEqual(values.map((value) => ({ value })));
+  const counted = bodyOf(await service.post('/v1/segments/count', { segment, unit }));
+  expect(unwarned(counted, model, segment, { trait: unit })).toEqual({ count: values.length });
+}
+
+async function compareValues(service, model, name, query) {
+  const isFound = ({ value }) => value.toLowerCase().includes(query.search?.toLowerCase() ?? '');
+  const pages = await pagesOf((cursor) => service.get(`/v1/traits/${name}`, { ...query, cursor }));
+  expectPages(query, pages, 'values', model.countsOf(name).filter(isFound));
+}
+
+async function compareAccounts(service, model, { unit, limit, search, selection, segment, reports }) {
+  const { count } = unwarned(
+    await service.ask('/v1/active/count', { ...selection, unit }),
+    model,
+    selection,
+    { trait: unit },
+  );
+  expect([unit, selection, count]).toEqual([unit, selection, model.lift(unit).segment(selection).size]);
+  await compareUnits(service, model, { segment, unit, limit });
+  await compareGroups(service, model, { segment, by: unit, limit });
+  await compareValues(service, model, unit === 'score' ? unit : 'account', { limit, search });
+  await compareReports(service, model, reports, unit);
+}
+
+/** Nearly any change shows in one of these, so a kept answer that it fails to outdate does too. */
+async function compareAllHistory(service, model) {
+  const history = { event: '*', from: FIRST_DAY, to: TODAY };
+  await compareReports(service, model, { active: history }, 'account');
+  await compareUnits(service, model, {
+    segment: { trait: 'plan', in: ['pro'] },
+    unit: 'account',
+    limit: 1_000,
+  });
+  await compareGroups(service, model, { segment: { from: TODAY }, by: 'account', limit: 1_000 });
+}
+
+/** The changes come one at a time here, so that none hides behind another what it should have outdated. */
+async function compareAccountsAmidChanges(service, model, users, seed) {
+  const [changes] = sample(accountChangesAmong(users), seed, 1);
+  const questions = sample(accountQuestions, seed, changes.length / 2);
+  await compareAllHistory(service, model);
+  for (const [index, change] of changes.entries()) {
+    await CHANGES[change.kind](service, model, change);
+    await compareAllHistory(service, model);
+    await compareAccounts(service, model, questions[Math.floor(index / 2)]);
+  }
+}
+
+/** Random segments seldom turn on a condition alone, and have no snapshot. */
+async function compareScores(service, model, users, segment) {
+  await compareSegment(service, model, users, { segment, limit: 100 });
+  const { rollup } = bodyOf(await save(service, 'scorers', { segment, rollup: true }));
+  expect(rollup).toMatchObject({ count: model.segment(segment).size, lastError: null });
 }
 
 /**
@@ -215,4 +256,6 @@ export async function compareWithModel(service, users, { seed = 1, rounds = 4 } 
   const { entries } = await compareLeaderboard(service, model, { ...rules, rank: 'streak', limit: 2 });
   await CHANGES.erase(service, model, { ids: entries.map(({ userId }) => userId) });
   await compareStreaks(service, model, users, rules);
+  await compareAccountsAmidChanges(service, model, users, seed);
+  await compareScores(service, model, users, sample(scores, seed, 1)[0]);
 }

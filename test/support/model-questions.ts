@@ -11,18 +11,38 @@ export const TRAITS = {
   plan: ['free', 'pro', 'Team Plus'],
   country: [...'ABCDEFGHIJKLM', '=1+1', '日本'],
   beta: [true],
+  seats: [1, 5, '5.0', '007', -3, '+2.5', '1e3', 'many', '5 seats', '0x10', 'Infinity'],
 };
 const LATER_VALUES = ['trial', 7, false];
 
+const NAME_FORMS = ['Acme #', 'acme, "#"', 'Ünï #', '=#', '#', '日本#'];
+const NUMBER_FORMS = ['#', '#', '#', '#', '#.5', '#e-1', '#th'];
+const formOf = (forms, index, number) => forms[index % forms.length].replace('#', number);
+
+/**
+ * The traits with more values than a small trait's list holds: the value with each index, and how many of them the
+ * users start with. The factors are prime, so that the order of the values is not that in which they are first set.
+ */
+export const LARGE_TRAITS = {
+  account: { valueOf: (index) => formOf(NAME_FORMS, index, (index * 613) % 1_511), held: 70 },
+  score: { valueOf: (index) => formOf(NUMBER_FORMS, index, ((index * 7_919) % 2_503) - 500), held: 400 },
+};
+
 /** A saved segment refers only to those before it, so no change makes a circle. */
 export const SAVED_NAMES = ['regulars', 'At risk'];
+
+export const sample = (arbitrary, seed, numRuns) => fc.sample(fc.noBias(arbitrary), { seed, numRuns });
 
 const day = fc.constantFrom(...daysBetween(FIRST_DAY, shift(TODAY, 1)));
 const event = fc.constantFrom(...EVENTS);
 const askedEvent = fc.constantFrom(...EVENTS, 'view', '*');
 const anyEvent = fc.constantFrom(...EVENTS, 'view', '*', 'never');
 const rangeOf = (max) => fc.tuple(day, fc.nat(max)).map(([from, more]) => ({ from, to: shift(from, more) }));
-const range = fc.oneof(rangeOf(3), rangeOf(70), rangeOf(70));
+const months = fc.tuple(rangeOf(25), fc.subarray(['from', 'to'], { minLength: 1 })).map(([days, ends]) => ({
+  ...days,
+  ...Object.fromEntries(ends.map((end) => [end, days[end].slice(0, 7)])),
+}));
+const range = fc.oneof(rangeOf(3), rangeOf(70), rangeOf(70), months);
 const merged = (...parts) => fc.tuple(...parts).map((all) => Object.assign({}, ...all));
 const over = (days, fields) => merged(days, fc.record(fields));
 const upTo = (max) => fc.integer({ min: 1, max });
@@ -49,14 +69,40 @@ const selection = fc.oneof(
   fc.record({ event: anyEvent, match: fc.constant('ever') }),
 );
 const steps = fc.shuffledSubarray([...EVENTS, '*'], { minLength: 2 });
-const traitName = fc.constantFrom('plan', 'plan', 'country', 'country', 'beta', 'unset');
-const valuesOf = (trait) => [...(TRAITS[trait] ?? []), ...LATER_VALUES];
-const traitLeaf = traitName.chain((trait) =>
-  fc.record({
-    trait: fc.constant(trait),
-    in: optional(fc.subarray(valuesOf(trait), { minLength: 1, maxLength: 3 })),
-  }),
+const traitName = fc.constantFrom('plan', 'plan', 'country', 'country', 'beta', 'unset', 'account', 'score');
+/** Of a large trait, these are some from the start, and some from either side of the 1,000th. */
+const valuesOf = (trait) => [
+  ...(LARGE_TRAITS[trait]
+    ? [0, 2, 4, 994, 1_199, 1_197].map(LARGE_TRAITS[trait].valueOf)
+    : (TRAITS[trait] ?? [])),
+  ...LATER_VALUES,
+];
+const someValuesOf = (trait) => fc.subarray(valuesOf(trait), { minLength: 1, maxLength: 3 });
+const valueLeaf = traitName.chain((trait) =>
+  fc.record({ trait: fc.constant(trait), in: optional(someValuesOf(trait)) }),
 );
+
+/** A lower bound, an upper one or both. */
+const boundsOf = (number) =>
+  fc
+    .tuple(number, number, fc.constantFrom('gt', 'gte'), fc.constantFrom('lt', 'lte'))
+    .chain(([a, b, lower, upper]) =>
+      fc.subarray(
+        [
+          [lower, Math.min(a, b)],
+          [upper, Math.max(a, b)],
+        ],
+        { minLength: 1 },
+      ),
+    )
+    .map(Object.fromEntries);
+const seats = over(boundsOf(fc.constantFrom(-3, 0, 2.5, 5, 7, 16, 1_000)), {
+  trait: fc.constant('seats'),
+  in: fc.oneof(fc.constant(undefined), someValuesOf('seats')),
+});
+/** Most of these match hundreds of values, whose numbers are scattered. */
+export const scores = over(boundsOf(fc.integer({ min: -500, max: 2_000 })), { trait: fc.constant('score') });
+const traitLeaf = fc.oneof(valueLeaf, valueLeaf, seats, scores);
 
 const combinationOf = (part) =>
   fc.oneof(
@@ -71,6 +117,7 @@ const leafWith = (savedNames) =>
     selection,
     selection,
     traitLeaf,
+    traitLeaf,
     over(range, { funnel: steps, within: optional(upTo(20)) }),
     ...savedNames.map((saved) => fc.constant({ saved })),
   );
@@ -78,35 +125,89 @@ const leafWith = (savedNames) =>
 export const definitionOf = (name) =>
   combinationOf(leafWith(SAVED_NAMES.slice(0, SAVED_NAMES.indexOf(name))));
 
-export function changesAmong(users) {
+const kind = (name, fields) => fc.record({ kind: fc.constant(name), ...fields });
+
+/** Each kind of change to users' data. */
+function changesOf(users) {
   const user = fc.constantFrom(...users);
-  const kind = (name, fields) => fc.record({ kind: fc.constant(name), ...fields });
-  const traits = fc
-    .constantFrom(...Object.keys(TRAITS))
-    .chain((name) => fc.record({ [name]: fc.constantFrom(...valuesOf(name), ...LATER_VALUES, null, null) }));
+  const some = fc.subarray(users, { minLength: 1, maxLength: 60 });
+  const traitsAmong = (...names) =>
+    fc
+      .constantFrom(...names)
+      .chain((name) =>
+        fc.record({ [name]: fc.constantFrom(...valuesOf(name), ...LATER_VALUES, null, null) }),
+      );
+  return {
+    record: kind('record', { event, day, ids: fc.subarray(users) }),
+    recordToday: kind('record', { event: fc.constant('view'), day: fc.constant(TODAY), ids: some }),
+    remove: kind('remove', { event, id: user }),
+    drop: merged(kind('drop', { event }), rangeOf(4)),
+    erase: kind('erase', { ids: fc.array(user, { minLength: 1, maxLength: 8 }) }),
+    setTraits: kind('setTraits', { traits: traitsAmong(...Object.keys(TRAITS)), ids: some }),
+    move: kind('setTraits', { traits: traitsAmong('account'), ids: some }),
+    addValues: kind('addValues', { name: fc.constantFrom(...Object.keys(LARGE_TRAITS)), ids: some }),
+  };
+}
+
+export function changesAmong(users) {
   const change = fc.oneof(
-    ...[
-      kind('record', { event, day, ids: fc.subarray(users) }),
-      kind('remove', { event, id: user }),
-      merged(kind('drop', { event }), rangeOf(4)),
-      kind('erase', { ids: fc.array(user, { maxLength: 8 }) }),
-      kind('setTraits', { traits, ids: fc.subarray(users, { minLength: 1, maxLength: 60 }) }),
-    ].map((arbitrary) => ({ arbitrary, weight: 3 })),
+    ...Object.values(changesOf(users)).map((arbitrary) => ({ arbitrary, weight: 3 })),
     kind('deleteTrait', { name: fc.constant('beta') }),
     ...SAVED_NAMES.map((name) => kind('save', { name: fc.constant(name), segment: definitionOf(name) })),
   );
-  return fc.array(change, { minLength: 2, maxLength: 6 });
+  return fc.array(change, { minLength: 3, maxLength: 8 });
 }
 
+/** One change of each kind that can outdate an answer about accounts, in any order. */
+export function accountChangesAmong(users) {
+  const { record, recordToday, erase, setTraits, move } = changesOf(users);
+  const addAccounts = kind('addValues', {
+    name: fc.constant('account'),
+    ids: fc.subarray(users, { minLength: 30, maxLength: 40 }),
+  });
+  return fc
+    .tuple(record, recordToday, erase, setTraits, move, addAccounts)
+    .chain((all) => fc.shuffledSubarray(all, { minLength: all.length }));
+}
+
+const leaf = leafWith(SAVED_NAMES);
+const segment = combinationOf(fc.oneof(leaf, combinationOf(leaf)));
+const weeks = {
+  period: fc.constantFrom('day', 'week', 'month'),
+  weekStart: optional(fc.constantFrom('sunday', 'saturday')),
+};
+const filter = fc.record({ filter: optional(fc.oneof(traitLeaf, leaf, combinationOf(leaf))) });
+const breakdown = fc.oneof(fc.constant({}), fc.record({ by: traitName, groups: optional(upTo(4)) }));
+const report = (fields, ...more) => merged(over(range, fields), filter, breakdown, ...more);
+
+const reports = fc.record({
+  active: fc.oneof(
+    report({ event: askedEvent, ...weeks }),
+    report({ event: askedEvent, window: upTo(35) }),
+    report({ event: askedEvent }, someOf('window', 14)),
+  ),
+  lifecycle: report({ event: askedEvent, ...weeks }),
+  retention: report({
+    event: askedEvent,
+    ...weeks,
+    returnEvent: anyEvent,
+    cohort: fc.constantFrom('new', 'active'),
+    mode: fc.constantFrom('on', 'onOrAfter'),
+  }),
+  stickiness: report({ event: askedEvent }),
+  funnel: report({ steps, within: optional(upTo(20)) }),
+});
+
+export const accountQuestions = fc.record({
+  unit: fc.constantFrom('account', 'account', 'account', 'account', 'score', 'country', 'beta'),
+  limit: fc.integer({ min: 20, max: 150 }),
+  search: fc.constantFrom(undefined, 'ACME', 'üNÏ 1', ', "', '=', '.5', '1'),
+  selection,
+  segment: fc.oneof(leaf, segment),
+  reports,
+});
+
 export function questionsAbout(users) {
-  const leaf = leafWith(SAVED_NAMES);
-  const weeks = {
-    period: fc.constantFrom('day', 'week', 'month'),
-    weekStart: optional(fc.constantFrom('sunday', 'saturday')),
-  };
-  const filter = fc.record({ filter: optional(fc.oneof(traitLeaf, leaf, combinationOf(leaf))) });
-  const breakdown = fc.oneof(fc.constant({}), fc.record({ by: traitName, groups: optional(upTo(4)) }));
-  const report = (fields, ...more) => merged(over(range, fields), filter, breakdown, ...more);
   const leaderboard = (rank) =>
     merged(
       over(streakRules, {
@@ -120,25 +221,9 @@ export function questionsAbout(users) {
   return fc.record({
     limit: fc.integer({ min: 20, max: 400 }),
     selection,
-    segment: combinationOf(fc.oneof(leaf, combinationOf(leaf))),
+    segment,
     profile: fc.tuple(fc.constantFrom(...users), merged(range, streakRules)),
     leaderboards: fc.tuple(...['days', 'streak'].map(leaderboard)),
-    reports: fc.record({
-      active: fc.oneof(
-        report({ event: askedEvent, ...weeks }),
-        report({ event: askedEvent, window: upTo(35) }),
-        report({ event: askedEvent }, someOf('window', 14)),
-      ),
-      lifecycle: report({ event: askedEvent, ...weeks }),
-      retention: report({
-        event: askedEvent,
-        ...weeks,
-        returnEvent: anyEvent,
-        cohort: fc.constantFrom('new', 'active'),
-        mode: fc.constantFrom('on', 'onOrAfter'),
-      }),
-      stickiness: report({ event: askedEvent }),
-      funnel: report({ steps, within: optional(upTo(20)) }),
-    }),
+    reports,
   });
 }

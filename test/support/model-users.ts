@@ -12,13 +12,22 @@ export function daysBetween(from, to) {
   return days;
 }
 
+const isMonth = (text) => /^\d{4}-\d\d$/.test(text);
+
+/** A question whose months are written as days. */
+export const inDays = (question) => ({
+  ...question,
+  ...(isMonth(question.from) && { from: `${question.from}-01` }),
+  ...(isMonth(question.to) && { to: dateOf(question.to).endOf('month').toISODate() }),
+});
+
 export const where = (users, test) => new Set([...users].filter(test));
 
 /** What the model stores, and who is in a selection or a segment, computed user by user. */
 export class ModelUsers {
   /** Event, then user, to that user's days. */
   protected records = new Map();
-  /** Trait, then user, to that user's value. */
+  /** Trait, then user, to that user's value. An account may have several, so its model has lists of those pairs. */
   protected traits = new Map();
   /** Trait to every value that it has had. */
   protected usedValues = new Map();
@@ -72,6 +81,11 @@ export class ModelUsers {
     return [...new Set(this.recordsOf(event).flatMap((users) => [...(users.get(id) ?? [])]))].sort();
   }
 
+  /** How many values a trait has ever had. */
+  sizeOf(trait) {
+    return this.usedValues.get(trait)?.size ?? 0;
+  }
+
   traitsOf(id) {
     const own = [...this.traits].filter(([, values]) => values.has(id));
     return Object.fromEntries(own.map(([name, values]) => [name, values.get(id)]));
@@ -104,13 +118,14 @@ export class ModelUsers {
 
   segment(segment) {
     if (segment.saved) return this.segment(this.saved.get(segment.saved));
-    if (segment.funnel) return this.completed(segment);
+    if (segment.funnel) return this.completed(inDays(segment));
     if (segment.trait) {
-      const values = this.traits.get(segment.trait) ?? new Map();
-      return where(values.keys(), (id) => segment.in?.map(String).includes(values.get(id)) ?? true);
+      return new Set(
+        this.pairsOf(segment.trait).flatMap(([id, value]) => (meets(value, segment) ? [id] : [])),
+      );
     }
     const operands = operandsOf(segment);
-    if (!operands) return this.select(segment);
+    if (!operands) return this.select(inDays(segment));
     const parts = operands.map((operand) => this.segment(operand));
     return where(this.everyone(), (id) => {
       const times = parts.filter((part) => part.has(id)).length;
@@ -138,13 +153,31 @@ export class ModelUsers {
     return [...new Set(all)].sort();
   }
 
+  protected pairsOf(trait) {
+    return [...(this.traits.get(trait) ?? [])];
+  }
+
   protected everyone() {
-    return new Set([...this.records.values(), ...this.traits.values()].flatMap((users) => [...users.keys()]));
+    const all = [...this.records.values(), ...this.traits.values()];
+    return new Set(all.flatMap((pairs) => [...pairs].map(([id]) => id)));
   }
 
   private recordsOf(event) {
     return [...this.records].filter(([name]) => event === '*' || name === event).map(([, users]) => users);
   }
+}
+
+function meets(value, { in: allowed, gt, gte, lt, lte }) {
+  if (allowed && !allowed.map(String).includes(value)) return false;
+  if ([gt, gte, lt, lte].every((bound) => bound === undefined)) return true;
+  // Number() also reads `0x10` and `Infinity`, which are text here.
+  const number = /^[-+.\de]+$/i.test(value) ? Number(value) : NaN;
+  return (
+    number > (gt ?? -Infinity) &&
+    number >= (gte ?? -Infinity) &&
+    number < (lt ?? Infinity) &&
+    number <= (lte ?? Infinity)
+  );
 }
 
 const operandsOf = (segment) => segment.and ?? segment.or ?? segment.xor ?? (segment.not && [segment.not]);

@@ -1,4 +1,4 @@
-import { dateOf, daysBetween, ModelUsers, shift, where } from './model-users';
+import { dateOf, daysBetween, inDays, ModelUsers, shift, where } from './model-users';
 
 export { daysBetween, shift };
 
@@ -24,7 +24,8 @@ export class Model extends ModelUsers {
     return this.select({ from: shift(this.today, -days), to: shift(this.today, -1), match });
   }
 
-  profile(userId, { from, to, ...rules }) {
+  profile(userId, query) {
+    const { from, to, ...rules } = inDays(query);
     const days = this.daysOf(userId, rules.event);
     const today = this.todayIn(rules.timeZone);
     const lengths = this.streakLengths(userId, rules, days[0] ?? today, days.at(-1) ?? today);
@@ -43,7 +44,7 @@ export class Model extends ModelUsers {
   /** `order` has all users in the order of lists. */
   leaderboard({ rank = 'days', limit = 10, filter, userId, ...query }, order) {
     const today = this.todayIn(query.timeZone);
-    const { to = today, from = shift(to, rank === 'days' ? -29 : -365) } = query;
+    const { to = today, from = shift(to, rank === 'days' ? -29 : -365) } = inDays(query);
     const passing = filter ? this.segment(filter) : this.everyone();
     const scoreOf = (id) => {
       const days = this.daysOf(id, query.event).filter((day) => day >= from && day <= to);
@@ -67,29 +68,53 @@ export class Model extends ModelUsers {
     return { userId, events: events.filter(({ days }) => days.length > 0), traits: this.traitsOf(userId) };
   }
 
+  /** The model whose users are a trait's values. Each has the visits and the traits of all its present users. */
+  lift(unit) {
+    const [accounts, lifted] = [new Map(this.pairsOf(unit)), new Model(this.today)];
+    const inAccounts = (pairs) =>
+      [...pairs].flatMap(([id, own]) => (accounts.has(id) ? [[accounts.get(id), own]] : []));
+    for (const [event, users] of this.records) {
+      for (const [account, days] of inAccounts(users))
+        for (const day of days) lifted.record([account], day, event);
+    }
+    for (const [name, values] of this.traits) lifted.traits.set(name, inAccounts(values));
+    for (const [name, segment] of this.saved) lifted.saved.set(name, segment);
+    return lifted;
+  }
+
+  /** Every value that somebody has, with how many of the members have it: largest first, and ties by value. */
+  countsOf(trait, members = this.everyone()) {
+    const holders = new Map();
+    for (const [id, value] of this.pairsOf(trait))
+      holders.set(value, (holders.get(value) ?? new Set()).add(id));
+    return [...holders.keys()]
+      .sort()
+      .map((value) => ({ value, count: where(holders.get(value), (id) => members.has(id)).size }))
+      .sort((a, b) => b.count - a.count);
+  }
+
   /** A report with `filter` and `by`: the plain report of a model that holds only those users. */
-  report(name, { filter, by, groups = 10, ...query }) {
+  report(name, question) {
+    const { filter, by, groups = 10, ...query } = inDays(question);
     const passing = filter ? this.segment(filter) : this.everyone();
     const total = this.only(passing)[name](query);
     if (by === undefined) return total;
 
-    const values = this.traits.get(by) ?? new Map();
     const audience = this.only(passing).select({
       ...total,
       within: undefined,
       event: query.steps?.[0] ?? query.event,
     });
-    const sizeOf = (value) => where(audience, (id) => values.get(id) === value).size;
-    const shown = [...new Set(values.values())]
-      .sort()
-      .sort((a, b) => sizeOf(b) - sizeOf(a))
-      .slice(0, groups);
+    const shown = this.countsOf(by, audience)
+      .slice(0, groups)
+      .map(({ value }) => value);
     const breakdown = [
-      ...shown.map((value) => ['value', value, (id) => values.get(id) === value]),
-      ['other', null, (id) => values.has(id) && !shown.includes(values.get(id))],
-      ['none', null, (id) => !values.has(id)],
-    ].map(([kind, value, isMember]) => {
-      const group = { kind, value, ...this.only(where(passing, isMember))[name](query) };
+      ...shown.map((value) => ['value', value, { trait: by, in: [value] }]),
+      ['other', null, { and: [{ trait: by }, { not: { trait: by, in: shown } }] }],
+      ['none', null, { not: { trait: by } }],
+    ].map(([kind, value, segment]) => {
+      const members = where(this.segment(segment), (id) => passing.has(id));
+      const group = { kind, value, ...this.only(members)[name](query) };
       for (const field of ['from', 'to', 'within', 'partial']) delete group[field];
       return group;
     });
