@@ -1,5 +1,6 @@
 import { readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
+import * as nest from '@nestjs/common';
 import { DateTime } from 'luxon';
 import { transpile } from 'typescript';
 import * as clientExports from '../../dist/client';
@@ -19,7 +20,7 @@ const code = examplesOf(PAGE)
   .replaceAll(/^(async )?function/gm, 'export $&');
 new Function('exports', 'require', transpile(code, { module: 'commonjs', target: 'es2022' }))(
   recipes,
-  () => clientExports,
+  (name) => (name === '@nestjs/common' ? nest : clientExports),
 );
 
 const fixture = useRedis();
@@ -207,6 +208,137 @@ describeRecipe('A feature gate', () => {
     const answers = await Promise.all([1, 2, 3].map((userId) => recipes.seesInsights(rollcall, userId)));
 
     expect(answers).toEqual([true, false, false]);
+  });
+});
+
+const setWorkspace = (userIds, workspace) => rollcall.setTraits({ userIds, traits: { workspace } });
+
+describeRecipe('A monthly bill by active users', () => {
+  const APRIL = {
+    lines: [
+      { workspace: 'acme', users: 3 },
+      { workspace: 'globex', users: 1 },
+    ],
+    unbilledUsers: 1,
+  };
+
+  beforeEach(async () => {
+    service.clock.set('2020-05-02T12:00:00Z');
+    await service.record([5, 7], '2020-03-31');
+    await service.record([1, 2], '2020-04-01');
+    await service.record([1, 3, 4, 9], '2020-04-30', 'purchase');
+    await service.record([6, 7], '2020-05-01');
+    await setWorkspace([1, 2, 3], 'acme');
+    await setWorkspace([4, 5, 6], 'globex');
+    await setWorkspace([7], 'initech');
+  });
+
+  it("counts each workspace's users of the month once, and those who have none apart", async () => {
+    expect(await recipes.billOf(rollcall, new Map(), '2020-04')).toEqual(APRIL);
+  });
+
+  it('keeps the bill that it made, though a move, a leaver and an erasure change the month', async () => {
+    const bills = new Map();
+    await recipes.billOf(rollcall, bills, '2020-04');
+
+    await setWorkspace([1], 'globex');
+    await setWorkspace([2], null);
+    await recipes.forgetUser(rollcall, 3);
+
+    expect(await recipes.billOf(rollcall, bills, '2020-04')).toEqual(APRIL);
+    expect(await recipes.billOf(rollcall, new Map(), '2020-04')).toEqual({
+      lines: [{ workspace: 'globex', users: 2 }],
+      unbilledUsers: 2,
+    });
+  });
+
+  it('stores no bill when the trait is gone', async () => {
+    const bills = new Map();
+    await rollcall.deleteTrait({ name: 'workspace' });
+
+    await expect(recipes.billOf(rollcall, bills, '2020-04')).rejects.toThrow('"workspace" has no data');
+    expect(bills.size).toBe(0);
+  });
+});
+
+describeRecipe("A tenant's own usage page", () => {
+  const [ACME, GLOBEX] = [idsFrom(1, 3), idsFrom(101, 60)];
+  const pageOf = (workspace, query = {}) => recipes.usagePage(rollcall, { workspace }, query);
+  const lastCounts = ({ points }) => points.slice(-2).map(({ count }) => count);
+
+  beforeEach(async () => {
+    service.clock.set('2020-05-20T12:00:00Z');
+    await service.record([1, 2, 9, ...GLOBEX], 'yesterday');
+    await service.record([1, 9, ...GLOBEX], 'today');
+    await setWorkspace(ACME, 'acme');
+    await setWorkspace(GLOBEX, 'globex');
+  });
+
+  it("shows the workspace's active users, page by page", async () => {
+    const [acme, globex] = [await pageOf('acme'), await pageOf('globex')];
+    const rest = await pageOf('globex', { cursor: globex.nextCursor });
+
+    expect([lastCounts(acme), acme.userIds]).toEqual([
+      [2, 1],
+      [1, 2],
+    ]);
+    expect(lastCounts(await pageOf('acme', { period: 'month' }))).toEqual([0, 2]);
+    expect([...globex.userIds, ...rest.userIds]).toEqual(GLOBEX);
+  });
+
+  it.each([
+    { workspace: 'globex' },
+    { in: ['globex'] },
+    { filter: { trait: 'workspace' } },
+    { segment: { match: 'ever' } },
+    { by: 'workspace' },
+    { unit: 'workspace' },
+    { format: 'csv' },
+    { period: 'day&by=workspace' },
+    { cursor: { segment: { match: 'ever' } } },
+  ])('is the same page when the caller sends %j', async (query) => {
+    expect(await pageOf('acme', query)).toEqual(await pageOf('acme'));
+  });
+
+  it.each([undefined, null, ''])('refuses a session whose workspace is %j', async (workspace) => {
+    await expect(pageOf(workspace, { workspace: 'globex' })).rejects.toMatchObject({ status: 403 });
+  });
+
+  it.each(['acme,globex', 'acme","globex', 'ACME'])('shows nobody to a workspace named %s', async (name) => {
+    const page = await pageOf(name);
+
+    expect([lastCounts(page), page.userIds]).toEqual([[0, 0], []]);
+  });
+
+  it("keeps back the warning that suggests another tenant's name", async () => {
+    const { warnings } = await rollcall.countSegment({ segment: { trait: 'workspace', in: ['globex2'] } });
+    expect(warnings).toEqual([expect.stringContaining('did you mean "globex"')]);
+
+    expect(JSON.stringify(await pageOf('globex2'))).not.toContain('globex');
+  });
+
+  it("refuses another tenant's cursor, and stays in the workspace with an altered one", async () => {
+    const { nextCursor } = await pageOf('globex');
+    const [day, , question] = Buffer.from(nextCursor, 'base64url').toString().split('.');
+    const fromTheStart = Buffer.from(`${day}.0.${question}`).toString('base64url');
+
+    await expect(pageOf('acme', { cursor: nextCursor })).rejects.toMatchObject({
+      status: 400,
+      message: expect.not.stringContaining('globex'),
+    });
+    expect((await pageOf('globex', { cursor: fromTheStart })).userIds).toEqual(GLOBEX.slice(0, 50));
+  });
+
+  it('shows the past of a user who moves in, and no longer shows it to the tenant they left', async () => {
+    await setWorkspace([101], 'acme');
+
+    const [acme, globex] = [await pageOf('acme'), await pageOf('globex')];
+
+    expect([lastCounts(acme), acme.userIds]).toEqual([
+      [3, 2],
+      [1, 2, 101],
+    ]);
+    expect([lastCounts(globex), globex.userIds[0]]).toEqual([[59, 59], 102]);
   });
 });
 
