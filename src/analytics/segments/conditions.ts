@@ -87,14 +87,13 @@ export class Conditions {
     });
 
     if (values) {
-      const wanted = [...new Set(values)].filter((value) => !bounds || isWithin(amountOf(value), bounds));
-      const numbers = await this.catalog.numbersOf(stored, wanted);
-      const unknown = wanted.filter((_, index) => numbers[index] === 0);
-      return matchOf(
-        Uint32Array.from(numbers.filter(Boolean)),
-        [{ ...subject, unknown }],
-        unknown.length === 0,
+      const named = [...new Set(values)];
+      const numbers = await this.catalog.numbersOf(stored, named);
+      const unknown = named.filter((_, index) => numbers[index] === 0);
+      const wanted = numbers.filter(
+        (number, index) => number > 0 && (!bounds || isWithin(amountOf(named[index]!), bounds)),
       );
+      return matchOf(Uint32Array.from(wanted), [{ ...subject, unknown }], unknown.length === 0);
     }
     if (!bounds) return { users: withAnyValue(stored), subjects: [], isSettled: true, version: stored.id };
 
