@@ -32,16 +32,20 @@ export class ModelUsers {
   /** Trait to every value that it has had. */
   protected usedValues = new Map();
   readonly saved = new Map();
+  /** What `daysOf` has given since the last change. */
+  private sortedDays = new Map();
 
   constructor(public today) {}
 
   record(userIds, day, event = 'view') {
+    this.sortedDays.clear();
     if (!this.records.has(event)) this.records.set(event, new Map());
     const users = this.records.get(event);
     for (const id of userIds) users.set(id, (users.get(id) ?? new Set()).add(day));
   }
 
   remove(isRemoved) {
+    this.sortedDays.clear();
     for (const [event, users] of this.records) {
       for (const [id, days] of users) {
         users.set(
@@ -78,7 +82,12 @@ export class ModelUsers {
   }
 
   daysOf(id, event = 'view') {
-    return [...new Set(this.recordsOf(event).flatMap((users) => [...(users.get(id) ?? [])]))].sort();
+    const key = `${event}\n${typeof id} ${id}`;
+    if (!this.sortedDays.has(key)) {
+      const days = this.recordsOf(event).flatMap((users) => [...(users.get(id) ?? [])]);
+      this.sortedDays.set(key, [...new Set(days)].sort());
+    }
+    return this.sortedDays.get(key);
   }
 
   /** How many values a trait has ever had. */
@@ -94,15 +103,14 @@ export class ModelUsers {
   select({ event = 'view', to = this.today, from = to, match = 'any', minStreak, ...rule }) {
     const { minDays = minStreak, within = minStreak } = rule;
     const needed = minDays ?? (match === 'all' ? daysBetween(from, to).length : 1);
-    const records = this.recordsOf(event);
-    const candidates = records.flatMap((users) => [...users.keys()]);
+    const candidates = this.recordsOf(event).flatMap((users) => [...users.keys()]);
     return where(new Set(candidates), (id) => {
-      const all = records.length === 1 ? [...records[0].get(id)] : this.daysOf(id, event);
+      const all = this.daysOf(id, event);
       if (match === 'ever') return true;
       if (match === 'first' && all.some((day) => day < from)) return false;
       const days = all.filter((day) => day >= from && day <= to);
       if (within === undefined) return days.length >= needed;
-      return days.sort().some((day, index) => days[index + needed - 1] < shift(day, within));
+      return days.some((day, index) => days[index + needed - 1] < shift(day, within));
     });
   }
 
