@@ -41,6 +41,12 @@ const MAX_MARKED_PAIRS = 2 ** 29;
 
 const newInstance = compileWasm<Kernels>(base64);
 
+const EMPTY_ROW = Buffer.alloc(ROW_BYTES);
+
+/** True of the blocks in a gap between ids, which need no work. */
+const hasNobody = (rows: readonly Uint8Array[]): boolean =>
+  rows.every((row) => EMPTY_ROW.compare(row, 0, row.length, 0, row.length) === 0);
+
 /** The same stretch of a trait's `width` digits and then of some sets, from front to back. */
 export interface Scan {
   stretches: AsyncIterable<Stretch[]>;
@@ -85,8 +91,10 @@ class Workspace {
     for await (const all of stretches) {
       for (let start = 0; start < all[0]!.bytes.length; start += ROW_BYTES) {
         const rows = all.map(({ bytes }) => bytes.subarray(start, start + ROW_BYTES));
-        this.loadColumn(NUMBERS, rows.slice(0, width));
-        visit(rows.slice(width));
+        if (!hasNobody(rows)) {
+          this.loadColumn(NUMBERS, rows.slice(0, width));
+          visit(rows.slice(width));
+        }
         if (turns.isOver) await turns.next();
       }
     }
