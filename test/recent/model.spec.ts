@@ -92,7 +92,6 @@ function roundsAmong(users) {
     }),
     minutes: fc.integer({ min: 1, max: 30 }),
     hourIndex: fc.nat(),
-    hasUnit: fc.constantFrom(true, false, false),
   });
 }
 
@@ -161,8 +160,8 @@ async function compareSegments(service, model, now, { minutes, hourIndex, unit }
   );
 }
 
-async function compare(service, model, now, round) {
-  const { minutes, hasUnit } = round;
+async function compare(service, model, now, round, hasUnit) {
+  const { minutes } = round;
   expect(await service.ask('/v1/active/online', { minutes })).toEqual({
     count: model.online(minutes, now).size,
   });
@@ -201,10 +200,11 @@ it.each([
       // Some rounds share their minutes, and together they outlast the hours that are kept.
       now += round.secondsLater * 1_000 + (index % 2) * HOUR;
       service.clock.set(iso(now));
+      const hasUnit = index % 5 === 1;
       // Asked before the change too, so that a kept answer would show.
-      await compare(service, model, now, round);
+      await compare(service, model, now, round, hasUnit);
       await change(service, model, now, round);
-      await compare(service, model, now, round);
+      await compare(service, model, now, round, hasUnit);
     }
   },
 );

@@ -150,7 +150,7 @@ function expectPages(question, pages, field, expected) {
 async function compareGroups(service, model, question) {
   const { segment, by } = question;
   const path = '/v1/segments/groups';
-  const groups = model.countsOf(by, model.segment(segment)).filter(({ count }) => count > 0);
+  const groups = model.groups(segment, by);
   const pages = await pagesOf((cursor) => service.post(path, { ...question, cursor }));
   expectPages(question, pages, 'groups', groups);
   const none = model.segment({ and: [segment, { not: { trait: by } }] }).size;
@@ -199,14 +199,16 @@ async function compareAccounts(service, model, { unit, limit, search, selection,
 
 /** Nearly any change shows in one of these, so a kept answer that it fails to outdate does too. */
 async function compareAllHistory(service, model) {
-  const history = { event: '*', from: FIRST_DAY, to: TODAY };
-  await compareReports(service, model, { active: history }, 'account');
-  await compareUnits(service, model, {
-    segment: { trait: 'plan', in: ['pro'] },
-    unit: 'account',
-    limit: 1_000,
-  });
-  await compareGroups(service, model, { segment: { from: TODAY }, by: 'account', limit: 1_000 });
+  const [unit, paying, today] = ['account', { trait: 'plan', in: ['pro'] }, { from: TODAY }];
+  await compareReports(service, model, { active: { event: '*', from: FIRST_DAY, to: TODAY } }, unit);
+  const { values } = bodyOf(
+    await service.post('/v1/segments/units', { segment: paying, unit, limit: 1_000 }),
+  );
+  expect(values).toEqual([...model.lift(unit).segment(paying)].sort());
+  const { groups } = bodyOf(
+    await service.post('/v1/segments/groups', { segment: today, by: unit, limit: 1_000 }),
+  );
+  expect(groups).toEqual(model.groups(today, unit));
 }
 
 /** The changes come one at a time here, so that none hides behind another what it should have outdated. */

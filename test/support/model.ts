@@ -93,6 +93,10 @@ export class Model extends ModelUsers {
       .sort((a, b) => b.count - a.count);
   }
 
+  groups(segment, by) {
+    return this.countsOf(by, this.segment(segment)).filter(({ count }) => count > 0);
+  }
+
   /** A report with `filter` and `by`: the plain report of a model that holds only those users. */
   report(name, question) {
     const { filter, by, groups = 10, ...query } = inDays(question);
