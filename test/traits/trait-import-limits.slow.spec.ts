@@ -1,13 +1,16 @@
 import { rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { refusal } from '../support/api';
+import { useBrowser } from '../support/browser';
 import { runCommand } from '../support/command';
+import { addressOf, alertOf, control } from '../support/dashboard';
 import { temporaryDirectory } from '../support/redis';
 import { useRedis } from '../support/service';
 import { range, setTraits, uploadTraits } from '../support/traits';
 
 jest.setTimeout(300_000);
 
+const open = useBrowser();
 const fixture = useRedis();
 
 const MILLION = 1_000_000;
@@ -24,7 +27,7 @@ async function rehearsed(service, file, columns) {
   return reply;
 }
 
-it("stores all else when one trait's values pass their limit, from a file, a tracker and the command", async () => {
+it("stores all else when one trait's values pass their limit, from a file, a tracker, the command and the page", async () => {
   const service = await fixture.start({ IDENTIFY_TRAITS: 'plan,company' });
   await setTraits(service, [MILLION], { company: 'old' });
   const file = fileOf('user_id,plan,company', MILLION + 1, (id) => `${id},pro,c${id}`);
@@ -61,6 +64,13 @@ it("stores all else when one trait's values pass their limit, from a file, a tra
     stdout: expect.stringContaining('1 set, 0 cleared'),
     stderr: expect.stringMatching(/"company" is left empty in 1 row.*1,000,000 values/),
   });
+
+  const page = await open(addressOf(service, { view: 'data' }), { expectedFailure: /status of 422/ });
+  await control(page, 'Contents').selectOption('traits');
+  await control(page, 'File').setInputFiles(path);
+  await page.getByLabel('Trait columns, with commas').fill('company');
+  await page.keyboard.press('Enter');
+  expect(await alertOf(page)).toContain('"company" is left empty in 1 row');
   rmSync(directory, { recursive: true });
 });
 
