@@ -60,6 +60,9 @@ describe("when a cluster's failover loses the latest of many values", () => {
     expect(new Set(values)).toEqual(
       new Set(['new', ...range(kept + 1, 1).map((n) => `org ${n}`)].map((value) => ({ value, count: 1 }))),
     );
+    expect(replica.logs).toContainEqual(
+      expect.stringMatching(/^warn: .*lost the latest values of trait "org"/),
+    );
     const { client } = (await other.cluster.holdersOf(CATALOG)).master;
     expect(JSON.parse(await client.hget(CATALOG, 'org')).size).toBe(2_102);
   });

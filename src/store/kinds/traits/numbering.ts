@@ -8,26 +8,26 @@ import { damaged } from './digits';
 import { listedNumbers, roomBeside, tooManyValues, type TraitCatalog } from './trait-catalog';
 import { LISTED_VALUES, type ValueDictionary } from './value-dictionary';
 
-/** About 20 MB of UUIDs. */
+/** About 25 MB of UUIDs. */
 const MAX_REMEMBERED = 250_000;
 
-/** Distinct values of one trait. */
+/** Values of one trait, in which null has the number 0. */
 interface Wanted {
   name: string;
-  values: readonly string[];
+  values: readonly (string | null)[];
 }
 
-export interface NumberedValues {
+/** How far the numbering of some values has come. */
+interface Progress extends Wanted {
   /** Its size covers the numbers. */
-  trait: Trait;
-  numbers: Map<string, number>;
+  trait?: Trait;
+  numbers: number[];
+  /** The distinct values whose numbers are not at hand. */
+  unknown: string[];
 }
 
-/** Numbers from the dictionaries, by their traits' ids. They hold until an interruption, which may lose them. */
-interface Remembered {
-  interruptions: number;
-  byTrait: Map<string, Map<string, number>>;
-}
+/** Numbers from the dictionaries, by their traits' ids. */
+type Remembered = Map<string, Map<string, number>>;
 
 /** The oldest format whose readers understand a trait. */
 export const formatFor = ({ size }: Trait): number =>
@@ -35,7 +35,7 @@ export const formatFor = ({ size }: Trait): number =>
 
 /** Gives new traits ids and new values numbers. It remembers numbers, since each part of a file has much the same values. */
 export class Numbering {
-  private remembered?: Remembered;
+  private memory?: { interruptions: number; remembered: Remembered };
 
   constructor(
     private readonly base: Base,
@@ -43,110 +43,113 @@ export class Numbering {
     private readonly dictionary: ValueDictionary,
   ) {}
 
-  /** Past a limit it refuses, and stores none of the values. A trait that is deleted meanwhile is left out. */
-  async number(wanted: readonly Wanted[]): Promise<NumberedValues[]> {
+  /**
+   * Past a limit it refuses, and stores none of the values. The trait is undefined if it was deleted meanwhile, or
+   * does not exist and gets no value.
+   */
+  async number(wanted: readonly Wanted[]): Promise<Pick<Progress, 'trait' | 'numbers'>[]> {
     const remembered = this.recall();
-    let traits = new Map<string, Trait>();
-    const register = async (): Promise<void> => {
-      traits = await this.list(wanted, remembered);
-    };
-    await this.base.format.admit({ version: FORMAT_WITH_TRAITS_AND_SNAPSHOTS, register });
-
-    const listed = sumOf([...traits.values()].map(({ values }) => values.length));
-    const bounds = { maxSize: LIMITS.traitValues, maxInAll: LIMITS.allTraitValues - listed };
-    const numbered: NumberedValues[] = [];
-    for (const { name, values } of wanted) {
-      const trait = traits.get(name);
-      if (!trait) continue;
-      const { numbers, unknown } = await sortOut(values, trait, remembered);
-      if (unknown.length > 0) {
-        await this.base.format.admit({ version: FORMAT_WITH_VALUE_DICTIONARIES });
-        const added = await this.dictionary.add(trait, unknown, bounds);
-        if (added === 'deleted') continue;
-        if (typeof added === 'string')
-          throw added === 'damaged' ? damaged(trait) : tooManyValues(name, added);
-        const own = entryOf(remembered.byTrait, trait.id, Map<string, number>);
-        await forEachInTurns(unknown.entries(), undefined, ([index, value]) => {
-          numbers.set(value, added[index]!);
-          own.set(value, added[index]!);
-        });
-      }
-      let { size } = trait;
-      for (const number of numbers.values()) size = Math.max(size, number);
-      numbered.push({ trait: { ...trait, size }, numbers });
-    }
-    return numbered;
-  }
-
-  /** Checks the limits, and fills the lists. Returns the wanted traits and, if any value may be new, all others too. */
-  private async list(wanted: readonly Wanted[], remembered: Remembered): Promise<Map<string, Trait>> {
+    await this.base.format.check();
     const found = await Promise.all(wanted.map(({ name }) => this.catalog.find(name)));
-    const open: Wanted[] = [];
-    for (const [index, { name, values }] of wanted.entries()) {
-      const { unknown } = await sortOut(values, found[index], remembered);
-      if (unknown.length > 0) open.push({ name, values: unknown });
-    }
-    const known = found.filter((trait) => trait !== undefined);
-    if (open.length === 0) return byName(known);
+    const all: Progress[] = [];
+    for (const [index, own] of wanted.entries()) all.push(await progressOf(own, found[index], remembered));
+    if (all.every(({ unknown }) => unknown.length === 0)) return all;
 
-    const all = await this.catalog.all();
-    await this.checkRoom(open, all);
-    // Even the values that seemed known are sent, since the trait may have been made again meanwhile.
-    const unfilled = wanted.filter(
-      ({ name }, index) => open.some((own) => own.name === name) && (found[index]?.size ?? 0) < LISTED_VALUES,
-    );
-    const filled = unfilled.length > 0 ? await this.catalog.list(unfilled) : [];
-    return byName([...all, ...known, ...filled]);
+    const stored = await this.catalog.all();
+    await this.checkRoom(all, stored);
+    const filled = await this.fillLists(all);
+    const latest = new Map([...stored, ...filled].map(({ name, values }) => [name, values.length]));
+    const maxInAll = LIMITS.allTraitValues - sumOf([...latest.values()]);
+    for (const [index, before] of all.entries()) {
+      const trait = filled.find(({ name }) => name === before.name);
+      const own = trait ? await progressOf(before, trait, remembered) : before;
+      all[index] = own.unknown.length > 0 ? await this.addToDictionary(own, maxInAll, remembered) : own;
+    }
+    return all;
   }
 
-  /** Only near a limit does it matter which of the values are really new. */
-  private async checkRoom(open: readonly Wanted[], all: readonly Trait[]): Promise<void> {
-    if (!refusalOf(open, all)) return;
-    const fresh: Wanted[] = [];
-    for (const { name, values } of open) {
-      const trait = byName(all).get(name);
-      const numbers = trait ? await this.catalog.numbersOf(trait, values) : [];
-      fresh.push({ name, values: values.filter((_, index) => !numbers[index]) });
+  /** Only near a limit does it matter which of the unknown values are really new. */
+  private async checkRoom(all: readonly Progress[], stored: readonly Trait[]): Promise<void> {
+    if (!refusalOf(all, stored)) return;
+    const exact: Progress[] = [];
+    for (const own of all) {
+      const trait = stored.find(({ name }) => name === own.name);
+      const numbers = trait ? await this.catalog.numbersOf(trait, own.unknown) : [];
+      exact.push({ ...own, unknown: own.unknown.filter((_, index) => !numbers[index]) });
     }
-    const refusal = refusalOf(fresh, all);
+    const refusal = refusalOf(exact, stored);
     if (refusal) throw refusal;
   }
 
+  /** Returns the traits whose lists had room. Known values are sent too, since a trait may have been deleted meanwhile. */
+  private async fillLists(all: readonly Progress[]): Promise<Trait[]> {
+    const open = all
+      .filter(({ trait, unknown }) => unknown.length > 0 && (trait?.size ?? 0) < LISTED_VALUES)
+      .map(({ name, values }) => ({ name, values: firstDistinct(values, LISTED_VALUES) }));
+    let filled: Trait[] = [];
+    const register = async (): Promise<void> => {
+      filled = await this.catalog.list(open);
+    };
+    if (open.length > 0)
+      await this.base.format.admit({ version: FORMAT_WITH_TRAITS_AND_SNAPSHOTS, register });
+    return filled;
+  }
+
+  private async addToDictionary(own: Progress, maxInAll: number, remembered: Remembered): Promise<Progress> {
+    const trait = own.trait!;
+    await this.base.format.admit({ version: FORMAT_WITH_VALUE_DICTIONARIES });
+    const added = await this.dictionary.add(trait, own.unknown, { maxSize: LIMITS.traitValues, maxInAll });
+    if (added === 'deleted') return { ...own, trait: undefined };
+    if (typeof added === 'string')
+      throw added === 'damaged' ? damaged(trait) : tooManyValues(own.name, added);
+    const numbers = entryOf(remembered, trait.id, Map<string, number>);
+    await forEachInTurns(added.keys(), undefined, (index) => numbers.set(own.unknown[index]!, added[index]!));
+    return progressOf(own, trait, remembered);
+  }
+
+  /** It begins anew after an interruption, which may have lost some of the numbers. */
   private recall(): Remembered {
     const { interruptions } = this.base.redis;
-    const count = sumOf([...(this.remembered?.byTrait.values() ?? [])].map(({ size }) => size));
-    if (this.remembered?.interruptions !== interruptions || count > MAX_REMEMBERED)
-      this.remembered = { interruptions, byTrait: new Map() };
-    return this.remembered;
+    const count = sumOf([...(this.memory?.remembered.values() ?? [])].map(({ size }) => size));
+    if (this.memory?.interruptions !== interruptions || count > MAX_REMEMBERED)
+      this.memory = { interruptions, remembered: new Map() };
+    return this.memory.remembered;
   }
 }
 
-const byName = (traits: readonly Trait[]): Map<string, Trait> =>
-  new Map(traits.map((trait) => [trait.name, trait]));
-
-/** Divides values into those whose numbers are at hand, and the others. */
-async function sortOut(
-  values: readonly string[],
+/** Fills in the numbers that are listed or remembered. */
+async function progressOf(
+  { name, values }: Wanted,
   trait: Trait | undefined,
-  { byTrait }: Remembered,
-): Promise<{ numbers: Map<string, number>; unknown: string[] }> {
-  const [listed, others] = trait ? [listedNumbers(trait), byTrait.get(trait.id)] : [];
-  const [numbers, unknown] = [new Map<string, number>(), [] as string[]];
+  remembered: Remembered,
+): Promise<Progress> {
+  const listed = trait && listedNumbers(trait);
+  // A list with room is out of date if the trait has a dictionary, and must be read again.
+  const others = trait?.values.length === LISTED_VALUES ? remembered.get(trait.id) : undefined;
+  const [numbers, unknown] = [[] as number[], new Set<string>()];
+  let size = trait?.size ?? 0;
   await forEachInTurns(values, undefined, (value) => {
-    const number = listed?.get(value) ?? others?.get(value);
-    if (number) numbers.set(value, number);
-    else unknown.push(value);
+    const number = value === null ? 0 : (listed?.get(value) ?? others?.get(value));
+    if (number === undefined) unknown.add(value!);
+    else size = Math.max(size, number);
+    numbers.push(number ?? 0);
   });
-  return { numbers, unknown };
+  return { name, values, trait: trait && { ...trait, size }, numbers, unknown: [...unknown] };
 }
 
-/** Undefined if all the values fit, were they new. */
-function refusalOf(fresh: readonly Wanted[], all: readonly Trait[]): Error | undefined {
-  const room = roomBeside(all);
+function firstDistinct(values: Wanted['values'], most: number): string[] {
+  const distinct = new Set<string>();
+  for (const value of values) if (value !== null && distinct.add(value).size === most) break;
+  return [...distinct];
+}
+
+/** Undefined if the unknown values fit, even if all of them are new. */
+function refusalOf(all: readonly Progress[], stored: readonly Trait[]): Error | undefined {
+  const room = roomBeside(stored);
   let inAll = 0;
-  for (const { name, values } of fresh.filter(({ values }) => values.length > 0)) {
-    inAll += values.length;
-    if (values.length > (room.valuesOf(name) ?? LIMITS.traitValues)) return tooManyValues(name, 'trait');
+  for (const { name, unknown } of all) {
+    inAll += unknown.length;
+    if (unknown.length > (room.valuesOf(name) ?? LIMITS.traitValues)) return tooManyValues(name, 'trait');
     if (inAll > room.values) return tooManyValues(name, 'all');
   }
   return undefined;

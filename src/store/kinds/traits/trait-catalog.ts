@@ -1,3 +1,4 @@
+import { Logger } from '@nestjs/common';
 import { randomBytes } from 'node:crypto';
 import { LIMITS } from '../../../config/limits';
 import { EVENT_NAME, EVENT_NAME_RULE } from '../../../config/names';
@@ -36,6 +37,7 @@ export interface TraitRoom {
 
 /** Which traits exist, and the numbers of their values. A number never comes to mean another value. */
 export class TraitCatalog {
+  private readonly logger = new Logger('Traits');
   private readonly key: string;
   private readonly failover: FailoverRepair;
 
@@ -134,7 +136,12 @@ export class TraitCatalog {
       }
     });
     // Last, so that a repair which fails midway leaves the loss for the next one to find.
-    for (const own of highest.values()) await this.skipNumbers(own);
+    for (const own of highest.values()) {
+      await this.skipNumbers(own);
+      this.logger.warn(
+        `Redis has lost the latest values of trait ${quoted(own.name)}; their users have none until it is set again`,
+      );
+    }
   }
 
   /** Enters a trait that has its id and listed values already, whatever the limit of traits. */

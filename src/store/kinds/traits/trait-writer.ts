@@ -26,6 +26,8 @@ const costsOf = (trait: Trait): WriteCosts => ({
 });
 /** String ids are looked up together, in one turn of the event loop. */
 const STRING_IDS_PER_STEP = 5_000;
+/** A user's last entry is found among their neighbours, since one map of all would hold up visits whenever it grows. */
+const OFFSETS_PER_BLOCK = 10_000;
 const WRITES_AT_ONCE = { concurrency: 2 };
 /** Small digits grow in steps of this many bytes. */
 const MIN_GROWTH_BYTES = 512;
@@ -111,28 +113,13 @@ export class TraitWriter {
 
   private async number(assignments: readonly Assignment[]): Promise<Update[]> {
     const { interruptions } = this.base.redis;
-    const wanted: Pick<Trait, 'name' | 'values'>[] = [];
-    for (const { name, values } of assignments) {
-      const distinct = new Set<string>();
-      await forEachInTurns(values, undefined, (value) => value !== null && distinct.add(value));
-      if (distinct.size > 0) wanted.push({ name, values: [...distinct] });
-    }
-    const numbered = wanted.length > 0 ? await this.numbering.number(wanted) : [];
-
-    const updates: Update[] = [];
-    for (const { name, ids, values } of assignments) {
-      const own = numbered.find(({ trait }) => trait.name === name);
-      const trait = wanted.some((set) => set.name === name) ? own?.trait : await this.catalog.find(name);
-      if (!trait) continue;
-      const numbers: number[] = [];
-      await forEachInTurns(values, undefined, (value) =>
-        numbers.push(value === null ? 0 : own!.numbers.get(value)!),
-      );
-      updates.push({ trait, ids, numbers, interruptions });
-    }
-    return updates;
+    const numbered = await this.numbering.number(assignments);
+    return numbered.flatMap(({ trait, numbers }, index) =>
+      trait ? { trait, ids: assignments[index]!.ids, numbers, interruptions } : [],
+    );
   }
 
+  /** Many traits mostly share their users, so a step has no fewer than a tenth of its ids for each. */
   private stepsOf(updates: readonly Update[]): (readonly Update[])[] {
     if (this.base.settings.userIds === 'integer') return [updates];
     const size = Math.ceil(STRING_IDS_PER_STEP / Math.min(updates.length, 10));
@@ -162,16 +149,20 @@ export class TraitWriter {
 
   private async writeUpdate(update: Update, offsetOf: OffsetOf): Promise<UserId[]> {
     const { shards, layout, keys } = this.base;
-    const byShard = new Map<number, Map<UserId, Numbered>>();
+    const blocks = new Map<number, Map<UserId, Numbered>>();
     await forEachInTurns(update.ids.keys(), undefined, (index) => {
       const id = update.ids[index]!;
       const offset = offsetOf(id);
       if (offset === undefined) return;
       const user = { id, offset, bit: layout.bitOf(offset), number: update.numbers[index]! };
-      entryOf(byShard, layout.shardOf(offset), Map<UserId, Numbered>).set(id, user);
+      entryOf(blocks, Math.floor(offset / OFFSETS_PER_BLOCK), Map<UserId, Numbered>).set(id, user);
     });
+    const byShard = new Map<number, Numbered[]>();
+    await forEachInTurns(blocks, undefined, ([block, users]) =>
+      entryOf(byShard, layout.shardOf(block * OFFSETS_PER_BLOCK), Array<Numbered>).push(...users.values()),
+    );
     const refused = await shards.map(
-      (shard) => this.writeIn(shard, update, [...byShard.get(shard.index)!.values()]),
+      (shard) => this.writeIn(shard, update, byShard.get(shard.index)!),
       [...byShard.keys()].map((index) => keys.shard(index)),
     );
     return refused.flat();

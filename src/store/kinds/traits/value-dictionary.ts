@@ -1,3 +1,4 @@
+import pMap from 'p-map';
 import { chunksOf } from '../../../lists';
 import type { RedisConnection } from '../../../redis/connection';
 import { loadScripts, type Script, type ScriptArgs } from '../../../redis/script';
@@ -61,7 +62,7 @@ export class ValueDictionary {
       for (const number of some) {
         const value =
           number > LISTED_VALUES
-            ? pages.get(pageOf(number))![(number - LISTED_VALUES - 1) % VALUES_PER_PAGE]
+            ? pages[pageOf(number)]![(number - LISTED_VALUES - 1) % VALUES_PER_PAGE]
             : trait.values[number - 1];
         if (value !== undefined) values[found++] = value;
       }
@@ -84,13 +85,15 @@ export class ValueDictionary {
     };
   }
 
-  private async readPages(trait: Trait, wanted: readonly number[]): Promise<Map<number, string[]>> {
-    const [key, pages] = [this.keysOf(trait).pages, new Map<number, string[]>()];
-    for (const some of chunksOf(wanted, PAGES_PER_READ)) {
+  /** Each page's values, at the page's index. */
+  private async readPages(trait: Trait, wanted: readonly number[]): Promise<string[][]> {
+    const [key, pages] = [this.keysOf(trait).pages, new Array<string[]>(Math.max(-1, ...wanted) + 1)];
+    const readSome = async (some: number[]): Promise<void> => {
       const texts = await this.redis.run((client) => client.hmget(key, ...some.map(String)));
       // A value ends with its newline, so one that is cut short does not count.
-      texts.forEach((text, index) => pages.set(some[index]!, (text ?? '').split('\n').slice(0, -1)));
-    }
+      texts.forEach((text, index) => (pages[some[index]!] = (text ?? '').split('\n').slice(0, -1)));
+    };
+    await pMap(chunksOf(wanted, PAGES_PER_READ), readSome, { concurrency: 2 });
     return pages;
   }
 
