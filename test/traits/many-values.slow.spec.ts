@@ -66,6 +66,27 @@ describe("when a cluster's failover loses the latest of many values", () => {
     const { client } = (await other.cluster.holdersOf(CATALOG)).master;
     expect(JSON.parse(await client.hget(CATALOG, 'org')).size).toBe(2_102);
   });
+
+  it('a write that has got a lost number does not use it', async () => {
+    const { cluster } = other;
+    const service = await startService(cluster.settings);
+    await giveOwnValues(service, range(1_001, 1));
+    const masterOf = async (key) => (await cluster.holdersOf(key)).master;
+    const [catalog, format] = [await masterOf(CATALOG), await masterOf('rollcall:format')];
+    let shard = 1;
+    while ([catalog, format].includes(await masterOf(`{${shard}}`))) shard++;
+    const [user, failOver] = [shard * 1_000_000, await prepareFailover()];
+    await setTraits(service, [user], { org: 'org 1' });
+
+    await (await masterOf(`{${shard}}`)).client.client('PAUSE', 2_000);
+    const reply = service.post('/v1/traits', { userIds: [user], traits: { org: 'lost' } });
+    await eventually(async () => expect(await catalog.client.hget(CATALOG, 'org')).toContain('"size":1002'));
+    await failOver();
+
+    expect((await reply).status).toBe(503);
+    await eventually(() => setTraits(service, [1], { org: 'new' }));
+    expect(await valuesOf(service, [1, user])).toEqual(['new', 'org 1']);
+  });
 });
 
 it('rollcall reshard copies many values to a cluster, skipped numbers included, and compares them', async () => {
