@@ -40,12 +40,12 @@ const ARMS = [
   { upTo: 1, value: 'guided', loyalty: 1.14, activates: 0.35 },
 ];
 
-export const DEMO_TRAITS = ['plan', 'country', 'onboarding'] as const;
+export const PERSON_TRAITS = ['plan', 'country', 'onboarding'] as const;
 
 export interface Person {
   habit: Habit;
   activates: number;
-  traits: Record<(typeof DEMO_TRAITS)[number], string>;
+  traits: Record<(typeof PERSON_TRAITS)[number], string>;
 }
 
 /** Who each user is. Users who are alike share one object, since there may be millions. */

@@ -1,6 +1,7 @@
 import { type Day, type DayRange, daysOf, lengthOf, MS_PER_DAY, MS_PER_HOUR } from '../calendar/day';
 import { periodAt } from '../calendar/period';
-import { diceOf, type Person, peopleOf } from './demo-people';
+import { diceOf, type Person, PERSON_TRAITS, peopleOf } from './demo-people';
+import { seatingOf, WORKSPACE_TRAITS } from './demo-workspaces';
 
 const VISITS_AFTER_CHURN = 0.004;
 
@@ -9,12 +10,14 @@ const WEEKDAY_RHYTHM = [0.97, 1, 0.99, 0.95, 0.86, 0.62, 0.68];
 const SHARE_OF_TODAY = 0.55;
 const BUSIEST_HOUR = 15;
 
+export const DEMO_TRAITS = [...PERSON_TRAITS, ...WORKSPACE_TRAITS];
+
 /** Users are numbered from 0, in the order in which they signed up. */
 export interface SimulatedDay {
   day: Day;
   visitors: number[];
   /** Those who signed up on this day, with their traits. */
-  newcomers: { user: number; traits: Person['traits'] }[];
+  newcomers: { user: number; traits: Record<(typeof DEMO_TRAITS)[number], string> }[];
   /** A user activates once, and buys only from then on. */
   activators: number[];
   buyers: number[];
@@ -23,6 +26,7 @@ export interface SimulatedDay {
 /** The visits of a growing product, whose last day is still under way. One seed gives one history. */
 export function* simulate(users: number, range: DayRange, seed: number): Generator<SimulatedDay> {
   const [personOf, churnDice] = [peopleOf(users, seed), diceOf(`${seed} churn`, users)];
+  const workspaceOf = seatingOf(users, seed);
   const people: Person[] = [];
   const [churnsOn, isActivated] = [new Float32Array(users), new Uint8Array(users)];
   const signedUp = signUpsOf(users, range);
@@ -34,7 +38,7 @@ export function* simulate(users: number, range: DayRange, seed: number): Generat
       const person = personOf(user);
       people.push(person);
       churnsOn[user] = day - person.habit.stays * Math.log(1 - churnDice(user));
-      simulated.newcomers.push({ user, traits: person.traits });
+      simulated.newcomers.push({ user, traits: { ...person.traits, ...workspaceOf(user, person) } });
     }
 
     const [dice, rhythm, elapsed] = [

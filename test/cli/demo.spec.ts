@@ -38,8 +38,14 @@ describe('rollcall demo', () => {
       true,
       true,
     ]);
-    for (const trait of ['plan', 'country', 'onboarding'])
+    for (const trait of ['plan', 'country', 'onboarding', 'workspace', 'seats'])
       expect(await api.countSegment({ trait })).toBe(5000);
+    const { values } = await api.ask('/v1/traits/workspace');
+    expect(values[0].count).toBeGreaterThan(20 * values[values.length >> 1].count);
+    const largest = { trait: 'workspace', in: [values[0].value] };
+    expect(await api.countSegment({ and: [largest, { trait: 'seats', gte: values[0].count }] })).toBe(
+      values[0].count,
+    );
     expect((await api.ask('/v1/saved-segments/regulars')).rollup.count).toBe(
       await api.count({ from: '-30d', to: 'yesterday', minDays: 10 }),
     );
