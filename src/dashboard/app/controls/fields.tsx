@@ -7,7 +7,7 @@ import { LIMITS, type Objection } from './objections';
 const NO_DATE = 'invalid';
 
 type InputProps = ControlProps<string> &
-  Pick<ComponentProps<'input'>, 'type' | 'min' | 'max'> & { means: (text: string) => string };
+  Pick<ComponentProps<'input'>, 'type' | 'min' | 'max' | 'step'> & { means: (text: string) => string };
 
 /** Reports every edit, valid or not, and never rewrites text that already `means` the value. */
 function Input({ label, value, onChange, objection, means, ...attributes }: InputProps): JSX.Element {
@@ -55,6 +55,21 @@ export function CountField({ value, onChange, ...props }: ControlProps<number>):
       value={String(value)}
       means={(text) => String(Number(text))}
       onChange={(text) => onChange(Number(text))}
+    />
+  );
+}
+
+/** Takes any number. Without one its value is NaN, which an address turns into null. */
+export function NumberField({ value, onChange, ...props }: ControlProps<number>): JSX.Element {
+  const textOf = (number: number): string => (Number.isFinite(number) ? String(number) : '');
+  return (
+    <Input
+      {...props}
+      type="number"
+      step="any"
+      value={textOf(value)}
+      means={(text) => textOf(parseFloat(text))}
+      onChange={(text) => onChange(parseFloat(text))}
     />
   );
 }

@@ -1,5 +1,7 @@
 import type { JSX } from 'preact';
 import { useId, useLayoutEffect, useRef, useState } from 'preact/hooks';
+import type { CallOptions } from '../../../client';
+import { type Answer, useAnswer } from '../service/answer.hook';
 import { useService } from '../service/service-context';
 import { formatCount } from '../text/format';
 import { ANY_EVENT } from '../text/wording';
@@ -7,10 +9,23 @@ import { type ChoiceProps, type ControlProps, Select } from './choices';
 
 /** More options than this are searched, and not scrolled through. */
 const MOST_LISTED = 30;
+/** The service is asked once the typing has paused for so long. */
+const TYPING_MS = 200;
 
-/** Chooses one of the names in the data, of which there may be a thousand. */
-export function Picker(props: ChoiceProps<string>): JSX.Element {
-  return props.options.length > MOST_LISTED ? <SearchBox {...props} /> : <Select {...props} />;
+export interface Found {
+  options: ChoiceProps<string>['options'];
+  /** Whether more match than were sent. */
+  hasMore: boolean;
+}
+
+interface PickerProps extends ChoiceProps<string> {
+  /** Searches at the service. For names that are too many for `options` to hold them all. */
+  find?: (text: string, options: CallOptions) => Promise<Found>;
+}
+
+/** Chooses one of the names in the data, of which there may be a million. */
+export function Picker(props: PickerProps): JSX.Element {
+  return props.find || props.options.length > MOST_LISTED ? <SearchBox {...props} /> : <Select {...props} />;
 }
 
 export function EventPicker(props: ControlProps<string>): JSX.Element {
@@ -18,12 +33,14 @@ export function EventPicker(props: ControlProps<string>): JSX.Element {
   return <Picker {...props} options={[[ANY_EVENT, 'Any event'], ...events]} />;
 }
 
-function SearchBox({ label, value, options, onChange, objection }: ChoiceProps<string>): JSX.Element {
+function SearchBox({ label, value, options, onChange, objection, find }: PickerProps): JSX.Element {
   const [id, list] = [useId(), useRef<HTMLUListElement>(null)];
   const [search, setSearch] = useState<{ text: string; index: number }>();
   const chosen = options.find(([option]) => option === value)?.[1] ?? value;
-  const matches = search ? matchesOf(options, search.text) : [];
+  const found = useFound(search?.text ?? '', options, find);
+  const matches = search && found.reply ? matchesOf(found.reply.options, search.text) : [];
   const listed = matches.slice(0, MOST_LISTED);
+  const note = noteOn(found, matches);
 
   useLayoutEffect(
     () => list.current?.children[search!.index]?.scrollIntoView({ block: 'nearest' }),
@@ -78,14 +95,31 @@ function SearchBox({ label, value, options, onChange, objection }: ChoiceProps<s
               </li>
             ))}
           </ul>
-          {matches.length === 0 && <p class="note">No name holds that text.</p>}
-          {matches.length > listed.length && (
-            <p class="note">Type to search all {formatCount(matches.length)}.</p>
-          )}
+          {note && <p class="note">{note}</p>}
         </div>
       )}
     </span>
   );
+}
+
+/** The options among which to look for a text. */
+function useFound(text: string, options: Found['options'], find: PickerProps['find']): Answer<Found> {
+  const asked = find ? text : '';
+  const { reply, failure } = useAnswer(asked, async (_, call) => {
+    if (asked === '') return undefined;
+    await new Promise((resolve) => setTimeout(resolve, TYPING_MS));
+    return find!(asked, call);
+  });
+  return asked === '' ? { reply: { options, hasMore: find !== undefined } } : { reply, failure };
+}
+
+function noteOn({ reply, failure }: Answer<Found>, matches: Found['options']): string | undefined {
+  if (!reply) return failure?.message ?? 'Searching…';
+  if (reply.hasMore) return 'These are a few of very many. Type to search them all.';
+  if (matches.length === 0) return 'No name holds that text.';
+  if (matches.length <= MOST_LISTED) return undefined;
+  // The empty option is no name.
+  return `Type to search all ${formatCount(matches.filter(([option]) => option !== '').length)}.`;
 }
 
 /** The shortest come first, so that a name typed in full is the one that Enter takes. */

@@ -8,7 +8,8 @@ import {
   stepsObjection,
 } from '../controls/objections';
 import type { Service } from '../service/service-context';
-import type { Group, Leaf, Node } from './segment-tree';
+import { capitalized } from '../text/format';
+import { BOUNDS, boundsOf, type Group, type Leaf, type Node } from './segment-tree';
 
 /** The first objection anywhere in a segment. */
 export function segmentObjection(node: Node, service: Service): Objection | undefined {
@@ -23,7 +24,11 @@ export function groupObjection({ operator, parts }: Group): Objection | undefine
 }
 
 export function leafObjection(leaf: Leaf, service: Service): Objection | undefined {
-  if ('trait' in leaf || 'hour' in leaf) return undefined;
+  if ('hour' in leaf) return undefined;
+  if ('trait' in leaf) {
+    const empty = boundsOf(leaf).find((bound) => !Number.isFinite(leaf[bound]));
+    return empty && { field: capitalized(BOUNDS[empty]), text: 'Enter a number to compare with.' };
+  }
   if ('online' in leaf) return minutesObjection(leaf.online);
   if ('saved' in leaf) {
     if (service.savedSegments.some(({ name }) => name === leaf.saved)) return undefined;

@@ -17,6 +17,14 @@ export type Node = Condition | Group;
 
 export const DEFAULT_FUNNEL_DAYS = 7;
 
+/** The comparisons of a trait condition, in words. */
+export const BOUNDS = { gt: 'more than', gte: 'at least', lt: 'less than', lte: 'at most' } as const;
+
+export type Bound = keyof typeof BOUNDS;
+
+export const boundsOf = (leaf: TraitLeaf): Bound[] =>
+  (Object.keys(BOUNDS) as Bound[]).filter((bound) => leaf[bound] !== undefined);
+
 const OPERATORS = ['and', 'or', 'xor'] as const;
 
 const isObject = (value: unknown): value is Record<string, unknown> =>
@@ -49,6 +57,8 @@ export function nodeOf(segment: unknown): Node {
 function isLeafField([field, value]: [string, unknown]): boolean {
   if (value === undefined) return true;
   if (field === 'in') return Array.isArray(value) && value.every((one) => typeof one !== 'object');
+  // The address holds null while the field is empty.
+  if (field in BOUNDS) return typeof value === 'number' || value === null;
   if (field === 'funnel') return Array.isArray(value) && value.every((one) => typeof one === 'string');
   return (
     typeof value === (['minDays', 'minStreak', 'within', 'online'].includes(field) ? 'number' : 'string')

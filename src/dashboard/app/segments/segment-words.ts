@@ -2,7 +2,16 @@ import type { Segment } from '../../../client';
 import { type Range, readRange } from '../text/days';
 import { counted, formatSpan } from '../text/format';
 import { named } from '../text/wording';
-import { DEFAULT_FUNNEL_DAYS, type Leaf, type Node, nodeOf, type Selection } from './segment-tree';
+import {
+  BOUNDS,
+  boundsOf,
+  DEFAULT_FUNNEL_DAYS,
+  type Leaf,
+  type Node,
+  nodeOf,
+  type Selection,
+  type TraitLeaf,
+} from './segment-tree';
 
 interface Context {
   today: string;
@@ -24,10 +33,7 @@ function nodeWords(node: Node, context: Context, isNested = false): string {
 
 function leafWords(leaf: Leaf, isNegated: boolean, { today, defaultEvent }: Context): string {
   if ('saved' in leaf) return `${isNegated ? 'are not' : 'are'} in “${leaf.saved}”`;
-  if ('trait' in leaf) {
-    const values = leaf.in?.map((value) => `“${String(value)}”`).join(' or ');
-    return `${isNegated ? 'do not have' : 'have'} ${values ? `${leaf.trait} ${values}` : `any ${leaf.trait}`}`;
-  }
+  if ('trait' in leaf) return `${isNegated ? 'do not have' : 'have'} ${traitWords(leaf)}`;
   if ('online' in leaf)
     return `${isNegated ? 'were not' : 'were'} online in the last ${counted(leaf.online, 'minute')}`;
   if ('hour' in leaf) return `${isNegated ? 'were not' : 'were'} seen in the hour from ${leaf.hour}`;
@@ -38,6 +44,15 @@ function leafWords(leaf: Leaf, isNegated: boolean, { today, defaultEvent }: Cont
   }
   const event = named(leaf.event ?? defaultEvent);
   return `${isNegated ? 'did not do' : 'did'} ${event}${frequencyWords(leaf)}${rangeWords(leaf, today)}`;
+}
+
+function traitWords(leaf: TraitLeaf): string {
+  const values = leaf.in?.map((value) => `“${String(value)}”`).join(' or ');
+  const bounds = boundsOf(leaf)
+    .map((bound) => `${BOUNDS[bound]} ${leaf[bound]!}`)
+    .join(' and ');
+  if (!bounds) return values ? `${leaf.trait} ${values}` : `any ${leaf.trait}`;
+  return values ? `${leaf.trait} ${values}, if that is ${bounds}` : `${leaf.trait} of ${bounds}`;
 }
 
 function frequencyWords({ match = 'any', minDays, within, minStreak }: Selection): string {
