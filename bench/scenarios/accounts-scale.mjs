@@ -8,6 +8,7 @@ import {
   filterOf,
   loadAccounts,
   ONE_ACCOUNT,
+  outdateKept,
 } from '../support/accounts.mjs';
 import { USUAL_IDS } from '../support/days.mjs';
 import { settle } from '../support/loading.mjs';
@@ -50,6 +51,7 @@ async function timeQuestions(stores, cacheMb) {
   // A service that has just started repairs the store and warms its cache.
   await Promise.all(services.map(({ api }) => settle(api)));
   for (const [question, { work, ask }] of Object.entries(QUESTIONS)) {
+    for (const [index, { api }] of services.entries()) await outdateKept(api, SIZES[index]);
     const times = stores.map(() => []);
     for (const [round, window] of ACCOUNT_WINDOWS.entries()) {
       for (const [index, { api }] of services.entries()) {

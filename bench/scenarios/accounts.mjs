@@ -8,6 +8,7 @@ import {
   loadAccounts,
   ONE_ACCOUNT,
   ONE_COUNTRY,
+  outdateKept,
 } from '../support/accounts.mjs';
 import { DAYS, numbersBelow, USUAL_IDS, WINDOWS } from '../support/days.mjs';
 import { settle } from '../support/loading.mjs';
@@ -78,6 +79,7 @@ async function peersOf(warehouse, question) {
 
 async function timeQuestions(apis, warehouse) {
   for (const [question, { work, ask }] of Object.entries(ACCOUNT_QUESTIONS)) {
+    await outdateKept(apis.kept, SIZE);
     const asker = (api) => (window) => ask(api, window);
     const own = { unkept: asker(apis.unkept), kept: asker(apis.kept) };
     const { unkept, kept, ...peers } = await race(ACCOUNT_WINDOWS, {

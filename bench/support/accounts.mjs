@@ -2,6 +2,7 @@
 import { DAYS, numbersBelow, WINDOWS } from './days.mjs';
 import { loadBitmaps } from './loading.mjs';
 import { ACCOUNT, COUNTRY } from './members.mjs';
+import { BLOCK_IDS, blocksOf } from './population.mjs';
 import { retainedCounts } from './questions.mjs';
 import { loadTrait } from './trait-loading.mjs';
 
@@ -48,6 +49,14 @@ export const ACCOUNT_QUESTIONS = {
 export async function allGroups(api, { range }) {
   const body = await api.sendJson('/v1/segments/groups', { segment: range, by: unit, format: 'csv' });
   return (await body.text()).trimEnd().split('\n').slice(1);
+}
+
+/** Takes a user of each block out of their account and back, so that no question finds what another one kept. */
+export async function outdateKept(api, { ids }) {
+  for (const id of blocksOf(ids).map((block) => block * BLOCK_IDS)) {
+    await api.setTraits([id], { [unit]: null });
+    await api.setTraits([id], { [unit]: ACCOUNT.values[ACCOUNT.indexOf(id)] });
+  }
 }
 
 export async function loadAccounts(store, size) {
