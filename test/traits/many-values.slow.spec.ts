@@ -78,10 +78,13 @@ describe("when a cluster's failover loses the latest of many values", () => {
     const [user, failOver] = [shard * 1_000_000, await prepareFailover()];
     await setTraits(service, [user], { org: 'org 1' });
 
-    await (await masterOf(`{${shard}}`)).client.client('PAUSE', 2_000);
+    const { client: paused } = await masterOf(`{${shard}}`);
+    await paused.client('PAUSE', 10_000, 'WRITE');
     const reply = service.post('/v1/traits', { userIds: [user], traits: { org: 'lost' } });
     await eventually(async () => expect(await catalog.client.hget(CATALOG, 'org')).toContain('"size":1002'));
     await failOver();
+    await eventually(() => expect(service.logs).toContain('info: Connected again'));
+    await paused.client('UNPAUSE');
 
     expect((await reply).status).toBe(503);
     await eventually(() => setTraits(service, [1], { org: 'new' }));
