@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import pMap from 'p-map';
 import Papa from 'papaparse';
 import { bodyOf, pagesOf } from './api';
-import { Model } from './model';
+import { Model, shift } from './model';
 import { CHANGES, recordHistory } from './model-changes';
 import {
   accountChangesAmong,
@@ -254,6 +254,11 @@ export async function compareWithModel(service, users, { seed = 1, rounds = 4 } 
   }
   await compareManyWarnings(service, model);
   const [{ timeZone, restDays = ['saturday', 'sunday'] }] = sample(streakRules, seed, 1);
+  // A change may have dropped the last days, and so ended every streak.
+  for (const ago of run(0, 6)) {
+    const visit = { ids: users.slice(0, 12 - 2 * ago), day: shift(TODAY, -ago), event: 'view' };
+    await CHANGES.record(service, model, visit);
+  }
   const rules = { event: 'view', restEvent: 'buy', timeZone, restDays };
   const { entries } = await compareLeaderboard(service, model, { ...rules, rank: 'streak', limit: 2 });
   await CHANGES.erase(service, model, { ids: entries.map(({ userId }) => userId) });
