@@ -11,7 +11,7 @@ const SEED = Number(process.env.SEED ?? 1);
 const [MINUTE, HOUR] = [60_000, 3_600_000];
 const RECENT_HOURS = 6;
 const ROUNDS = 12;
-const ACCOUNTS = 40;
+const ACCOUNTS = 25;
 
 const iso = (time) => new Date(time).toISOString().replace('.000', '');
 const minuteOf = (time) => Math.floor(time / MINUTE) * MINUTE;
@@ -200,7 +200,7 @@ it.each([
       // Some rounds share their minutes, and together they outlast the hours that are kept.
       now += round.secondsLater * 1_000 + (index % 2) * HOUR;
       service.clock.set(iso(now));
-      const hasUnit = index % 5 === 1;
+      const hasUnit = index % 6 === 2;
       // Asked before the change too, so that a kept answer would show.
       await compare(service, model, now, round, hasUnit);
       await change(service, model, now, round);

@@ -9,6 +9,7 @@ import {
   accountQuestions,
   changesAmong,
   FIRST_DAY,
+  LARGE_TRAITS,
   questionsAbout,
   sample,
   scores,
@@ -183,14 +184,13 @@ async function compareValues(service, model, name, query) {
   expectPages(query, pages, 'values', model.countsOf(name).filter(isFound));
 }
 
-async function compareAccounts(service, model, { unit, limit, search, selection, segment, reports }) {
-  const { count } = unwarned(
-    await service.ask('/v1/active/count', { ...selection, unit }),
-    model,
-    selection,
-    { trait: unit },
-  );
-  expect([unit, selection, count]).toEqual([unit, selection, model.lift(unit).segment(selection).size]);
+async function compareAccounts(service, model, { unit, limit, search, selections, segment, reports }) {
+  const lifted = model.lift(unit);
+  for (const selection of selections) {
+    const reply = await service.ask('/v1/active/count', { ...selection, unit });
+    const { count } = unwarned(reply, model, selection, { trait: unit });
+    expect([unit, selection, count]).toEqual([unit, selection, lifted.segment(selection).size]);
+  }
   await compareUnits(service, model, { segment, unit, limit });
   await compareGroups(service, model, { segment, by: unit, limit });
   await compareValues(service, model, unit === 'score' ? unit : 'account', { limit, search });
@@ -214,12 +214,14 @@ async function compareAllHistory(service, model) {
 /** The changes come one at a time here, so that none hides behind another what it should have outdated. */
 async function compareAccountsAmidChanges(service, model, users, seed) {
   const [changes] = sample(accountChangesAmong(users), seed, 1);
-  const questions = sample(accountQuestions, seed, changes.length / 2);
+  const units = ['account', ['account', 'score', 'country', 'seats'][Math.floor(seed / 2) % 4]];
+  const questions = sample(accountQuestions, seed, 2).map((one, index) => ({ ...one, unit: units[index] }));
   await compareAllHistory(service, model);
   for (const [index, change] of changes.entries()) {
     await CHANGES[change.kind](service, model, change);
     await compareAllHistory(service, model);
-    await compareAccounts(service, model, questions[Math.floor(index / 2)]);
+    // Each question is asked twice, with two changes between.
+    if (index % 3 !== 1) await compareAccounts(service, model, questions[Math.floor(index / 3)]);
   }
 }
 
@@ -253,6 +255,9 @@ export async function compareWithModel(service, users, { seed = 1, rounds = 4 } 
     earlier = questions;
   }
   await compareManyWarnings(service, model);
+  await compareAccountsAmidChanges(service, model, users, seed);
+  await compareScores(service, model, users, sample(scores, seed, 1)[0]);
+  for (const name of Object.keys(LARGE_TRAITS)) await CHANGES.deleteTrait(service, model, { name });
   const [{ timeZone, restDays = ['saturday', 'sunday'] }] = sample(streakRules, seed, 1);
   // A change may have dropped the last days, and so ended every streak.
   for (const ago of run(0, 6)) {
@@ -263,6 +268,4 @@ export async function compareWithModel(service, users, { seed = 1, rounds = 4 } 
   const { entries } = await compareLeaderboard(service, model, { ...rules, rank: 'streak', limit: 2 });
   await CHANGES.erase(service, model, { ids: entries.map(({ userId }) => userId) });
   await compareStreaks(service, model, users, rules);
-  await compareAccountsAmidChanges(service, model, users, seed);
-  await compareScores(service, model, users, sample(scores, seed, 1)[0]);
 }

@@ -199,10 +199,9 @@ const reports = fc.record({
 });
 
 export const accountQuestions = fc.record({
-  unit: fc.constantFrom('account', 'account', 'account', 'account', 'score', 'country', 'seats'),
   limit: fc.integer({ min: 20, max: 150 }),
   search: fc.constantFrom(undefined, 'ACME', 'üNÏ 1', ', "', '=', '.5', '1'),
-  selection,
+  selections: fc.tuple(selection, selection, selection),
   segment: fc.oneof(leaf, segment),
   reports,
 });
