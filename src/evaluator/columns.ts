@@ -17,7 +17,7 @@ interface Kernels extends Record<'unite' | 'count' | 'lookUp', Kernel> {
 }
 
 const ROWS = 32;
-const ROW_BYTES = 1024;
+const ROW_BYTES = 2048;
 const ROW_WORDS = ROW_BYTES / 4;
 const BLOCK_USERS = ROWS * ROW_WORDS;
 const BLOCK_BYTES = ROWS * ROW_BYTES;
