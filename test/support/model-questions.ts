@@ -199,7 +199,7 @@ const reports = fc.record({
 });
 
 export const accountQuestions = fc.record({
-  limit: fc.integer({ min: 20, max: 150 }),
+  limit: fc.integer({ min: 8, max: 25 }),
   search: fc.constantFrom(undefined, 'ACME', 'üNÏ 1', ', "', '=', '.5', '1'),
   selections: fc.tuple(selection, selection, selection),
   segment: fc.oneof(leaf, segment),
