@@ -39,6 +39,7 @@ it.each([
   [{ trait: 'Plan' }, 'The trait "Plan" has no data; did you mean "plan"?'],
   [{ trait: 'plan', in: ['PRO'] }, 'The trait "plan" has no value "PRO"; did you mean "pro"?'],
   [{ trait: 'plan', in: ['enterprise'] }, 'The trait "plan" has no value "enterprise"'],
+  [{ trait: 'plan', in: ['1O'], gte: 5 }, 'The trait "plan" has no value "1O"'],
 ])('warns of %j', async (segment, warning) => {
   expect(await count(segment)).toEqual({ count: 0, warnings: [warning] });
 });
