@@ -17,7 +17,8 @@ interface Kernels extends Record<'unite' | 'count' | 'lookUp', Kernel> {
 }
 
 const ROWS = 32;
-const ROW_BYTES = 2048;
+/** Not a power of two, since rows would then push one another out of the processor's cache. */
+const ROW_BYTES = 2048 + 64;
 const ROW_WORDS = ROW_BYTES / 4;
 const BLOCK_USERS = ROWS * ROW_WORDS;
 const BLOCK_BYTES = ROWS * ROW_BYTES;
@@ -27,11 +28,11 @@ const [NUMBERS, USERS, TABLES] = [0, BLOCK_BYTES, 2 * BLOCK_BYTES];
 
 /** The steps of a transposition: how far apart the rows are that swap bits, and which bits. */
 const SWAPS = [
-  { distance: 16, mask: 0x0000ffff },
-  { distance: 8, mask: 0x00ff00ff },
-  { distance: 4, mask: 0x0f0f0f0f },
-  { distance: 2, mask: 0x33333333 },
   { distance: 1, mask: 0x55555555 },
+  { distance: 2, mask: 0x33333333 },
+  { distance: 4, mask: 0x0f0f0f0f },
+  { distance: 8, mask: 0x00ff00ff },
+  { distance: 16, mask: 0x0000ffff },
 ];
 
 /** A memory cannot shrink, so a larger one is used only once. */
@@ -109,14 +110,14 @@ class Workspace {
   loadColumn(block: number, rows: readonly Uint8Array[]): void {
     rows.forEach((row, index) => this.loadRow(block + index * ROW_BYTES, row));
     this.bytes.fill(0, block + rows.length * ROW_BYTES, block + BLOCK_BYTES);
-    this.transpose(block);
+    this.transpose(block, rows.length);
   }
 
-  /** Swaps bit `b` of each word in row `r` with bit `r` of that word in row `b`. */
-  transpose(block: number): void {
+  /** Swaps bit `b` of each word in row `r` with bit `r` of that word in row `b`. The rows after the used ones are empty. */
+  transpose(block: number, usedRows = ROWS): void {
     for (const { distance, mask } of SWAPS) {
       const bytes = distance * ROW_BYTES;
-      for (let rows = block; rows < block + BLOCK_BYTES; rows += 2 * bytes)
+      for (let rows = block; rows < block + usedRows * ROW_BYTES; rows += 2 * bytes)
         this.kernels.swapBits(rows, rows + bytes, distance, mask, bytes);
     }
   }
@@ -139,7 +140,7 @@ export function countByNumber(scan: Scan): Promise<Uint8Array> {
  * for a number says in which of them it has a user. So one step for each user serves them all.
  */
 export function liftToNumbers(scan: Scan, setCount: number): Promise<Uint8Array[]> {
-  const numbers = Math.max(BLOCK_USERS, 2 ** scan.width);
+  const numbers = Math.ceil(2 ** scan.width / BLOCK_USERS) * BLOCK_USERS;
   const tableAt = (index: number): number => TABLES + index * 4 * numbers;
   return Workspace.lend(Math.ceil(setCount / ROWS) * 4 * numbers, async (space) => {
     await space.forEachBlock(scan, (sets) =>

@@ -96,9 +96,11 @@ export class Evaluator {
     const steps = distinctOf(outputs);
     if (steps.length === 0) return;
     const plan = await Plan.of(steps, scope.signal);
+    let empty: Uint8Array = new Uint8Array();
     for await (const stretches of this.streaming.stretches(plan, scope.shard, 0, scope.signal)) {
       const { start, bytes } = stretches[0]!;
-      yield spread(outputs, steps, stretches, { start, bytes: emptyBytes(bytes.length) });
+      if (empty.length < bytes.length) empty = emptyBytes(bytes.length);
+      yield spread(outputs, steps, stretches, { start, bytes: empty.subarray(0, bytes.length) });
     }
   }
 

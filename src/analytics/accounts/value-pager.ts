@@ -60,11 +60,12 @@ export class ValuePager {
     after?: CountedValue,
   ): AsyncGenerator<CountedValue[]> {
     const [turns, sought, { interruptions }] = [new Turns(), search?.toLowerCase(), this.redis];
-    const ties = await tiesOf(counts, after?.count ?? Infinity, turns);
-    let wanted = limit;
+    let [wanted, most] = [trait ? limit : 0, after?.count ?? Infinity];
     // A search may find few among those that it reads, so each round reads more.
-    for (let enough = limit; ties.length > 0 && wanted > 0; enough *= 4) {
-      const round = takeAtLeast(enough, ties);
+    for (let enough = limit; most > 0 && wanted > 0; enough *= 4) {
+      const least = floorOf(counts, most, enough);
+      const round = await tiesOf(counts, least, most, turns);
+      most = least - 1;
       const texts = unlessDeleted(
         await this.catalog.valuesOf(trait!, ([] as number[]).concat(...round.map(([, numbers]) => numbers))),
       );
@@ -98,20 +99,26 @@ export function unlessDeleted(values: string[] | typeof AGAIN): string[] {
 
 type Tie = [count: number, numbers: number[]];
 
-/** The numbers of the values with each count up to `most`, from the highest count down. */
-async function tiesOf(counts: Uint32Array, most: number, turns: Turns): Promise<Tie[]> {
-  const byCount = new Map<number, number[]>();
+/** The highest power of two from which, up to `most`, enough of the counts lie; 1 if there is none. */
+function floorOf(counts: Uint32Array, most: number, enough: number): number {
+  const byLeadingZeros = new Uint32Array(33);
   for (let number = 1; number < counts.length; number++) {
-    const count = counts[number]!;
-    if (count > 0 && count <= most) entryOf(byCount, count, Array).push(number);
-    if (number % VALUES_AT_ONCE === 0 && turns.isOver) await turns.next();
+    if (counts[number]! <= most) byLeadingZeros[Math.clz32(counts[number]!)]!++;
   }
-  return [...byCount].sort(([a], [b]) => b - a);
+  let [zeros, found] = [0, byLeadingZeros[0]!];
+  while (zeros < 31 && found < enough) found += byLeadingZeros[++zeros]!;
+  return 2 ** (31 - zeros);
 }
 
-/** Removes the first ties that together hold so many values, and returns them. */
-function takeAtLeast(values: number, ties: Tie[]): Tie[] {
-  let held = 0;
-  const last = ties.findIndex(([, { length }]) => (held += length) >= values);
-  return ties.splice(0, last < 0 ? ties.length : last + 1);
+/** The numbers of the values with each count from `most` down to `least`. */
+async function tiesOf(counts: Uint32Array, least: number, most: number, turns: Turns): Promise<Tie[]> {
+  const byCount = new Map<number, number[]>();
+  for (let from = 1; from < counts.length; from += VALUES_AT_ONCE) {
+    for (let number = from; number < Math.min(from + VALUES_AT_ONCE, counts.length); number++) {
+      const count = counts[number]!;
+      if (count >= least && count <= most) entryOf(byCount, count, Array).push(number);
+    }
+    if (turns.isOver) await turns.next();
+  }
+  return [...byCount].sort(([a], [b]) => b - a);
 }
