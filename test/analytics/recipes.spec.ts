@@ -252,6 +252,13 @@ describeRecipe('A monthly bill by active users', () => {
     });
   });
 
+  it.each(['2020-05', '2020-06'])('stores no bill for %s, which has not ended', async (month) => {
+    const bills = new Map();
+
+    await expect(recipes.billOf(rollcall, bills, month)).rejects.toThrow('has not ended');
+    expect(bills.size).toBe(0);
+  });
+
   it('stores no bill when the trait is gone', async () => {
     const bills = new Map();
     await rollcall.deleteTrait({ name: 'workspace' });
