@@ -43,18 +43,22 @@ export async function flatMapInTurns<Item, Result>(
 
 const SORTED_AT_ONCE = 2_000;
 
-/** The first `limit` of some distinct texts, in order. It is a quicksort that leaves the rest unsorted. */
-export async function sortInTurns(texts: readonly string[], limit: number, turns: Turns): Promise<string[]> {
+/** The first `limit` of some distinct items, in order. It is a quicksort that leaves the rest unsorted. */
+export async function sortInTurns<Item>(
+  items: readonly Item[],
+  compare: (a: Item, b: Item) => number,
+  limit: number,
+  turns: Turns,
+): Promise<Item[]> {
   if (turns.isOver) await turns.next();
-  if (texts.length <= SORTED_AT_ONCE) return texts.toSorted().slice(0, limit);
-  const pivot = texts[Math.floor(Math.random() * texts.length)]!;
-  const [lower, higher]: [string[], string[]] = [[], []];
-  for (const some of chunksOf(texts, SORTED_AT_ONCE)) {
-    for (const text of some) (text < pivot ? lower : higher).push(text);
+  if (items.length <= SORTED_AT_ONCE) return items.toSorted(compare).slice(0, limit);
+  const pivot = items[Math.floor(Math.random() * items.length)]!;
+  const [lower, higher]: [Item[], Item[]] = [[], []];
+  for (const some of chunksOf(items, SORTED_AT_ONCE)) {
+    for (const item of some) (compare(item, pivot) < 0 ? lower : higher).push(item);
     if (turns.isOver) await turns.next();
   }
-  const first = await sortInTurns(lower, limit, turns);
-  return first.length === limit
-    ? first
-    : first.concat(await sortInTurns(higher, limit - first.length, turns));
+  const first = await sortInTurns(lower, compare, limit, turns);
+  if (first.length === limit) return first;
+  return first.concat(await sortInTurns(higher, compare, limit - first.length, turns));
 }

@@ -1,5 +1,5 @@
 import { chunksOf } from '../lists';
-import type { Operator, UserSet } from '../sets/user-set';
+import type { Lookup, Operator, UserSet } from '../sets/user-set';
 import { Turns } from '../turns';
 import { longestOf, type Source, type SourcesOf, type Step } from './plan';
 import { SplitMap } from './split-map';
@@ -92,7 +92,7 @@ class Steps {
   }
 
   /** Only the highest digits can be missing. */
-  lookUp(table: Uint8Array, digits: readonly Output[]): Output {
+  lookUp(table: Lookup['table'], digits: readonly Output[]): Output {
     const inputs = digits.filter((digit) => digit !== undefined);
     if (inputs.length === 0) return undefined;
     return { operator: 'lookup', table, inputs, bytes: longestOf(inputs), number: this.count++ };

@@ -1,6 +1,6 @@
 import type { SliceRequest } from '../redis/slices';
 import type { StoredSet } from '../sets/stored-set';
-import type { Operator } from '../sets/user-set';
+import type { Lookup, Operator } from '../sets/user-set';
 import { forEachInTurns } from '../turns';
 import { SplitMap } from './split-map';
 import { childrenFirst } from './walk';
@@ -39,7 +39,7 @@ export interface Read extends Source {
 export interface Operation {
   readonly operator: Operator | 'lookup';
   /** For a lookup. */
-  readonly table?: Uint8Array;
+  readonly table?: Lookup['table'];
   readonly bytes: number;
   inputs: Step[];
 }
@@ -48,6 +48,8 @@ export interface Operation {
 export type Step = (Read | Operation) & { readonly number?: number };
 
 export const mapOfSteps = <Value>(): SplitMap<Step, Value> => new SplitMap(({ number = 0 }) => number >>> 12);
+
+export type Tables = ReadonlyMap<Step, Uint8Array>;
 
 /** A source became shorter while a query read it. The query must start again. */
 export class SourceLostError extends Error {}
@@ -63,6 +65,7 @@ export class Plan {
   readonly steps: Step[] = [];
   readonly reads: Read[] = [];
   readonly operations: Operation[] = [];
+  private readonly lookups: Operation[] = [];
   /** Whether any step's result is needed twice. */
   sharesWork = false;
   private readonly uses = mapOfSteps<number>();
@@ -76,6 +79,11 @@ export class Plan {
     return plan;
   }
 
+  /** The table of each lookup, for the digits that have been read so far. */
+  async tables(): Promise<Tables> {
+    return new Map(await Promise.all(this.lookups.map(async (step) => [step, await step.table!()] as const)));
+  }
+
   /** How often a step is an input or an output. */
   usesOf(step: Step): number {
     return this.uses.get(step) ?? 0;
@@ -85,6 +93,7 @@ export class Plan {
     this.steps.push(step);
     if (step.operator === 'read') this.reads.push(step);
     else this.operations.push(step);
+    if (step.operator === 'lookup') this.lookups.push(step);
     for (const input of inputsOf(step)) this.use(input);
   }
 

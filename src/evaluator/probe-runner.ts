@@ -49,11 +49,15 @@ export class ProbeRunner {
       probeVirtual(virtual, bits, values, signal),
     ]);
 
+    const tables = await plan.tables();
     await forEachInTurns(plan.operations, signal, (operation) => {
-      const [{ operator, table }, inputs] = [operation, operation.inputs.map((input) => values.get(input)!)];
+      const { operator } = operation;
+      const inputs = operation.inputs.map((input) => values.get(input)!);
       values.set(
         operation,
-        operator === 'lookup' ? lookUp(inputs, table!, bits.length) : inputs.reduce(OPERATIONS[operator]),
+        operator === 'lookup'
+          ? lookUp(inputs, tables.get(operation)!, bits.length)
+          : inputs.reduce(OPERATIONS[operator]),
       );
     });
     return plan.outputs.map((output) =>

@@ -6,12 +6,12 @@ import { FoldReducer } from './fold-reducer';
 import { longestOf, type Plan, type ScratchSpace } from './plan';
 import { ScriptRunner } from './script-runner';
 import { type Round, SliceFeed } from './slice-feed';
-import { TileProgram } from './tile-program';
+import { type TileInput, TileProgram } from './tile-program';
 import { uniteVirtual } from './virtual-sources';
 
 interface Tile {
   program: TileProgram;
-  round: Round;
+  round: Round & TileInput;
   /** Counted from the start of the round. */
   start: number;
   bytes: number;
@@ -36,7 +36,7 @@ export class StreamingRunner {
     const counts = plan.outputs.map(() => 0);
     for await (const { program, round, start, bytes } of this.tiles(plan, bitmaps.length, shard, 0, signal)) {
       const parts = bitmaps.map((bitmap) => bitmap.subarray(round.start + start));
-      program.run(round.slices, start, bytes, counts, parts);
+      program.run(round, start, bytes, counts, parts);
     }
     return counts;
   }
@@ -53,7 +53,7 @@ export class StreamingRunner {
     for await (const { program, round, start, bytes } of tiles) {
       if ((room[0]?.length ?? 0) < bytes) room = plan.outputs.map(() => emptyBytes(bytes));
       const copies = room.map((own) => own.fill(0, bytes, bytes + 3).subarray(0, bytes));
-      program.run(round.slices, start, bytes, [], copies);
+      program.run(round, start, bytes, [], copies);
       yield copies.map((copy) => ({ start: round.start + start, bytes: copy }));
     }
   }
@@ -69,7 +69,8 @@ export class StreamingRunner {
     try {
       const plan = await reducer.reduce(await uniteVirtual(whole, signal));
       const program = await TileProgram.of(plan, copiedOutputs, signal);
-      for await (const round of this.feed.rounds(plan.reads, fromByte, longestOf(plan.outputs))) {
+      for await (const read of this.feed.rounds(plan.reads, fromByte, longestOf(plan.outputs))) {
+        const round = { ...read, tables: await plan.tables() };
         for (let start = 0; start < round.bytes; start += program.tileBytes) {
           signal.throwIfAborted();
           yield { program, round, start, bytes: Math.min(program.tileBytes, round.bytes - start) };

@@ -15,7 +15,7 @@ interface LookUp {
   action: 'lookup';
   target: number;
   digits: number[];
-  table: Uint8Array;
+  step: Step;
 }
 
 export type Instruction = Move | LookUp | ({ action: 'count' } & Intersections);
@@ -69,7 +69,7 @@ export class TileAssembler {
     if (operator === 'read') {
       this.emit('load', slot, this.loads++);
     } else if (operator === 'lookup') {
-      this.instructions.push({ action: operator, target: slot, digits: inputs, table: step.table! });
+      this.instructions.push({ action: operator, target: slot, digits: inputs, step });
     } else if (second === undefined) {
       this.emit('or', slot, first!);
     } else {

@@ -3,7 +3,7 @@ import { forEachInTurns } from '../turns';
 import { lookUp } from './columns';
 import { countIntersections, roomForList } from './intersections';
 import { BLOCK_BYTES, kernels, workspace } from './kernels';
-import type { Plan } from './plan';
+import type { Plan, Tables } from './plan';
 import { type Instruction, TileAssembler } from './tile-assembler';
 
 // A tile is small enough that its working set stays in the processor's cache, and that the event
@@ -19,6 +19,12 @@ const CALLS_PER_LOOKUP = 500;
 function callsOf(instruction: Instruction): number {
   if (instruction.action === 'count') return instruction.cells.length;
   return instruction.action === 'lookup' ? CALLS_PER_LOOKUP : 1;
+}
+
+export interface TileInput {
+  /** The bytes of each read. */
+  slices: readonly Uint8Array[];
+  tables: Tables;
 }
 
 /** A plan as kernel calls on one tile: the same few kilobytes of every key that it reads. */
@@ -41,11 +47,11 @@ export class TileProgram {
   }
 
   /**
-   * Computes one tile of `slices`, which hold the bytes of each read. Adds the size of each counted output to
+   * Computes one tile of its input. Adds the size of each counted output to
    * `counts`, and writes each copied one to the start of its place in `copies`.
    */
   run(
-    slices: readonly Uint8Array[],
+    { slices, tables }: TileInput,
     start: number,
     bytes: number,
     counts: number[],
@@ -61,7 +67,7 @@ export class TileProgram {
         continue;
       }
       if (instruction.action === 'lookup') {
-        lookUp(instruction.digits.map(slotAt), instruction.table, slotAt(instruction.target));
+        lookUp(instruction.digits.map(slotAt), tables.get(instruction.step)!, slotAt(instruction.target));
         continue;
       }
       const { action, target, first, second } = instruction;

@@ -14,11 +14,14 @@ export interface Combination {
   readonly isCondition?: true;
 }
 
-/** The users whose number, with the operands as its binary digits, is set in the bitmap `table`. */
+/** The users whose number, with the operands as its binary digits, is set in a bitmap. */
 export interface Lookup {
   readonly kind: 'lookup';
   readonly operands: readonly UserSet[];
-  readonly table: Uint8Array;
+  /** Equal for lookups of the same digits that select the same users. */
+  readonly name: string;
+  /** The bitmap. It is asked for after digits are read, so that it knows every number in them. */
+  readonly table: () => Promise<Uint8Array>;
 }
 
 export const NOBODY: UserSet = { kind: 'or', operands: [] };

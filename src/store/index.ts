@@ -25,6 +25,7 @@ export {
   tooManyValues,
   TraitCatalog,
   type TraitRoom,
+  unlessDeleted,
   WHILE_TRAITS_GROW,
 } from './kinds/traits/trait-catalog';
 export { type Definition, type SavedRollup, SavedSegments } from './kinds/saved-segments';

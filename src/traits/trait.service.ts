@@ -68,7 +68,7 @@ export class TraitService {
     const counts = trait
       ? await this.values.usersByValue(withAnyValue(trait), trait, signal)
       : new Uint32Array();
-    const page = this.pager.page({ trait, counts, search }, start, limit);
+    const page = this.pager.page({ trait, counts, search }, start, { limit, signal });
     return { name, ...(await this.warnings.attach([{ trait: name, stored: trait }], page)) };
   }
 

@@ -177,6 +177,22 @@ describe('a file of groups', () => {
   });
 });
 
+describe('a search among values', () => {
+  it.each([
+    ['ΟΔΟΣ', 'ΟΔΟΣΑ'],
+    ['STRASSE', 'Hauptstraße'],
+    ['cafe\u0301', 'CAFÉ'],
+  ])('for %s finds %s', async (search, value) => {
+    const service = await fixture.start();
+    await assign(service, unit, [
+      [1, value],
+      [2, 'acme'],
+    ]);
+
+    expect((await service.ask(`/v1/traits/${unit}`, { search })).values).toEqual([{ value, count: 1 }]);
+  });
+});
+
 describe('a trait of thousands of values', () => {
   const ACCOUNTS = 20_000;
   // Their numbers are in another order than their texts.

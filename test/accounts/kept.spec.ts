@@ -3,7 +3,7 @@ import { bodyOf } from '../support/api';
 import { cacheUseDuring, TODAY, YESTERDAY } from '../support/repeated.questions';
 import { useRedis } from '../support/service';
 import { Tap } from '../support/tap';
-import { setTraits } from '../support/traits';
+import { range, setTraits } from '../support/traits';
 
 const fixture = useRedis();
 
@@ -102,6 +102,27 @@ describe('a user who moves during a question, at whichever step', () => {
     });
 
     expect(answers).toEqual([1]);
+  });
+
+  it('is selected by a number among hundreds, though each step of the question brings a new one', async () => {
+    const tap = await Tap.before(fixture.redis);
+    const [slow, other] = [await fixture.start({ REDIS_URL: tap.url }), await fixture.start()];
+    await assign(
+      other,
+      'spend',
+      range(300).map((user) => [user, user]),
+    );
+    let [spend, isAsking] = [1_000, true];
+    const asked = slow.countSegment({ trait: 'spend', gte: 100 }).finally(() => (isAsking = false));
+    while (isAsking) {
+      const release = await Promise.race([tap.hold(/./), asked.then(() => undefined)]);
+      await setTraits(other, [200], { spend: ++spend });
+      release?.();
+    }
+    tap.disarm();
+
+    expect(await asked).toBe(200);
+    expect(spend).toBeGreaterThan(1_005);
   });
 
   it('does not leave their kept past in the old account, and take today to the new one', async () => {

@@ -3,6 +3,7 @@ import { stringify } from 'csv-stringify/sync';
 import { DEFAULT_PAGE_IDS } from '../../config/limits';
 import { InputError } from '../../errors';
 import { bitAt } from '../../evaluator/bits';
+import { chunksOf } from '../../lists';
 import { Download } from '../../operations/download';
 import { Operation } from '../../operations/operation.decorator';
 import { Transfers } from '../../operations/transfers';
@@ -11,7 +12,7 @@ import type { UserSet } from '../../sets/user-set';
 import { Reader, TraitCatalog, ValueReader } from '../../store';
 import { startOf } from '../cursor';
 import { Pager } from '../paging';
-import { EXPORT_FORMATS, TEXT_CELLS } from '../segments/export.service';
+import { EXPORT_FORMATS, ROWS_PER_PIECE, TEXT_CELLS } from '../segments/export.service';
 import { type ResolvedSegment, SegmentResolver } from '../segments/segment-resolver';
 import { Warnings } from '../warnings';
 import type { Warned } from '../question.dto';
@@ -85,16 +86,15 @@ export class AccountService {
     const resolved = await this.resolver.resolve(input.segment, { today });
     if (input.format === 'csv') {
       return this.transfers.download(signal, () =>
-        Download.begin(EXPORT_FORMATS.csv.mediaType, this.csvOf(resolved, list), `${list.name}.csv`),
+        Download.begin(EXPORT_FORMATS.csv.mediaType, this.csvOf(resolved, list, signal), `${list.name}.csv`),
       );
     }
     const start = startOf(input.cursor, { today, question: [list.name, list.traitName, resolved.segment] });
     const { warnings, ...counted } = await this.count(resolved, list);
-    const { values, nextCursor } = await this.valuePager.page(
-      counted,
-      start,
-      input.limit ?? DEFAULT_PAGE_IDS,
-    );
+    const { values, nextCursor } = await this.valuePager.page(counted, start, {
+      limit: input.limit ?? DEFAULT_PAGE_IDS,
+      signal,
+    });
     return { ...list.replyOf(values, counted.counts), nextCursor, ...(warnings && { warnings }) };
   }
 
@@ -110,14 +110,20 @@ export class AccountService {
   }
 
   /** The text of the whole list, in pieces. It is counted once, so no value is missed or comes twice. */
-  private async *csvOf(resolved: ResolvedSegment, list: ValueList<unknown>): AsyncGenerator<string, void> {
+  private async *csvOf(
+    resolved: ResolvedSegment,
+    list: ValueList<unknown>,
+    signal?: AbortSignal,
+  ): AsyncGenerator<string, void> {
     const { warnings, ...counted } = await this.count(resolved, list);
     // A file has no place for a warning, and a misspelt trait would give an empty bill.
     if (!counted.trait) throw new InputError(warnings!.join('. '));
     let header = `${list.columns.join()}\n`;
-    for await (const rows of this.valuePager.inOrder(counted)) {
-      yield header + stringify(rows, { ...TEXT_CELLS, columns: list.columns });
-      header = '';
+    for await (const part of this.valuePager.all(counted, signal)) {
+      for (const rows of chunksOf(part, ROWS_PER_PIECE)) {
+        yield header + stringify(rows, { ...TEXT_CELLS, columns: list.columns });
+        header = '';
+      }
     }
     yield header;
   }

@@ -1,16 +1,17 @@
 import { Injectable } from '@nestjs/common';
-import { UnavailableError } from '../../errors';
-import { chunksOf, entryOf } from '../../lists';
 import { RedisConnection } from '../../redis/connection';
-import { AGAIN } from '../../retry';
 import type { Trait } from '../../sets/stored-set';
-import { TraitCatalog } from '../../store';
+import { Reader, TraitCatalog, unlessDeleted } from '../../store';
 import { sortInTurns, Turns } from '../../turns';
 import { type Cursor, formatCursor } from '../cursor';
 
 export interface CountedValue {
   value: string;
   count: number;
+}
+
+export interface NumberedValue extends CountedValue {
+  number: number;
 }
 
 /** A count for each of a trait's numbers. Values with a count of 0 are in no list. */
@@ -22,82 +23,100 @@ export interface ValueCounts {
   search?: string;
 }
 
+interface Wanted {
+  limit: number;
+  after?: CountedValue;
+  signal?: AbortSignal;
+}
+
 const VALUES_AT_ONCE = 5_000;
+/** A whole list is sorted in parts of this size, so that a million values are never in memory together. */
+const VALUES_PER_PART = 100_000;
+
+const inListOrder = (a: CountedValue, b: CountedValue): number =>
+  b.count - a.count || (a.value < b.value ? -1 : Number(a.value > b.value));
+
+/** Capitals, since a small letter can depend on its place in a word. */
+const withoutCase = (text: string): string => text.normalize().toUpperCase();
 
 /** Lists counted values: the largest first, and ties by value. It reads the text of only those that it needs. */
 @Injectable()
 export class ValuePager {
   constructor(
     private readonly catalog: TraitCatalog,
+    private readonly reader: Reader,
     private readonly redis: RedisConnection,
   ) {}
 
   async page(
     counted: ValueCounts,
     start: Cursor,
-    limit: number,
+    { limit, signal }: Wanted,
   ): Promise<{ values: CountedValue[]; nextCursor: string | null }> {
     const after = start.after === undefined ? undefined : { value: start.after, count: start.position };
     // One more than asked for shows whether any follows.
-    const values = await this.first(counted, limit + 1, after);
+    const values = await this.first(counted, { limit: limit + 1, after, signal });
     const last = values.length > limit && values[limit - 1];
     return {
-      values: values.slice(0, limit),
+      values: values.slice(0, limit).map(({ value, count }) => ({ value, count })),
       nextCursor: last ? formatCursor({ ...start, position: last.count, after: last.value }) : null,
     };
   }
 
-  async first(counted: ValueCounts, limit: number, after?: CountedValue): Promise<CountedValue[]> {
-    const values: CountedValue[] = [];
-    for await (const some of this.inOrder(counted, limit, after)) values.push(...some);
-    return values;
-  }
-
-  /** In short pieces. */
-  async *inOrder(
-    { trait, counts, search }: ValueCounts,
-    limit = Infinity,
-    after?: CountedValue,
-  ): AsyncGenerator<CountedValue[]> {
-    const [turns, sought, { interruptions }] = [new Turns(), search?.toLowerCase(), this.redis];
-    let [wanted, most] = [trait ? limit : 0, after?.count ?? Infinity];
-    // A search may find few among those that it reads, so each round reads more.
-    for (let enough = limit; most > 0 && wanted > 0; enough *= 4) {
-      const least = floorOf(counts, most, enough);
-      const round = await tiesOf(counts, least, most, turns);
-      most = least - 1;
-      const texts = unlessDeleted(
-        await this.catalog.valuesOf(trait!, ([] as number[]).concat(...round.map(([, numbers]) => numbers))),
-      );
+  /** The whole list, in parts. */
+  async *all(counted: ValueCounts, signal?: AbortSignal): AsyncGenerator<CountedValue[]> {
+    const { interruptions } = this.redis;
+    let part: CountedValue[] = [];
+    do {
+      part = await this.first(counted, { limit: VALUES_PER_PART, after: part.at(-1), signal });
       // After a failover, the numbers may mean other values.
       this.redis.checkUninterrupted(interruptions);
+      yield part;
+    } while (part.length === VALUES_PER_PART);
+  }
 
-      let read = 0;
-      for (const [count, { length }] of round) {
-        const isListed = (value: string): boolean =>
-          (count !== after?.count || value > after.value) &&
-          (!sought || value.toLowerCase().includes(sought));
-        const listed: string[] = [];
-        for (const some of chunksOf(texts.slice(read, (read += length)), VALUES_AT_ONCE)) {
-          listed.push(...some.filter(isListed));
-          if (turns.isOver) await turns.next();
-        }
-        const sorted = await sortInTurns(listed, wanted, turns);
-        wanted -= sorted.length;
-        for (const some of chunksOf(sorted, VALUES_AT_ONCE)) yield some.map((value) => ({ value, count }));
-        if (wanted === 0) return;
+  /** A search or a long tie reads all values, so a large trait waits for a turn as a report does. */
+  async first({ trait, ...counted }: ValueCounts, wanted: Wanted): Promise<NumberedValue[]> {
+    if (!trait) return [];
+    const find = (signal?: AbortSignal): Promise<NumberedValue[]> =>
+      this.find(trait, counted, { ...wanted, signal });
+    return trait.size > VALUES_AT_ONCE ? this.reader.asHeavy(find, wanted.signal) : find(wanted.signal);
+  }
+
+  /** Goes down through the counts in bands, and holds only the best values so far. */
+  private async find(
+    trait: Trait,
+    { counts, search }: Omit<ValueCounts, 'trait'>,
+    { limit, after, signal }: Wanted,
+  ): Promise<NumberedValue[]> {
+    const turns = new Turns(signal);
+    const sought = search && withoutCase(search);
+    let best: NumberedValue[] = [];
+    let toBeat: CountedValue | undefined;
+    const isCandidate = (one: CountedValue): boolean =>
+      (!after || inListOrder(after, one) < 0) &&
+      (!toBeat || inListOrder(one, toBeat) < 0) &&
+      (!sought || withoutCase(one.value).includes(sought));
+
+    // A search may find few in a band, so each is wider than the last.
+    for (let most = after?.count ?? Infinity, enough = limit; most > 0 && best.length < limit; enough *= 4) {
+      const least = floorOf(counts, most, enough);
+      for await (const numbers of numbersWithCounts(counts, { least, most }, turns)) {
+        const values = unlessDeleted(await this.catalog.valuesOf(trait, numbers));
+        best.push(
+          ...numbers
+            .map((number, index) => ({ number, value: values[index]!, count: counts[number]! }))
+            .filter(isCandidate),
+        );
+        if (best.length < 2 * limit) continue;
+        best = await sortInTurns(best, inListOrder, limit, turns);
+        toBeat = best.at(-1);
       }
+      most = least - 1;
     }
+    return sortInTurns(best, inListOrder, limit, turns);
   }
 }
-
-export function unlessDeleted(values: string[] | typeof AGAIN): string[] {
-  if (values === AGAIN)
-    throw new UnavailableError('A trait was deleted while the question read it; try again');
-  return values;
-}
-
-type Tie = [count: number, numbers: number[]];
 
 /** The highest power of two from which, up to `most`, enough of the counts lie; 1 if there is none. */
 function floorOf(counts: Uint32Array, most: number, enough: number): number {
@@ -110,15 +129,24 @@ function floorOf(counts: Uint32Array, most: number, enough: number): number {
   return 2 ** (31 - zeros);
 }
 
-/** The numbers of the values with each count from `most` down to `least`. */
-async function tiesOf(counts: Uint32Array, least: number, most: number, turns: Turns): Promise<Tie[]> {
-  const byCount = new Map<number, number[]>();
-  for (let from = 1; from < counts.length; from += VALUES_AT_ONCE) {
-    for (let number = from; number < Math.min(from + VALUES_AT_ONCE, counts.length); number++) {
-      const count = counts[number]!;
-      if (count >= least && count <= most) entryOf(byCount, count, Array).push(number);
-    }
+/** In ascending order, and a few thousand at a time. */
+async function* numbersWithCounts(
+  counts: Uint32Array,
+  { least, most }: { least: number; most: number },
+  turns: Turns,
+): AsyncGenerator<number[]> {
+  for (let next = 1; next < counts.length;) {
+    const numbers = nextNumbers(counts, next, least, most);
+    next = numbers.length < VALUES_AT_ONCE ? counts.length : numbers.at(-1)! + 1;
     if (turns.isOver) await turns.next();
+    yield numbers;
   }
-  return [...byCount].sort(([a], [b]) => b - a);
+}
+
+function nextNumbers(counts: Uint32Array, from: number, least: number, most: number): number[] {
+  const numbers: number[] = [];
+  for (let number = from; number < counts.length && numbers.length < VALUES_AT_ONCE; number++) {
+    if (counts[number]! >= least && counts[number]! <= most) numbers.push(number);
+  }
+  return numbers;
 }

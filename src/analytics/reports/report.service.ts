@@ -15,10 +15,10 @@ import { ANYONE, minus, or, type UserSet } from '../../sets/user-set';
 import { TraitCatalog, WHILE_TRAITS_GROW } from '../../store';
 import { nextTurn } from '../../timers';
 import { type Counter, Counters } from '../accounts/counters';
-import { ValuePager } from '../accounts/value-pager';
+import { type NumberedValue, ValuePager } from '../accounts/value-pager';
 import type { Warned } from '../question.dto';
 import { RecentTimes } from '../recent-times';
-import { EXPORT_FORMATS, TEXT_CELLS } from '../segments/export.service';
+import { EXPORT_FORMATS, ROWS_PER_PIECE, TEXT_CELLS } from '../segments/export.service';
 import { SegmentResolver, type Selected } from '../segments/segment-resolver';
 import { Warnings, withWarnings } from '../warnings';
 import { activeReport } from './definitions/active';
@@ -154,7 +154,7 @@ export class ReportService {
     const sets = filtered(report.sets);
     const [counts, warnings] = await Promise.all([
       breakdown
-        ? this.countGroups(sets, breakdown, counter)
+        ? this.countGroups(sets, breakdown, counter, signal)
         : counter.count(sets).then((totals) => ({ totals })),
       this.warnings.about(subjects),
     ]);
@@ -166,10 +166,11 @@ export class ReportService {
     sets: UserSet[],
     breakdown: Breakdown,
     counter: Counter,
+    signal?: AbortSignal,
   ): Promise<Counts | typeof AGAIN> {
     checkSize(sets.length, breakdown);
-    const shown = await this.shownValues(breakdown, counter);
-    const groups = await this.groupsOf(breakdown.trait, shown);
+    const shown = await this.shownValues(breakdown, counter, signal);
+    const groups = groupsOf(breakdown.trait, shown);
     const perGroup = [breakdown.audience, ...sets];
     const inGroups = groups.flatMap(({ users }) => restrict(perGroup, users));
     const all = await counter.count(breakdown.overlaps ? [...inGroups, ...sets] : inGroups);
@@ -185,41 +186,26 @@ export class ReportService {
   }
 
   /** The values that get a group of their own: those with most of the audience, and then any that somebody has. */
-  private async shownValues({ trait, groups, audience }: Breakdown, counter: Counter): Promise<string[]> {
+  private async shownValues(
+    { trait, groups, audience }: Breakdown,
+    counter: Counter,
+    signal?: AbortSignal,
+  ): Promise<NumberedValue[]> {
     if (!trait) return [];
     const isAll = trait.size <= groups;
     const counts = isAll
       ? new Uint32Array(trait.size + 1).fill(1)
       : await counter.countByValue(audience, trait);
-    const shown = await this.valuePager.first({ trait, counts }, groups);
+    const shown = await this.valuePager.first({ trait, counts }, { limit: groups, signal });
     if (!isAll && shown.length < groups) {
       // They can still count, as dormant users do.
       const holders = await counter.countHolders(trait);
       const others = holders.map((count, number) => Number(count > 0 && !counts[number]));
-      shown.push(...(await this.valuePager.first({ trait, counts: others }, groups - shown.length)));
+      shown.push(
+        ...(await this.valuePager.first({ trait, counts: others }, { limit: groups - shown.length, signal })),
+      );
     }
-    return shown.map(({ value }) => value);
-  }
-
-  /** Splits all users into those of each shown value, of any other, and of none. */
-  private async groupsOf(
-    trait: Trait | undefined,
-    shown: readonly string[],
-  ): Promise<(Group & { users: UserSet })[]> {
-    if (!trait) return [{ kind: 'none', value: null, users: minus(ANYONE, or()) }];
-    const numbers = await this.traits.numbersOf(trait, shown);
-    const own = shown.map((value, index) => ({
-      kind: 'value' as const,
-      value,
-      users: withNumbers(trait, Uint32Array.of(numbers[index]!)),
-    }));
-    const anyValue = withAnyValue(trait);
-    return [
-      ...own,
-      // Even when all values are shown, since the trait may gain one while the report is counted.
-      { kind: 'other', value: null, users: minus(anyValue, or(...own.map(({ users }) => users))) },
-      { kind: 'none', value: null, users: minus(ANYONE, anyValue) },
-    ];
+    return shown;
   }
 }
 
@@ -230,6 +216,23 @@ function checkSize(perGroup: number, { trait, groups }: Breakdown): void {
     `groups, from and to give ${grouped(perGroup * withOtherAndNone)} counts, with other and none; ` +
       `the limit is ${grouped(LIMITS.reportCounts)}. Ask for fewer groups, or a shorter range`,
   );
+}
+
+/** Splits all users into those of each shown value, of any other, and of none. */
+function groupsOf(trait: Trait | undefined, shown: readonly NumberedValue[]): (Group & { users: UserSet })[] {
+  if (!trait) return [{ kind: 'none', value: null, users: minus(ANYONE, or()) }];
+  const own = shown.map(({ value, number }) => ({
+    kind: 'value' as const,
+    value,
+    users: withNumbers(trait, [number]),
+  }));
+  const anyValue = withAnyValue(trait);
+  return [
+    ...own,
+    // Even when all values are shown, since the trait may gain one while the report is counted.
+    { kind: 'other', value: null, users: minus(anyValue, or(...own.map(({ users }) => users))) },
+    { kind: 'none', value: null, users: minus(ANYONE, anyValue) },
+  ];
 }
 
 interface Ranked {
@@ -252,9 +255,6 @@ function replyOf<Head, Lists>(report: Report<Head, Lists>, { totals, groups }: C
   const breakdown = groups?.map(({ kind, value, counts }) => ({ kind, value, ...listsOf(counts) }));
   return { ...report.head, ...listsOf(totals), ...(breakdown && { breakdown }) };
 }
-
-/** Few enough that visits are served between the pieces of a large table. */
-const ROWS_PER_PIECE = 500;
 
 /** A report as one flat table. With groups, it has no rows for the total, so that a column can be summed. */
 function csvOf<Head, Lists>(

@@ -4,11 +4,16 @@ import { LIMITS } from '../../config/limits';
 import { quoted } from '../../errors';
 import { RedisConnection } from '../../redis/connection';
 import type { Trait } from '../../sets/stored-set';
-import { withAnyValue, withNumbers } from '../../sets/trait';
+import {
+  MAX_COMPARED_NUMBERS,
+  NumberTable,
+  withAnyValue,
+  withNumbers,
+  withNumbersIn,
+} from '../../sets/trait';
 import { NOBODY, type UserSet } from '../../sets/user-set';
-import { TraitCatalog } from '../../store';
+import { TraitCatalog, unlessDeleted } from '../../store';
 import { Turns } from '../../turns';
-import { unlessDeleted } from '../accounts/value-pager';
 import type { Subject } from '../warnings';
 import type { TraitSegment } from './segment.dto';
 
@@ -22,17 +27,15 @@ export interface TraitCondition {
 }
 
 /** What a condition selects, with the values that its trait has so far. */
-export interface Match {
+export interface TraitMatch {
   users: UserSet;
   subjects: Subject[];
-  /** False if it may come to select a value that is not set yet. */
-  isSettled: boolean;
-  /** Changes when it does. */
-  version: string;
+  /** Changes when the condition selects another value, which `users` lacks. Undefined if that cannot happen. */
+  version?: string;
 }
 
 const DECIMAL = /^[+-]?(\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?$/i;
-const READ_AT_ONCE = 10_000;
+const VALUES_AT_ONCE = 10_000;
 
 /** NaN for a value that is no number. */
 export const amountOf = (value: string): number => (DECIMAL.test(value) ? Number(value) : NaN);
@@ -56,16 +59,18 @@ export class Conditions {
     maxSize: LIMITS.allTraitValues,
     sizeCalculation: ({ length }) => length,
   });
+  /** Reads of values take turns, so that questions which arrive together share the first one's. */
+  private lastRead: Promise<unknown> = Promise.resolve();
 
   constructor(
     private readonly catalog: TraitCatalog,
     private readonly redis: RedisConnection,
   ) {}
 
-  async match(conditions: readonly TraitCondition[]): Promise<Map<TraitCondition, Match>> {
+  async match(conditions: readonly TraitCondition[]): Promise<Map<TraitCondition, TraitMatch>> {
     const names = [...new Set(conditions.map(({ trait }) => trait))];
     const traits = await Promise.all(names.map((name) => this.catalog.find(name)));
-    const [matches, turns] = [new Map<TraitCondition, Match>(), new Turns()];
+    const [matches, turns] = [new Map<TraitCondition, TraitMatch>(), new Turns()];
     for (const condition of conditions) {
       matches.set(condition, await this.matchOne(condition, traits[names.indexOf(condition.trait)]));
       if (turns.isOver) await turns.next();
@@ -76,62 +81,78 @@ export class Conditions {
   private async matchOne(
     { trait, values, bounds }: TraitCondition,
     stored: Trait | undefined,
-  ): Promise<Match> {
-    const subject = { trait, stored };
-    if (!stored) return { users: NOBODY, subjects: [subject], isSettled: false, version: '' };
-    const matchOf = (numbers: Uint32Array, subjects: Subject[], isSettled: boolean): Match => ({
-      users: withNumbers(stored, numbers),
-      subjects,
-      isSettled,
-      version: `${stored.id} ${numbers.length}`,
-    });
+  ): Promise<TraitMatch> {
+    if (!stored) return { users: NOBODY, subjects: [{ trait, stored }], version: '' };
+    if (values) return this.matchValues(stored, [...new Set(values)], bounds);
+    return bounds ? this.matchBounds(stored, bounds) : { users: withAnyValue(stored), subjects: [] };
+  }
 
-    if (values) {
-      const named = [...new Set(values)];
-      const numbers = await this.catalog.numbersOf(stored, named);
-      const unknown = named.filter((_, index) => numbers[index] === 0);
-      const wanted = numbers.filter(
-        (number, index) => number > 0 && (!bounds || isWithin(amountOf(named[index]!), bounds)),
-      );
-      return matchOf(Uint32Array.from(wanted), [{ ...subject, unknown }], unknown.length === 0);
-    }
-    if (!bounds) return { users: withAnyValue(stored), subjects: [], isSettled: true, version: stored.id };
-
-    const amounts = await this.amountsOf(stored);
-    const numbers = numbersWithin(amounts, bounds);
-    const isText = numbers.length === 0 && amounts.every(Number.isNaN);
-    return matchOf(
-      numbers,
-      isText ? [{ warning: `The trait ${quoted(trait)} has no value that is a number` }] : [],
-      false,
+  private async matchValues(trait: Trait, values: string[], bounds: Bounds = {}): Promise<TraitMatch> {
+    const numbers = await this.catalog.numbersOf(trait, values);
+    const unknown = values.filter((_, index) => numbers[index] === 0);
+    const wanted = numbers.filter(
+      (number, index) => number > 0 && isWithin(amountOf(values[index]!), bounds),
     );
+    return {
+      users: withNumbers(trait, wanted),
+      subjects: [{ trait: trait.name, stored: trait, unknown }],
+      version: unknown.length > 0 ? `${trait.id} ${wanted.length}` : undefined,
+    };
+  }
+
+  private async matchBounds(trait: Trait, bounds: Bounds): Promise<TraitMatch> {
+    const amounts = await this.amountsOf(trait);
+    const warning = `The trait ${quoted(trait.name)} has no value that is a number`;
+    const subjects = amounts.every(Number.isNaN) ? [{ warning }] : [];
+    if (amounts.length > MAX_COMPARED_NUMBERS)
+      return {
+        users: withNumbersIn(trait, JSON.stringify(bounds), this.tableWithin(trait, bounds)),
+        subjects,
+      };
+    const numbers = [...amounts].flatMap((amount, index) => (isWithin(amount, bounds) ? index + 1 : []));
+    return { users: withNumbers(trait, numbers), subjects, version: `${trait.id} ${numbers.length}` };
+  }
+
+  /** A trait such as a balance gains values all the time. The table takes them in as the question goes, so that it need not start again. */
+  private tableWithin(trait: Trait, bounds: Bounds): () => Promise<Uint8Array> {
+    const table = new NumberTable();
+    let done = 0;
+    return async () => {
+      const latest = await this.catalog.find(trait.name);
+      const [amounts, turns] = [await this.amountsOf(latest?.id === trait.id ? latest : trait), new Turns()];
+      while (done < amounts.length) {
+        for (const end = Math.min(done + VALUES_AT_ONCE, amounts.length); done < end; done++) {
+          if (isWithin(amounts[done]!, bounds)) table.add(done + 1);
+        }
+        if (turns.isOver) await turns.next();
+      }
+      return table.bitmap;
+    };
   }
 
   private async amountsOf(trait: Trait): Promise<Float64Array> {
     // A failover can lose the latest numbers, and other values then get them.
     const key = `${this.redis.interruptions} ${trait.id}`;
+    const known = this.amounts.get(key);
+    if (known && known.length >= trait.size) return known;
+    const read = this.lastRead.then(() => this.readAmounts(trait, key));
+    this.lastRead = read.catch(() => undefined);
+    return read;
+  }
+
+  private async readAmounts(trait: Trait, key: string): Promise<Float64Array> {
     const known = this.amounts.get(key) ?? new Float64Array();
     if (known.length >= trait.size) return known;
-
-    const [amounts, turns] = [new Float64Array(trait.size), new Turns()];
+    const amounts = new Float64Array(trait.size);
     amounts.set(known);
-    for (let done = known.length; done < trait.size; done += READ_AT_ONCE) {
+    for (let done = known.length; done < trait.size; done += VALUES_AT_ONCE) {
       const numbers = Array.from(
-        { length: Math.min(READ_AT_ONCE, trait.size - done) },
+        { length: Math.min(VALUES_AT_ONCE, trait.size - done) },
         (_, index) => done + index + 1,
       );
       amounts.set(unlessDeleted(await this.catalog.valuesOf(trait, numbers)).map(amountOf), done);
-      if (turns.isOver) await turns.next();
     }
     this.amounts.set(key, amounts);
     return amounts;
   }
-}
-
-function numbersWithin(amounts: Float64Array, bounds: Bounds): Uint32Array {
-  const numbers = new Uint32Array(amounts.length);
-  let count = 0;
-  for (let index = 0; index < amounts.length; index++)
-    if (isWithin(amounts[index]!, bounds)) numbers[count++] = index + 1;
-  return numbers.subarray(0, count);
 }

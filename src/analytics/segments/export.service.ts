@@ -12,6 +12,9 @@ import { SegmentQuestion } from './segment.dto';
 // Quotes keep the spaces around an id, which an import trims from unquoted cells.
 export const TEXT_CELLS = { escape_formulas: true, quoted_match: /^\s|\s$|[;\t|\r\n]/ };
 
+/** Few enough that visits are served between the pieces of a large table. */
+export const ROWS_PER_PIECE = 500;
+
 export const EXPORT_FORMATS = {
   csv: {
     mediaType: 'text/csv; charset=utf-8',

@@ -9,7 +9,7 @@ import { seenIn } from '../../sets/recent';
 import type { UserSet } from '../../sets/user-set';
 import type { KnownTimes } from '../recent-times';
 import type { Subject } from '../warnings';
-import { conditionOf, type Match, type TraitCondition } from './conditions';
+import { conditionOf, type TraitCondition, type TraitMatch } from './conditions';
 import { daysOfSteps, daysReadBy, DEFAULT_FUNNEL_DAYS, type Funnel, usersOfSteps } from './funnel';
 import { FunnelSegment, HourSegment, OnlineSegment, Selection, TraitSegment } from './segment.dto';
 import { type Defaults, type ResolvedSelection, resolveSelection, usersOfSelection } from './selection';
@@ -26,7 +26,7 @@ interface Presence {
 }
 
 /** What each condition of a segment means, as the traits stand. */
-export type Matches = ReadonlyMap<TraitCondition, Match>;
+export type Matches = ReadonlyMap<TraitCondition, TraitMatch>;
 
 /** The fields that combine segments. */
 export const OPERATORS = ['and', 'or', 'xor', 'not'];

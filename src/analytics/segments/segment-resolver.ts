@@ -202,7 +202,9 @@ export class ResolvedSegment {
   async attempt<Answer>(question: (selected: Selected) => Promise<Answer>): Promise<Answer | typeof AGAIN> {
     const { matches, subjects } = this;
     const answer = await question({ users: usersOfSegment(this.segment, matches), subjects });
-    const unsettled = [...matches].filter(([, { isSettled }]) => !isSettled).map(([condition]) => condition);
+    const unsettled = [...matches]
+      .filter(([, { version }]) => version !== undefined)
+      .map(([condition]) => condition);
     const latest = await this.conditions.match(unsettled);
     this.matches = new Map([...matches, ...latest]);
     return [...latest].every(([condition, { version }]) => version === matches.get(condition)!.version)

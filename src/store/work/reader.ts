@@ -52,6 +52,11 @@ export class Reader implements OnApplicationShutdown {
     return this.kept.walk(walk, { signal });
   }
 
+  /** Gives other long work a report's place in the queue, and its deadline. */
+  asHeavy<Result>(work: (signal: AbortSignal) => Promise<Result>, signal?: AbortSignal): Promise<Result> {
+    return this.queries.run([], 0, { signal }, work);
+  }
+
   /** Runs `work`, and keeps the bitmaps of its counts at their first asking. Skips it if no answer can be kept. */
   warmUp(work: () => Promise<void>): Promise<void> {
     return this.kept.warmUp(work);

@@ -2,7 +2,7 @@ import { Logger } from '@nestjs/common';
 import { randomBytes } from 'node:crypto';
 import { LIMITS } from '../../../config/limits';
 import { EVENT_NAME, EVENT_NAME_RULE } from '../../../config/names';
-import { grouped, InputError, quoted, roundingOf } from '../../../errors';
+import { grouped, InputError, quoted, roundingOf, UnavailableError } from '../../../errors';
 import { sumOf } from '../../../lists';
 import { FailoverRepair } from '../../../redis/failover';
 import { loadScripts } from '../../../redis/script';
@@ -204,6 +204,13 @@ export class TraitCatalog {
       return reply === 'trait' ? AGAIN : true;
     });
   }
+}
+
+/** For a caller of `valuesOf` that cannot start again. */
+export function unlessDeleted(values: string[] | typeof AGAIN): string[] {
+  if (values === AGAIN)
+    throw new UnavailableError('A trait was deleted while the question read it; try again');
+  return values;
 }
 
 export const listedNumbers = ({ values }: Trait): Map<string, number> =>

@@ -14,7 +14,7 @@ export async function hashOf(sets: readonly UserSet[], today: Day, signal?: Abor
   const numbersOf = (some: readonly UserSet[]): string => some.map((set) => numbers.get(set)).join();
   await forEachInTurns(childrenFirst(sets, operandsOf), signal, (set) => {
     hash.update('operands' in set ? `${set.kind}(${numbersOf(set.operands)})` : nameOf(set));
-    if (set.kind === 'lookup') hash.update(set.table);
+    if (set.kind === 'lookup') hash.update(`[${set.name}]`);
     numbers.set(set, numbers.size);
   });
   return hash.update(numbersOf(sets)).digest('base64');
