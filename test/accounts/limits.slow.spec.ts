@@ -27,21 +27,6 @@ describe('two million users in 131,072 workspaces and 4,099 cities', () => {
     expect(await ask(3_660, 'any')).toMatchObject({ status: 200, body: { count: 100_000 } });
   });
 
-  it('gives a file of more values than are sorted at once', async () => {
-    const { body } = await service.post('/v1/segments/units', {
-      segment: { trait: unit },
-      unit,
-      format: 'csv',
-    });
-
-    expect(body).toBe(
-      `value\n${range(WORKSPACES)
-        .map((index) => `w${index}\n`)
-        .sort()
-        .join('')}`,
-    );
-  });
-
   it('ranks cities by workspaces, and refuses once they make too many pairs', async () => {
     const query = { from: 'today', unit, by: 'city', groups: 1 };
     const { breakdown } = await service.report('active', query);

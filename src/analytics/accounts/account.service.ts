@@ -118,14 +118,10 @@ export class AccountService {
     const { warnings, ...counted } = await this.count(resolved, list);
     // A file has no place for a warning, and a misspelt trait would give an empty bill.
     if (!counted.trait) throw new InputError(warnings!.join('. '));
-    let header = `${list.columns.join()}\n`;
-    for await (const part of this.valuePager.all(counted, signal)) {
-      for (const rows of chunksOf(part, ROWS_PER_PIECE)) {
-        yield header + stringify(rows, { ...TEXT_CELLS, columns: list.columns });
-        header = '';
-      }
-    }
-    yield header;
+    const values = await this.valuePager.first(counted, { limit: Infinity, signal });
+    yield `${list.columns.join()}\n`;
+    for (const rows of chunksOf(values, ROWS_PER_PIECE))
+      yield stringify(rows, { ...TEXT_CELLS, columns: list.columns });
   }
 }
 

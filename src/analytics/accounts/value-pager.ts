@@ -1,5 +1,4 @@
 import { Injectable } from '@nestjs/common';
-import { RedisConnection } from '../../redis/connection';
 import type { Trait } from '../../sets/stored-set';
 import { Reader, TraitCatalog, unlessDeleted } from '../../store';
 import { sortInTurns, Turns } from '../../turns';
@@ -30,8 +29,6 @@ interface Wanted {
 }
 
 const VALUES_AT_ONCE = 5_000;
-/** A whole list is sorted in parts of this size, so that a million values are never in memory together. */
-const VALUES_PER_PART = 100_000;
 
 const inListOrder = (a: CountedValue, b: CountedValue): number =>
   b.count - a.count || (a.value < b.value ? -1 : Number(a.value > b.value));
@@ -45,7 +42,6 @@ export class ValuePager {
   constructor(
     private readonly catalog: TraitCatalog,
     private readonly reader: Reader,
-    private readonly redis: RedisConnection,
   ) {}
 
   async page(
@@ -61,18 +57,6 @@ export class ValuePager {
       values: values.slice(0, limit).map(({ value, count }) => ({ value, count })),
       nextCursor: last ? formatCursor({ ...start, position: last.count, after: last.value }) : null,
     };
-  }
-
-  /** The whole list, in parts. */
-  async *all(counted: ValueCounts, signal?: AbortSignal): AsyncGenerator<CountedValue[]> {
-    const { interruptions } = this.redis;
-    let part: CountedValue[] = [];
-    do {
-      part = await this.first(counted, { limit: VALUES_PER_PART, after: part.at(-1), signal });
-      // After a failover, the numbers may mean other values.
-      this.redis.checkUninterrupted(interruptions);
-      yield part;
-    } while (part.length === VALUES_PER_PART);
   }
 
   /** A search or a long tie reads all values, so a large trait waits for a turn as a report does. */
