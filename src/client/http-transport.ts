@@ -1,6 +1,7 @@
 import createFetcher from 'openapi-fetch';
 import { ApiError } from './api-error';
 import type { Call } from './call';
+import { unlessAborted } from './deadline';
 
 export interface HttpOptions {
   /** Where the service is, such as `http://127.0.0.1:3000`. */
@@ -19,7 +20,8 @@ export function httpTransport({ baseUrl, key, fetch }: HttpOptions) {
   const send = createFetcher({ baseUrl, fetch }).request as Send;
 
   return async ({ route, path, query, json, upload }: Call, signal: AbortSignal): Promise<unknown> => {
-    const currentKey = typeof key === 'function' ? key() : key;
+    // If the function is async after all, its failure must be the call's, or it would end the process.
+    const currentKey = typeof key === 'function' ? await unlessAborted(Promise.resolve(key()), signal) : key;
     const { error, response } = await send(route.method, route.path, {
       params: { path, query },
       ...(upload ? { body: upload.file, bodySerializer: () => upload.file, duplex: 'half' } : { body: json }),

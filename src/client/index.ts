@@ -12,5 +12,6 @@ export {
   type RemovingRecorder,
 } from './recorder/recorder';
 export type { RemovedVisits } from './recorder/sender';
+export type { WrittenTraits } from './recorder/trait-sender';
 export type { CallOptions, Client, Input, OperationId, Reply, Schemas, Segment } from './types';
 export type { EventName, TraitName, UserId, UserTraits, Vocabulary } from './vocabulary';

@@ -3,17 +3,13 @@ import {
   ApiError,
   type CallOptions,
   type Client,
-  type RemovedVisits,
   type RemovingRecorder,
   type Reply,
-  type Schemas,
   type UserId,
 } from '../client';
-import { groupBy } from '../lists';
 import { readFlag } from '../operations/flag';
 
 type Removals = Pick<Client, 'eraseUsers' | 'removeRecord' | 'dropDays' | 'dropEvents'>;
-type TraitWrites = Pick<Client, 'deleteTrait' | 'setTraits' | 'identifyUsers' | 'importTraits'>;
 type Removal<Input, Result> = (input: Input, options?: CallOptions) => Promise<Result>;
 type Info = Reply<'getInfo'>;
 
@@ -34,7 +30,7 @@ export function removalsOf(
   recorder: RemovingRecorder,
   noteErasure: (isErased?: (userId: UserId | bigint) => boolean) => void,
 ): Removals {
-  function inStep<Input extends object, Result>(
+  function withRecorder<Input extends object, Result>(
     remove: Removal<Input, Result>,
     scopeOf: (input: Input) => Scope,
   ): Removal<Input, Result> {
@@ -64,51 +60,24 @@ export function removalsOf(
   }
 
   return {
-    eraseUsers: inStep(client.eraseUsers, ({ userIds }) => ({ userIds: [userIds].flat(), isErasure: true })),
-    removeRecord: inStep(client.removeRecord, ({ userId, id, event, day }) => ({
+    eraseUsers: withRecorder(client.eraseUsers, ({ userIds }) => ({
+      userIds: [userIds].flat(),
+      isErasure: true,
+    })),
+    removeRecord: withRecorder(client.removeRecord, ({ userId, id, event, day }) => ({
       userIds: [userId ?? id],
       event: (name, { defaultEvent }) => name === (event ?? defaultEvent),
       day,
     })),
-    dropDays: inStep(client.dropDays, ({ event, from, to }) => ({
+    dropDays: withRecorder(client.dropDays, ({ event, from, to }) => ({
       event: (name) => name === event,
       from,
       to,
     })),
-    dropEvents: inStep(client.dropEvents, ({ prefix, dryRun }) => ({
+    dropEvents: withRecorder(client.dropEvents, ({ prefix, dryRun }) => ({
       // A controller may pass on the text of its own query.
       event: (name) => readFlag(String(dryRun)) !== true && name.startsWith(prefix),
     })),
-  };
-}
-
-/** The client's other ways to change traits, made so that no earlier `identify` undoes them, and no later one seems a repeat. */
-export function traitWritesOf(client: Client, recorder: RemovingRecorder): TraitWrites {
-  function inStep<Input extends object, Result>(
-    write: Removal<Input, Result>,
-    replacedBy: (input: Partial<Input>) => RemovedVisits['trait'],
-  ): Removal<Input, Result> {
-    return (input, options) =>
-      recorder.remove({ trait: replacedBy({ ...input }) }, () => write(input, options), signalOf(options));
-  }
-
-  return {
-    deleteTrait: inStep(client.deleteTrait, (input) => (name) => name === input.name),
-    setTraits: inStep(client.setTraits, ({ userIds, traits }) =>
-      isSetBy(() => [userIds].flat().map((userId) => ({ userId, traits }))),
-    ),
-    identifyUsers: inStep(client.identifyUsers, ({ users }) => isSetBy(() => [users].flat())),
-    // Only Rollcall reads the file, so the waiting traits stay.
-    importTraits: inStep(client.importTraits, () => () => false),
-  };
-}
-
-/** Rollcall has not checked the users yet. They may be many, so they are read only if a trait waits. */
-function isSetBy(usersOf: () => (Partial<Schemas['Identity']> | undefined)[]): RemovedVisits['trait'] {
-  let byId: Map<string, ReturnType<typeof usersOf>> | undefined;
-  return (name, userId) => {
-    byId ??= groupBy(usersOf(), (user) => String(user?.userId));
-    return byId.get(String(userId))?.some((user) => user?.traits?.[name] !== undefined) ?? false;
   };
 }
 

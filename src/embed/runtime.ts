@@ -13,9 +13,10 @@ import '../timers';
 import type { Backend } from './backend';
 import { checkOptions, inOptionNames } from './option-reader';
 import type { RollcallOptions } from './options';
-import { removalsOf, traitWritesOf } from './removals';
+import { removalsOf } from './removals';
 import type { Rollcall } from './rollcall';
 import { Tracker } from './tracker';
+import { traitWritesOf } from './trait-writes';
 
 // Every copy of the package has the same tokens, so that a test which resets its modules still replaces the store.
 export const OPTIONS = Symbol.for('rollcall:options');
@@ -51,14 +52,8 @@ export class RollcallRuntime implements OnApplicationShutdown {
     });
     const { track, identify, flush } = this.recorder;
     const removals = removalsOf(client, this.recorder, (isErased) => this.tracker?.noteErasure(isErased));
-    this.rollcall = {
-      ...client,
-      ...removals,
-      ...traitWritesOf(client, this.recorder),
-      track,
-      identify,
-      flush,
-    };
+    const traitWrites = traitWritesOf(client, this.recorder, options.timeoutMs);
+    this.rollcall = { ...client, ...removals, ...traitWrites, track, identify, flush };
   }
 
   /** Sends what the `track` option finds to the `Rollcall` that the application has, which a test may have replaced. */

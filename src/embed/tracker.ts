@@ -1,4 +1,5 @@
 import type { ExecutionContext } from '@nestjs/common';
+import { isPromise } from 'node:util/types';
 import { RecordError, type UserId } from '../client';
 import { messageOf } from '../errors';
 import type { TrackOptions } from './options';
@@ -74,7 +75,7 @@ export class Tracker {
     const found = this.userOf(caller);
     if (!found || !this.options.traits || wasErased(erasuresSince, found.userId)) return found?.userId;
     try {
-      const traits = this.options.traits(found.request, caller.context);
+      const traits = refusePromise(this.options.traits(found.request, caller.context));
       if (traits) this.rollcall.identify(found.userId, traits);
     } catch (cause) {
       this.reportFailure(`track.traits${placeOf(caller)}`, cause);
@@ -88,7 +89,7 @@ export class Tracker {
     let failures = 0;
     for (const request of candidates) {
       try {
-        const userId = this.options.userId(request, caller.context) ?? undefined;
+        const userId = refusePromise(this.options.userId(request, caller.context)) ?? undefined;
         if (userId !== undefined) return { userId, request };
       } catch (cause) {
         if (++failures === candidates.length) this.reportFailure(`track.userId${placeOf(caller)}`, cause);
@@ -100,6 +101,13 @@ export class Tracker {
   private reportFailure(what: string, cause: unknown): void {
     this.report(new RecordError(`${what} failed: ${messageOf(cause)}`, [], undefined, { cause }));
   }
+}
+
+/** An answer that came late could undo a newer one. Its rejection is handled, or that would end the host. */
+function refusePromise<Answer>(answer: Answer): Answer {
+  if (!isPromise(answer)) return answer;
+  answer.catch(() => undefined);
+  throw new TypeError('it must not be async, or return a promise');
 }
 
 function placeOf({ context }: Caller): string {

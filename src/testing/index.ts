@@ -1,6 +1,7 @@
 import type { LocalOptions, RollcallOptions } from '../embed/options';
 import { OPTIONS, rethrowForHost, RollcallRuntime, RUNTIME } from '../embed/runtime';
 import { RollcallTester } from '../embed/tester';
+import { TRAIT_WRITES } from '../embed/trait-writes';
 import { nextTurn } from '../timers';
 import { TestClock } from './test-clock';
 import { TestStore } from './test-store';
@@ -60,7 +61,10 @@ function waitForRecorder(runtime: RollcallRuntime, store: TestStore): void {
   for (const name of Object.keys(store.client)) {
     const call = methods[name]!;
     methods[name] = async (...args) => {
-      await store.get().catch(rethrowForHost);
+      const opening = store.get().catch(rethrowForHost);
+      // Such a call waits for earlier traits by itself, and a flush would let later ones overtake it.
+      if (name in TRAIT_WRITES) return (await Promise.all([opening, call(...args)]))[1];
+      await opening;
       // `@TrackEvent` records just after the reply, which the test may have got already.
       await nextTurn();
       await runtime.recorder.flush(FLUSH);

@@ -28,6 +28,13 @@ describe('the examples of docs/client.md', () => {
     expect(await service.list({ event: 'purchase', to: 'yesterday' })).toEqual([7, 42]);
   });
 
+  it('set a trait after an identify that is waiting', async () => {
+    const { service, client } = await start({}, new TestClock(new Date().toISOString()));
+    await node(addFile('write.mjs', clientExample('Other writes of traits', service.url)));
+
+    expect((await client.getProfile({ userId: 42 })).traits).toEqual({ plan: 'pro' });
+  });
+
   it('erase a user whose visit is waiting', async () => {
     const { service } = await start({}, new TestClock(new Date().toISOString()));
     await service.record([7, 1042], 'yesterday');

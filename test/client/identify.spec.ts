@@ -220,6 +220,54 @@ it('erases a user only after the request that holds their traits, and discards t
   expect(await holdersOf(service, 'plan')).toEqual({ pro: [2] });
 });
 
+describe('writeTraits', () => {
+  const PLAN = { userIds: [1], names: ['plan'] };
+
+  it('writes after a request that is under way, and before a later call with the same value', async () => {
+    const { service, client, network, recorder, traitsOf } = await start();
+    recorder.identify(1, { plan: 'free' });
+    const release = await holdNext(network);
+    const write = jest.fn(() => client.setTraits({ userIds: [1], traits: { plan: 'pro' } }));
+    const written = recorder.writeTraits(PLAN, write);
+    recorder.identify(1, { plan: 'free' });
+    await service.ask('/v1/info');
+    expect(write).not.toHaveBeenCalled();
+    release();
+    await written;
+
+    expect(await traitsOf(1)).toEqual({ plan: 'free' });
+  });
+
+  it('fails with the earlier traits that it may touch, keeps them, and waits for no others', async () => {
+    const { network, recorder, traitsOf } = await start();
+    network.carry = cut;
+    recorder.identify(1, { plan: 'free' });
+    const write = jest.fn(async () => 'written');
+    await expect(recorder.writeTraits(PLAN, write)).rejects.toThrow('fetch failed');
+    expect(write).not.toHaveBeenCalled();
+    expect(await recorder.writeTraits({ userIds: [2] }, write)).toBe('written');
+    expect(await recorder.writeTraits({ names: ['org'] }, write)).toBe('written');
+    network.carry = fetch;
+
+    expect(await traitsOf(1)).toEqual({ plan: 'free' });
+  });
+
+  it('keeps the earlier traits if a deletion fails', async () => {
+    const { recorder, traitsOf } = await start();
+    recorder.identify(1, { plan: 'free' });
+    await expect(recorder.writeTraits({ ...PLAN, isDeletion: true }, cut)).rejects.toThrow('fetch failed');
+
+    expect(await traitsOf(1)).toEqual({ plan: 'free' });
+  });
+});
+
+it('fails a call with the rejection of an async key', async () => {
+  const { service } = await start();
+  const client = createClient({ baseUrl: service.url, key: () => Promise.reject(new Error('No vault')) });
+
+  await expect(client.getInfo()).rejects.toThrow('No vault');
+});
+
 it('sends unasked under fake timers', async () => {
   jest.useFakeTimers();
   const users = await new Promise((resolve) => {

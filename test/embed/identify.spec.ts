@@ -1,10 +1,12 @@
 import { Controller, Get, Req, UseGuards } from '@nestjs/common';
 import { FastifyAdapter } from '@nestjs/platform-fastify';
 import { Test } from '@nestjs/testing';
+import { PassThrough } from 'node:stream';
 import { Rollcall, RollcallModule, TrackEvent } from '../../src';
 import { RollcallTester, withTestRollcall } from '../../src/testing';
 import { presentClock, useHosts } from '../support/host';
 import { useRedis } from '../support/service';
+import { setTraits } from '../support/traits';
 
 const hosts = useHosts();
 const fixture = useRedis({ 'maxmemory-policy': 'noeviction' });
@@ -92,6 +94,26 @@ describe('track.traits', () => {
     expect(errors).toEqual([expect.stringMatching(/^track.traits failed: /)]);
   });
 
+  it.each(['userId', 'traits'])('reports an async %s, and outlives its rejection', async (name) => {
+    const rejection = Promise.reject(new Error('The database is down'));
+    const handle = jest.spyOn(rejection, 'catch');
+    Promise.prototype.then.call(rejection, undefined, () => undefined);
+    const { errors } = await visit(['/home?id=1'], { track: { ...TRACK, [name]: () => rejection } });
+
+    // Jest keeps unhandled rejections from a test, so this looks for the handler.
+    expect(handle).toHaveBeenCalled();
+    expect(errors).toEqual([`track.${name} failed: it must not be async, or return a promise`]);
+  });
+
+  it("goes after an earlier write in a test's store too", async () => {
+    const { rollcall, traitsOf } = await visit([]);
+    const write = rollcall.setTraits({ userIds: [1], traits: { plan: 'trial' } });
+    rollcall.identify(1, { plan: 'pro' });
+    await write;
+
+    expect(await traitsOf(1)).toEqual({ plan: 'pro' });
+  });
+
   it("is emptied by the tester's reset, waiting or remembered", async () => {
     const { rollcall, traitsOf } = await visit(['/home?id=1&plan=free']);
     await rollcall.flush();
@@ -119,7 +141,7 @@ describe('track.traits', () => {
 });
 
 describe('a waiting identify', () => {
-  async function start(options = { redisUrl: fixture.redis.url }) {
+  async function start(options = { redisUrl: fixture.redis.url, identifyTraits: 'plan' }) {
     const { rollcall } = await hosts.start(options);
     const traitsOf = async (userId) => {
       await rollcall.flush();
@@ -147,27 +169,71 @@ describe('a waiting identify', () => {
     expect(await traitsOf(1)).toEqual(BOTH);
   });
 
-  it.each([
-    ['setTraits', { userIds: ['1'], traits: { plan: 'pro' } }],
-    ['identifyUsers', { users: [{ userId: 1, traits: { plan: 'pro' } }, null] }],
-  ])('gives way to a later %s, as that does to a later identify', async (method, input) => {
-    const { url } = await fixture.start({}, presentClock());
-    const { rollcall, traitsOf } = await start({ url });
-    [1, 2].forEach((userId) => rollcall.identify(userId, BOTH));
-    await expect(rollcall[method]()).rejects.toMatchObject({ status: 400 });
-    await rollcall[method](input);
-    expect([await traitsOf(1), await traitsOf(2)]).toEqual([{ ...BOTH, plan: 'pro' }, BOTH]);
+  const PRO = { ...BOTH, plan: 'pro' };
 
-    rollcall.identify(1, BOTH);
-    expect(await traitsOf(1)).toEqual(BOTH);
+  describe.each([
+    ['setTraits', { userIds: ['1'], traits: { plan: 'pro' } }, PRO],
+    ['identifyUsers', { users: [{ userId: 1, traits: { plan: 'pro' } }, null] }, PRO],
+    ['recordMessages', { batch: [{ type: 'identify', userId: 1, traits: { plan: 'pro' } }, null] }, PRO],
+    ['importTraits', { file: 'user_id,plan\n1,pro', contentType: 'text/csv', columns: ['plan'] }, PRO],
+    ['importTraits', { file: 'user_id\n1', contentType: 'text/csv', trait: 'plan', value: 'pro' }, PRO],
+    ['deleteTrait', { name: 'plan' }, { org: 'a' }],
+  ])('beside %s (%#)', (method, input, written) => {
+    it('takes effect in the order of the calls, however the id is spelt', async () => {
+      const { rollcall, traitsOf } = await start();
+      await expect(rollcall[method]()).rejects.toThrow(/must|required|Content-Type|columns/);
+      for (const userId of [1, '01']) {
+        rollcall.identify(userId, BOTH);
+        await rollcall[method](input);
+        expect(await traitsOf(1)).toEqual(written);
+
+        rollcall.identify(userId, BOTH);
+        expect(await traitsOf(1)).toEqual(BOTH);
+
+        const write = rollcall[method](input);
+        rollcall.identify(userId, BOTH);
+        await Promise.all([rollcall.flush(), write]);
+        expect(await traitsOf(1)).toEqual(BOTH);
+      }
+    });
   });
 
-  it('is no repeat after an import', async () => {
+  it('is stored if a later write refuses its value, or leaves its user out', async () => {
     const { rollcall, traitsOf } = await start();
-    rollcall.identify(1, BOTH);
+    [1, 2].forEach((userId) => rollcall.identify(userId, BOTH));
+    const { errors } = await rollcall.identifyUsers({ users: [{ userId: 1, traits: { plan: ['pro'] } }] });
+    rollcall.identify(3, BOTH);
+    await rollcall.importTraits({ file: 'user_id,plan\n4,pro', contentType: 'text/csv', columns: ['plan'] });
+
+    expect(errors).toMatchObject([{ index: 0, trait: 'plan' }]);
+    expect(await Promise.all([1, 2, 3].map(traitsOf))).toEqual([BOTH, BOTH, BOTH]);
+  });
+
+  it('stays a repeat after a write for other users or traits', async () => {
+    const service = await fixture.start({}, presentClock());
+    const { rollcall, traitsOf } = await start({ url: service.url });
+    [1, 2].forEach((userId) => rollcall.identify(userId, BOTH));
     await rollcall.flush();
-    await rollcall.importTraits({ file: 'user_id,plan\n1,pro', contentType: 'text/csv', columns: ['plan'] });
+    // A value that is sent again would undo this.
+    await setTraits(service, [1, 2], { plan: 'team', org: 'b' });
+    await rollcall.setTraits({ userIds: [1], traits: { plan: 'pro' } });
+    [1, 2].forEach((userId) => rollcall.identify(userId, BOTH));
+
+    expect([await traitsOf(1), await traitsOf(2)]).toEqual([
+      { plan: 'free', org: 'b' },
+      { plan: 'team', org: 'b' },
+    ]);
+  });
+
+  it("holds up a write for no longer than the module's timeout", async () => {
+    const { rollcall, traitsOf } = await start({ redisUrl: fixture.redis.url, timeoutMs: 500 });
+    const file = new PassThrough();
+    const upload = rollcall.importTraits({ file, contentType: 'text/csv', columns: ['plan'] });
     rollcall.identify(1, BOTH);
+    const write = rollcall.setTraits({ userIds: [1], traits: { plan: 'team' } });
+    await expect(write).rejects.toThrow('Rollcall did not answer within 500 ms');
+    file.end(Buffer.from('user_id,plan\n1,pro'));
+    await upload;
 
     expect(await traitsOf(1)).toEqual(BOTH);
   });

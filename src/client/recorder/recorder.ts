@@ -1,9 +1,10 @@
-import type { BatchClient, EventName, UserId } from '../types';
+import { withDeadline } from '../deadline';
+import type { BatchClient, CallOptions, EventName, UserId } from '../types';
 import type { UserTraits } from '../vocabulary';
 import { dropped, droppedTraits, guarded, messageOf, type RecordError, throttled } from './record-error';
 import type { RemovedVisits } from './sender';
 import { MAX_TRAITS, TraitQueue, type TraitValue } from './trait-queue';
-import { TraitSender } from './trait-sender';
+import { TraitSender, type WrittenTraits } from './trait-sender';
 import { MAX_EVENTS, VisitQueue } from './visit-queue';
 import { VisitSender } from './visit-sender';
 
@@ -59,6 +60,16 @@ export interface IdentifyingRecorder extends RemovingRecorder {
    * A value that stays the same is sent once in a quarter-hour.
    */
   identify: (userId: UserId | bigint, traits: UserTraits) => void;
+  /**
+   * Runs another write of traits, such as `setTraits`, after the earlier calls of `identify` that it may touch, and
+   * before the later ones. If the earlier ones cannot be sent, it rejects without writing.
+   * The options end that wait, and reach the write as its signal. The default limit is 35 seconds.
+   */
+  writeTraits: <Reply>(
+    traits: WrittenTraits,
+    write: (signal: AbortSignal) => Promise<Reply>,
+    options?: CallOptions,
+  ) => Promise<Reply>;
 }
 
 /** Records visits and traits in the background: without repeats, in batches, and each visit on the day it happened. */
@@ -139,9 +150,17 @@ export function createRecorder(client: BatchClient, options: RecorderOptions = {
     removal: () => Promise<Reply>,
     signal?: AbortSignal,
   ): Promise<Reply> {
-    const withTraits =
-      removed.event || removed.time ? removal : () => traitSender.remove(removed, removal, signal);
-    return removed.trait ? withTraits() : visitSender.remove(removed, withTraits, signal);
+    // Traits have neither an event nor a time.
+    if (removed.event || removed.time) return visitSender.remove(removed, removal, signal);
+    return visitSender.remove(removed, () => traitSender.remove(removed, removal, signal), signal);
+  }
+
+  function writeTraits<Reply>(
+    written: WrittenTraits,
+    write: (signal: AbortSignal) => Promise<Reply>,
+    callOptions: CallOptions = {},
+  ): Promise<Reply> {
+    return withDeadline(callOptions, (signal) => traitSender.write(written, () => write(signal), signal));
   }
 
   function forget(): void {
@@ -155,7 +174,7 @@ export function createRecorder(client: BatchClient, options: RecorderOptions = {
     await Promise.all([visitSender.stop(), traitSender.stop()]);
   }
 
-  return { track, identify, flush, remove, forget, close };
+  return { track, identify, flush, remove, writeTraits, forget, close };
 }
 
 /** JSON cannot carry a bigint, and its digits mean the same to Rollcall. */

@@ -1,6 +1,7 @@
 import { ApiError } from '../api-error';
+import { unlessAborted } from '../deadline';
 import { clearTimeout, setTimeout } from '../timers';
-import type { CallOptions, EventName, TraitName, UserId } from '../types';
+import type { CallOptions, EventName, UserId } from '../types';
 import { messageOf, RecordError } from './record-error';
 
 /** So many of the longest ids, with every character escaped, still fit the limit on a body. */
@@ -23,7 +24,7 @@ const SLICE_MS = 10;
 
 /**
  * The visits and traits that a removal takes away: those that pass every test that is given.
- * No trait passes a test of `event` or `time`, and no visit one of `trait`.
+ * No trait passes a test of `event` or `time`.
  */
 export interface RemovedVisits {
   userId?: (userId: UserId) => boolean;
@@ -31,14 +32,13 @@ export interface RemovedVisits {
   event?: (event: EventName | undefined) => boolean;
   /** Gets a time in the visit's quarter-hour, in milliseconds since 1970. */
   time?: (time: number) => boolean;
-  trait?: (name: TraitName, userId: UserId) => boolean;
 }
 
 export type Removal = Required<RemovedVisits>;
 
 /** Users who wait, and can share a batch. */
 export interface Group {
-  readonly userIds: ReadonlyMap<UserId, unknown>;
+  readonly userIds: { readonly size: number };
   /** How many of them are ready to be sent. */
   due: number;
   failures: number;
@@ -78,12 +78,20 @@ interface Flush {
   conflict?: RecordError;
 }
 
+/** Unlike a flush, it is for only some of the queue, and ends at the first failure. */
+interface Wait {
+  readonly isOver: () => boolean;
+  readonly resolve: () => void;
+  readonly reject: (failure: unknown) => void;
+}
+
 /** Moves what waits in a queue to Rollcall: when to send, to try again and to give up. A subclass makes the batches. */
 export abstract class Sender<Own extends Group> {
   protected readonly turns = new Map<Own, Turn<Own>>();
   protected readonly removals = new Set<Removal>();
   protected isStopped = false;
   private readonly flushes = new Set<Flush>();
+  private readonly waits = new Set<Wait>();
   private timer?: Timer;
   private ticks = 0;
   private arrivalsMadeDue = 0;
@@ -140,11 +148,11 @@ export abstract class Sender<Own extends Group> {
 
   /** Holds back what a removal covers while it runs, and discards that if it succeeds. */
   async remove<Reply>(
-    { userId = always, event = always, time = always, trait = always }: RemovedVisits,
+    { userId = always, event = always, time = always }: RemovedVisits,
     removal: () => Promise<Reply>,
     signal?: AbortSignal,
   ): Promise<Reply> {
-    const held = { userId, event, time, trait };
+    const held = { userId, event, time };
     this.removals.add(held);
     try {
       // A request that has left cannot be called back, and could land after the removal.
@@ -161,7 +169,7 @@ export abstract class Sender<Own extends Group> {
     } finally {
       this.removals.delete(held);
       this.queue.forget();
-      this.endFlushes();
+      this.endWhatIsDone();
     }
   }
 
@@ -172,10 +180,22 @@ export abstract class Sender<Own extends Group> {
     clearTimeout(this.timer);
     for (const { request } of this.turns.values()) request?.abort.abort();
     for (const flush of this.flushes) this.giveUp(flush, why);
+    for (const { reject } of this.waits) reject(new RecordError(`${this.cargo} were waiting, and ${why}`));
     for (const error of this.abandonAll(why)) {
       this.report(error);
       await this.pace();
     }
+  }
+
+  /** Sends what is waiting until a condition holds. It throws the failure of any request meanwhile. */
+  protected async sendUntil(isOver: () => boolean, signal?: AbortSignal): Promise<void> {
+    if (isOver()) return;
+    let wait!: Wait;
+    const ended = new Promise<void>((resolve, reject) =>
+      this.waits.add((wait = { isOver, resolve, reject })),
+    );
+    this.sendSoon();
+    await unlessAborted(ended, signal).finally(() => this.waits.delete(wait));
   }
 
   /** Gives the reply or a final refusal, and throws any other failure. */
@@ -225,20 +245,21 @@ export abstract class Sender<Own extends Group> {
   }
 
   /** Once the caller's code has run. A test's fake timers would stop `queueMicrotask`. */
-  private sendSoon(): void {
+  protected sendSoon(): void {
     void Promise.resolve().then(() => this.sendWaiting());
   }
 
   /** Calls that come later wait for the next tick, so that steady traffic goes in batches too. */
   private sendWaiting(): void {
+    const isAwaited = this.flushes.size > 0 || this.waits.size > 0;
     let hasFailures = false;
     for (const group of this.queue.groups()) {
-      if (group.restsUntil <= this.ticks || this.flushes.size > 0) group.due = group.userIds.size;
+      if (group.restsUntil <= this.ticks || isAwaited) group.due = group.userIds.size;
       hasFailures ||= group.failures > 0;
     }
     if (!hasFailures) this.trouble = undefined;
     this.arrivalsMadeDue = this.queue.arrivals;
-    this.endFlushes();
+    this.endWhatIsDone();
     this.startTurn();
   }
 
@@ -255,7 +276,7 @@ export abstract class Sender<Own extends Group> {
     await this.sendBatches(turn).catch((error: unknown) => this.noteFailure(group, error));
     this.turns.delete(group);
     if (this.isStopped) return;
-    this.endFlushes();
+    this.endWhatIsDone();
     const seemsAway = this.failuresInARow >= OUTAGE_FAILURES;
     if (!seemsAway) this.startTurn();
     if (!seemsAway && this.turns.size > 0) return;
@@ -270,6 +291,7 @@ export abstract class Sender<Own extends Group> {
     group.due = 0;
     group.restsUntil = this.ticks + Math.min(2 ** ++group.failures, LONGEST_REST_TICKS);
     for (const flush of this.flushes) flush.failure = cause;
+    for (const { reject } of this.waits) reject(cause);
     const trouble = (this.trouble ??= { since: this.ticks, isTold: false });
     const isLasting = this.ticks - trouble.since >= LASTING_FAILURE_TICKS || needsMending(cause);
     if (trouble.isTold || !isLasting) return;
@@ -278,7 +300,8 @@ export abstract class Sender<Own extends Group> {
     this.report(new RecordError(message, [], undefined, { cause }));
   }
 
-  private endFlushes(): void {
+  private endWhatIsDone(): void {
+    for (const { isOver, resolve } of this.waits) if (isOver()) resolve();
     for (const flush of this.flushes) {
       if (this.queue.holdsAnyUpTo(flush.upTo)) return;
       flush.end(flush.conflict);
@@ -297,13 +320,4 @@ export const always = (): boolean => true;
 /** Whether a failure will last until somebody changes the key or the address. */
 function needsMending(error: unknown): boolean {
   return error instanceof ApiError && error.status < 500 && ![408, 429].includes(error.status);
-}
-
-function unlessAborted(work: Promise<unknown>, signal?: AbortSignal): Promise<unknown> {
-  return new Promise((resolve, reject) => {
-    signal?.throwIfAborted();
-    const abort = (): void => reject(signal!.reason as Error);
-    signal?.addEventListener('abort', abort);
-    void work.then(resolve).finally(() => signal?.removeEventListener('abort', abort));
-  });
 }
