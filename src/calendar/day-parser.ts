@@ -9,7 +9,7 @@ const DATE = /^(\d{4})-(\d\d?)-(\d\d?)$/;
 const MONTH = /^\d{4}-\d\d?$/;
 const DAYS_AGO = /^-(\d{1,5})d$/;
 const ISO_TIME =
-  /^(\d{4})-?(\d\d)-?(\d\d)[T ](\d\d)(?::?([0-5]\d)(?::?([0-5]\d|60)(?:[.,]\d+)?)?)?(Z|([+-])([01]\d|2[0-3])(?::?([0-5]\d))?)?$/i;
+  /^(\d{4})-?(\d\d)-?(\d\d)[T ](\d\d)(?::?([0-5]\d)(?::?([0-5]\d|60)(?:[.,](\d+))?)?)?(Z|([+-])([01]\d|2[0-3])(?::?([0-5]\d))?)?$/i;
 /** The spelling of most logs, whose parts have fixed places. Reading those is faster than capturing them. */
 const COMMON_TIME = /^\d{4}-\d\d-\d\d[T ](?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d(?:\.\d+)?Z?$/;
 
@@ -34,6 +34,8 @@ export function readDays(text: string, today: Day): DayRange | undefined {
 export interface Moment {
   ms: number;
   isLocal: boolean;
+  /** The rest, with its fraction. Added to `ms`, a leap second or a rounded fraction could change the day. */
+  seconds: number;
 }
 
 export function dayOfMoment({ ms, isLocal }: Moment, zone: Zone): Day {
@@ -49,7 +51,7 @@ export function readIsoMoment(text: string): Moment | undefined {
   if (COMMON_TIME.test(text)) return readCommonTime(text);
   const match = ISO_TIME.exec(text);
   if (!match) return undefined;
-  const [, year, month, date, hour, minute, second, offset, sign, hours, minutes] = match;
+  const [, year, month, date, hour, minute, second, fraction, offset, sign, hours, minutes] = match;
   const day = dayOfDate(numberOf(year), numberOf(month), numberOf(date));
   const clockMinutes = numberOf(hour) * 60 + numberOf(minute);
   // 24:00:00 is the next midnight; no later time exists.
@@ -57,14 +59,17 @@ export function readIsoMoment(text: string): Moment | undefined {
 
   // Seconds never change the day, since offsets are whole minutes.
   const offsetMinutes = (sign === '-' ? -1 : 1) * (numberOf(hours) * 60 + numberOf(minutes));
-  return { ms: day * MS_PER_DAY + (clockMinutes - offsetMinutes) * 60_000, isLocal: !offset };
+  const ms = day * MS_PER_DAY + (clockMinutes - offsetMinutes) * 60_000;
+  return { ms, isLocal: !offset, seconds: numberOf(second) + fractionOf(fraction) };
 }
 
 function readCommonTime(text: string): Moment | undefined {
   const day = dayOfDate(numberOf(text, 0, 4), numberOf(text, 5, 7), numberOf(text, 8, 10));
   if (day === undefined) return undefined;
   const minutes = numberOf(text, 11, 13) * 60 + numberOf(text, 14, 16);
-  return { ms: day * MS_PER_DAY + minutes * 60_000, isLocal: !text.endsWith('Z') };
+  const isLocal = !text.endsWith('Z');
+  const seconds = numberOf(text, 17, 19) + fractionOf(text, 20, text.length - (isLocal ? 0 : 1));
+  return { ms: day * MS_PER_DAY + minutes * 60_000, isLocal, seconds };
 }
 
 export function parseDay(text: string, field: string, today: Day): Day {
@@ -78,6 +83,13 @@ export function parseDays(text: string, field: string, today: Day): DayRange {
   const days = readDays(text, today);
   if (days) return days;
   throw new InputError(`${field} must be ${DAY_RULE}, or a month such as 2020-05, not ${quoted(text)}`);
+}
+
+/** Reads the digits after a decimal point. */
+export function fractionOf(digits = '', start = 0, end = digits.length): number {
+  let value = 0;
+  for (let index = end - 1; index >= start; index--) value = (value + digits.charCodeAt(index) - 48) / 10;
+  return value;
 }
 
 /** Reads digits several times as fast as `Number` does, which shows in an import's speed. */

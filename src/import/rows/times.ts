@@ -1,6 +1,6 @@
 import { checkRecordable } from '../../calendar/calendar';
 import { type Day, dayOfDate, formatDay } from '../../calendar/day';
-import { dayOfMoment, type Moment, readDay, readIsoMoment } from '../../calendar/day-parser';
+import { dayOfMoment, fractionOf, type Moment, readDay, readIsoMoment } from '../../calendar/day-parser';
 import type { Zone } from '../../calendar/zone';
 import { InputError, messageOf, quoted } from '../../errors';
 import { isEmpty, writtenOut } from './cells';
@@ -37,11 +37,17 @@ export class TimeReader {
   ) {}
 
   read(value: unknown): { day: Day; moment?: Moment } {
-    if (isEmpty(value)) throw new InputError(`${this.field} is empty`);
-    const text = typeof value === 'string' ? value.trim() : typeof value === 'number' ? String(value) : '';
-    const found = text.length > MAX_TIME_LENGTH ? undefined : this.parse(text);
+    const text = textOf(value);
+    const found = this.readAny(value, text);
     if (typeof found === 'number') return { day: this.recordable(found, text) };
-    if (found) return { day: this.recordable(this.dayOfMoment(found, text), text), moment: found };
+    return { day: this.recordable(this.dayOfMoment(found, text), text), moment: found };
+  }
+
+  /** Also takes a day on which nothing can be recorded. */
+  readAny(value: unknown, text = textOf(value)): Day | Moment {
+    if (isEmpty(value)) throw new InputError(`${this.field} is empty`);
+    const found = text.length > MAX_TIME_LENGTH ? undefined : this.parse(text);
+    if (found !== undefined) return found;
     const advice = ADVICE.find(([symptom]) => symptom.test(text.slice(0, MAX_TIME_LENGTH)))?.[1];
     const rule = 'a day such as 2020-05-17 or a time such as 2020-05-17T10:00:00Z';
     throw new InputError(`${this.field} must be ${rule}, not ${quoted(value)}${advice ? `; ${advice}` : ''}`);
@@ -90,17 +96,22 @@ export class TimeReader {
   }
 }
 
+function textOf(value: unknown): string {
+  return typeof value === 'string' ? value.trim() : typeof value === 'number' ? String(value) : '';
+}
+
 // Since 1990, Unix seconds have 9 or 10 digits, and each finer unit has three more.
-const UNIX_TIME = /^(\d{9,10})(?:\d{3}){0,3}(?:[.,]\d+)?$/;
+const UNIX_TIME = /^(\d{9,10})((?:\d{3}){0,3})(?:[.,](\d+))?$/;
 const DIGITS_ONLY_TIME = /^(\d{8})(\d{6})$/;
 
 function readNumeric(text: string): Moment | undefined {
-  const seconds = (UNIX_TIME.exec(text) ?? UNIX_TIME.exec(writtenOut(text) ?? ''))?.[1];
-  if (seconds) return { ms: Number(seconds) * 1000, isLocal: false };
+  const unix = UNIX_TIME.exec(text) ?? UNIX_TIME.exec(writtenOut(text) ?? '');
+  if (unix)
+    return { ms: Number(unix[1]) * 1000, isLocal: false, seconds: fractionOf(unix[2]! + (unix[3] ?? '')) };
   return DIGITS_ONLY_TIME.test(text) ? readIsoMoment(text.replace(DIGITS_ONLY_TIME, '$1T$2')) : undefined;
 }
 
-const CLOCK = String.raw`(?<hour>\d\d?)(?::(?<minute>\d\d)(?::(?<second>\d\d)(?:[.,]\d+)?)?|(?= ?[ap]\.?m))`;
+const CLOCK = String.raw`(?<hour>\d\d?)(?::(?<minute>\d\d)(?::(?<second>\d\d(?:[.,]\d+)?))?|(?= ?[ap]\.?m))`;
 const HALF_OF_DAY = String.raw`(?: ?(?<half>[ap])\.?m\.?)?`;
 // After an offset, a zone's name adds nothing.
 const OFFSET = String.raw`(?:UTC|GMT)? ?(?<sign>[+-])(?<hours>\d\d?)(?::?(?<minutes>\d\d))?(?: [a-z]+| ?[([].+[)\]])?`;

@@ -10,8 +10,6 @@ import { TimeReader } from '../rows/times';
 import { SEGMENT_TYPES } from '../rows/vendors';
 import { type Fields, isFields, valueAt } from '../tables/table';
 
-const SECONDS = /(?<=[T ]\d\d?:\d\d:)\d\d(\.\d+)?/i;
-
 export interface Identity {
   id: UserId;
   /** In milliseconds since 1970. */
@@ -81,11 +79,11 @@ export class MessageReader {
   /** It only puts `identify` messages in order, so one that cannot be read counts as none. */
   private exactTimeOf(timestamp: unknown): number {
     const { now, zone } = this.rules;
-    if (isEmpty(timestamp)) return now;
     try {
-      const { day, moment = { ms: day * MS_PER_DAY, isLocal: true } } = this.times.read(timestamp);
-      // A moment that was written with a clock ends at its minute.
-      return instantOf(moment, zone, now) + Number(SECONDS.exec(String(timestamp))?.[0] ?? 0) * 1_000;
+      const found = this.times.readAny(timestamp);
+      const moment =
+        typeof found === 'number' ? { ms: found * MS_PER_DAY, isLocal: true, seconds: 0 } : found;
+      return instantOf(moment, zone, now) + moment.seconds * 1_000;
     } catch (error) {
       if (!(error instanceof InputError)) throw error;
       return now;
