@@ -46,6 +46,7 @@ export class TraitController {
     role: 'write',
     summary: 'Give many users each their own traits',
     description:
+      'Text is trimmed, and empty text clears a trait. ' +
       'A bad id, name or value is listed in `errors`, and all else is stored. ' +
       'A user whose new value is past a limit loses the old one.',
     reply: IdentityReceipt,

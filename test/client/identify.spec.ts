@@ -120,12 +120,12 @@ it('reports each bad id and trait once, and stores the rest and the visits', asy
   const { service, recorder, errors, traitsOf, lost } = await start();
   await setTraits(service, [1], { seats: 5 });
   recorder.track(1);
-  recorder.identify(1, { seats: NaN, since: new Date(), plan: 'pro', city: 'Oslo ' });
-  recorder.identify(2, { city: 'Oslo ', plan: 'free' });
+  recorder.identify(1, { seats: NaN, since: new Date(), plan: 'pro', city: '*' });
+  recorder.identify(2, { city: '*', plan: 'free' });
   recorder.identify('seven', { plan: 'pro', seats: 1 });
   recorder.identify(undefined, { plan: 'pro' });
   await recorder.flush();
-  recorder.identify(2, { city: 'Oslo ' });
+  recorder.identify(2, { city: '*' });
 
   expect([await traitsOf(1), await traitsOf(2)]).toEqual([{ plan: 'pro', seats: '5' }, { plan: 'free' }]);
   expect(await service.list()).toEqual([1]);

@@ -5,7 +5,7 @@ import { refusal } from '../support/api';
 import { eventually } from '../support/eventually';
 import { recordsOf } from '../support/import';
 import { useRedis } from '../support/service';
-import { range, setTraits } from '../support/traits';
+import { holdersOf, range, setTraits } from '../support/traits';
 
 const fixture = useRedis();
 
@@ -196,10 +196,31 @@ describe('POST /v1/batch', () => {
     expect(await traitsOf(service, 1)).toEqual({ plan: 'pro' });
   });
 
+  it('stores the other traits beside one of which Redis has lost a key', async () => {
+    const service = await fixture.start({ IDENTIFY_TRAITS: 'plan,city' });
+    for (const [id, plan] of ['a', 'b', 'c'].entries()) await setTraits(service, [id], { plan });
+    await fixture.redis.client.del(await fixture.redis.client.keys('rollcall:trait:*:0'));
+
+    const { body } = await send(service, identify(1, { plan: 'a', city: 'Oslo' }));
+
+    expect(body.errors).toEqual([{ index: 0, message: expect.stringMatching(/set it again.*other traits/) }]);
+    expect(await holdersOf(service, 'city')).toEqual({ Oslo: [1] });
+  });
+
   it.each([
     [{ timestamp: '2020-05-02' }, { timestamp: '2020-05-01T23:00:00Z' }, 'first'],
     [{ timestamp: '2020-05-02T10:00:01.200Z' }, { timestamp: '2020-05-02T12:00:01.100+02:00' }, 'first'],
     [{ timestamp: 1588413601 }, { originalTimestamp: '2020-05-02T10:00:00Z' }, 'first'],
+    ...[
+      [1588413630200, 1588413630100],
+      ['1588413630000002', 1588413630.000001],
+      ['20200502T100030Z', '20200502T100010Z'],
+      ['20200502100030', '20200502100010'],
+      ['2020-05-02T10:00:30.000002Z', '2020-05-02T10:00:30,000001Z'],
+      ['May 2, 2020 10:00:30.2 AM', 'May 2, 2020 10:00:30.15 AM'],
+      ['2999-01-03', '2999-01-02'],
+      ['2020-05-02', '1970-01-01T00:00:00Z'],
+    ].map(([newer, older]) => [{ timestamp: newer }, { timestamp: older }, 'first']),
     [{}, { timestamp: '2020-05-02T10:00:00Z' }, 'first'],
     [{ timestamp: '2020-05-02T10:00:00Z' }, { timestamp: '2020-05-02T10:00:00Z' }, 'second'],
     [{ timestamp: '2020-05-02T10:00:00Z' }, { timestamp: 'soon' }, 'second'],

@@ -25,10 +25,25 @@ it.each([{}, { USER_IDS: 'string', LAYOUT: 'sharded' }])(
   },
 );
 
+it('trims text, and clears a trait at empty text, which POST /v1/traits refuses', async () => {
+  const service = await fixture.startShared();
+  await setTraits(service, [1], { workspace: 'acme', team: 'red' });
+
+  const { errors } = await identify(service, [
+    { userId: 1, traits: { workspace: '', team: ' ', city: ' Oslo ', code: 'NULL' } },
+  ]);
+
+  expect([errors, await traitsOf(service, 1)]).toEqual([[], { city: 'Oslo', code: 'NULL' }]);
+  for (const city of ['', 'Oslo '])
+    expect(await service.post('/v1/traits', { userIds: [1], traits: { city } })).toMatchObject(
+      refusal(400, 'traits.city'),
+    );
+});
+
 it('lists each bad entry, id, name and value, and stores all else', async () => {
   const service = await fixture.start();
   const { errors } = await identify(service, [
-    { userId: 1, traits: { city: 'Oslo ', plan: 'pro', '..': 1, tags: ['a'] } },
+    { userId: 1, traits: { city: '*', plan: 'pro', '..': 1, tags: ['a'] } },
     { userId: 'seven', traits: { plan: 'gold' } },
     null,
     { userId: 2, trait: { plan: 'gold' } },

@@ -1,7 +1,6 @@
 import { Injectable, Logger } from '@nestjs/common';
 import { Clock } from '../../calendar/clock';
 import { LIMITS } from '../../config/limits';
-import { Settings } from '../../config/settings';
 import { ConflictError, grouped, InputError, TooLargeError } from '../../errors';
 import { groupBy } from '../../lists';
 import { Metrics } from '../../metrics/metrics';
@@ -34,7 +33,6 @@ export class TrackerService {
     private readonly traitCatalog: TraitCatalog,
     private readonly rules: RowRulesReader,
     private readonly clock: Clock,
-    private readonly settings: Settings,
     private readonly metrics: Metrics,
   ) {}
 
@@ -78,19 +76,17 @@ export class TrackerService {
   /** Stores all the traits that it can, and gives the messages that had others. The latest message wins. */
   private async recordIdentities(identities: Sorted['identities']): Promise<MessageError[]> {
     if (identities.length === 0) return [];
-    const inOrder = identities.toSorted((a, b) => a.time - b.time);
-    const assignments = [...new Set(this.settings.identifyTraits)].flatMap((name) => {
-      const own = inOrder.filter(({ traits }) => traits.has(name));
-      const [ids, values] = [own.map(({ id }) => id), own.map(({ traits }) => traits.get(name) ?? null)];
-      return own.length > 0 ? { name, ids, values } : [];
-    });
-    const excesses = await new TraitQuota(this.traitCatalog, this.recorder).record(assignments);
+    const changes = identities
+      .toSorted((a, b) => a.time - b.time)
+      .flatMap(({ index, id, traits }) => [...traits].map(([trait, value]) => ({ index, id, trait, value })));
+    const refused = await new TraitQuota(this.traitCatalog, this.recorder).recordChanges(changes);
+    const byMessage = groupBy(refused, ({ index }) => index);
 
     return identities.flatMap(({ index, traits, refusals }) => {
-      const passed = excesses.filter(({ name, values }) => values.has(traits.get(name) ?? null));
-      const reasons = [...refusals, ...passed.map(({ reason }) => reason)];
+      const unstored = byMessage.get(index) ?? [];
+      const reasons = [...refusals, ...unstored.map(({ error }) => error.message)];
       if (reasons.length === 0) return [];
-      if (traits.size > passed.length) reasons.push('Its other traits were stored');
+      if (traits.size > unstored.length) reasons.push('Its other traits were stored');
       return { index, message: reasons.join('. ') };
     });
   }

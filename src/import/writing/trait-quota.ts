@@ -1,6 +1,6 @@
 import { LIMITS } from '../../config/limits';
-import { InputError } from '../../errors';
-import { entryOf, sumOf } from '../../lists';
+import { ConflictError, InputError } from '../../errors';
+import { chunksOf, entryOf, groupBy, sumOf } from '../../lists';
 import {
   type Assignment,
   type Recorder,
@@ -10,7 +10,20 @@ import {
   type TraitRoom,
 } from '../../store';
 import { forEachInTurns } from '../../turns';
+import type { UserId } from '../../users/user-ids';
 import { IdTable } from './id-table';
+
+/** One value of one user, at its place in a request. Null clears the trait. */
+export interface Change {
+  index: number;
+  id: UserId;
+  trait: string;
+  value: string | null;
+}
+
+export interface RefusedChange extends Change {
+  error: InputError | ConflictError;
+}
 
 /** The new values of one trait for which a limit leaves no room. */
 export interface Excess {
@@ -33,6 +46,14 @@ export class TraitQuota {
     private readonly recorder: Recorder,
     private readonly signal?: AbortSignal,
   ) {}
+
+  /** A user's last value of a trait wins. Gives the changes that were refused, and stores all others. */
+  async recordChanges(changes: readonly Change[]): Promise<RefusedChange[]> {
+    const refused: RefusedChange[][] = [];
+    for (const some of chunksOf([...groupBy(changes, ({ trait }) => trait)], LIMITS.traits))
+      refused.push(await this.recordByTrait(new Map(some)));
+    return refused.flat();
+  }
 
   /** Takes one assignment for each trait. Gives what was left out. */
   async record(assignments: readonly Assignment[]): Promise<Excess[]> {
@@ -58,6 +79,27 @@ export class TraitQuota {
       const table = entryOf(this.pretended, name, IdTable);
       return forEachInTurns(values, this.signal, (value) => void table.numberOf(value));
     });
+  }
+
+  private async recordByTrait(byTrait: ReadonlyMap<string, Change[]>): Promise<RefusedChange[]> {
+    const assignments = [...byTrait].map(([name, changes]) => ({
+      name,
+      ids: changes.map(({ id }) => id),
+      values: changes.map(({ value }) => value),
+    }));
+    try {
+      return (await this.record(assignments)).flatMap(({ name, values, reason }) => {
+        const error = new InputError(reason);
+        return byTrait.get(name)!.flatMap((change) => (values.has(change.value) ? { ...change, error } : []));
+      });
+    } catch (error) {
+      if (!(error instanceof ConflictError)) throw error;
+      if (byTrait.size === 1) return [...byTrait.values()][0]!.map((change) => ({ ...change, error }));
+      // One trait that Redis has damaged must not stop the others.
+      const refused: RefusedChange[][] = [];
+      for (const one of byTrait) refused.push(await this.recordByTrait(new Map([one])));
+      return refused.flat();
+    }
   }
 
   /** Gives the room to each trait's new values in their order. */
