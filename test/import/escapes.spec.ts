@@ -42,13 +42,22 @@ it.each([
   expect(await holdersOf(service, 'beta')).toEqual({ yes: ["'+49"] });
 });
 
-it('keeps the apostrophe in JSON, and in CSV that does not escape other formulas', async () => {
-  await service.record(['+49', '+50']);
+it('keeps the apostrophe in JSON', async () => {
+  await service.record(['+50']);
 
-  await uploadTraits(service, "user_id\n'+49\n=1\n", BETA);
   await uploadTraits(service, `{"user_id":"'+50"}`, BETA, 'application/x-ndjson');
 
-  expect(await holdersOf(service, 'beta')).toEqual({ yes: ["'+49", '=1', "'+50"] });
+  expect(await holdersOf(service, 'beta')).toEqual({ yes: ["'+50"] });
+});
+
+it.each([0, 110_000])('keeps apostrophes only below a bare formula, with %i rows between', async (rows) => {
+  await service.record(['+49', '+50', 'ann']);
+  const file = ["user_id\n'+49\n", '+1\n', "'+1\n'+50\n"].join('ann\n'.repeat(rows));
+
+  const { body } = await uploadTraits(service, `${file}ann\n`, BETA);
+
+  expect(await holdersOf(service, 'beta')).toEqual({ yes: ['+49', 'ann', '+1', "'+1", "'+50"] });
+  expect(body.warnings).toEqual([...warning(`"'+49" was read as`), ...warning(`"'+1" was read with its`)]);
 });
 
 it("reads a report's escaped value as the stored one", async () => {

@@ -16,8 +16,11 @@ export class Escapes {
   /** The first cell that was changed, and the first that was left in doubt. */
   private restored?: string;
   private doubtful?: string;
-  /** An export escapes every formula, so a column with a bare one is no export. */
-  private hasBareFormula = false;
+  /**
+   * An export escapes every formula, so from a bare one on, cells are kept as they are. Otherwise a bare `+49` would
+   * change how `'+49` is read, but only once its part of the file had been stored.
+   */
+  private firstBareLine?: number;
 
   constructor(
     /** The column's index among the chosen ones. */
@@ -52,13 +55,14 @@ export class Escapes {
     const cellOf = ({ values }: Cells): string => (values[this.place] as string | undefined) ?? '';
     const formulas = rows.filter((row): row is Cells => 'values' in row && FORMULA.test(cellOf(row)));
     const escaped = formulas.filter((row) => cellOf(row).startsWith("'"));
-    this.hasBareFormula ||= escaped.length < formulas.length;
+    this.firstBareLine ??= formulas.find((row) => !cellOf(row).startsWith("'"))?.line;
     if (escaped.length === 0) return;
 
     const cells = escaped.map(cellOf);
     const stored = await this.areStored([...cells, ...cells.map((cell) => cell.slice(1))]);
     cells.forEach((cell, index) => {
-      const [isStored, isBareStored] = [stored[index], stored[cells.length + index] && !this.hasBareFormula];
+      const mayBeExport = escaped[index]!.line < (this.firstBareLine ?? Infinity);
+      const [isStored, isBareStored] = [stored[index], mayBeExport && stored[cells.length + index]];
       if (isBareStored && !isStored) {
         escaped[index]!.values[this.place] = cell.slice(1);
         this.restored ??= cell;
