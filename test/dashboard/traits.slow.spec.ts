@@ -58,6 +58,19 @@ describe('a trait of more values than a page', () => {
     expect(await idsOf(page)).toEqual([1_998, 1_999, 3_000]);
   });
 
+  it('takes a pasted value at an Enter that comes before the answer, whatever spaces surround it', async () => {
+    const page = await visit({ segment: { trait: 'org' } });
+    let answer;
+    const entered = new Promise((resolve) => (answer = resolve));
+    await page.route(/search=/, (route) => entered.then(() => route.continue()));
+
+    await valueBox(page).fill(' org 999 ');
+    await page.keyboard.press('Enter');
+    answer();
+
+    await shows(() => conditionOf(page), { trait: 'org', in: ['org 999'] });
+  });
+
   it('says so if the search fails', async () => {
     const page = await visit({ segment: { trait: 'org' } }, { expectedFailure: /400/ });
     await page.route(/search=/, (route) =>

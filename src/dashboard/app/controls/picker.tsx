@@ -35,10 +35,11 @@ export function EventPicker(props: ControlProps<string>): JSX.Element {
 
 function SearchBox({ label, value, options, onChange, objection, find }: PickerProps): JSX.Element {
   const [id, list] = [useId(), useRef<HTMLUListElement>(null)];
-  const [search, setSearch] = useState<{ text: string; index: number }>();
+  const [search, setSearch] = useState<{ text: string; index: number; isEntered?: boolean }>();
   const chosen = options.find(([option]) => option === value)?.[1] ?? value;
-  const found = useFound(search?.text ?? '', options, find);
-  const matches = search && found.reply ? matchesOf(found.reply.options, search.text) : [];
+  const wanted = search?.text.trim() ?? '';
+  const found = useFound(wanted, options, find);
+  const matches = search && found.reply ? matchesOf(found.reply.options, wanted) : [];
   const listed = matches.slice(0, MOST_LISTED);
   const note = noteOn(found, matches);
 
@@ -46,6 +47,12 @@ function SearchBox({ label, value, options, onChange, objection, find }: PickerP
     () => list.current?.children[search!.index]?.scrollIntoView({ block: 'nearest' }),
     [search],
   );
+
+  // Enter may be pressed before the service has answered.
+  const entered = search?.isEntered ? listed[search.index]?.[0] : undefined;
+  useLayoutEffect(() => {
+    if (entered !== undefined) choose(entered);
+  }, [entered]);
 
   function choose(option: string): void {
     setSearch(undefined);
@@ -57,7 +64,7 @@ function SearchBox({ label, value, options, onChange, objection, find }: PickerP
     const index = search && step ? Math.max(0, Math.min(listed.length - 1, search.index + step)) : 0;
     if (step) setSearch({ text: search?.text ?? '', index });
     else if (event.key === 'Escape') setSearch(undefined);
-    else if (event.key === 'Enter' && search && listed[search.index]) choose(listed[search.index]![0]);
+    else if (event.key === 'Enter' && search) setSearch({ ...search, isEntered: true });
     else return;
     event.preventDefault();
   }
