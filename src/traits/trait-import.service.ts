@@ -22,6 +22,9 @@ import { type Shortfall, TraitImportQuery, type TraitImportReceipt } from './tra
 /** A file's values are compared with so many of a trait's first. Those come with its record, at no further cost. */
 const COMPARED_STORED_VALUES = 1_000;
 
+/** So many of a file's first users are checked for a second value, in all its columns together. */
+const COMPARED_USERS = 100_000;
+
 /** Sets the traits of a file's good rows, and reports the bad ones. It reads no faster than Redis writes. */
 @Injectable()
 export class TraitImportService {
@@ -73,9 +76,7 @@ export class TraitImportService {
 
     const { recorded, badRows } = rows!;
     const [user, ...values] = table!.columns as string[];
-    const warnings = [rows!, ...escapes, ...columns.map(({ spellings }) => spellings)].flatMap(
-      (one) => one.warnings,
-    );
+    const warnings = [rows!, ...escapes, ...columns].flatMap((one) => one.warnings);
     return {
       rows: recorded + badRows.count,
       recorded,
@@ -99,7 +100,8 @@ export class TraitImportService {
     const columns: ValueColumn[] = [];
     for (const name of names) {
       const stored = groupBy(await this.firstValuesOf(name), plainValue);
-      columns.push(new ValueColumn(name, new Spellings(name, REMEMBERED_SPELLINGS / names.length, stored)));
+      const spellings = new Spellings(name, REMEMBERED_SPELLINGS / names.length, stored);
+      columns.push(new ValueColumn(name, spellings, COMPARED_USERS / names.length));
     }
     return columns;
   }

@@ -27,6 +27,7 @@ describe('POST /v1/traits/imports', () => {
       traits: ['plan', 'country'],
       errors: [],
       shortfalls: [],
+      warnings: [expect.stringContaining('user 1 different values of "plan", "pro" and then "team"')],
     });
     expect((await service.ask('/v1/traits')).traits).toEqual([{ name: 'country' }, { name: 'plan' }]);
     expect(await holdersOf(service, 'plan')).toEqual({ old: [4], team: [1] });
@@ -129,7 +130,7 @@ describe('POST /v1/traits/imports', () => {
     ['Acme,25.000', '"25.000" of "seats" is stored as written'],
     ['Acme,"2,5"', '"2,5" of "seats" is stored as written'],
     ['1.23457E+11,5', '"1.23457E+11" of "company" may be a rounded id'],
-    ['Acme, Inc.,', '1 row with more cells than the header, the first on line 3'],
+    ['Acme, Inc.,', 'on line 3 has more cells than the header'],
   ])('warns of the cells %s', async (cells, words) => {
     const service = await fixture.startShared();
     const file = `user_id,company,seats\n1,Initech,1200.5\n2,${cells}\n`;
@@ -137,6 +138,43 @@ describe('POST /v1/traits/imports', () => {
     const { status, body } = await uploadTraits(service, file, { columns: ['company', 'seats'] });
 
     expect([status, body.warnings]).toEqual([200, [expect.stringContaining(words)]]);
+  });
+
+  it.each([
+    ['user_id,company,seats\n1,Acme, Inc.,\n2,Bolt, Inc.,\n', 2],
+    ['user_id,company,seats\n1,Acme,5,\n2,Bolt,Inc.,,\n', 3],
+    ['user_id,company,seats\n1,"Acme, Inc.",5,\n2,Bolt,,\n', undefined],
+    ['user_id, company, seats\n1, Acme, 5,\n2, Bolt, 6,\n', undefined],
+  ])('tells a split name from a delimiter that ends every row of %j', async (file, line) => {
+    const { body } = await uploadTraits(await fixture.startShared(), file, { columns: 'company' });
+
+    expect(body.warnings).toEqual(line && [expect.stringContaining(`line ${line} has more cells`)]);
+  });
+
+  it.each([
+    ['1,acme\n2,acme\n01,bolt', 'user 1 different values of "org", "acme" and then "bolt"'],
+    ['1,\n2,acme\n1,bolt', 'none and then "bolt"'],
+    ['1,acme\n1,', '"acme" and then none'],
+    ['1,acme\n2,bolt\n1, acme', undefined],
+  ])('warns if a user has two values in %j', async (rows, words) => {
+    const { body } = await uploadTraits(await fixture.startShared(), `user_id,org\n${rows}`, {
+      columns: 'org',
+    });
+
+    expect(body.warnings).toEqual(words && [expect.stringMatching(`${words}.*membership's id as the user`)]);
+  });
+
+  it.each([
+    [1_000, 0, true],
+    [1_001, 0, false],
+    [1_500, 1_499, true],
+  ])('with 100 columns and after %i users, sees a second value of user %i: %j', async (users, id, isSeen) => {
+    const columns = range(100).map((index) => `t${index}`);
+    const file = `user_id,${columns}\n${range(users).join(',acme\n')},acme\n${id},bolt\n`;
+
+    const { body } = await uploadTraits(await fixture.startShared(), file, { columns, dryRun: true });
+
+    expect(body.warnings).toEqual(isSeen ? [expect.stringContaining(`user ${id} different`)] : undefined);
   });
 
   it("takes a user's last row in a file that is written in several parts", async () => {

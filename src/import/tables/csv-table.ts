@@ -59,6 +59,7 @@ function tableOf(head: string, choose: ColumnChooser, names?: string): CsvTable 
 class CsvTable implements Table {
   readonly format = 'csv';
   readonly hasAllColumns = true;
+  readonly hasStraySpace: boolean;
   readonly sample: Fields[];
   readonly names: string[];
   readonly columns: (string | null)[];
@@ -75,6 +76,9 @@ class CsvTable implements Table {
   ) {
     this.names = header.cells;
     this.sample = sampleOf(header, head);
+    const isSpaced = (from: number, count: number): boolean =>
+      hasSpacedCell(head.slice(from, from + count).join(''), header.delimiter);
+    this.hasStraySpace = isSpaced(header.lastLine, HEAD_LINES) && !isSpaced(header.line - 1, 1);
     const chosen = choose(this.sample);
     this.columns = chosen.map((column) => findColumn(column, this.names));
     this.chosen = chosen.map((column, index) => ({
@@ -131,7 +135,7 @@ class CsvTable implements Table {
     const message = this.objectionTo(record);
     if (message !== undefined) return { line, message };
     const values = this.chosen.map(({ place }) => (place < 0 ? undefined : cells[place]));
-    return { line, values, isPadded: cells.length > this.names.length };
+    return { line, values, padding: Math.max(0, cells.length - this.names.length) };
   }
 
   private objectionTo({ cells, line, lastLine, hasStrayQuote }: CsvRecord): string | undefined {
@@ -172,6 +176,11 @@ class CsvTable implements Table {
       return isRow ? { line: index + 1, message: `The row stands above the header, on line ${line}` } : [];
     });
   }
+}
+
+function hasSpacedCell(text: string, delimiter: string): boolean {
+  const cells = text.replace(/"[^"]*"/g, '').split(delimiter);
+  return cells.some((cell) => /^ +\S/.test(cell));
 }
 
 function isValue(cell: string | undefined): boolean {

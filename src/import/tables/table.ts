@@ -29,8 +29,8 @@ export interface Position {
 /** A row's values as the file spells them, in the order of the chosen columns. */
 export interface Cells extends Position {
   values: unknown[];
-  /** Whether a row of CSV goes on past the header's last column, with empty cells. */
-  isPadded?: boolean;
+  /** How many empty cells a row of CSV has past the header's last column. */
+  padding?: number;
 }
 
 /** A bad row. */
@@ -45,6 +45,8 @@ export type ColumnChooser = (sample: readonly Fields[]) => Column[];
 
 /** What is known of a file so far. */
 export interface Table {
+  /** Whether the first rows of CSV have a space after a delimiter, as in `Acme, Inc.`, and the header has none. */
+  readonly hasStraySpace?: boolean;
   readonly format: ImportFormat;
   /** The file's first rows. */
   readonly sample: readonly Fields[];
