@@ -4,10 +4,8 @@ export interface Stretch {
   bytes: Uint8Array;
 }
 
-/** Their buffer is their own, and can be read as 32-bit words. */
-export function emptyBytes(length: number): Uint8Array {
-  return new Uint8Array(4 * Math.ceil(length / 4)).subarray(0, length);
-}
+/** A stretch from a scan is padded with zeros to this length, and so can be read as 32-bit words. */
+export const wholeWords = (bytes: number): number => 4 * Math.ceil(bytes / 4);
 
 /** 0 beyond the bitmap's end. */
 export function bitAt(bitmap: Uint8Array, bit: number): number {

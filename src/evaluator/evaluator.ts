@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import type { UserSet } from '../sets/user-set';
-import { collectBits, emptyBytes, type Stretch } from './bits';
+import { collectBits, type Stretch, wholeWords } from './bits';
 import { type Bindings, compile, type Output } from './compile';
 import { Plan, type ScratchSpace, type Step } from './plan';
 import { ProbeRunner } from './probe-runner';
@@ -99,7 +99,7 @@ export class Evaluator {
     let empty: Uint8Array = new Uint8Array();
     for await (const stretches of this.streaming.stretches(plan, scope.shard, 0, scope.signal)) {
       const { start, bytes } = stretches[0]!;
-      if (empty.length < bytes.length) empty = emptyBytes(bytes.length);
+      if (empty.length < bytes.length) empty = new Uint8Array(wholeWords(bytes.length));
       yield spread(outputs, steps, stretches, { start, bytes: empty.subarray(0, bytes.length) });
     }
   }

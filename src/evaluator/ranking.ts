@@ -1,4 +1,4 @@
-import { bitAt, type Stretch } from './bits';
+import { bitAt, type Stretch, wholeWords } from './bits';
 
 export interface Scored {
   offset: number;
@@ -37,7 +37,9 @@ export class Ranking {
   add(digits: readonly Stretch[], base: number): void {
     const first = base + 8 * digits[0]!.start;
     const bitmaps = digits.map(({ bytes }) => bytes);
-    const words = bitmaps.map(({ buffer, length }) => new Int32Array(buffer, 0, Math.ceil(length / 4)));
+    const words = bitmaps.map(
+      ({ buffer, byteOffset, length }) => new Int32Array(buffer, byteOffset, wholeWords(length) / 4),
+    );
     const { own } = this;
     if (own && own.offset >= first && own.offset < first + 8 * bitmaps[0]!.length) {
       const bit = own.offset - first;

@@ -1,14 +1,13 @@
 import { Injectable } from '@nestjs/common';
 import { groupBy, sumOf } from '../lists';
 import { SliceReader, type SliceRequest } from '../redis/slices';
+import { BufferPool } from './buffer-pool';
 import { type Source, SourceLostError, type SourceReader } from './plan';
 
 /** One round's slices, of all keys together. */
 const ROUND_BYTES = 1024 * 1024;
 const MIN_SLICE_BYTES = 4096;
 const MAX_SLICE_BYTES = 128 * 1024;
-/** Holds two rounds of up to 512 keys. A query with more keys gets a buffer of its own. */
-const REUSED_BUFFER_BYTES = 4 * 1024 * 1024;
 
 /** The same stretch of each source; a slice is short where its source ends. */
 export interface Round {
@@ -20,7 +19,7 @@ export interface Round {
 /** Reads some keys side by side, from front to back, and stays one round ahead of its reader. */
 @Injectable()
 export class SliceFeed {
-  private readonly spareBuffers: Uint8Array[] = [];
+  private readonly buffers = new BufferPool();
 
   constructor(private readonly reader: SliceReader) {}
 
@@ -30,7 +29,7 @@ export class SliceFeed {
     const fairShare = Math.floor(ROUND_BYTES / fetched.length);
     const sliceBytes = Math.min(MAX_SLICE_BYTES, Math.max(MIN_SLICE_BYTES, fairShare));
     const roundBytes = sumOf(fetched.map(({ bytes }) => Math.min(bytes, sliceBytes)));
-    const buffer = this.borrow(2 * roundBytes);
+    const buffer = this.buffers.borrow(2 * roundBytes);
     const halves = [buffer, buffer.subarray(roundBytes)];
     const fetchFrom = (start: number): Promise<Round> | undefined => {
       if (start >= end) return undefined;
@@ -50,7 +49,7 @@ export class SliceFeed {
     } finally {
       // The buffer is not reused after a failure, since late replies may still be written to it.
       void Promise.resolve(next).then(
-        () => this.giveBack(buffer),
+        () => this.buffers.giveBack(buffer),
         () => undefined,
       );
     }
@@ -76,15 +75,6 @@ export class SliceFeed {
       ),
     );
     return { start, bytes, slices };
-  }
-
-  private borrow(bytes: number): Uint8Array {
-    if (bytes > REUSED_BUFFER_BYTES) return new Uint8Array(bytes);
-    return this.spareBuffers.pop() ?? new Uint8Array(REUSED_BUFFER_BYTES);
-  }
-
-  private giveBack(buffer: Uint8Array): void {
-    if (buffer.length === REUSED_BUFFER_BYTES) this.spareBuffers.push(buffer);
   }
 }
 

@@ -1,7 +1,8 @@
 import { Injectable } from '@nestjs/common';
 import { RedisConnection } from '../redis/connection';
 import { nextTurn } from '../timers';
-import { emptyBytes, type Stretch } from './bits';
+import { type Stretch, wholeWords } from './bits';
+import { BufferPool } from './buffer-pool';
 import { FoldReducer } from './fold-reducer';
 import { longestOf, type Plan, type ScratchSpace } from './plan';
 import { ScriptRunner } from './script-runner';
@@ -20,6 +21,8 @@ interface Tile {
 /** Runs a plan that is too long for one script: fetches its keys slice by slice and computes here. */
 @Injectable()
 export class StreamingRunner {
+  private readonly buffers = new BufferPool();
+
   constructor(
     private readonly redis: RedisConnection,
     private readonly scripts: ScriptRunner,
@@ -49,12 +52,21 @@ export class StreamingRunner {
     signal: AbortSignal,
   ): AsyncGenerator<Stretch[]> {
     const tiles = this.tiles(plan, plan.outputs.length, shard, fromByte, signal);
-    let room: Uint8Array[] = [];
     for await (const { program, round, start, bytes } of tiles) {
-      if ((room[0]?.length ?? 0) < bytes) room = plan.outputs.map(() => emptyBytes(bytes));
-      const copies = room.map((own) => own.fill(0, bytes, bytes + 3).subarray(0, bytes));
+      const padded = wholeWords(bytes);
+      const buffer = this.buffers.borrow(plan.outputs.length * padded);
+      const copies = plan.outputs.map((_, index) =>
+        buffer
+          .subarray(index * padded, (index + 1) * padded)
+          .fill(0, bytes)
+          .subarray(0, bytes),
+      );
       program.run(round, start, bytes, [], copies);
-      yield copies.map((copy) => ({ start: round.start + start, bytes: copy }));
+      try {
+        yield copies.map((copy) => ({ start: round.start + start, bytes: copy }));
+      } finally {
+        this.buffers.giveBack(buffer);
+      }
     }
   }
 
