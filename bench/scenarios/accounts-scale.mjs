@@ -58,6 +58,8 @@ async function timeQuestions(stores, cacheMb) {
         const { answer, ms: took } = await timed(() => ask(api, window));
         assert.deepEqual(answer, stores[index].expected[round][question]);
         if (round > 0) times[index].push(took);
+        // A second asking is kept, so the cache is full when the memory is read.
+        if (cacheMb > 0) assert.deepEqual(await ask(api, window), answer);
       }
     }
     const [other, time] = times.map(median);

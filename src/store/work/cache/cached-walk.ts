@@ -58,7 +58,9 @@ export class CachedWalk {
 
     const bytes = bytesOf(bitmaps);
     this.room -= bytes;
-    const fits = this.room >= 0 && (!!kept?.bitmaps || cache.hasRoom(bytes, kept?.askedAt));
+    // Most questions are asked only once, so a first asking leaves a share of the cache free.
+    const needed = kept ? bytes : bytes + cache.maxBytes * SHARE_OF_CACHE;
+    const fits = this.room >= 0 && (!!kept?.bitmaps || cache.hasRoom(needed, kept?.askedAt));
     if (expiresAt !== undefined)
       cache.set(this.hash, shard, {
         ...answer,
