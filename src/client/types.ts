@@ -1,6 +1,6 @@
 import type { components, operations } from './generated/schema';
 
-export type { EventName, TraitName, UserId } from './vocabulary';
+export type { EventName, UserId } from './vocabulary';
 
 /** Every named type of openapi.json, such as `Schemas['RetentionReport']`. */
 export type Schemas = components['schemas'];

@@ -93,7 +93,10 @@ function isWithin({ day, from, to }: Scope, info: Info): (time: number) => boole
   const { Zone } = require('../calendar/zone') as typeof import('../calendar/zone');
   const zone = new Zone(info.timeZone);
   const today = readDay(info.today, 0)!;
-  if (day) return (time) => zone.dayAt(time) === readDay(day, today);
+  if (day) {
+    const only = readDay(day, today);
+    return (time) => zone.dayAt(time) === only;
+  }
   const first = from ? (readDays(from, today)?.from ?? NaN) : -Infinity;
   const last = to ? (readDays(to, today)?.to ?? NaN) : Infinity;
   return (time) => zone.dayAt(time) >= first && zone.dayAt(time) <= last;

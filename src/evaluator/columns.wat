@@ -1,5 +1,5 @@
 ;; Work on a column: a 32-bit number for each user of a block. A block is 32 rows, and the user of bit b in a
-;; bitmap's word w has word w of row b. These loops take a quarter of the time that they take in JavaScript.
+;; bitmap's word w has word w of row b. In JavaScript, uniting and counting took three to four times as long.
 (module
   (memory (export "memory") 2)
 

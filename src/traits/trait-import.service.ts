@@ -109,9 +109,7 @@ export class TraitImportService {
   private async firstValuesOf(name: string): Promise<string[]> {
     const trait = await this.catalog.find(name);
     if (!trait) return [];
-    const length = Math.min(trait.size, COMPARED_STORED_VALUES);
-    const numbers = Array.from({ length }, (_, index) => index + 1);
-    const values = await this.catalog.valuesOf(trait, numbers);
+    const values = await this.catalog.valuesFrom(trait, 1, COMPARED_STORED_VALUES);
     return values === AGAIN ? [] : values;
   }
 

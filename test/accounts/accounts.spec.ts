@@ -1,7 +1,6 @@
-import { assign, pagesOf } from '../support/accounts';
-import { bodyOf, refusal } from '../support/api';
+import { bodyOf, pagesOf, refusal } from '../support/api';
 import { useRedis } from '../support/service';
-import { range, setTraits } from '../support/traits';
+import { assign, range, setTraits } from '../support/traits';
 
 const fixture = useRedis();
 

@@ -1,9 +1,8 @@
-import { assign } from '../support/accounts';
 import { bodyOf } from '../support/api';
 import { cacheUseDuring, TODAY, YESTERDAY } from '../support/repeated.questions';
 import { useRedis } from '../support/service';
 import { Tap } from '../support/tap';
-import { range, setTraits } from '../support/traits';
+import { assign, range, setTraits } from '../support/traits';
 
 const fixture = useRedis();
 

@@ -14,6 +14,12 @@ export function uploadTraits(api, body, query, type = 'text/csv') {
   });
 }
 
+/** Sets one trait from pairs of a user and a value, in their order. */
+export async function assign(api, trait, pairs) {
+  const rows = pairs.map(([user_id, value]) => JSON.stringify({ user_id, [trait]: value }));
+  bodyOf(await uploadTraits(api, rows.join('\n'), { columns: trait }, 'application/x-ndjson'));
+}
+
 /** Who has which value, as `{ pro: [3, 8] }`. */
 export async function holdersOf(api, trait) {
   const holders = [];

@@ -146,11 +146,8 @@ export class Conditions {
     const amounts = new Float64Array(trait.size);
     amounts.set(known);
     for (let done = known.length; done < trait.size; done += VALUES_AT_ONCE) {
-      const numbers = Array.from(
-        { length: Math.min(VALUES_AT_ONCE, trait.size - done) },
-        (_, index) => done + index + 1,
-      );
-      amounts.set(unlessDeleted(await this.catalog.valuesOf(trait, numbers)).map(amountOf), done);
+      const values = unlessDeleted(await this.catalog.valuesFrom(trait, done + 1, VALUES_AT_ONCE));
+      amounts.set(values.map(amountOf), done);
     }
     this.amounts.set(key, amounts);
     return amounts;

@@ -11,7 +11,7 @@ import type { Trait } from '../../../sets/stored-set';
 import { forEachInTurns } from '../../../turns';
 import type { Base } from '../../base/base';
 import type { Shard } from '../../base/keys';
-import { damaged, type Digits, parseRecord as parse } from './digits';
+import { damaged, type Digits, parseRecord } from './digits';
 import lua from './trait-catalog.lua';
 import { LISTED_VALUES, type ValueDictionary } from './value-dictionary';
 
@@ -65,7 +65,7 @@ export class TraitCatalog {
   async all(): Promise<Trait[]> {
     await this.failover.ensure();
     const records = await this.base.redis.run((client) => client.hvals(this.key));
-    return records.map((record) => parse(record)).sort((a, b) => (a.name < b.name ? -1 : 1));
+    return records.map(parseRecord).sort((a, b) => (a.name < b.name ? -1 : 1));
   }
 
   /** The number of each value; 0 for one that was never set. */
@@ -86,7 +86,7 @@ export class TraitCatalog {
 
   /**
    * The value of each number, also of those given out since the trait was read. `AGAIN` if it was deleted meanwhile.
-   * A number that a failover lost has the empty text, and nobody holds it.
+   * A number that a failover lost has the empty text, and nobody holds it. Up to 10,000 numbers hold up no visit.
    */
   async valuesOf(trait: Trait, numbers: readonly number[]): Promise<string[] | typeof AGAIN> {
     await this.failover.ensure();
@@ -96,6 +96,15 @@ export class TraitCatalog {
     if (latest?.id !== trait.id) return AGAIN;
     if (latest.values.length > trait.values.length) return this.valuesOf(latest, numbers);
     throw damaged(trait);
+  }
+
+  /** As `valuesOf`, for up to `most` of the trait's numbers, from `first` on. */
+  valuesFrom(trait: Trait, first: number, most: number): Promise<string[] | typeof AGAIN> {
+    const length = Math.min(most, trait.size - first + 1);
+    return this.valuesOf(
+      trait,
+      Array.from({ length }, (_, index) => first + index),
+    );
   }
 
   async room(): Promise<TraitRoom> {
@@ -151,7 +160,7 @@ export class TraitCatalog {
 
   private async read(name: string): Promise<Trait | undefined> {
     const record = await this.base.redis.run((client) => client.hget(this.key, name));
-    return record === null ? undefined : parse(record);
+    return record === null ? undefined : parseRecord(record);
   }
 
   private async enter(traits: readonly Omit<Trait, 'size'>[], maxTraits: number): Promise<Trait[]> {
@@ -161,7 +170,7 @@ export class TraitCatalog {
     const args = { maxTraits, listed: LISTED_VALUES, traits: json };
     const reply = await this.base.redis.script(SCRIPTS.list, { known: this.key }, args);
     if (typeof reply === 'string') throw tooManyTraits(reply);
-    return reply.map((record) => parse(record));
+    return reply.map(parseRecord);
   }
 
   private async forget(trait: Trait): Promise<void> {
@@ -244,7 +253,7 @@ export function tooManyTraits(name: string): InputError {
 }
 
 /** The limit is that of the one trait, or that of all traits together. */
-export function tooManyValues(name: string, limit: 'trait' | 'all' = 'trait'): InputError {
+export function tooManyValues(name: string, limit: 'trait' | 'all'): InputError {
   const [most, remedy] =
     limit === 'trait'
       ? [`${grouped(LIMITS.traitValues)} values`, 'the trait and set it again']

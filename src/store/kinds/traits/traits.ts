@@ -93,11 +93,7 @@ export class Traits implements Kind {
     if (!trait) return;
     yield { name, bytes: Buffer.from(JSON.stringify({ id: trait.id, name, values: trait.values })) };
     for (let first = LISTED_VALUES + 1; first <= trait.size; first += VALUES_PER_CHUNK) {
-      const length = Math.min(VALUES_PER_CHUNK, trait.size - first + 1);
-      const values = await this.catalog.valuesOf(
-        trait,
-        Array.from({ length }, (_, index) => first + index),
-      );
+      const values = await this.catalog.valuesFrom(trait, first, VALUES_PER_CHUNK);
       // It was deleted, which the comparison of the two ends will show.
       if (values === AGAIN) return;
       yield { name: JSON.stringify([name, first]), bytes: Buffer.from(JSON.stringify(values)) };

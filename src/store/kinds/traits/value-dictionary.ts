@@ -3,7 +3,6 @@ import { chunksOf } from '../../../lists';
 import type { RedisConnection } from '../../../redis/connection';
 import { loadScripts, type Script, type ScriptArgs } from '../../../redis/script';
 import type { Trait } from '../../../sets/stored-set';
-import { forEachInTurns } from '../../../turns';
 import type { Keys } from '../../base/keys';
 import lua from './value-dictionary.lua';
 
@@ -21,7 +20,6 @@ const VALUES_PER_PAGE = 100;
 /** Each of these keeps a step to a few milliseconds. */
 const VALUES_PER_SCRIPT = 200;
 const PAGES_PER_READ = 50;
-const NUMBERS_PER_STEP = 10_000;
 
 interface Bounds {
   /** The highest number that may be given out. */
@@ -51,28 +49,18 @@ export class ValueDictionary {
 
   /** The value of each number, listed or not. Undefined if any is missing. */
   async read(trait: Trait, numbers: readonly number[]): Promise<string[] | undefined> {
-    const [steps, wanted] = [chunksOf(numbers, NUMBERS_PER_STEP), new Set<number>()];
-    await forEachInTurns(steps, undefined, (some) => {
-      for (const number of some) if (number > LISTED_VALUES) wanted.add(pageOf(number));
-    });
+    const wanted = new Set(numbers.filter((number) => number > LISTED_VALUES).map(pageOf));
     const pages = await this.readPages(trait, [...wanted]);
-    const values = new Array<string>(numbers.length);
-    let found = 0;
-    await forEachInTurns(steps, undefined, (some) => {
-      for (const number of some) {
-        const value =
-          number > LISTED_VALUES
-            ? pages[pageOf(number)]![(number - LISTED_VALUES - 1) % VALUES_PER_PAGE]
-            : trait.values[number - 1];
-        if (value !== undefined) values[found++] = value;
-      }
-    });
-    return found === numbers.length ? values : undefined;
+    const values = numbers.map((number) =>
+      number > LISTED_VALUES
+        ? pages[pageOf(number)]![(number - LISTED_VALUES - 1) % VALUES_PER_PAGE]
+        : trait.values[number - 1],
+    );
+    return values.every((value) => value !== undefined) ? values : undefined;
   }
 
   /** The length of its pages and buckets. */
   async bytes(trait: Trait): Promise<number> {
-    if (trait.size <= LISTED_VALUES) return 0;
     return Number(await this.redis.run((client) => client.hget(this.keysOf(trait).pages, 'bytes')));
   }
 
