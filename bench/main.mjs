@@ -1,41 +1,15 @@
 // Usage: npm run bench [-- SCENARIO...]. README.md, beside this file, describes the method.
 import { execFileSync } from 'node:child_process';
+import { readdirSync } from 'node:fs';
 import { cpus } from 'node:os';
+import { basename } from 'node:path';
 import { version as duckdbVersion } from '@duckdb/node-api';
 import { onStage, REDIS_SERVER } from './support/stage.mjs';
 import { printHeading } from './support/table.mjs';
 
-const USUAL = [
-  'queries',
-  'breakdowns',
-  'properties',
-  'leaderboard',
-  'filters',
-  'accounts',
-  'accounts-neighbours',
-  'accounts-scale',
-  'contains',
-  'pages',
-  'online',
-  'logins',
-  'track',
-  'neighbours',
-  'upkeep',
-  'merges',
-  'events',
-  'batches',
-  'scale',
-  'memory',
-  'packed-memory',
-  'packed-questions',
-  'files',
-  'imports',
-  'import-links',
-  'traits',
-  'kept',
-  'roaring',
-];
-const ALL = [...USUAL, 'largest', 'packed-largest', 'billion'];
+const ALL = readdirSync(new URL('scenarios', import.meta.url)).map((file) => basename(file, '.mjs'));
+/** The others take gigabytes, and run only on request. */
+const USUAL = ALL.filter((name) => !/^billion$|largest$/.test(name));
 
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : USUAL;
 if (!chosen.every((name) => ALL.includes(name))) {
