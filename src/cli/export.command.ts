@@ -1,10 +1,15 @@
 import { ASKED_EVENT } from '../analytics/question.dto';
 import { type ExportFormat, ExportService } from '../analytics/segments/export.service';
 import { SegmentResolver } from '../analytics/segments/segment-resolver';
-import { resolveSelection, type SelectionInput } from '../analytics/segments/selection';
+import {
+  type Defaults,
+  defaultsOf,
+  resolveSelection,
+  type SelectionInput,
+} from '../analytics/segments/selection';
 import { Warnings } from '../analytics/warnings';
 import { Calendar } from '../calendar/calendar';
-import { type Day, formatRange } from '../calendar/day';
+import { formatRange } from '../calendar/day';
 import type { Settings } from '../config/settings';
 import { InputError, quoted } from '../errors';
 import { HistoryReader } from '../store';
@@ -35,7 +40,7 @@ export async function runExport(
     if (history) return writeWhole(textOfHistory(reader, { format, today }, stop), output, stop);
     if (traits) return writeWhole(textOfTraits(reader, format, stop), output, stop);
 
-    const wanted = given === undefined ? segmentOf(selection, today, settings.defaultEvent) : given;
+    const wanted = given === undefined ? segmentOf(selection, defaultsOf(settings, today)) : given;
     const { subjects } = await services.get(SegmentResolver).resolve(wanted);
     for (const warning of await services.get(Warnings).about(subjects)) console.error(`Warning: ${warning}`);
     const { pieces } = await services.get(ExportService).exportSegment({ segment: wanted, format }, stop);
@@ -44,12 +49,12 @@ export async function runExport(
 }
 
 /** Fills in the default days, which flags may leave out and a segment may not. */
-function segmentOf(flags: SelectionInput, today: Day, defaultEvent: string): SelectionInput {
-  const { event = defaultEvent } = flags;
+function segmentOf(flags: SelectionInput, defaults: Defaults): SelectionInput {
+  const { event = defaults.event } = flags;
   if (!ASKED_EVENT.isValid(event))
     throw new InputError(`--event must be ${ASKED_EVENT.rule}, not ${quoted(event)}`);
   try {
-    const { range } = resolveSelection(flags, { today, event });
+    const { range } = resolveSelection(flags, defaults);
     return { ...flags, ...(range && formatRange(range)) };
   } catch (error) {
     throw error instanceof InputError ? new InputError(`--${withFlagNames(error.message)}`) : error;

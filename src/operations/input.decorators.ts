@@ -99,16 +99,19 @@ export const ChoiceInput = (choices: readonly string[], options: InputOptions): 
     options,
   );
 
+export const wholeNumber = (minimum: number, maximum: number): InputKind => ({
+  rule: `a whole number from ${minimum} to the limit of ${grouped(maximum)}`,
+  isValid: (value) => Number.isInteger(value) && (value as number) >= minimum && (value as number) <= maximum,
+  fromText: (text) => (/^\d+$/.test(text) ? Number(text) : text),
+  schema: { type: 'integer', minimum, maximum },
+});
+
 export const CountInput = (maximum: number, options: InputOptions): PropertyDecorator =>
-  Input(
-    {
-      rule: `a whole number from 1 to the limit of ${grouped(maximum)}`,
-      isValid: (value) => Number.isInteger(value) && (value as number) >= 1 && (value as number) <= maximum,
-      fromText: (text) => (/^\d+$/.test(text) ? Number(text) : text),
-      schema: { type: 'integer', minimum: 1, maximum },
-    },
-    options,
-  );
+  Input(wholeNumber(1, maximum), options);
+
+/** So many days or periods after another, which may be none. */
+export const DistanceInput = (maximum: number, options: InputOptions): PropertyDecorator =>
+  Input(wholeNumber(0, maximum), options);
 
 export const FlagInput = (options: InputOptions): PropertyDecorator =>
   Input(

@@ -3,8 +3,8 @@ import { ApiProperty } from '../../operations/api-property';
 import { ChoiceInput, CountInput, RangeEndInput, UserIdInput } from '../../operations/input.decorators';
 import { CountOutput, DayOutput, ListOutput, UserIdOutput } from '../../operations/output.decorators';
 import type { UserId } from '../../users/user-ids';
+import { FilterInput } from '../filter';
 import { ToInput, Warned } from '../question.dto';
-import { FilterInput } from '../reports/report.dto';
 import { StreakQuery } from '../streaks';
 
 export const DEFAULT_ENTRIES = 10;

@@ -6,7 +6,6 @@ import { ApiExtraModels, ApiTags, getSchemaPath } from '../../operations/http/sw
 import {
   ActiveQuery,
   ActiveReport,
-  EventReportQuery,
   FunnelQuery,
   FunnelReport,
   HourlyQuery,
@@ -61,10 +60,7 @@ export class ReportController {
 
   @Get('stickiness')
   @ReportEndpoint(StickinessReport, 'Users by their number of active days')
-  reportStickiness(
-    @Query() query: EventReportQuery,
-    @ClientGone() signal: AbortSignal,
-  ): Sent<StickinessReport> {
+  reportStickiness(@Query() query: PeriodQuery, @ClientGone() signal: AbortSignal): Sent<StickinessReport> {
     return streamed(this.reports.reportStickiness(query, signal));
   }
 

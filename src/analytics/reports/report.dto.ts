@@ -2,8 +2,8 @@ import type { Type } from '@nestjs/common';
 import { type Period, PERIODS } from '../../calendar/period';
 import { LIMITS } from '../../config/limits';
 import { WEEK_STARTS, type WeekStart } from '../../config/settings';
-import { ApiProperty, getSchemaPath, IntersectionType } from '../../operations/api-property';
-import { ChoiceInput, CountInput, Input, RangeEndInput } from '../../operations/input.decorators';
+import { ApiProperty, IntersectionType } from '../../operations/api-property';
+import { ChoiceInput, CountInput, RangeEndInput } from '../../operations/input.decorators';
 import {
   CountOutput,
   DayOutput,
@@ -12,6 +12,7 @@ import {
   TextOutput,
   TimeOutput,
 } from '../../operations/output.decorators';
+import { FilterInput } from '../filter';
 import { AskedEventInput, PropertyInput, ToInput, TraitInput, UnitInput, Warned } from '../question.dto';
 import { StepsInput, WithinInput } from '../segments/segment.dto';
 import { WhereInput } from '../where';
@@ -21,20 +22,8 @@ export const FORMATS = ['json', 'csv'] as const;
 const COHORTS = ['new', 'active'] as const;
 const MODES = ['on', 'onOrAfter'] as const;
 
-export const FilterInput = (): PropertyDecorator =>
-  Input(
-    {
-      rule: 'a segment',
-      isValid: () => true,
-      schema: { type: String, allOf: [{ $ref: getSchemaPath('Filter') }] },
-    },
-    {
-      description: 'A segment, as JSON, such as `{"trait":"plan","in":["pro"]}`. Only its users are counted.',
-    },
-  );
-
 /** What every report takes. */
-class ReportQuery {
+export class FilteredQuery {
   @RangeEndInput('first', {
     description: 'The first day. Default: so that the range has 30 days, or 12 weeks or months.',
   })
@@ -49,6 +38,14 @@ class ReportQuery {
   @UnitInput()
   unit?: string;
 
+  @ChoiceInput(FORMATS, {
+    description: '`json` (default), or `csv`: one flat table.',
+  })
+  format?: (typeof FORMATS)[number];
+}
+
+/** What the reports that can be broken down take. */
+class ReportQuery extends FilteredQuery {
   @TraitInput({ description: 'A trait. The reply gains a `breakdown` by its values.' })
   by?: string;
 
@@ -59,11 +56,6 @@ class ReportQuery {
 
   @ChoiceInput(WEEK_STARTS, { description: 'The first day of a week. Default: `WEEK_START`.' })
   weekStart?: WeekStart;
-
-  @ChoiceInput(FORMATS, {
-    description: '`json` (default), or `csv`: a row for each point, cell, bucket or step, and group.',
-  })
-  format?: (typeof FORMATS)[number];
 }
 
 export class HourlyQuery extends ReportQuery {
@@ -91,12 +83,10 @@ export class FunnelQuery extends NarrowedQuery {
   within?: number;
 }
 
-export class EventReportQuery extends NarrowedQuery {
+export class PeriodQuery extends NarrowedQuery {
   @AskedEventInput()
   event?: string;
-}
 
-export class PeriodQuery extends EventReportQuery {
   @ChoiceInput(PERIODS, {
     description: '`day` (default), `week` or calendar `month`. The range is widened to whole periods.',
   })

@@ -16,6 +16,7 @@ import type { Warned } from '../question.dto';
 import { RecentTimes } from '../recent-times';
 import { EXPORT_FORMATS, ROWS_PER_PIECE, TEXT_CELLS } from '../segments/export.service';
 import { SegmentResolver, type Selected } from '../segments/segment-resolver';
+import { type Defaults, defaultsOf } from '../segments/selection';
 import { Warnings, withWarnings } from '../warnings';
 import { parseWhere } from '../where';
 import { Breakdowns, type BrokenDown, checkPropertyDays } from './breakdowns';
@@ -25,12 +26,11 @@ import { hourlyReport } from './definitions/hourly';
 import { lifecycleReport } from './definitions/lifecycle';
 import { retentionReport } from './definitions/retention';
 import { stickinessReport } from './definitions/stickiness';
-import { listsOf, narrowedEventOf, type Report, type ReportDefaults } from './report';
+import { listsOf, narrowedEventOf, type Report } from './report';
 import {
   ActiveQuery,
   type ActiveReport,
   DEFAULT_GROUPS,
-  EventReportQuery,
   FunnelQuery,
   type FunnelReport,
   type Group,
@@ -89,8 +89,8 @@ export class ReportService {
     return this.run(retentionReport, input, signal);
   }
 
-  @Operation(EventReportQuery)
-  reportStickiness(input: EventReportQuery, signal?: AbortSignal): Promise<StickinessReport | Download> {
+  @Operation(PeriodQuery)
+  reportStickiness(input: PeriodQuery, signal?: AbortSignal): Promise<StickinessReport | Download> {
     return this.run(stickinessReport, input, signal);
   }
 
@@ -101,14 +101,13 @@ export class ReportService {
 
   /** Gives every report its `where`, `filter`, `unit`, breakdown, `format` and warnings. */
   private async run<Input extends NarrowedQuery, Head, Lists>(
-    define: (input: Input, defaults: ReportDefaults, where?: Where) => Report<Head, Lists>,
+    define: (input: Input, defaults: Defaults, where?: Where) => Report<Head, Lists>,
     input: Input,
     signal?: AbortSignal,
   ): Promise<Reply<Head, Lists> | Download> {
     const where = parseWhere(input.where);
     checkBreakdown(input, where);
-    const { defaultEvent: event, weekStart } = this.settings;
-    const defaults = { today: this.calendar.today(), event, weekStart };
+    const defaults = defaultsOf(this.settings, this.calendar.today());
     const narrow = (to: Where): Report<Head, Lists> => define(input, defaults, to);
     const whole = define(input, defaults);
     if (where) checkPropertyDays(whole, where);

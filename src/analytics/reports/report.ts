@@ -32,10 +32,6 @@ export function listsOf<Lists>(report: Report<unknown, Lists>, counts: readonly 
   return report.listsOf((set) => counts[places.get(set)!]!);
 }
 
-export interface ReportDefaults extends Defaults {
-  weekStart: WeekStart;
-}
-
 interface TimelineInput extends RangeInput {
   period?: Period;
   weekStart?: WeekStart;
@@ -50,7 +46,7 @@ export class Timeline {
   private readonly today: Day;
   private readonly allPeriods: DayRange[];
 
-  constructor(input: TimelineInput, defaults: ReportDefaults, limit: { most: number; noun: string }) {
+  constructor(input: TimelineInput, defaults: Defaults, limit: { most: number; noun: string }) {
     const { period = 'day', weekStart = defaults.weekStart } = input;
     this.today = defaults.today;
     this.range = widen(resolveReportRange(input, this.today, period, weekStart), period, weekStart);

@@ -25,7 +25,7 @@ import {
   usersOfLeaf,
 } from './leaves';
 import { SavedSegmentReference } from './segment.dto';
-import type { Defaults } from './selection';
+import { type Defaults, defaultsOf } from './selection';
 
 /** A checked segment, with its days resolved and its saved segments written out. */
 type Segment = Leaf | { and: Segment[] } | { or: Segment[] } | { xor: [Segment, Segment] } | { not: Segment };
@@ -59,7 +59,7 @@ export class SegmentResolver {
       if (!definitions.has(name)) definitions.set(name, await this.definitionOf(name, path));
       return definitions.get(name);
     };
-    const defaults = { today, event: this.settings.defaultEvent };
+    const defaults = defaultsOf(this.settings, today);
     let known: Promise<KnownTimes> | undefined;
     const knownTimes = (asker: string): Promise<KnownTimes> => (known ??= this.times.known(asker));
     const parser = new SegmentParser({ field, defaults, definitionOf, knownTimes, savedAs });

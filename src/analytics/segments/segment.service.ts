@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { Calendar } from '../../calendar/calendar';
-import { type Day, formatRange } from '../../calendar/day';
+import { formatRange } from '../../calendar/day';
 import { checkIdCount, DEFAULT_ONLINE_MINUTES, LIMITS } from '../../config/limits';
 import { Settings } from '../../config/settings';
 import { Operation } from '../../operations/operation.decorator';
@@ -25,7 +25,7 @@ import {
   SelectionCountQuery,
   SelectionPageQuery,
 } from './segment.dto';
-import { type Defaults, resolveSelection, usersOfSelection } from './selection';
+import { defaultsOf, resolveSelection, usersOfSelection } from './selection';
 
 /** Counts and lists segments, and finds users in them. A selection is the simplest one. */
 @Injectable()
@@ -45,7 +45,7 @@ export class SegmentService {
 
   @Operation(SelectionCountQuery)
   async countActive(input: SelectionCountQuery, signal?: AbortSignal): Promise<SelectionCount> {
-    const selection = resolveSelection(input, this.defaults());
+    const selection = resolveSelection(input, defaultsOf(this.settings, this.calendar.today()));
     const range = selection.range ? formatRange(selection.range) : { from: null, to: null };
     const selected = { users: usersOfSelection(selection), subjects: [selection] };
     const { count, ...warned } = await this.count(selected, input.unit, signal);
@@ -55,7 +55,7 @@ export class SegmentService {
   @Operation(SelectionPageQuery)
   async listActive(input: SelectionPageQuery, signal?: AbortSignal): Promise<Page> {
     const today = this.pager.dayOf(input);
-    const selection = resolveSelection(input, this.defaults(today));
+    const selection = resolveSelection(input, defaultsOf(this.settings, today));
     const listing = { today, question: selection, users: usersOfSelection(selection), subjects: [selection] };
     return this.pager.page(input, listing, signal);
   }
@@ -104,9 +104,5 @@ export class SegmentService {
     // After a failover, the offsets may belong to other users.
     this.redis.checkUninterrupted(interruptions);
     return { contains: contains! };
-  }
-
-  private defaults(today: Day = this.calendar.today()): Defaults {
-    return { today, event: this.settings.defaultEvent };
   }
 }

@@ -1,6 +1,7 @@
 import { type Day, type DayRange, lengthOf } from '../../calendar/day';
 import { checkLength, type RangeInput, resolveRange } from '../../calendar/range';
 import { LIMITS } from '../../config/limits';
+import type { Settings, WeekStart } from '../../config/settings';
 import { InputError } from '../../errors';
 import {
   activeBefore,
@@ -39,7 +40,14 @@ export type ResolvedSelection = { event: string; where?: Where } & (
 export interface Defaults {
   today: Day;
   event: string;
+  weekStart: WeekStart;
 }
+
+export const defaultsOf = ({ defaultEvent: event, weekStart }: Settings, today: Day): Defaults => ({
+  today,
+  event,
+  weekStart,
+});
 
 /** Each refusal begins with a field's name, so that a segment can put its path before it. */
 export function resolveSelection(input: SelectionInput, defaults: Defaults): ResolvedSelection {

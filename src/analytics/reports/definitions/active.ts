@@ -3,13 +3,14 @@ import { LIMITS } from '../../../config/limits';
 import { InputError } from '../../../errors';
 import { activeIn, eachDay, type Where } from '../../../sets/user-set';
 import { rollingAtLeast } from '../../../sets/windows';
-import { boundsOf, type Report, type ReportDefaults, Timeline } from '../report';
+import type { Defaults } from '../../segments/selection';
+import { boundsOf, type Report, Timeline } from '../report';
 import type { ActiveLists, ActiveQuery, ReportRange } from '../report.dto';
 
 /** The distinct users of each period, or of the `window` days that end on each day. */
 export function activeReport(
   input: ActiveQuery,
-  defaults: ReportDefaults,
+  defaults: Defaults,
   where?: Where,
 ): Report<ReportRange, ActiveLists> {
   const { event = defaults.event, window = 1, minDays = 1 } = input;

@@ -4,13 +4,14 @@ import { LIMITS } from '../../../config/limits';
 import { grouped, InputError } from '../../../errors';
 import type { Where } from '../../../sets/user-set';
 import { daysOfSteps, daysReadBy, DEFAULT_FUNNEL_DAYS, usersOfSteps } from '../../segments/funnel';
-import type { Report, ReportDefaults } from '../report';
+import type { Defaults } from '../../segments/selection';
+import type { Report } from '../report';
 import type { FunnelHead, FunnelLists, FunnelQuery } from '../report.dto';
 
 /** The users who reached each of some steps in order. */
 export function funnelReport(
   input: FunnelQuery,
-  { today }: ReportDefaults,
+  { today }: Defaults,
   where?: Where,
 ): Report<FunnelHead, FunnelLists> {
   const { steps, within = DEFAULT_FUNNEL_DAYS } = input;

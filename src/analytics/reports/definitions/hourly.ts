@@ -4,13 +4,14 @@ import { formatInstant } from '../../../calendar/span';
 import { seenIn } from '../../../sets/recent';
 import { or } from '../../../sets/user-set';
 import type { KnownTimes } from '../../recent-times';
-import type { Report, ReportDefaults } from '../report';
+import type { Defaults } from '../../segments/selection';
+import type { Report } from '../report';
 import type { HourlyLists, HourlyQuery, ReportRange } from '../report.dto';
 
 /** The distinct users of each known hour of some days, whatever their event. */
 export function hourlyReport(
   input: HourlyQuery,
-  { today }: ReportDefaults,
+  { today }: Defaults,
   times: KnownTimes,
 ): Report<ReportRange, HourlyLists> {
   const range = resolveRange(input, today, (to) => to - 1);

@@ -10,7 +10,8 @@ import {
   type Where,
 } from '../../../sets/user-set';
 import { runningUnions } from '../../../sets/windows';
-import { boundsOf, type Report, type ReportDefaults, Timeline } from '../report';
+import type { Defaults } from '../../segments/selection';
+import { boundsOf, type Report, Timeline } from '../report';
 import type { LifecycleLists, PeriodQuery, ReportRange } from '../report.dto';
 
 type Lifecycle = Record<'new' | 'returning' | 'resurrected' | 'dormant', UserSet>;
@@ -34,7 +35,7 @@ function lifecyclesOf(activity: Activity, preceding: DayRange, periods: readonly
 
 export function lifecycleReport(
   input: PeriodQuery,
-  defaults: ReportDefaults,
+  defaults: Defaults,
   where?: Where,
 ): Report<ReportRange, LifecycleLists> {
   const activity = { event: input.event ?? defaults.event, where };

@@ -12,7 +12,8 @@ import {
   type Where,
 } from '../../../sets/user-set';
 import { runningUnions } from '../../../sets/windows';
-import { boundsOf, type Report, type ReportDefaults, Timeline } from '../report';
+import type { Defaults } from '../../segments/selection';
+import { boundsOf, type Report, Timeline } from '../report';
 import type { ReportRange, RetentionLists, RetentionQuery } from '../report.dto';
 
 interface RetentionOptions extends Required<Pick<RetentionQuery, 'cohort' | 'mode'>> {
@@ -31,7 +32,7 @@ interface Cohort {
 /** How many of each period's cohort came back in each period since. */
 export function retentionReport(
   input: RetentionQuery,
-  defaults: ReportDefaults,
+  defaults: Defaults,
   where?: Where,
 ): Report<ReportRange, RetentionLists> {
   const { event = defaults.event, returnEvent = event, cohort = 'new', mode = 'on' } = input;

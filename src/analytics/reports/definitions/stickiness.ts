@@ -3,13 +3,14 @@ import { checkLength, resolveReportRange } from '../../../calendar/range';
 import { LIMITS } from '../../../config/limits';
 import { exactly, tallyOf } from '../../../sets/tally';
 import { eachDay, or, type Where } from '../../../sets/user-set';
-import type { Report, ReportDefaults } from '../report';
-import type { EventReportQuery, ReportRange, StickinessLists } from '../report.dto';
+import type { Defaults } from '../../segments/selection';
+import type { Report } from '../report';
+import type { PeriodQuery, ReportRange, StickinessLists } from '../report.dto';
 
 /** The users who were active on exactly 1, 2, … days of a range. */
 export function stickinessReport(
-  input: EventReportQuery,
-  defaults: ReportDefaults,
+  input: PeriodQuery,
+  defaults: Defaults,
   where?: Where,
 ): Report<ReportRange, StickinessLists> {
   const activity = { event: input.event ?? defaults.event, where };
