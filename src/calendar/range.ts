@@ -3,7 +3,7 @@ import type { WeekStart } from '../config/settings';
 import { grouped, InputError } from '../errors';
 import { type Day, type DayRange, formatDay, lengthOf } from './day';
 import { parseDays } from './day-parser';
-import { type Period, periodAt } from './period';
+import { type Period, periodAt, periodsOf } from './period';
 
 export interface RangeInput {
   from?: string;
@@ -31,9 +31,16 @@ export function resolveReportRange(
   return resolveRange(input, today, (to) => periodAt(to, period, 1 - periods, weekStart).from);
 }
 
-export function checkLength(range: DayRange, limit: number, subject: string): DayRange {
-  if (lengthOf(range) <= limit) return range;
+export function checkLength(
+  range: DayRange,
+  limit: number,
+  subject: string,
+  period: Period = 'day',
+  weekStart?: WeekStart,
+): DayRange {
+  const length = period === 'day' ? lengthOf(range) : periodsOf(range, period, weekStart).length;
+  if (length <= limit) return range;
   throw new InputError(
-    `from and to span ${grouped(lengthOf(range))} days; the limit for ${subject} is ${grouped(limit)}`,
+    `from and to span ${grouped(length)} ${period}s; the limit for ${subject} is ${grouped(limit)}`,
   );
 }

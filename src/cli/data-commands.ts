@@ -1,7 +1,9 @@
 import { type Command, Option } from 'commander';
 import { EXPORT_FORMATS } from '../analytics/segments/export.service';
 import { MATCHES } from '../analytics/segments/selection';
+import { PERIODS } from '../calendar/period';
 import { LIMITS } from '../config/limits';
+import { WEEK_STARTS } from '../config/settings';
 import { DATE_ORDERS } from '../import/rows/times';
 import { IMPORT_FORMATS } from '../import/tables/formats';
 import { type ExportFlags, runExport } from './export.command';
@@ -34,7 +36,19 @@ export function addImport(program: Command): void {
     .action((file: string, flags: ImportFlags) => runImport(loadSettings(), file, flags, interruption()));
 }
 
-const SELECTION_FLAGS = ['event', 'from', 'to', 'match', 'minDays', 'within', 'minStreak', 'where'];
+const SELECTION_FLAGS = [
+  'event',
+  'from',
+  'to',
+  'match',
+  'minDays',
+  'within',
+  'minStreak',
+  'minPeriods',
+  'period',
+  'weekStart',
+  'where',
+];
 const CHOOSING_FLAGS = [...SELECTION_FLAGS, 'segment', 'segmentFile'];
 
 export function addExport(program: Command): void {
@@ -61,6 +75,15 @@ export function addExport(program: Command): void {
       new Option('--min-streak <days>', 'active on at least this many days in a row')
         .argParser(wholeNumber(1, LIMITS.countedDays))
         .conflicts(['match', 'minDays', 'within']),
+    )
+    .addOption(
+      new Option('--min-periods <count>', 'active in at least this many periods').argParser(
+        wholeNumber(1, LIMITS.countedDays),
+      ),
+    )
+    .addOption(new Option('--period <period>', 'with --min-periods: which they are').choices(PERIODS))
+    .addOption(
+      new Option('--week-start <day>', 'the first day of a week (default: WEEK_START)').choices(WEEK_STARTS),
     )
     .option('--where <json>', 'only the visits with a property, such as {"platform":["ios"]}')
     .addOption(

@@ -62,5 +62,8 @@ function segmentOf(flags: SelectionInput, defaults: Defaults): SelectionInput {
 }
 
 function withFlagNames(message: string): string {
-  return message.replaceAll('minDays', 'min-days').replaceAll('minStreak', 'min-streak');
+  return message.replace(
+    /\b(min|week)([A-Z])/g,
+    (_, word: string, capital: string) => `${word}-${capital.toLowerCase()}`,
+  );
 }

@@ -59,14 +59,11 @@ it('lists those who completed it, and those who dropped out', async () => {
   ]);
 });
 
-it.each([[undefined], [['signup']], [['signup', 'signup']], [['signup', ' x']]])(
-  'refuses the steps %j',
-  async (steps) => {
-    expect(await service.get('/v1/reports/funnel', { steps })).toMatchObject(
-      refusal(400, 'steps', '2 to 10 different'),
-    );
-  },
-);
+it.each([[undefined], [['signup']], [['signup', ' x']]])('refuses the steps %j', async (steps) => {
+  expect(await service.get('/v1/reports/funnel', { steps })).toMatchObject(
+    refusal(400, 'steps', '2 to 10 events'),
+  );
+});
 
 it.each([
   [{ funnel: STEPS }, 'segment.from is required'],

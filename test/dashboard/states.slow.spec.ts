@@ -93,7 +93,7 @@ it.each([
   ['view=retention&period=day&from=-364d', 'From', 'This range has 365 days. Shorten it to 120 or fewer.'],
   ['from=2020-02-30', 'From', 'The first day must be a date that exists, in 1990 or later.'],
   ['view=lifecycle&to=2020-13-01', 'To', 'The last day must be a date that exists, in 1990 or later.'],
-  ['view=funnel&steps=view&steps=view', 'Step 2', 'Step 2 repeats an earlier one. Choose another event.'],
+  [`view=funnel${'&steps=view'.repeat(11)}`, 'Step 1', 'A funnel has 2 to 10 steps.'],
   ['filter={"saved":"gone"}', 'Saved segment', 'No segment is saved under this name. Choose another.'],
 ])('marks the field that is wrong in ?%s, and says what to do', async (query, field, words) => {
   const page = await open(`${(await startWithData()).url}/?${query}`);

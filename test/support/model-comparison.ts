@@ -46,8 +46,17 @@ function expectUsers(listed, count, expected) {
 }
 
 /** A reply without its warnings, which must be those of the given segments. */
-function unwarned({ warnings = [], ...reply }, model, ...segments) {
-  const expected = model.warnings(...segments);
+function unwarned({ warnings: all = [], ...reply }, model, ...segments) {
+  const isNote = (text) => text.startsWith('Step ');
+  const foreseen = model.warnings(...segments);
+  expect(
+    all
+      .filter(isNote)
+      .map((text) => text.split(',')[0])
+      .sort(),
+  ).toEqual(foreseen.filter(isNote));
+
+  const [warnings, expected] = [all, foreseen].map((texts) => texts.filter((text) => !isNote(text)));
   const listed = warnings.slice(0, MAX_WARNINGS).map((text) => text.split(';')[0]);
   const more = Math.max(expected.length - MAX_WARNINGS, 0);
   // Which ones a reply lists, when it cannot list all, is its own choice.
@@ -65,10 +74,10 @@ async function compareSegment(service, model, users, { segment, limit }) {
   expect(unwarned(tested, model, segment)).toEqual({ contains: users.map((id) => expected.has(id)) });
 }
 
-async function compareSegments(service, model, users, { limit, selection, segment }) {
+async function compareSegments(service, model, users, { limit, selection, segment, after }) {
   const { count } = unwarned(await service.ask('/v1/active/count', selection), model, selection);
   expectUsers(await service.list({ ...selection, limit }), count, model.segment(selection));
-  await compareSegment(service, model, users, { segment, limit });
+  for (const one of [segment, after]) await compareSegment(service, model, users, { segment: one, limit });
 
   for (const name of ['week_logined', 'month_loginOnce']) {
     const rollup = await service.ask(`/v1/rollups/${name}`);
@@ -90,7 +99,7 @@ async function compareManyWarnings(service, model) {
 
 async function compareLeaderboard(service, model, query) {
   const { event, restEvent = event, filter } = query;
-  const named = [{ funnel: [event, restEvent] }, filter].filter(Boolean);
+  const named = [{ event }, { event: restEvent }, filter].filter(Boolean);
   const reply = unwarned(await service.report('leaderboard', query), model, ...named);
   const order = await service.list({ event: '*', match: 'ever', limit: 10_000 });
   expect([query, reply]).toEqual([query, model.leaderboard(query, order)]);
@@ -112,11 +121,14 @@ async function compareStreaks(service, model, users, rules) {
 async function compareReports(service, model, reports, unit?) {
   const counted = unit ? model.lift(unit) : model;
   for (const [name, query] of Object.entries(reports)) {
-    const { event, returnEvent = event, steps = [event, returnEvent], filter, by, byProperty } = query;
+    const { event, returnEvent = event, steps, filter, by, byProperty } = query;
     const { where = byProperty && { [byProperty]: [] } } = query;
-    const named = [{ funnel: steps, where }, filter, by && { trait: by }, unit && { trait: unit }].filter(
-      Boolean,
-    );
+    const named = [
+      steps ? { funnel: steps, where } : { event, did: returnEvent, where },
+      filter,
+      by && { trait: by },
+      unit && { trait: unit },
+    ].filter(Boolean);
     const reply = unwarned(await service.report(name, { ...query, unit }), model, ...named);
     expect([name, unit, query, reply]).toEqual([name, unit, query, counted.report(name, query)]);
   }

@@ -79,16 +79,37 @@ const whereOn = (name) =>
 const where = propertyName.chain(whereOn);
 const sometimesNarrowed = (question) => fc.oneof(question, question, over(question, { where }));
 
+const weeks = {
+  period: fc.constantFrom('day', 'week', 'month'),
+  weekStart: optional(fc.constantFrom('sunday', 'saturday')),
+};
+
 const selectionOfAll = fc.oneof(
   over(range, { event: anyEvent, match: fc.constantFrom('any', 'all', 'first') }),
   over(range, { event: anyEvent, minDays: upTo(18) }),
   merged(over(range, { event: askedEvent }), someOf('within', 20)),
   over(range, { event: askedEvent, minStreak: upTo(9) }),
+  over(range, { event: askedEvent, minPeriods: upTo(3), ...weeks }),
   over(rangeOf(6), { event, match: fc.constant('all') }),
   fc.record({ event: anyEvent, match: fc.constant('ever') }),
 );
 const selection = sometimesNarrowed(selectionOfAll);
-const steps = fc.shuffledSubarray([...EVENTS, '*'], { minLength: 2 });
+const steps = fc.array(askedEvent, { minLength: 2, maxLength: 4 });
+const funnelRules = {
+  within: optional(upTo(20)),
+  attempts: fc.constantFrom(undefined, 'first', 'any', 'any'),
+};
+const delay = (max) => fc.tuple(fc.nat(max), fc.nat(max)).map(([least, more]) => [least, least + more]);
+const afterLeaf = merged(
+  fc.record({
+    after: sometimesNarrowed(
+      over(range, { event: askedEvent, match: optional(fc.constantFrom('any', 'first')) }),
+    ),
+    did: anyEvent,
+    until: fc.oneof(fc.constant(undefined), optional(day)),
+  }),
+  fc.oneof(fc.record({ days: delay(8) }), fc.record({ periods: delay(2), ...weeks })),
+);
 const traitName = fc.constantFrom('plan', 'plan', 'country', 'country', 'beta', 'unset', 'account', 'score');
 /** Of a large trait, these are some from the start, and some from either side of the 1,000th. */
 const valuesOf = (trait) => [
@@ -138,7 +159,8 @@ const leafWith = (savedNames) =>
     selection,
     traitLeaf,
     traitLeaf,
-    sometimesNarrowed(over(range, { funnel: steps, within: optional(upTo(20)) })),
+    sometimesNarrowed(over(range, { funnel: steps, ...funnelRules })),
+    afterLeaf,
     ...savedNames.map((saved) => fc.constant({ saved })),
   );
 
@@ -232,10 +254,6 @@ export const mergeAmong = (users) => changesOf(users).merge;
 
 const leaf = leafWith(SAVED_NAMES);
 const segment = combinationOf(fc.oneof(leaf, combinationOf(leaf)));
-const weeks = {
-  period: fc.constantFrom('day', 'week', 'month'),
-  weekStart: optional(fc.constantFrom('sunday', 'saturday')),
-};
 const filter = fc.record({ filter: optional(fc.oneof(traitLeaf, leaf, combinationOf(leaf))) });
 const groups = optional(upTo(4));
 const whole = sometimesNarrowed(fc.constant({}));
@@ -263,9 +281,10 @@ const reports = fc.record({
     returnEvent: anyEvent,
     cohort: fc.constantFrom('new', 'active'),
     mode: fc.constantFrom('on', 'onOrAfter'),
+    periods: fc.oneof(fc.constant(undefined), upTo(3), upTo(20)),
   }),
-  stickiness: report({ event: askedEvent }),
-  funnel: report({ steps, within: optional(upTo(20)) }),
+  stickiness: report({ event: askedEvent, ...weeks }),
+  funnel: report({ steps, ...funnelRules, timing: fc.boolean() }),
 });
 
 export const accountQuestions = fc.record({
@@ -291,6 +310,7 @@ export function questionsAbout(users) {
     limit: fc.integer({ min: 20, max: 400 }),
     selection,
     segment,
+    after: afterLeaf,
     profile: fc.tuple(fc.constantFrom(...users), merged(range, streakRules)),
     leaderboards: fc.tuple(...['days', 'streak'].map(leaderboard)),
     reports,

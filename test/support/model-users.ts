@@ -21,6 +21,20 @@ export const inDays = (question) => ({
   ...(isMonth(question.to) && { to: dateOf(question.to).endOf('month').toISODate() }),
 });
 
+const WEEKDAY_NUMBERS = { sunday: 0, monday: 1, saturday: 6 };
+
+/** The first day of the period that holds a day, or of the one so many periods later. */
+export function startOf(day, { period = 'day', weekStart = 'monday' }, later = 0) {
+  const date = new Date(day);
+  if (period === 'month') return dayAt(Date.UTC(date.getUTCFullYear(), date.getUTCMonth() + later));
+  return shift(
+    day,
+    period === 'day' ? later : 7 * later - ((date.getUTCDay() + 7 - WEEKDAY_NUMBERS[weekStart]) % 7),
+  );
+}
+
+export const endOf = (day, division, later = 0) => shift(startOf(day, division, later + 1), -1);
+
 export const those = (users, test) => new Set([...users].filter(test));
 
 /** What the model stores, and who is in a selection or a segment, computed user by user. */
@@ -148,34 +162,65 @@ export class ModelUsers {
   select({ where, ...selection }) {
     if (where) return this.having(where).select(selection);
     const { event = 'view', to = this.today, from = to, match = 'any', minStreak, ...rule } = selection;
-    const { minDays = minStreak, within = minStreak } = rule;
+    const { minDays = minStreak, within = minStreak, minPeriods } = rule;
     const needed = minDays ?? (match === 'all' ? daysBetween(from, to).length : 1);
     const candidates = this.recordsOf(event).flatMap((users) => [...users.keys()]);
     return those(new Set(candidates), (id) => {
       const all = this.daysOf(id, event);
       if (match === 'ever') return true;
       if (match === 'first' && all.some((day) => day < from)) return false;
+      if (minPeriods) return this.periodsOf(id, { ...selection, from, to }) >= minPeriods;
       const days = all.filter((day) => day >= from && day <= to);
       if (within === undefined) return days.length >= needed;
       return days.some((day, index) => days[index + needed - 1] < shift(day, within));
     });
   }
 
+  /** In how many of the whole periods of a range a user was active. */
+  periodsOf(id, { event, from, to, ...division }) {
+    const [first, last] = [startOf(from, division), endOf(to, division)];
+    const days = this.daysOf(id, event).filter((day) => day >= first && day <= last);
+    return new Set(days.map((day) => startOf(day, division))).size;
+  }
+
   /** The users who completed all the steps. Each takes the earliest day that the step before allows. */
-  completed({ funnel: [first, ...later], from, to = this.today, within = 7, where }) {
+  completed({ funnel, from, to = this.today, within = 7, attempts, where }) {
+    const [first, ...later] = funnel;
     return those(this.select({ event: first, from, to, where }), (id) => {
-      const entry = this.having(where)
+      const starts = this.having(where)
         .daysOf(id, first)
-        .find((day) => day >= from);
-      let reached = entry;
-      for (const event of later) reached &&= this.daysOf(id, event).find((day) => day >= reached);
-      return reached !== undefined && reached < shift(entry, within);
+        .filter((day) => day >= from && day <= to);
+      return starts.slice(0, attempts === 'any' ? undefined : 1).some((start) => {
+        let reached = start;
+        for (const [index, event] of later.entries()) {
+          const isRepeat = funnel.slice(0, index + 1).includes(event);
+          reached &&= this.daysOf(id, event).find((day) => (isRepeat ? day > reached : day >= reached));
+        }
+        return reached !== undefined && reached < shift(start, within);
+      });
+    });
+  }
+
+  /** A user's day 0. */
+  entryOf(id, { event, from, where }) {
+    return this.having(where)
+      .daysOf(id, event)
+      .find((day) => day >= from);
+  }
+
+  didAfter({ after, did, days, periods = days, until = '9999', ...division }) {
+    const entry = inDays(after);
+    return those(this.select(entry), (id) => {
+      const entered = this.entryOf(id, entry);
+      const [first, last] = [startOf(entered, division, periods[0]), endOf(entered, division, periods[1])];
+      return this.daysOf(id, did).some((day) => day >= first && day <= last && day <= until);
     });
   }
 
   segment(segment) {
     if (segment.saved) return this.segment(this.saved.get(segment.saved));
     if (segment.funnel) return this.completed(inDays(segment));
+    if (segment.after) return this.didAfter(segment);
     if (segment.trait) {
       return new Set(
         this.pairsOf(segment.trait).flatMap(([id, value]) => (meets(value, segment) ? [id] : [])),
@@ -198,11 +243,14 @@ export class ModelUsers {
       const operands = segment.saved ? [this.saved.get(segment.saved)] : operandsOf(segment);
       if (operands) return this.warnings(...operands);
       if (!segment.trait) {
-        const events = segment.funnel ?? [segment.event ?? 'view'];
+        const { event = 'view', where } = segment.after ?? segment;
+        const events = segment.funnel ?? [event, segment.did ?? event];
+        const place = segment.funnel?.indexOf('*');
         const unknown = events.filter((event) => this.recordsOf(event).length === 0);
         return [
           ...unknown.map((event) => `The event "${event}" has no data`),
-          ...this.warningsOf(events[0], segment.where),
+          ...this.warningsOf(events[0], where),
+          ...(place > 0 ? [`Step ${place + 1} is any event`] : []),
         ];
       }
       const used = this.usedValues.get(segment.trait);

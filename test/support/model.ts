@@ -1,9 +1,6 @@
-import { dateOf, daysBetween, inDays, ModelUsers, shift, those } from './model-users';
+import { dateOf, daysBetween, endOf, inDays, ModelUsers, shift, startOf, those } from './model-users';
 
 export { daysBetween, shift };
-
-/** How many days before Monday a week begins. */
-const WEEK_LEADS = { monday: 0, sunday: 1, saturday: 2 };
 
 export const WEEKDAYS = ['sunday', 'monday', 'tuesday', 'wednesday', 'thursday', 'friday', 'saturday'];
 
@@ -183,8 +180,7 @@ export class Model extends ModelUsers {
   lifecycle({ event, where, ...range }) {
     const { periods, ...bounds } = this.timeline(range);
     const points = periods.map(({ start, end, partial }) => {
-      const previousStart = dateOf(start).minus({ [range.period ?? 'day']: 1 });
-      const previous = this.select({ event, where, from: previousStart.toISODate(), to: shift(start, -1) });
+      const previous = this.select({ event, where, from: startOf(start, range, -1), to: shift(start, -1) });
       const current = this.select({ event, where, from: start, to: end });
       const point = { start, end, partial, new: 0, returning: 0, resurrected: 0 };
       for (const id of current) {
@@ -196,12 +192,9 @@ export class Model extends ModelUsers {
     return { ...bounds, points };
   }
 
-  retention({ event, where, returnEvent = event, cohort = 'new', mode = 'on', ...range }) {
+  retention({ event, where, returnEvent = event, cohort = 'new', mode = 'on', periods: followed, ...range }) {
     const { periods, ...bounds } = this.timeline(range);
-    const returned = periods.map(({ start, end }) =>
-      this.select({ event: returnEvent, from: start, to: mode === 'on' ? end : bounds.to }),
-    );
-    const cohorts = periods.map(({ start, end }, index) => {
+    const cohorts = periods.map(({ start, end }) => {
       const members = this.select({
         event,
         where,
@@ -209,37 +202,46 @@ export class Model extends ModelUsers {
         to: end,
         match: cohort === 'new' ? 'first' : 'any',
       });
-      const retained = periods.slice(index).map(({ partial }, k) => ({
-        count: those(members, (id) => returned[index + k].has(id)).size,
-        partial,
-      }));
+      const last = followed ? endOf(start, range, followed) : bounds.to;
+      const retained = this.timeline({ ...range, from: start, to: last }).periods.map((later) => {
+        const isBack = (day) => day >= later.start && day <= (mode === 'on' ? later.end : last);
+        return {
+          count: those(members, (id) => this.daysOf(id, returnEvent).some(isBack)).size,
+          partial: later.partial,
+        };
+      });
       return { start, end, size: members.size, retained };
     });
-    const overall = periods.map((_, k) => {
+    const overallCounts = (cohorts[0]?.retained ?? []).map((_, k) => {
       let [counts, sizes] = [0, 0];
       for (const { size, retained } of cohorts) {
         if (retained[k] && !retained[k].partial) [counts, sizes] = [counts + retained[k].count, sizes + size];
       }
-      return sizes === 0 ? null : counts / sizes;
+      return { count: counts, size: sizes };
     });
-    return { ...bounds, cohorts, overall };
+    const overall = overallCounts.map(({ count, size }) => (size === 0 ? null : count / size));
+    return { ...bounds, cohorts, overall, overallCounts };
   }
 
-  stickiness({ event, where, from, to }) {
-    const buckets = daysBetween(from, to).map((_, index) => ({ days: index + 1, count: 0 }));
-    for (const id of this.select({ event, where, from, to })) {
-      const days = this.having(where).daysOf(id, event);
-      buckets[days.filter((day) => day >= from && day <= to).length - 1].count++;
-    }
+  stickiness({ event, where, ...range }) {
+    const [from, to] = [startOf(range.from, range), endOf(range.to, range)];
+    const starts = new Set(daysBetween(from, to).map((day) => startOf(day, range)));
+    const buckets = [...starts].map((_, index) => ({ days: index + 1, count: 0 }));
+    for (const id of this.select({ event, where, from, to }))
+      buckets[this.having(where).periodsOf(id, { event, ...range }) - 1].count++;
     return { from, to, buckets };
   }
 
-  funnel({ steps, where, from, to, within = 7 }) {
-    const counts = steps.map((event, index) => ({
-      event,
-      count: this.completed({ funnel: steps.slice(0, index + 1), from, to, within, where }).size,
-    }));
-    return { from, to, within, partial: shift(to, within) > this.today, steps: counts };
+  funnel({ steps, where, from, to, within = 7, attempts, timing }) {
+    const sizeOf = (funnel, days) => this.completed({ funnel, from, to, within: days, attempts, where }).size;
+    const counts = steps.map((event, index) => ({ event, count: sizeOf(steps.slice(0, index + 1), within) }));
+    const timed = timing && {
+      daysToConvert: [...Array(within).keys()].map((days) => ({
+        days,
+        count: sizeOf(steps, days + 1) - sizeOf(steps, days),
+      })),
+    };
+    return { from, to, within, partial: shift(to, within) > this.today, steps: counts, ...timed };
   }
 
   /** The model's clock stands at noon in UTC. */
@@ -268,15 +270,13 @@ export class Model extends ModelUsers {
     return part;
   }
 
-  private timeline({ from, to, period = 'day', weekStart = 'monday' }) {
-    const lead = { days: period === 'week' ? WEEK_LEADS[weekStart] : 0 };
-    const first = dateOf(from).plus(lead).startOf(period).minus(lead);
-    const last = dateOf(to).plus(lead).endOf(period).minus(lead);
+  private timeline({ from, to, ...division }) {
+    const [first, last] = [startOf(from, division), endOf(to, division)];
     const periods = [];
-    for (let at = first; at <= last && at.toISODate() <= this.today; at = at.plus({ [period]: 1 })) {
-      const end = shift(at.plus({ [period]: 1 }).toISODate(), -1);
-      periods.push({ start: at.toISODate(), end, partial: end >= this.today });
+    for (let start = first; start <= last && start <= this.today; start = startOf(start, division, 1)) {
+      const end = endOf(start, division);
+      periods.push({ start, end, partial: end >= this.today });
     }
-    return { from: first.toISODate(), to: last.toISODate(), periods };
+    return { from: first, to: last, periods };
   }
 }

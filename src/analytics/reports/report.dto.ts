@@ -1,9 +1,9 @@
 import type { Type } from '@nestjs/common';
 import { type Period, PERIODS } from '../../calendar/period';
 import { LIMITS } from '../../config/limits';
-import { WEEK_STARTS, type WeekStart } from '../../config/settings';
+import type { WeekStart } from '../../config/settings';
 import { ApiProperty, IntersectionType } from '../../operations/api-property';
-import { ChoiceInput, CountInput, RangeEndInput } from '../../operations/input.decorators';
+import { ChoiceInput, CountInput, FlagInput, RangeEndInput } from '../../operations/input.decorators';
 import {
   CountOutput,
   DayOutput,
@@ -14,7 +14,8 @@ import {
 } from '../../operations/output.decorators';
 import { FilterInput } from '../filter';
 import { AskedEventInput, PropertyInput, ToInput, TraitInput, UnitInput, Warned } from '../question.dto';
-import { StepsInput, WithinInput } from '../segments/segment.dto';
+import type { Attempts } from '../segments/funnel';
+import { AttemptsInput, StepsInput, WeekStartInput, WithinInput } from '../segments/segment.dto';
 import { WhereInput } from '../where';
 
 export const DEFAULT_GROUPS = 10;
@@ -54,7 +55,7 @@ class ReportQuery extends FilteredQuery {
   })
   groups?: number;
 
-  @ChoiceInput(WEEK_STARTS, { description: 'The first day of a week. Default: `WEEK_START`.' })
+  @WeekStartInput()
   weekStart?: WeekStart;
 }
 
@@ -81,6 +82,12 @@ export class FunnelQuery extends NarrowedQuery {
 
   @WithinInput()
   within?: number;
+
+  @AttemptsInput()
+  attempts?: Attempts;
+
+  @FlagInput({ description: 'Whether the reply gains `daysToConvert`. Default: false.' })
+  timing?: boolean;
 }
 
 export class PeriodQuery extends NarrowedQuery {
@@ -114,12 +121,18 @@ export class RetentionQuery extends PeriodQuery {
 
   @ChoiceInput(MODES, {
     description:
-      'Who came back exactly k periods later (`on`, default), or then or later in the range (`onOrAfter`).',
+      'Who came back exactly k periods later (`on`, default), or then or later while they are followed (`onOrAfter`).',
   })
   mode?: (typeof MODES)[number];
 
   @AskedEventInput({ description: 'What counts as coming back. Default: `event`. `where` never narrows it.' })
   returnEvent?: string;
+
+  @CountInput(LIMITS.daysAfter, {
+    description:
+      'Follows each cohort for this many periods after its own, also past `to`. Default: up to `to`.',
+  })
+  periods?: number;
 }
 
 const KINDS = ['value', 'other', 'none'] as const;
@@ -250,6 +263,14 @@ class Cohort extends Span {
   retained!: RetentionCell[];
 }
 
+class RetentionSum {
+  @CountOutput('The sum of the counts of the cells that are not partial.')
+  count!: number;
+
+  @CountOutput("The sum of the sizes of those cells' cohorts.")
+  size!: number;
+}
+
 export class RetentionLists {
   @ListOutput(Cohort, 'One for each period that has begun.')
   cohorts!: Cohort[];
@@ -261,6 +282,9 @@ export class RetentionLists {
       'For each k, the counts over the sizes of the cells that are not partial; null if there is nobody.',
   })
   overall!: (number | null)[];
+
+  @ListOutput(RetentionSum, 'For each k, the sums behind `overall`.')
+  overallCounts!: RetentionSum[];
 }
 
 class RetentionGroup extends IntersectionType(Group, RetentionLists) {}
@@ -271,15 +295,15 @@ export class RetentionReport extends IntersectionType(ReportRange, RetentionList
 }
 
 class StickinessBucket {
-  @CountOutput('A number of days, from 1.')
+  @CountOutput('A number of days, or with `period` of weeks or months, from 1.')
   days!: number;
 
-  @CountOutput('Users active on exactly that many days of the range.')
+  @CountOutput('Users active in exactly that many of those in the range.')
   count!: number;
 }
 
 export class StickinessLists {
-  @ListOutput(StickinessBucket, 'One for each number of days, empty ones included.')
+  @ListOutput(StickinessBucket, 'One for each number, empty ones included.')
   buckets!: StickinessBucket[];
 }
 
@@ -295,6 +319,14 @@ class FunnelStep {
   event!: string;
 
   @CountOutput('Users who completed this step and all before it.')
+  count!: number;
+}
+
+class ConversionTime {
+  @CountOutput('The days from the first step to the last; 0 is the same day.')
+  days!: number;
+
+  @CountOutput('Users who completed the funnel in that time, and no sooner.')
   count!: number;
 }
 
@@ -315,6 +347,14 @@ export class FunnelHead {
 export class FunnelLists {
   @ListOutput(FunnelStep, 'One for each step, in order.')
   steps!: FunnelStep[];
+
+  @ApiProperty({
+    type: [ConversionTime],
+    required: false,
+    description:
+      "With `timing`: one for each number of days from 0 to `within` - 1. They add up to the last step's count.",
+  })
+  daysToConvert?: ConversionTime[];
 }
 
 class FunnelGroup extends IntersectionType(Group, FunnelLists) {}

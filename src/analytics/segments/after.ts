@@ -13,12 +13,14 @@ import {
 } from '../../sets/user-set';
 import { runningUnions } from '../../sets/windows';
 
+export const ENTRY_MATCHES = ['any', 'first'] as const;
+
 /** Users enter on their first day of an event within a range. With `first`, only those who never did it before. */
 export interface Entry {
   event: string;
   where?: Where;
   range: DayRange;
-  match: 'any' | 'first';
+  match: (typeof ENTRY_MATCHES)[number];
 }
 
 /** A stretch of time that is each user's own: so many days, weeks or months after the one in which they entered. */

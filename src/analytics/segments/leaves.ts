@@ -1,5 +1,6 @@
 import type { Type } from '@nestjs/common';
 import { lengthOf } from '../../calendar/day';
+import { parseDays } from '../../calendar/day-parser';
 import { resolveRange } from '../../calendar/range';
 import type { Span } from '../../calendar/span';
 import { InputError, quoted } from '../../errors';
@@ -9,15 +10,38 @@ import { inputsOf } from '../../operations/input.decorators';
 import { seenIn } from '../../sets/recent';
 import type { UserSet } from '../../sets/user-set';
 import type { KnownTimes } from '../recent-times';
-import type { Subject } from '../warnings';
+import type { EventSubject, Subject } from '../warnings';
 import { parseWhere } from '../where';
+import { daysAfter, type Delay, type Entry, usersAfter } from './after';
 import { conditionOf, type TraitCondition, type TraitMatch } from './conditions';
-import { daysOfSteps, DEFAULT_FUNNEL_DAYS, type Funnel, usersOfSteps } from './funnel';
-import { FunnelSegment, HourSegment, OnlineSegment, Selection, TraitSegment } from './segment.dto';
+import {
+  attemptDaysOf,
+  daysOfSteps,
+  DEFAULT_FUNNEL_DAYS,
+  type Funnel,
+  subjectsOfFunnel,
+  usersOfSteps,
+} from './funnel';
+import {
+  AfterSegment,
+  FunnelSegment,
+  HourSegment,
+  OnlineSegment,
+  SegmentEntry,
+  Selection,
+  TraitSegment,
+} from './segment.dto';
 import { type Defaults, type ResolvedSelection, resolveSelection, usersOfSelection } from './selection';
 
 /** A segment that holds no other. */
-export type Leaf = ResolvedSelection | Funnel | TraitCondition | Presence;
+export type Leaf = ResolvedSelection | Funnel | After | TraitCondition | Presence;
+
+/** The users who did an event some time after they entered. */
+interface After {
+  entry: Entry;
+  did: string;
+  delay: Delay;
+}
 
 /** The users who were seen in some minutes, or in an hour. */
 interface Presence {
@@ -36,7 +60,7 @@ export const OPERATORS = ['and', 'or', 'xor', 'not'];
 /** The fields of the forms that need the times of visits. */
 export const PRESENCE_FORMS = ['online', 'hour'];
 /** The fields that make an object something other than a selection. */
-const OTHER_FORMS = ['trait', 'funnel', ...PRESENCE_FORMS, 'saved', ...OPERATORS];
+const OTHER_FORMS = ['trait', 'funnel', 'after', ...PRESENCE_FORMS, 'saved', ...OPERATORS];
 
 export function parseLeaf(fields: Fields, path: string, defaults: Defaults): Leaf {
   if ('trait' in fields) {
@@ -47,19 +71,54 @@ export function parseLeaf(fields: Fields, path: string, defaults: Defaults): Lea
       FunnelSegment,
       fields,
       path,
-      ({ funnel, within = DEFAULT_FUNNEL_DAYS, where, ...range }) => ({
+      ({ funnel, within = DEFAULT_FUNNEL_DAYS, attempts, where, ...range }) => ({
         steps: funnel,
         range: resolveRange(range, defaults.today),
         within,
+        attempts,
         where: parseWhere(where),
       }),
     );
   }
+  if ('after' in fields) return parseAfter(fields, path, defaults);
   return parseForm(Selection, fields, path, (selection) => {
     if (selection.from !== undefined || selection.match === 'ever')
       return resolveSelection(selection, defaults);
     throw new InputError('from is required, unless match is "ever"');
   });
+}
+
+function parseAfter(fields: Fields, path: string, defaults: Defaults): After {
+  const { after, ...since } = parseForm(
+    AfterSegment,
+    fields,
+    path,
+    ({ after, did = defaults.event, ...delay }) => ({
+      after,
+      did,
+      delay: resolveDelay(delay, defaults),
+    }),
+  );
+  const entry = parseForm(SegmentEntry, after, `${path}.after`, (given) => ({
+    event: given.event ?? defaults.event,
+    where: parseWhere(given.where),
+    range: resolveRange(given, defaults.today),
+    match: given.match ?? 'any',
+  }));
+  return { entry, ...since };
+}
+
+function resolveDelay(given: Omit<AfterSegment, 'after'>, defaults: Defaults): Delay {
+  const { days, periods, period, weekStart = defaults.weekStart } = given;
+  if (days && (periods ?? period ?? given.weekStart) !== undefined) {
+    throw new InputError('days takes the place of periods, period and weekStart; give it alone');
+  }
+  const distances = days ?? periods;
+  if (!distances)
+    throw new InputError('days is required: the first and the last day after entry, such as [7, 13]');
+  if (periods && !period) throw new InputError('periods needs period: day, week or month');
+  const until = given.until === undefined ? undefined : parseDays(given.until, 'until', defaults.today).to;
+  return { least: distances[0], most: distances[1], period, weekStart, until };
 }
 
 export function parsePresence(fields: Fields, path: string, times: KnownTimes): Leaf {
@@ -92,22 +151,34 @@ export function parseForm<Form, Result>(
 
 export function usersOfLeaf(leaf: Leaf, matches: Matches): UserSet {
   if ('steps' in leaf) return usersOfSteps(leaf).at(-1)!;
+  if ('entry' in leaf) return usersAfter(leaf.entry, leaf.delay)(leaf.did);
   if ('event' in leaf) return usersOfSelection(leaf);
   if ('spans' in leaf) return seenIn(leaf.spans);
   return matches.get(leaf)!.users;
 }
 
 export function subjectsOfLeaf(leaf: Leaf, matches: Matches): Subject[] {
-  if ('steps' in leaf) return daysOfSteps(leaf);
+  if ('steps' in leaf) return subjectsOfFunnel(leaf);
   if ('spans' in leaf) return leaf.subjects;
-  return 'event' in leaf ? [leaf] : matches.get(leaf)!.subjects;
+  return 'trait' in leaf ? matches.get(leaf)!.subjects : eventsOfLeaf(leaf);
 }
 
 /** What a leaf adds toward the limits of a segment. */
-export function sizeOfLeaf(leaf: Leaf): { days: number; values: number } {
-  if ('trait' in leaf) return { days: 0, values: leaf.values?.length ?? 0 };
-  const read = 'steps' in leaf ? daysOfSteps(leaf) : 'event' in leaf ? [leaf] : [];
+export function sizeOfLeaf(leaf: Leaf): { days: number; attemptDays: number; values: number } {
   // Each value of a property has days of its own.
-  const days = read.map(({ range, where }) => (range ? lengthOf(range) : 0) * (where?.values.length ?? 1));
-  return { days: sumOf(days), values: 0 };
+  const days = eventsOfLeaf(leaf).map(
+    ({ range, where }) => (range ? lengthOf(range) : 0) * (where?.values.length ?? 1),
+  );
+  return {
+    days: sumOf(days),
+    attemptDays: 'steps' in leaf && leaf.attempts === 'any' ? attemptDaysOf(leaf) : 0,
+    values: 'trait' in leaf ? (leaf.values?.length ?? 0) : 0,
+  };
+}
+
+function eventsOfLeaf(leaf: Leaf): EventSubject[] {
+  if ('steps' in leaf) return daysOfSteps(leaf);
+  if ('entry' in leaf)
+    return [leaf.entry, { event: leaf.did, range: daysAfter(leaf.entry.range, leaf.delay) }];
+  return 'event' in leaf ? [leaf] : [];
 }

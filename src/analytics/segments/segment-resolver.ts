@@ -98,7 +98,7 @@ interface ParserContext {
 /** Checks one segment as a caller wrote it. Messages give the path, such as `segment.and[1].from`. */
 class SegmentParser {
   readonly leaves: Leaf[] = [];
-  private readonly size = { days: 0, values: 0, references: 0 };
+  private readonly size = { days: 0, attemptDays: 0, values: 0, references: 0 };
   /** The saved segments that are being written out, outermost first. */
   private readonly trail: string[];
 
@@ -161,9 +161,14 @@ class SegmentParser {
   }
 
   private counted(leaf: Leaf): Leaf {
-    const { days, values } = sizeOfLeaf(leaf);
+    const { days, attemptDays, values } = sizeOfLeaf(leaf);
     this.check(this.leaves.push(leaf), LIMITS.segmentSelections, 'selections');
     this.check((this.size.days += days), LIMITS.segmentDays, 'days in all its ranges');
+    this.check(
+      (this.size.attemptDays += attemptDays),
+      LIMITS.attemptDays,
+      "days of attempts, which are a funnel's days, times within, times its later steps; shorten the range or within",
+    );
     this.check((this.size.values += values), LIMITS.segmentValues, 'values of traits');
     return leaf;
   }

@@ -1,18 +1,24 @@
+import { type Period, PERIODS } from '../../calendar/period';
 import { DEFAULT_ONLINE_MINUTES, LIMITS } from '../../config/limits';
+import { WEEK_STARTS, type WeekStart } from '../../config/settings';
 import { grouped } from '../../errors';
 import { ApiProperty } from '../../operations/api-property';
+import type { Fields } from '../../operations/input-checker';
 import {
   ChoiceInput,
   CountInput,
   Input,
+  type InputOptions,
   RangeEndInput,
   TextInput,
   UserIdsInput,
+  wholeNumber,
 } from '../../operations/input.decorators';
 import { CountOutput, DayOutput, SEGMENT } from '../../operations/output.decorators';
 import { CursorInput, LimitInput } from '../paging';
 import {
   ASKED_EVENT,
+  AskedEventInput,
   AskedEventQuery,
   NAME,
   NameInput,
@@ -22,8 +28,12 @@ import {
   Warned,
 } from '../question.dto';
 import { WhereInput } from '../where';
-import { DEFAULT_FUNNEL_DAYS } from './funnel';
+import { ENTRY_MATCHES } from './after';
+import { type Attempts, ATTEMPTS, DEFAULT_FUNNEL_DAYS } from './funnel';
 import { type Match, MATCHES } from './selection';
+
+export const WeekStartInput = (): PropertyDecorator =>
+  ChoiceInput(WEEK_STARTS, { description: 'The first day of a week. Default: `WEEK_START`.' });
 
 export class Selection extends AskedEventQuery {
   @RangeEndInput('first', {
@@ -55,6 +65,20 @@ export class Selection extends AskedEventQuery {
     description: 'In place of `match`: active on at least this many days of the range in a row.',
   })
   minStreak?: number;
+
+  @CountInput(LIMITS.countedDays, {
+    description: 'In place of `match`, with `period`: active in at least this many periods of the range.',
+  })
+  minPeriods?: number;
+
+  @ChoiceInput(PERIODS, {
+    description:
+      'With `minPeriods`: `day`, `week` or calendar `month`. The range is widened to whole periods.',
+  })
+  period?: Period;
+
+  @WeekStartInput()
+  weekStart?: WeekStart;
 
   @WhereInput('`event`')
   where?: unknown;
@@ -112,18 +136,18 @@ export class TraitSegment {
 export const StepsInput = (): PropertyDecorator =>
   Input(
     {
-      rule: `2 to ${LIMITS.funnelSteps} different events (in a URL, repeat the parameter), each ${ASKED_EVENT.rule}`,
+      rule: `2 to ${LIMITS.funnelSteps} events (in a URL, repeat the parameter), each ${ASKED_EVENT.rule}`,
       isValid: (value) =>
         Array.isArray(value) &&
         value.length >= 2 &&
         value.length <= LIMITS.funnelSteps &&
-        value.every(ASKED_EVENT.isValid) &&
-        new Set(value).size === value.length,
+        value.every(ASKED_EVENT.isValid),
       isList: true,
       schema: { type: 'array', items: ASKED_EVENT.schema, minItems: 2, maxItems: LIMITS.funnelSteps },
     },
     {
-      description: 'The events, in order. Each must come on the day of the one before it, or later.',
+      description:
+        'The events, in order. Each must come on the day of the one before it, or later; one that repeats an earlier step, on a later day.',
       required: true,
       example: ['signup', 'purchase'],
     },
@@ -132,6 +156,13 @@ export const StepsInput = (): PropertyDecorator =>
 export const WithinInput = (): PropertyDecorator =>
   CountInput(LIMITS.countedDays, {
     description: `The days that a user has for all steps, the day of entry included. Default: ${DEFAULT_FUNNEL_DAYS}.`,
+  });
+
+export const AttemptsInput = (): PropertyDecorator =>
+  ChoiceInput(ATTEMPTS, {
+    description:
+      "`first` (default): only a user's first day of step one in the range begins an attempt. " +
+      '`any`: each such day does, and the user counts at the furthest step of any attempt.',
   });
 
 export class FunnelSegment {
@@ -147,8 +178,76 @@ export class FunnelSegment {
   @WithinInput()
   within?: number;
 
+  @AttemptsInput()
+  attempts?: Attempts;
+
   @WhereInput('the first step')
   where?: unknown;
+}
+
+export class SegmentEntry extends AskedEventQuery {
+  @RangeEndInput('first', { description: 'The first day on which a user may enter.', required: true })
+  from!: string;
+
+  @ToInput()
+  to?: string;
+
+  @ChoiceInput(ENTRY_MATCHES, {
+    description: '`any` (default), or `first` for only those who never did `event` before.',
+  })
+  match?: (typeof ENTRY_MATCHES)[number];
+
+  @WhereInput('`event`')
+  where?: unknown;
+}
+
+const DISTANCE = wholeNumber(0, LIMITS.daysAfter);
+
+const DelayInput = (options: InputOptions): PropertyDecorator =>
+  Input(
+    {
+      rule: `a first and a last, such as [7, 13], each ${DISTANCE.rule}`,
+      isValid: (pair) =>
+        Array.isArray(pair) && pair.length === 2 && pair.every(DISTANCE.isValid) && pair[0] <= pair[1],
+      isList: true,
+      schema: { type: 'array', items: DISTANCE.schema, minItems: 2, maxItems: 2 },
+    },
+    options,
+  );
+
+export class AfterSegment {
+  @Input(
+    {
+      rule: 'an event and its range, such as {"event": "signup", "from": "-29d"}',
+      isValid: (value) => typeof value === 'object' && value !== null && !Array.isArray(value),
+      schema: { type: SegmentEntry },
+    },
+    {
+      description: 'Users enter on their first day of this event within its range. That is their day 0.',
+      required: true,
+    },
+  )
+  after!: Fields;
+
+  @AskedEventInput({ description: 'What they must have done since. Default: `DEFAULT_EVENT`.' })
+  did?: string;
+
+  @DelayInput({ description: 'The first and the last of their days on which it counts.', example: [7, 13] })
+  days?: [number, number];
+
+  @DelayInput({
+    description: 'In place of `days`, with `period`: the same in periods. They entered in period 0.',
+  })
+  periods?: [number, number];
+
+  @ChoiceInput(PERIODS, { description: 'With `periods`: `day`, `week` or calendar `month`.' })
+  period?: Period;
+
+  @WeekStartInput()
+  weekStart?: WeekStart;
+
+  @RangeEndInput('last', { description: 'The last day on which `did` counts for anybody. Default: none.' })
+  until?: string;
 }
 
 const ONLINE = 'Users seen in the clock minute under way, or in so many before it, whatever their event.';
@@ -216,6 +315,7 @@ export const SEGMENT_FORMS = [
   Selection,
   TraitSegment,
   FunnelSegment,
+  AfterSegment,
   OnlineSegment,
   HourSegment,
   SavedSegmentReference,

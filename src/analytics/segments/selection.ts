@@ -1,8 +1,10 @@
 import { type Day, type DayRange, lengthOf } from '../../calendar/day';
+import { type Period, periodsOf, widen } from '../../calendar/period';
 import { checkLength, type RangeInput, resolveRange } from '../../calendar/range';
 import { LIMITS } from '../../config/limits';
 import type { Settings, WeekStart } from '../../config/settings';
 import { InputError } from '../../errors';
+import { atLeast, tallyOf } from '../../sets/tally';
 import {
   activeBefore,
   activeIn,
@@ -26,6 +28,9 @@ export interface SelectionInput extends RangeInput {
   minDays?: number;
   within?: number;
   minStreak?: number;
+  minPeriods?: number;
+  period?: Period;
+  weekStart?: WeekStart;
   where?: unknown;
 }
 
@@ -34,6 +39,7 @@ export type ResolvedSelection = { event: string; where?: Where } & (
   | { match: 'ever'; range?: undefined }
   | { match: 'any' | 'all' | 'first'; range: DayRange }
   | { match: 'minDays'; range: DayRange; minDays: number; within?: number }
+  | { match: 'minPeriods'; range: DayRange; minPeriods: number; period: Period; weekStart: WeekStart }
 );
 
 /** What a request's defaults and relative days mean. */
@@ -59,13 +65,42 @@ export function resolveSelection(input: SelectionInput, defaults: Defaults): Res
     throw new InputError('match=ever covers all days; leave out from and to');
   }
   const range = resolveRange(input, defaults.today);
+  const { minPeriods, period, weekStart = defaults.weekStart } = input;
+  if (minPeriods !== undefined && period !== undefined) {
+    const whole = checkLength(
+      widen(range, period, weekStart),
+      LIMITS.countedDays,
+      'minPeriods',
+      period,
+      weekStart,
+    );
+    return { event, where, match: 'minPeriods', range: whole, minPeriods, period, weekStart };
+  }
   if (minDays === undefined) return { event, where, match, range };
   if (within === undefined) checkLength(range, LIMITS.countedDays, 'minDays');
   else checkLength(range, LIMITS.slidingDays, minStreak === undefined ? 'within' : 'minStreak');
   return { event, where, match: 'minDays', range, minDays, within };
 }
 
-function checkRule({ match, minDays, within, minStreak }: SelectionInput): void {
+function checkRule({
+  match,
+  minDays,
+  within,
+  minStreak,
+  minPeriods,
+  period,
+  weekStart,
+}: SelectionInput): void {
+  if (minPeriods === undefined) {
+    if (period !== undefined) throw new InputError('period needs minPeriods: active in so many periods');
+    if (weekStart !== undefined) throw new InputError('weekStart needs period and minPeriods');
+  } else if ((match ?? minDays ?? within ?? minStreak) !== undefined) {
+    throw new InputError(
+      'minPeriods takes the place of match, minDays, within and minStreak; give it with period alone',
+    );
+  } else if (period === undefined) {
+    throw new InputError('minPeriods needs period: day, week or month');
+  }
   if (minStreak !== undefined && (match ?? minDays ?? within) !== undefined) {
     throw new InputError('minStreak takes the place of match, minDays and within; give it alone');
   }
@@ -90,6 +125,11 @@ export function usersOfSelection(selection: ResolvedSelection): UserSet {
     case 'minDays': {
       const { range, minDays, within = Infinity } = selection;
       return or(...rollingAtLeast(eachDay(selection, range), Math.min(within, lengthOf(range)), minDays));
+    }
+    case 'minPeriods': {
+      const { range, minPeriods, period, weekStart } = selection;
+      const active = periodsOf(range, period, weekStart).map((days) => activeIn(selection, days));
+      return atLeast(tallyOf(active), minPeriods);
     }
   }
 }

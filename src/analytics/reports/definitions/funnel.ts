@@ -1,12 +1,27 @@
-import { formatRange } from '../../../calendar/day';
+import { formatRange, lengthOf } from '../../../calendar/day';
 import { resolveReportRange } from '../../../calendar/range';
 import { LIMITS } from '../../../config/limits';
 import { grouped, InputError } from '../../../errors';
-import type { Where } from '../../../sets/user-set';
-import { daysOfSteps, daysReadBy, DEFAULT_FUNNEL_DAYS, usersOfSteps } from '../../segments/funnel';
+import { sumOf } from '../../../lists';
+import { minus, NOBODY, type UserSet, type Where } from '../../../sets/user-set';
+import {
+  attemptDaysOf,
+  daysOfSteps,
+  DEFAULT_FUNNEL_DAYS,
+  type Funnel,
+  progressOf,
+  subjectsOfFunnel,
+  usersOfSteps,
+} from '../../segments/funnel';
 import type { Defaults } from '../../segments/selection';
 import type { Report } from '../report';
 import type { FunnelHead, FunnelLists, FunnelQuery } from '../report.dto';
+
+interface FunnelSets {
+  reached: UserSet[];
+  /** Element `d` holds the users whose quickest attempt ended `d` days after it began. */
+  converted?: UserSet[];
+}
 
 /** The users who reached each of some steps in order. */
 export function funnelReport(
@@ -14,25 +29,50 @@ export function funnelReport(
   { today }: Defaults,
   where?: Where,
 ): Report<FunnelHead, FunnelLists> {
-  const { steps, within = DEFAULT_FUNNEL_DAYS } = input;
+  const { steps, within = DEFAULT_FUNNEL_DAYS, attempts, timing = false } = input;
   const range = resolveReportRange(input, today);
-  const funnel = { steps, range, within, where };
-  if (daysReadBy(funnel) > LIMITS.segmentDays) {
-    throw new InputError(
-      `from, to and within give ${grouped(daysReadBy(funnel))} days over all steps; ` +
-        `the limit is ${grouped(LIMITS.segmentDays)}`,
-    );
-  }
-  const sets = usersOfSteps(funnel);
+  const funnel = { steps, range, within, attempts, where };
+  checkSize(funnel, timing);
+  const { reached, converted } = timing ? timed(funnel) : { reached: usersOfSteps(funnel) };
   const partial = range.to + within - 1 >= today;
   return {
     name: 'funnel',
     head: { ...formatRange(range), within, partial },
-    subjects: daysOfSteps(funnel),
-    audience: sets[0]!,
-    sets,
-    listsOf: (countOf) => ({ steps: steps.map((event, index) => ({ event, count: countOf(sets[index]!) })) }),
-    columns: ['step', 'event', 'count', 'partial'],
-    rowsOf: (lists) => lists.steps.map((step, index) => ({ step: index + 1, ...step, partial })),
+    subjects: subjectsOfFunnel(funnel),
+    audience: reached[0]!,
+    sets: [...reached, ...(converted ?? [])],
+    listsOf: (countOf) => ({
+      steps: steps.map((event, index) => ({ event, count: countOf(reached[index]!) })),
+      ...(converted && { daysToConvert: converted.map((users, days) => ({ days, count: countOf(users) })) }),
+    }),
+    columns: ['step', 'event', 'count', 'partial', ...(timing ? ['daysToConvert'] : [])],
+    rowsOf: (lists) => [
+      ...lists.steps.map((step, index) => ({ step: index + 1, ...step, partial })),
+      ...(lists.daysToConvert ?? []).map(({ days, count }) => ({ count, partial, daysToConvert: days })),
+    ],
   };
+}
+
+function timed(funnel: Funnel): FunnelSets {
+  const progress = progressOf(funnel);
+  const completed = progress.at(-1)!;
+  return {
+    reached: progress.map((byDays) => byDays.at(-1)!),
+    converted: completed.map((users, days) => minus(users, completed[days - 1] ?? NOBODY)),
+  };
+}
+
+function checkSize(funnel: Funnel, timing: boolean): void {
+  const days = sumOf(daysOfSteps(funnel).map(({ range }) => lengthOf(range)));
+  if (days > LIMITS.segmentDays) {
+    throw new InputError(
+      `from, to and within give ${grouped(days)} days over all steps; the limit is ${grouped(LIMITS.segmentDays)}`,
+    );
+  }
+  if ((timing || funnel.attempts === 'any') && attemptDaysOf(funnel) > LIMITS.attemptDays) {
+    throw new InputError(
+      `The range's days, times within, times the steps after the first, are ${grouped(attemptDaysOf(funnel))}; ` +
+        `with attempts=any or timing the limit is ${grouped(LIMITS.attemptDays)}. Shorten the range or within`,
+    );
+  }
 }

@@ -1,5 +1,7 @@
-import { type Day, type DayRange, formatRange } from '../../../calendar/day';
+import { type DayRange, formatRange, lengthOf } from '../../../calendar/day';
+import { periodAt, periodsOf } from '../../../calendar/period';
 import { LIMITS } from '../../../config/limits';
+import { grouped, InputError } from '../../../errors';
 import { sumOf } from '../../../lists';
 import {
   type Activity,
@@ -7,7 +9,6 @@ import {
   activeIn,
   and,
   minus,
-  NOBODY,
   type UserSet,
   type Where,
 } from '../../../sets/user-set';
@@ -16,19 +17,6 @@ import type { Defaults } from '../../segments/selection';
 import { boundsOf, type Report, Timeline } from '../report';
 import type { ReportRange, RetentionLists, RetentionQuery } from '../report.dto';
 
-interface RetentionOptions extends Required<Pick<RetentionQuery, 'cohort' | 'mode'>> {
-  entry: Activity;
-  returnEvent: string;
-  /** The range's last day. It lies after the last period if that is the current one. */
-  lastDay: Day;
-}
-
-interface Cohort {
-  size: UserSet;
-  /** Element `k` is for `k` periods later. */
-  retained: UserSet[];
-}
-
 /** How many of each period's cohort came back in each period since. */
 export function retentionReport(
   input: RetentionQuery,
@@ -36,16 +24,29 @@ export function retentionReport(
   where?: Where,
 ): Report<ReportRange, RetentionLists> {
   const { event = defaults.event, returnEvent = event, cohort = 'new', mode = 'on' } = input;
+  const { period = 'day', weekStart = defaults.weekStart } = input;
   const entry = { event, where };
   const timeline = new Timeline(input, defaults, { most: LIMITS.cohorts, noun: 'cohorts' });
   const { periods, range } = timeline;
-  const sets = cohortsOf(periods, { entry, returnEvent, cohort, mode, lastDay: range.to });
+  const followed = { from: range.from, to: periodAt(range.to, period, input.periods, weekStart).to };
+  if (input.periods !== undefined) checkFollowed(followed);
+
+  const later = periodsOf(followed, period, weekStart);
+  const begun = later.filter(({ from }) => from <= defaults.today).length;
+  const active = later.map((days) => activeIn(returnEvent, days));
+  const returnersOf = returners(active, mode, input.periods);
+  const sets = membersOf(periods, entry, cohort).map((members, index) => ({
+    size: members,
+    retained: returnersOf(index)
+      .slice(0, begun - index)
+      .map((returned) => and(members, returned)),
+  }));
   return {
     name: 'retention',
     head: formatRange(range),
     subjects: [
       { ...entry, range },
-      { event: returnEvent, range },
+      { event: returnEvent, range: followed },
     ],
     audience: timeline.usersOf(entry),
     sets: sets.flatMap(({ size, retained }) => [size, ...retained]),
@@ -55,10 +56,12 @@ export function retentionReport(
         size: countOf(size),
         retained: retained.map((users, distance) => ({
           count: countOf(users),
-          partial: timeline.isPartial(periods[index + distance]!),
+          partial: timeline.isPartial(later[index + distance]!),
         })),
       }));
-      return { cohorts, overall: overallRates(cohorts) };
+      const overallCounts = sumsOf(cohorts);
+      const overall = overallCounts.map(({ count, size }) => (size === 0 ? null : count / size));
+      return { cohorts, overall, overallCounts };
     },
     columns: ['start', 'end', 'size', 'periodsLater', 'count', 'partial'],
     rowsOf: ({ cohorts }) =>
@@ -68,38 +71,47 @@ export function retentionReport(
   };
 }
 
-/** The cohort of each of some consecutive periods, and who of it came back in each period since. */
-function cohortsOf(periods: readonly DayRange[], options: RetentionOptions): Cohort[] {
-  const returners = returnersOf(periods, options);
-  return membersOf(periods, options).map((members, index) => ({
-    size: members,
-    retained: returners.slice(index).map((returned) => and(members, returned)),
-  }));
+function checkFollowed(followed: DayRange): void {
+  if (lengthOf(followed) <= LIMITS.rangeDays) return;
+  throw new InputError(
+    `from, to and periods span ${grouped(lengthOf(followed))} days; the limit is ${grouped(LIMITS.rangeDays)}. ` +
+      'Ask for fewer periods, or a shorter range',
+  );
 }
 
-function membersOf(periods: readonly DayRange[], { entry, cohort }: RetentionOptions): UserSet[] {
+/** The cohort of each of some consecutive periods. */
+function membersOf(
+  periods: readonly DayRange[],
+  entry: Activity,
+  cohort: RetentionQuery['cohort'],
+): UserSet[] {
   const active = periods.map((period) => activeIn(entry, period));
   if (cohort === 'active' || !periods[0]) return active;
   const everBefore = runningUnions(active, activeBefore(entry, periods[0].from));
   return active.map((users, index) => minus(users, everBefore[index]!));
 }
 
-function returnersOf(
-  periods: readonly DayRange[],
-  { returnEvent, mode, lastDay }: RetentionOptions,
-): UserSet[] {
-  const active = periods.map((period) => activeIn(returnEvent, period));
-  if (mode === 'on') return active;
-  const last = periods.at(-1);
-  const later = last ? activeIn(returnEvent, { from: last.to + 1, to: lastDay }) : NOBODY;
-  return runningUnions(active.toReversed(), later).slice(1).reverse();
+/** From the active users of each period: who counts as back 0, 1, 2, … periods after a cohort's own. */
+function returners(
+  active: readonly UserSet[],
+  mode: RetentionQuery['mode'],
+  followed?: number,
+): (cohort: number) => UserSet[] {
+  const back = (sets: readonly UserSet[]): UserSet[] =>
+    mode === 'on' ? [...sets] : runningUnions(sets.toReversed()).slice(1).reverse();
+  if (followed !== undefined) return (cohort) => back(active.slice(cohort, cohort + followed + 1));
+  // All cohorts are followed to the same end, and so share the work.
+  const all = back(active);
+  return (cohort) => all.slice(cohort);
 }
 
-/** For each distance, the share retained over all cohorts whose cell is complete. */
-function overallRates(cohorts: RetentionLists['cohorts']): (number | null)[] {
+/** For each distance, the sums over all cohorts whose cell is complete. */
+function sumsOf(cohorts: RetentionLists['cohorts']): RetentionLists['overallCounts'] {
   return (cohorts[0]?.retained ?? []).map((_, distance) => {
     const complete = cohorts.filter(({ retained }) => retained[distance]?.partial === false);
-    const size = sumOf(complete.map((cohort) => cohort.size));
-    return size === 0 ? null : sumOf(complete.map(({ retained }) => retained[distance]!.count)) / size;
+    return {
+      count: sumOf(complete.map(({ retained }) => retained[distance]!.count)),
+      size: sumOf(complete.map(({ size }) => size)),
+    };
   });
 }

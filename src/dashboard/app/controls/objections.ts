@@ -71,13 +71,6 @@ export function minutesObjection(minutes: number): Objection | undefined {
 }
 
 export function stepsObjection(steps: string[]): Objection | undefined {
-  if (steps.length < 2 || steps.length > LIMITS.steps) {
-    return { field: 'Step 1', text: `A funnel has 2 to ${LIMITS.steps} steps, each a different event.` };
-  }
-  const repeat = steps.findIndex((event, index) => steps.indexOf(event) < index);
-  if (repeat < 0) return undefined;
-  return {
-    field: `Step ${repeat + 1}`,
-    text: `Step ${repeat + 1} repeats an earlier one. Choose another event.`,
-  };
+  if (steps.length >= 2 && steps.length <= LIMITS.steps) return undefined;
+  return { field: 'Step 1', text: `A funnel has 2 to ${LIMITS.steps} steps.` };
 }

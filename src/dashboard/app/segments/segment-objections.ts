@@ -24,7 +24,7 @@ export function groupObjection({ operator, parts }: Group): Objection | undefine
 }
 
 export function leafObjection(leaf: Leaf, service: Service): Objection | undefined {
-  if ('hour' in leaf) return undefined;
+  if ('hour' in leaf || 'after' in leaf) return undefined;
   if ('trait' in leaf) {
     const empty = boundsOf(leaf).find((bound) => !Number.isFinite(leaf[bound]));
     return empty && { field: capitalized(BOUNDS[empty]), text: 'Enter a number to compare with.' };
@@ -38,7 +38,7 @@ export function leafObjection(leaf: Leaf, service: Service): Objection | undefin
   if ('funnel' in leaf) return stepsObjection(leaf.funnel) ?? daysObjection('Within', leaf.within) ?? days;
   if (leaf.match === 'ever') return undefined;
   return (
-    daysObjection('Days', leaf.minStreak ?? leaf.minDays) ??
+    daysObjection('Days', leaf.minStreak ?? leaf.minDays ?? leaf.minPeriods) ??
     daysObjection('Within', leaf.within, leaf.minDays) ??
     days
   );

@@ -5,10 +5,11 @@ export type Operator = 'and' | 'or' | 'xor';
 export type Selection = Schemas['Selection'];
 export type TraitLeaf = Extract<Segment, { trait: string }>;
 export type FunnelLeaf = Extract<Segment, { funnel: string[] }>;
+export type AfterLeaf = Extract<Segment, { after: object }>;
 export type SavedLeaf = Extract<Segment, { saved: string }>;
 export type OnlineLeaf = Extract<Segment, { online: number }>;
 export type HourLeaf = Extract<Segment, { hour: string }>;
-export type Leaf = Selection | TraitLeaf | FunnelLeaf | OnlineLeaf | HourLeaf | SavedLeaf;
+export type Leaf = Selection | TraitLeaf | FunnelLeaf | AfterLeaf | OnlineLeaf | HourLeaf | SavedLeaf;
 
 /** A segment in the shape that the builder edits, where any node can be negated. */
 export type Condition = { isNegated: boolean; leaf: Leaf };
@@ -24,6 +25,9 @@ export type Bound = keyof typeof BOUNDS;
 
 export const boundsOf = (leaf: TraitLeaf): Bound[] =>
   (Object.keys(BOUNDS) as Bound[]).filter((bound) => leaf[bound] !== undefined);
+
+/** The first and the last day, or period, after entry. */
+export const delayOf = ({ days, periods = days }: AfterLeaf): number[] => periods ?? [0, 0];
 
 const OPERATORS = ['and', 'or', 'xor'] as const;
 
@@ -53,9 +57,15 @@ export function nodeOf(segment: unknown): Node {
   if (operator && others.length === 0) {
     return { isNegated: false, operator, parts: (segment[operator] as unknown[]).map(nodeOf) };
   }
-  const leaf = segment.where === undefined ? segment : { ...segment, where: withLists(segment.where) };
+  return { isNegated: false, leaf: leafOf(segment) };
+}
+
+function leafOf(given: Record<string, unknown>): Record<string, unknown> {
+  const leaf = { ...given };
+  if (leaf.where !== undefined) leaf.where = withLists(leaf.where);
+  if (isObject(leaf.after)) leaf.after = leafOf(leaf.after);
   if (!Object.entries(leaf).every(isLeafField)) throw new Error('Not a condition');
-  return { isNegated: false, leaf };
+  return leaf;
 }
 
 /** The API also takes `where` as JSON text, and one value without a list. */
@@ -67,13 +77,15 @@ function withLists(given: unknown): unknown {
 
 function isLeafField([field, value]: [string, unknown]): boolean {
   if (value === undefined) return true;
-  if (field === 'in') return isValueList(value);
+  if (['in', 'days', 'periods'].includes(field)) return isValueList(value);
+  if (field === 'after') return isObject(value);
   if (field === 'where') return isObject(value) && Object.values(value).every(isValueList);
   // The address holds null while the field is empty.
   if (field in BOUNDS) return typeof value === 'number' || value === null;
   if (field === 'funnel') return Array.isArray(value) && value.every((one) => typeof one === 'string');
   return (
-    typeof value === (['minDays', 'minStreak', 'within', 'online'].includes(field) ? 'number' : 'string')
+    typeof value ===
+    (['minDays', 'minStreak', 'minPeriods', 'within', 'online'].includes(field) ? 'number' : 'string')
   );
 }
 

@@ -3,9 +3,12 @@ import { type Range, readRange } from '../text/days';
 import { counted, formatSpan } from '../text/format';
 import { named } from '../text/wording';
 import {
+  type AfterLeaf,
   BOUNDS,
   boundsOf,
   DEFAULT_FUNNEL_DAYS,
+  delayOf,
+  type FunnelLeaf,
   type Leaf,
   type Node,
   nodeOf,
@@ -31,7 +34,8 @@ function nodeWords(node: Node, context: Context, isNested = false): string {
   return isNested && node.parts.length > 1 ? `(${words})` : words;
 }
 
-function leafWords(leaf: Leaf, isNegated: boolean, { today, defaultEvent }: Context): string {
+function leafWords(leaf: Leaf, isNegated: boolean, context: Context): string {
+  const { today, defaultEvent } = context;
   if ('saved' in leaf) return `${isNegated ? 'are not' : 'are'} in “${leaf.saved}”`;
   if ('trait' in leaf) return `${isNegated ? 'do not have' : 'have'} ${traitWords(leaf)}`;
   if ('online' in leaf)
@@ -40,11 +44,23 @@ function leafWords(leaf: Leaf, isNegated: boolean, { today, defaultEvent }: Cont
   if ('funnel' in leaf) {
     const { funnel, within = DEFAULT_FUNNEL_DAYS } = leaf;
     const events = funnel.map((step, index) => named(step) + (index === 0 ? whereWords(leaf) : ''));
-    const steps = `${events.join(' → ')} within ${counted(within, 'day')}`;
+    const steps = `${events.join(' → ')} within ${counted(within, 'day')}${attemptWords(leaf)}`;
     return `${isNegated ? 'did not complete' : 'completed'} ${steps}${rangeWords(leaf, today)}`;
   }
+  const did = isNegated ? 'did not do' : 'did';
+  if ('after' in leaf) return `${did} ${afterWords(leaf, context)}`;
   const event = named(leaf.event ?? defaultEvent) + whereWords(leaf);
-  return `${isNegated ? 'did not do' : 'did'} ${event}${frequencyWords(leaf)}${rangeWords(leaf, today)}`;
+  return `${did} ${event}${frequencyWords(leaf)}${rangeWords(leaf, today)}`;
+}
+
+const attemptWords = ({ attempts }: FunnelLeaf): string => (attempts === 'any' ? ' in any attempt' : '');
+
+export function afterWords(leaf: AfterLeaf, context: Context): string {
+  const { after, did = context.defaultEvent, period = 'day', until } = leaf;
+  const [least, most = 0] = delayOf(leaf);
+  const delay = `${least === most ? '' : `${least} to `}${counted(most, period)}`;
+  const end = until === undefined ? '' : `, up to ${readRange({ to: until }, context.today).to}`;
+  return `${named(did)} ${delay} after they ${leafWords(after, false, context)}${end}`;
 }
 
 const valueWords = (values: readonly (string | number | boolean)[]): string =>
@@ -65,7 +81,15 @@ function traitWords(leaf: TraitLeaf): string {
   return values ? `${leaf.trait} ${values}, if that is ${bounds}` : `${leaf.trait} of ${bounds}`;
 }
 
-function frequencyWords({ match = 'any', minDays, within, minStreak }: Selection): string {
+function frequencyWords({
+  match = 'any',
+  minDays,
+  within,
+  minStreak,
+  minPeriods,
+  period = 'day',
+}: Selection): string {
+  if (minPeriods !== undefined) return ` in at least ${counted(minPeriods, period)}`;
   if (minStreak !== undefined) return ` on ${counted(minStreak, 'day')} in a row`;
   if (minDays === undefined) return MATCHES[match];
   return ` on at least ${counted(minDays, 'day')}${within === undefined ? '' : ` out of ${within} in a row`}`;

@@ -7,6 +7,7 @@ import { type Service, usualEvent, useService } from '../../service/service-cont
 import { startOfLast } from '../../text/days';
 import { leafObjection } from '../segment-objections';
 import { type Condition, DEFAULT_FUNNEL_DAYS, type Leaf } from '../segment-tree';
+import { afterWords } from '../segment-words';
 import { FunnelEditor, type LeafProps, OnlineEditor, SavedEditor } from './leaf-editors';
 import { SelectionEditor } from './selection.editor';
 import { TraitEditor } from './trait.editor';
@@ -16,6 +17,7 @@ const VERBS = {
   event: ['did', 'did not do'],
   trait: ['have the trait', 'do not have the trait'],
   funnel: ['completed the funnel', 'did not complete the funnel'],
+  after: ['later did', 'did not later do'],
   online: ['were online', 'were not online'],
   hour: ['were seen in the hour', 'were not seen in the hour'],
   saved: ['are in the saved segment', 'are not in the saved segment'],
@@ -76,8 +78,10 @@ export function ConditionEditor({ condition: { leaf, isNegated }, onChange }: Pr
 }
 
 function LeafEditor({ leaf, ...props }: LeafProps<Leaf>): JSX.Element {
+  const service = useService();
   if ('trait' in leaf) return <TraitEditor leaf={leaf} {...props} />;
   if ('funnel' in leaf) return <FunnelEditor leaf={leaf} {...props} />;
+  if ('after' in leaf) return <span>{afterWords(leaf, service)}</span>;
   if ('online' in leaf) return <OnlineEditor leaf={leaf} {...props} />;
   if ('hour' in leaf) return <span>from {leaf.hour}</span>;
   if ('saved' in leaf) return <SavedEditor leaf={leaf} {...props} />;

@@ -54,7 +54,7 @@ export function FunnelEditor(props: LeafProps<FunnelLeaf>): JSX.Element {
         onSteps={(funnel) => onChange({ ...leaf, funnel })}
         onWithin={(within) => onChange({ ...leaf, within })}
       />
-      <span>of entering in</span>
+      <span>{leaf.attempts === 'any' ? 'of any attempt in' : 'of entering in'}</span>
       <LeafRange {...props} />
       <WhereEditor leaf={leaf} lead="where the first step has" onChange={onChange} />
     </>

@@ -5,11 +5,12 @@ import { CountField } from '../../controls/fields';
 import { EventPicker } from '../../controls/picker';
 import { useService } from '../../service/service-context';
 import { type Range, startOfLast } from '../../text/days';
+import { PERIODS } from '../../text/periods';
 import type { Selection } from '../segment-tree';
 import { type LeafProps, LeafRange } from './leaf-editors';
 import { WhereEditor } from './where.editor';
 
-type Frequency = NonNullable<Selection['match']> | 'minDays' | 'minStreak' | 'within';
+type Frequency = NonNullable<Selection['match']> | 'minDays' | 'minStreak' | 'within' | 'minPeriods';
 
 const FREQUENCIES: [Frequency, string][] = [
   ['any', 'on any day'],
@@ -17,6 +18,7 @@ const FREQUENCIES: [Frequency, string][] = [
   ['minDays', 'on at least'],
   ['minStreak', 'in a streak of'],
   ['within', 'in a burst of'],
+  ['minPeriods', 'in at least'],
   ['first', 'for the first time'],
   ['ever', 'ever'],
 ];
@@ -26,18 +28,25 @@ interface Entered {
   range: Range;
   days: number;
   within: number;
+  division: Pick<Selection, 'period' | 'weekStart'>;
 }
 
 export function SelectionEditor(props: LeafProps<Selection>): JSX.Element {
   const { leaf, objection, onChange } = props;
   const { defaultEvent } = useService();
-  const { event = defaultEvent, from, to, within } = leaf;
-  const [frequency, days] = [frequencyOf(leaf), leaf.minStreak ?? leaf.minDays];
+  const { event = defaultEvent, from, to, within, period, weekStart } = leaf;
+  const [frequency, days] = [frequencyOf(leaf), leaf.minStreak ?? leaf.minDays ?? leaf.minPeriods];
 
-  const entered = useRef<Entered>({ range: { from: startOfLast(30) }, days: 2, within: 7 }).current;
+  const entered = useRef<Entered>({
+    range: { from: startOfLast(30) },
+    days: 2,
+    within: 7,
+    division: { period: 'week' },
+  }).current;
   if (frequency !== 'ever') entered.range = { from, to };
   entered.days = days ?? entered.days;
   entered.within = within ?? entered.within;
+  if (period) entered.division = { period, weekStart };
   const change = (chosen: Frequency, changes?: Partial<Entered>): void =>
     onChange({ event: leaf.event, where: leaf.where, ...ruleOf(chosen, { ...entered, ...changes }) });
 
@@ -54,7 +63,16 @@ export function SelectionEditor(props: LeafProps<Selection>): JSX.Element {
             objection={objection}
             onChange={(count) => change(frequency, { days: count })}
           />
-          days
+          {period ? (
+            <Select
+              label="Period"
+              value={period}
+              options={PERIODS.map((one) => [one, `${one}s`])}
+              onChange={(chosen) => onChange({ ...leaf, period: chosen })}
+            />
+          ) : (
+            'days'
+          )}
         </span>
       )}
       {within !== undefined && (
@@ -75,15 +93,16 @@ export function SelectionEditor(props: LeafProps<Selection>): JSX.Element {
 }
 
 function frequencyOf(selection: Selection): Frequency {
-  const counted = (['minStreak', 'within', 'minDays'] as const).find(
+  const counted = (['minStreak', 'within', 'minDays', 'minPeriods'] as const).find(
     (field) => selection[field] !== undefined,
   );
   return counted ?? selection.match ?? 'any';
 }
 
-function ruleOf(frequency: Frequency, { range, days, within }: Entered): Selection {
+function ruleOf(frequency: Frequency, { range, days, within, division }: Entered): Selection {
   if (frequency === 'ever') return { match: 'ever' };
   if (frequency === 'within') return { ...range, minDays: days, within };
+  if (frequency === 'minPeriods') return { ...range, minPeriods: days, ...division };
   if (frequency === 'minDays' || frequency === 'minStreak') return { ...range, [frequency]: days };
   return { ...range, match: frequency };
 }
