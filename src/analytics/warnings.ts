@@ -124,7 +124,9 @@ export class Warnings {
   }
 }
 
-export function withWarnings<Reply>(reply: Reply, warnings: string[]): Reply & Warned {
+/** They come before any that the reply has. */
+export function withWarnings<Reply>(reply: Reply, added: string[]): Reply & Warned {
+  const warnings = [...added, ...((reply as Warned).warnings ?? [])];
   return { ...reply, ...(warnings.length > 0 && { warnings }) };
 }
 

@@ -1,18 +1,19 @@
 import { Injectable } from '@nestjs/common';
 import { lengthOf } from '../../calendar/day';
 import { LIMITS } from '../../config/limits';
-import { grouped, InputError } from '../../errors';
+import { grouped, InputError, quoted } from '../../errors';
 import { chunksOf, sumOf } from '../../lists';
 import { AGAIN } from '../../retry';
 import { restrict } from '../../sets/restrict';
 import type { Trait } from '../../sets/stored-set';
 import { withAnyValue, withNumbers } from '../../sets/trait';
-import { ANYONE, minus, or, type UserSet, type Where } from '../../sets/user-set';
+import { and, ANYONE, minus, or, type UserSet, type Where } from '../../sets/user-set';
 import { flatMapInTurns } from '../../turns';
 import type { Counter } from '../accounts/counters';
 import { type NumberedValue, ValuePager } from '../accounts/value-pager';
+import type { Warned } from '../question.dto';
 import type { Subject } from '../warnings';
-import { listsOf, narrowedEventOf, type Report } from './report';
+import { type Comparison, countsBySet, listsOf, narrowedEventOf, type Report } from './report';
 import type { Group } from './report.dto';
 
 /** How a report's sets are counted. */
@@ -20,9 +21,12 @@ export interface Counting {
   counter: Counter;
   /** Of each set, the users who pass the report's filter. */
   filtered: (sets: UserSet[]) => UserSet[];
+  signal?: AbortSignal;
+}
+
+export interface Grouping extends Counting {
   /** How many values may get a group of their own. */
   groups: number;
-  signal?: AbortSignal;
 }
 
 export type BrokenDown<Lists> = Lists & { breakdown?: (Group & Lists)[] };
@@ -44,7 +48,7 @@ export class Breakdowns {
   async byTrait<Lists>(
     report: Report<unknown, Lists>,
     trait: Trait | undefined,
-    counting: Counting,
+    counting: Grouping,
   ): Promise<BrokenDown<Lists> | typeof AGAIN> {
     const { counter, filtered } = counting;
     checkSize(report, Math.min(counting.groups, trait?.size ?? 0) + 2, 'other and none');
@@ -70,7 +74,7 @@ export class Breakdowns {
     report: Report<unknown, Lists>,
     { name, values }: Where,
     define: (where: Where) => Report<unknown, Lists>,
-    { counter, filtered, groups, signal }: Counting,
+    { counter, filtered, groups, signal }: Grouping,
   ): Promise<BrokenDown<Lists>> {
     checkSize(report, Math.min(groups, values.length) + 1, 'other');
     let own: Omit<Counted<Lists>, 'audience' | 'counts'>[] = await flatMapInTurns(values, (value) => [
@@ -91,16 +95,57 @@ export class Breakdowns {
     return brokenDown(report, all.slice(inGroups.length), countedOf(own, all));
   }
 
+  /** Unlike a breakdown, this leaves no value out, and so refuses a trait if its audience has too many. */
+  async compare<Lists>(
+    report: Comparison<unknown, Lists>,
+    trait: Trait | undefined,
+    counting: Counting,
+  ): Promise<(Lists & Warned) | typeof AGAIN> {
+    if (!trait) return report.compare([], 0);
+    const { counter, filtered } = counting;
+    const [audience, ...sets] = filtered([report.audience, ...report.sets]) as [UserSet, ...UserSet[]];
+    const values = await this.comparedValues(trait, audience, counting);
+    const holders = values.map(({ number }) => withNumbers(trait, [number]));
+    const withValue = and(audience, withAnyValue(trait));
+    const [total, overlooked, ...all] = await counter.count([
+      withValue,
+      minus(withValue, or(...holders)),
+      ...holders.flatMap((users) => restrict(sets, users)),
+    ]);
+    // Somebody got another value after these were chosen.
+    if (overlooked! > 0) return AGAIN;
+    const counted = chunksOf(all, sets.length)
+      .map((counts, index) => ({ value: values[index]!.value, counts }))
+      .filter(({ counts }) => counts.some((count) => count > 0))
+      .sort((a, b) => (a.value < b.value ? -1 : 1))
+      .map(({ value, counts }) => ({ value, countOf: countsBySet(report.sets, counts) }));
+    return report.compare(counted, total!);
+  }
+
+  /** All of a trait's values if they are few, and otherwise those that some of the audience have. */
+  private async comparedValues(
+    trait: Trait,
+    audience: UserSet,
+    { counter, signal }: Counting,
+  ): Promise<NumberedValue[]> {
+    const limit = LIMITS.experimentArms;
+    const counts = trait.size <= limit ? eachOnce(trait) : await counter.countByValue(audience, trait);
+    const held = counts.subarray(1).reduce((sum, count) => sum + Number(count > 0), 0);
+    if (held <= limit) return this.valuePager.first({ trait, counts }, { limit, signal });
+    throw new InputError(
+      `by ${quoted(trait.name)} gives ${grouped(held)} arms; the limit is ${limit}. ` +
+        "Name the trait that holds each user's arm, or pick some of its values with filter",
+    );
+  }
+
   /** The values that get a group of their own: those with most of the audience, and then any that somebody has. */
   private async shownValues(
     trait: Trait,
     audience: UserSet,
-    { counter, groups, signal }: Counting,
+    { counter, groups, signal }: Grouping,
   ): Promise<NumberedValue[]> {
     const isAll = trait.size <= groups;
-    const counts = isAll
-      ? new Uint32Array(trait.size + 1).fill(1)
-      : await counter.countByValue(audience, trait);
+    const counts = isAll ? eachOnce(trait) : await counter.countByValue(audience, trait);
     const shown = await this.valuePager.first({ trait, counts }, { limit: groups, signal });
     if (!isAll && shown.length < groups) {
       // They can still count, as dormant users do.
@@ -113,6 +158,9 @@ export class Breakdowns {
     return shown;
   }
 }
+
+/** Counts by which a pager lists all of a trait's values. */
+const eachOnce = (trait: Trait): Uint32Array => new Uint32Array(trait.size + 1).fill(1);
 
 /** Each value of a property has days of its own, so a report reads its days once for each. */
 export function checkPropertyDays(report: { subjects: Subject[] }, { values }: Where): void {

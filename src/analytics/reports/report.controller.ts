@@ -3,6 +3,7 @@ import { ClientGone } from '../../operations/http/client-gone.decorator';
 import { Endpoint } from '../../operations/http/endpoint.decorator';
 import { streamed } from '../../operations/http/streamed';
 import { ApiExtraModels, ApiTags, getSchemaPath } from '../../operations/http/swagger';
+import { ExperimentQuery, ExperimentReport, SignalsQuery, SignalsReport } from './goal.dto';
 import {
   ActiveQuery,
   ActiveReport,
@@ -68,5 +69,20 @@ export class ReportController {
   @ReportEndpoint(FunnelReport, 'How many users reached each step, in order')
   reportFunnel(@Query() query: FunnelQuery, @ClientGone() signal: AbortSignal): Sent<FunnelReport> {
     return streamed(this.reports.reportFunnel(query, signal));
+  }
+
+  @Get('experiment')
+  @ReportEndpoint(ExperimentReport, 'Whether the arms of an A/B test differ by more than chance')
+  reportExperiment(
+    @Query() query: ExperimentQuery,
+    @ClientGone() signal: AbortSignal,
+  ): Sent<ExperimentReport> {
+    return streamed(this.reports.reportExperiment(query, signal));
+  }
+
+  @Get('signals')
+  @ReportEndpoint(SignalsReport, 'Which early actions go with staying')
+  reportSignals(@Query() query: SignalsQuery, @ClientGone() signal: AbortSignal): Sent<SignalsReport> {
+    return streamed(this.reports.reportSignals(query, signal));
   }
 }

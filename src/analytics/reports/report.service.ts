@@ -17,20 +17,31 @@ import { RecentTimes } from '../recent-times';
 import { EXPORT_FORMATS, ROWS_PER_PIECE, TEXT_CELLS } from '../segments/export.service';
 import { SegmentResolver, type Selected } from '../segments/segment-resolver';
 import { type Defaults, defaultsOf } from '../segments/selection';
-import { Warnings, withWarnings } from '../warnings';
+import { type Subject, Warnings, withWarnings } from '../warnings';
 import { parseWhere } from '../where';
-import { Breakdowns, type BrokenDown, checkPropertyDays } from './breakdowns';
+import { Breakdowns, type BrokenDown, checkPropertyDays, type Counting } from './breakdowns';
 import { activeReport } from './definitions/active';
+import { experimentReport } from './definitions/experiment';
 import { funnelReport } from './definitions/funnel';
 import { hourlyReport } from './definitions/hourly';
 import { lifecycleReport } from './definitions/lifecycle';
 import { retentionReport } from './definitions/retention';
+import { signalsReport } from './definitions/signals';
 import { stickinessReport } from './definitions/stickiness';
-import { listsOf, narrowedEventOf, type Report } from './report';
+import {
+  type ExperimentLists,
+  ExperimentQuery,
+  type ExperimentReport,
+  type GoalHead,
+  SignalsQuery,
+  type SignalsReport,
+} from './goal.dto';
+import { type Comparison, listsOf, narrowedEventOf, type Outline, type Report } from './report';
 import {
   ActiveQuery,
   type ActiveReport,
   DEFAULT_GROUPS,
+  type FilteredQuery,
   FunnelQuery,
   type FunnelReport,
   type Group,
@@ -47,10 +58,16 @@ import {
 type Reply<Head, Lists> = Head & BrokenDown<Lists> & Warned;
 
 /** A report as it was asked for, and the way to the same report with another `where`. */
-interface Asked<Head, Lists> {
-  report: Report<Head, Lists>;
+interface Asked<Defined> {
+  report: Defined;
   where?: Where;
-  narrow: (where: Where) => Report<Head, Lists>;
+  narrow: (where: Where) => Defined;
+}
+
+/** A count that is under way, and what more it names. The warnings are looked for meanwhile. */
+interface Started<Lists> {
+  subjects: Subject[];
+  lists: Promise<BrokenDown<Lists> | typeof AGAIN>;
 }
 
 /** Each report is a pure function that names sets, and this counts them. With `format=csv` the reply is a file. */
@@ -99,58 +116,103 @@ export class ReportService {
     return this.run(funnelReport, input, signal);
   }
 
-  /** Gives every report its `where`, `filter`, `unit`, breakdown, `format` and warnings. */
+  @Operation(ExperimentQuery)
+  reportExperiment(input: ExperimentQuery, signal?: AbortSignal): Promise<ExperimentReport | Download> {
+    return this.ask<Comparison<GoalHead, ExperimentLists>, GoalHead, ExperimentLists>(
+      (defaults, where) => experimentReport(input, defaults, where),
+      input,
+      signal,
+      async ({ report }, counting) => {
+        const trait = await this.traits.find(input.by);
+        return {
+          subjects: [{ trait: input.by, stored: trait }],
+          lists: this.breakdowns.compare(report, trait, counting),
+        };
+      },
+    );
+  }
+
+  @Operation(SignalsQuery)
+  async reportSignals(input: SignalsQuery, signal?: AbortSignal): Promise<SignalsReport | Download> {
+    const [listed, firstKeptDay] = await Promise.all([
+      input.events ? [] : this.inventory.events(signal),
+      this.inventory.firstKeptDay(),
+    ]);
+    // Another program's days count at once, although their event is listed only after the next run.
+    const stored = {
+      events: [...listed.map(([event]) => event), ...this.settings.adoptedEvents],
+      firstKeptDay,
+    };
+    return this.run((query, defaults, where) => signalsReport(query, defaults, stored, where), input, signal);
+  }
+
+  /** Answers a report as a whole, and for each group if it is asked with a breakdown. */
   private async run<Input extends NarrowedQuery, Head, Lists>(
     define: (input: Input, defaults: Defaults, where?: Where) => Report<Head, Lists>,
     input: Input,
     signal?: AbortSignal,
   ): Promise<Reply<Head, Lists> | Download> {
-    const where = parseWhere(input.where);
-    checkBreakdown(input, where);
-    const defaults = defaultsOf(this.settings, this.calendar.today());
-    const narrow = (to: Where): Report<Head, Lists> => define(input, defaults, to);
-    const whole = define(input, defaults);
-    if (where) checkPropertyDays(whole, where);
-    const asked = { report: where ? narrow(where) : whole, where, narrow };
-    const filter = await this.resolver.resolveFilter(input.filter, defaults.today);
-    const reply = await retry(WHILE_TRAITS_GROW, () =>
-      filter
-        ? filter.attempt((selected) => this.answer(asked, input, selected, signal))
-        : this.answer(asked, input, undefined, signal),
+    checkBreakdown(input, parseWhere(input.where));
+    return this.ask<Report<Head, Lists>, Head, Lists>(
+      (defaults, where) => define(input, defaults, where),
+      input,
+      signal,
+      (asked, counting) => this.count(asked, input, counting),
     );
+  }
+
+  /** Gives every report its `where`, `filter`, `unit`, `format` and warnings. */
+  private async ask<Defined extends Outline<Head, Lists>, Head, Lists>(
+    define: (defaults: Defaults, where?: Where) => Defined,
+    input: FilteredQuery & { where?: unknown },
+    signal: AbortSignal | undefined,
+    count: (asked: Asked<Defined>, counting: Counting) => Promise<Started<Lists>>,
+  ): Promise<Reply<Head, Lists> | Download> {
+    const where = parseWhere(input.where);
+    const defaults = defaultsOf(this.settings, this.calendar.today());
+    const narrow = (to: Where): Defined => define(defaults, to);
+    const whole = define(defaults);
+    if (where) checkPropertyDays(whole, where);
+    const report = where ? narrow(where) : whole;
+
+    const answer = async (filter?: Selected): Promise<Reply<Head, Lists> | typeof AGAIN> => {
+      const filtered = (sets: UserSet[]): UserSet[] => (filter ? restrict(sets, filter.users) : sets);
+      const counter = await this.counters.of(input.unit, signal);
+      const started = await count({ report, where, narrow }, { counter, filtered, signal });
+      const subjects = [report, filter, counter, started].flatMap((part) => part?.subjects ?? []);
+      const [lists, warnings] = await Promise.all([started.lists, this.warnings.about(subjects)]);
+      return lists === AGAIN ? AGAIN : withWarnings({ ...report.head, ...lists }, warnings);
+    };
+    const filter = await this.resolver.resolveFilter(input.filter, defaults.today);
+    const reply = await retry(WHILE_TRAITS_GROW, () => (filter ? filter.attempt(answer) : answer()));
     return input.format === 'csv' ? csvOf(whole, reply) : reply;
   }
 
-  private async answer<Head, Lists>(
-    { report, where, narrow }: Asked<Head, Lists>,
-    { unit, by, byProperty, groups = DEFAULT_GROUPS }: NarrowedQuery,
-    filter: Selected | undefined,
-    signal?: AbortSignal,
-  ): Promise<Reply<Head, Lists> | typeof AGAIN> {
-    const filtered = (sets: UserSet[]): UserSet[] => (filter ? restrict(sets, filter.users) : sets);
-    const counter = await this.counters.of(unit, signal);
-    const counting = { counter, filtered, groups, signal };
-    const subjects = [...report.subjects, ...(filter?.subjects ?? []), ...counter.subjects];
-    let counted: Promise<BrokenDown<Lists> | Lists | typeof AGAIN>;
+  private async count<Lists>(
+    { report, where, narrow }: Asked<Report<unknown, Lists>>,
+    { by, byProperty, groups = DEFAULT_GROUPS }: NarrowedQuery,
+    counting: Counting,
+  ): Promise<Started<Lists>> {
     if (by !== undefined) {
       const trait = await this.traits.find(by);
-      subjects.push({ trait: by, stored: trait });
-      counted = this.breakdowns.byTrait(report, trait, counting);
-    } else if (byProperty !== undefined) {
+      return {
+        subjects: [{ trait: by, stored: trait }],
+        lists: this.breakdowns.byTrait(report, trait, { ...counting, groups }),
+      };
+    }
+    if (byProperty !== undefined) {
       const all = where ?? {
         name: byProperty,
         values: (await this.inventory.properties()).get(byProperty) ?? [],
       };
       checkPropertyDays(report, all);
-      if (!where) subjects.push({ ...narrowedEventOf(report), where: all });
-      counted = this.breakdowns.byProperty(report, all, narrow, counting);
-    } else {
-      counted = counter.count(filtered(report.sets)).then((totals) => listsOf(report, totals));
+      return {
+        subjects: where ? [] : [{ ...narrowedEventOf(report), where: all }],
+        lists: this.breakdowns.byProperty(report, all, narrow, { ...counting, groups }),
+      };
     }
-    const [lists, warnings] = await Promise.all([counted, this.warnings.about(subjects)]);
-    return lists === AGAIN
-      ? AGAIN
-      : withWarnings({ ...report.head, ...(lists as BrokenDown<Lists>) }, warnings);
+    const totals = counting.counter.count(counting.filtered(report.sets));
+    return { subjects: [], lists: totals.then((counts) => listsOf(report, counts) as BrokenDown<Lists>) };
   }
 }
 
@@ -170,7 +232,7 @@ function checkBreakdown({ by, byProperty, groups }: NarrowedQuery, where: Where 
 
 /** A report as one flat table. With groups, it has no rows for the total, so that a trait's column can be summed. */
 function csvOf<Head, Lists>(
-  { name, columns, rowsOf }: Report<Head, Lists>,
+  { name, columns, rowsOf }: Outline<Head, Lists>,
   reply: Reply<Head, Lists>,
 ): Download {
   const { breakdown } = reply;

@@ -4,11 +4,14 @@ import { type RangeInput, resolveReportRange } from '../../calendar/range';
 import type { WeekStart } from '../../config/settings';
 import { grouped, InputError } from '../../errors';
 import { type Activity, activeIn, or, type UserSet } from '../../sets/user-set';
+import type { Warned } from '../question.dto';
 import type { Defaults } from '../segments/selection';
 import type { EventSubject, Subject } from '../warnings';
 
-/** What a report counts, and where the counts go. `ReportService` adds filters, groups, CSV and warnings. */
-export interface Report<Head, Lists> {
+export type CountOf = (set: UserSet) => number;
+
+/** What a report counts. `ReportService` adds filters, groups, CSV and warnings. */
+export interface Outline<Head, Lists> {
   name: string;
   /** The fields of the reply that no group repeats, such as its range. */
   head: Head;
@@ -17,20 +20,33 @@ export interface Report<Head, Lists> {
   /** The users who did the event in the range, by whom groups are ranked. */
   audience: UserSet;
   sets: UserSet[];
-  listsOf: (countOf: (set: UserSet) => number) => Lists;
   /** The lists as a table, for CSV. */
   columns: string[];
   rowsOf: (lists: Lists) => object[];
 }
 
+/** A report whose lists come from one count of each set. A breakdown repeats them for each group. */
+export interface Report<Head, Lists> extends Outline<Head, Lists> {
+  listsOf: (countOf: CountOf) => Lists;
+}
+
+/** A report that counts its sets for each value of a trait, and sets the values side by side. */
+export interface Comparison<Head, Lists> extends Outline<Head, Lists> {
+  /** Gets the values that some of the audience have, in order, and how many of the audience have any. */
+  compare: (values: { value: string; countOf: CountOf }[], audience: number) => Lists & Warned;
+}
+
 export const narrowedEventOf = ({ subjects }: { subjects: Subject[] }): EventSubject =>
   subjects.find((subject) => 'event' in subject)!;
 
-/** A report's lists, from the sizes of its sets in their order. */
-export function listsOf<Lists>(report: Report<unknown, Lists>, counts: readonly number[]): Lists {
-  const places = new Map(report.sets.map((set, index) => [set, index]));
-  return report.listsOf((set) => counts[places.get(set)!]!);
+/** Looks up the size of a set, given those of all sets in their order. */
+export function countsBySet(sets: readonly UserSet[], counts: readonly number[]): CountOf {
+  const places = new Map(sets.map((set, index) => [set, index]));
+  return (set) => counts[places.get(set)!]!;
 }
+
+export const listsOf = <Lists>(report: Report<unknown, Lists>, counts: readonly number[]): Lists =>
+  report.listsOf(countsBySet(report.sets, counts));
 
 interface TimelineInput extends RangeInput {
   period?: Period;

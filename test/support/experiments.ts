@@ -1,0 +1,25 @@
+import { range, setTraits } from './traits';
+
+/** With the clock of the tests, those who enter on this day have finished, and those who enter today are pending. */
+export const ENTRY_DAY = '2020-05-01';
+
+/**
+ * Stores a test whose events and trait all begin with `name`, from `{ value: [converted, users, pending] }`.
+ * Gives the query that asks for it.
+ */
+export async function storeExperiment(api, name, arms) {
+  const query = { event: `${name} entry`, by: name, goal: `${name} goal`, from: ENTRY_DAY };
+  let next = 0;
+  for (const [value, [converted, users, pending = 0]] of Object.entries(arms)) {
+    const ids = range(users + pending, next);
+    next += ids.length;
+    await setTraits(api, ids, { [name]: value });
+    if (users > 0) await api.record(ids.slice(0, users), ENTRY_DAY, query.event);
+    if (pending > 0) await api.record(ids.slice(users), 'today', query.event);
+    if (converted > 0) await api.record(ids.slice(0, converted), ENTRY_DAY, query.goal);
+  }
+  return query;
+}
+
+/** Matches figures that were published with four decimal places. */
+export const near = (figure) => (Array.isArray(figure) ? figure.map(near) : expect.closeTo(figure, 4));
