@@ -75,6 +75,7 @@ describe('rollcall export', () => {
     ['--to 2020-05-17', 'user_id\n3\n8\n'],
     ['--from 2020-05-17 --to 2020-05-18 --min-days 2', 'user_id\n3\n'],
     ['--from 2020-05-01 --to 2020-05-31 --min-streak 2', 'user_id\n3\n'],
+    ['--from 2020-05 --to 2020-05 --min-periods 2 --period week', 'user_id\n3\n'],
     ['--event * --from 2020-05-01 --to 2020-05-31 --min-days 2 --within 3', 'user_id\n3\n8\n'],
     ['--match ever --where {"platform":["ios"]}', 'user_id\n43\n'],
     ['--event buy --match ever --format ndjson', '{"userId":8}\n'],

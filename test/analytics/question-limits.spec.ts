@@ -62,6 +62,37 @@ it('a funnel may have 10 steps, 366 days for them, and read 10,000 days', async 
   expect(await atEdge(671, segment, 'segment', '10,000 days')).toEqual({ count: 1 });
 });
 
+it('all attempts of a funnel may have 40,000 days', async () => {
+  const [steps, within] = [STEPS.slice(0, 3), 100];
+  const funnel = (query) => (days) => report('funnel', { steps, within, from: lastDays(days), ...query });
+  const words = ['40,000', 'the range or within'];
+
+  expect(countsOf((await atEdge(200, funnel({ attempts: 'any' }), ...words)).steps)).toEqual([2, 1, 1]);
+  expect((await atEdge(200, funnel({ timing: true }), ...words)).daysToConvert[0].count).toBe(1);
+  const leaf = (days) => ({ funnel: steps, within, from: lastDays(days), attempts: 'any' });
+  const segment = (days) => countSegment({ or: [leaf(100), leaf(days)] });
+  expect(await atEdge(100, segment, ...words)).toEqual({ count: 1 });
+});
+
+it('users may be followed for 366 days or periods', async () => {
+  const after = (last) => countSegment({ after: { from: '-400d' }, days: [366, last] });
+  const retention = (query) => report('retention', { cohort: 'active', ...query });
+
+  expect(await atEdge(366, after, 'segment.days', '366')).toEqual({ count: 2 });
+  const { overall } = await atEdge(366, (periods) => retention({ to: '-400d', periods }), 'periods', '366');
+  expect(overall[366]).toBe(1);
+  await atEdge(108, (periods) => retention({ period: 'month', periods }), '3,660', 'fewer periods');
+});
+
+it('stickiness and minPeriods may count 366 periods', async () => {
+  const weeks = (length) => ({ from: `-${7 * (length - 1)}d`, period: 'week' });
+
+  const { buckets } = await atEdge(366, (length) => report('stickiness', weeks(length)), '367 weeks', '366');
+  expect(buckets[157].count).toBe(2);
+  const selected = await atEdge(366, (length) => count({ ...weeks(length), minPeriods: 158 }), '367 weeks');
+  expect(selected.count).toBe(2);
+});
+
 it('a report may have 50 groups, and 100,000 counts', async () => {
   const { breakdown } = await atEdge(
     50,

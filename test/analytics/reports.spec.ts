@@ -85,6 +85,22 @@ describe('stickiness', () => {
   it('has a bucket for each number of days, empty ones too', async () => {
     expect(countsOf((await report('stickiness', { to: 'today' })).buckets)).toEqual([6, 1, 2, 0]);
   });
+
+  it('counts weeks or months, in a range of whole ones', async () => {
+    expect(await report('stickiness', { period: 'week' })).toEqual({
+      from: '2020-05-11',
+      to: '2020-05-24',
+      buckets: [
+        { days: 1, count: 6 },
+        { days: 2, count: 3 },
+      ],
+    });
+    expect(countsOf((await report('stickiness', { period: 'week', weekStart: 'sunday' })).buckets)).toEqual([
+      9,
+    ]);
+    expect(await report('stickiness', { period: 'month', format: 'csv' })).toBe('months,count\n1,9\n');
+    expect((await service.report('stickiness', { period: 'week' })).buckets).toHaveLength(12);
+  });
 });
 
 describe('every count is as long as the list of its segment in docs/reports.md', () => {
@@ -128,9 +144,9 @@ describe('every count is as long as the list of its segment in docs/reports.md',
     }
   });
 
-  it('in stickiness', async () => {
-    for (const { days, count } of (await report('stickiness')).buckets) {
-      const atLeast = (minDays) => ({ ...THREE_DAYS, minDays });
+  it.each(['day', 'week'])('in stickiness by %s', async (period) => {
+    for (const { days, count } of (await report('stickiness', { period })).buckets) {
+      const atLeast = (minPeriods) => ({ ...THREE_DAYS, minPeriods, period });
       expect(await sizeOf({ and: [atLeast(days), { not: atLeast(days + 1) }] })).toBe(count);
     }
   });

@@ -24,6 +24,8 @@ describe.each(['flat', 'sharded'])('the worked example, %s', (LAYOUT) => {
     [{ from: '2020-05-17', to: '2020-05-20', match: 'all' }, []],
     [{ ...THREE_DAYS, minDays: 2 }, [3, 23, 32]],
     [{ ...THREE_DAYS, minDays: 4 }, []],
+    [{ from: '2020-05-12', to: '2020-05-18', minPeriods: 2, period: 'week' }, [3, 23, 32]],
+    [{ ...THREE_DAYS, minPeriods: 2, period: 'week', weekStart: 'sunday' }, []],
     [{ to: 'yesterday', match: 'first' }, [5, 56, 78]],
     [{ match: 'ever' }, [3, 5, 8, 23, 32, 43, 54, 56, 78]],
     [{ ...THREE_DAYS, event: 'purchase' }, []],
@@ -72,6 +74,9 @@ describe.each(['flat', 'sharded'])('the worked example, %s', (LAYOUT) => {
     [{ from: '2020-05-19', to: '2020-05-17' }, 'from'],
     [{ match: 'ever', from: '2020-05-17' }, 'leave out from'],
     [{ match: 'all', minDays: 2 }, 'not both'],
+    [{ minPeriods: 2 }, 'minPeriods needs period'],
+    [{ period: 'week' }, 'period needs minPeriods'],
+    [{ minPeriods: 2, period: 'week', minDays: 2 }, 'minPeriods takes the place'],
   ])('refuses %j', async (selection, words) => {
     expect(await service.get('/v1/active/count', selection)).toMatchObject(refusal(400, words));
   });

@@ -90,3 +90,26 @@ it('reads a month in the address and in a saved segment', async () => {
   expect(await days(await settled(builder))).toEqual(['2020-04-01', '2020-04-30']);
   expect(await listedIds(builder)).toEqual(['7']);
 });
+
+it('shows days after entry, periods and attempts in words, and keeps them through an edit', async () => {
+  const or = [
+    { after: { from: '2020-05-18', to: '2020-05-18', match: 'first' }, did: 'view', days: [0, 1] },
+    { from: '-6d', minPeriods: 2, period: 'week' },
+    { funnel: ['view', 'view'], from: '-6d', within: 2, attempts: 'any' },
+  ];
+  await save(service, 'varied', { segment: { or } });
+  const page = await settled(await open(addressOf(service, { view: 'segments', saved: 'varied' })));
+
+  expect(await entry(page, 'varied').innerText()).toMatch(
+    /0 to 1 day after they did .?view.? for the first time.*in at least 2 weeks.*within 2 days in any attempt/s,
+  );
+  expect(await listedIds(page)).toEqual(['3', '23', '32', '43', '54']);
+
+  await control(page, 'Period').selectOption('month');
+  await shows(() => listedIds(page), ['3', '23', '43', '54']);
+  await button(page, 'Save').click();
+  await page.getByText('Saved.', { exact: true }).waitFor();
+  expect((await service.ask('/v1/saved-segments/varied')).segment).toEqual({
+    or: or.with(1, { ...or[1], period: 'month' }),
+  });
+});
