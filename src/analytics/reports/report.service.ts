@@ -1,6 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { stringify } from 'csv-stringify/sync';
 import { Calendar } from '../../calendar/calendar';
+import type { Day } from '../../calendar/day';
 import { Settings } from '../../config/settings';
 import { InputError } from '../../errors';
 import { chunksOf } from '../../lists';
@@ -28,15 +29,8 @@ import { lifecycleReport } from './definitions/lifecycle';
 import { retentionReport } from './definitions/retention';
 import { signalsReport } from './definitions/signals';
 import { stickinessReport } from './definitions/stickiness';
-import {
-  type ExperimentLists,
-  ExperimentQuery,
-  type ExperimentReport,
-  type GoalHead,
-  SignalsQuery,
-  type SignalsReport,
-} from './goal.dto';
-import { type Comparison, listsOf, narrowedEventOf, type Outline, type Report } from './report';
+import { ExperimentQuery, type ExperimentReport, SignalsQuery, type SignalsReport } from './goal.dto';
+import { listsOf, narrowedEventOf, type Outline, type Report } from './report';
 import {
   ActiveQuery,
   type ActiveReport,
@@ -56,13 +50,6 @@ import {
 } from './report.dto';
 
 type Reply<Head, Lists> = Head & BrokenDown<Lists> & Warned;
-
-/** A report as it was asked for, and the way to the same report with another `where`. */
-interface Asked<Defined> {
-  report: Defined;
-  where?: Where;
-  narrow: (where: Where) => Defined;
-}
 
 /** A count that is under way, and what more it names. The warnings are looked for meanwhile. */
 interface Started<Lists> {
@@ -117,90 +104,61 @@ export class ReportService {
   }
 
   @Operation(ExperimentQuery)
-  reportExperiment(input: ExperimentQuery, signal?: AbortSignal): Promise<ExperimentReport | Download> {
-    return this.ask<Comparison<GoalHead, ExperimentLists>, GoalHead, ExperimentLists>(
-      (defaults, where) => experimentReport(input, defaults, where),
-      input,
-      signal,
-      async ({ report }, counting) => {
-        const trait = await this.traits.find(input.by);
-        return {
-          subjects: [{ trait: input.by, stored: trait }],
-          lists: this.breakdowns.compare(report, trait, counting),
-        };
-      },
+  async reportExperiment(input: ExperimentQuery, signal?: AbortSignal): Promise<ExperimentReport | Download> {
+    const defaults = this.defaults();
+    const report = await narrowed(
+      (where) => experimentReport(input, defaults, where),
+      parseWhere(input.where),
     );
+    return this.answer(report, input, defaults.today, signal, async (counting) => {
+      const trait = await this.traits.find(input.by);
+      return {
+        subjects: [{ trait: input.by, stored: trait }],
+        lists: this.breakdowns.compare(report, trait, counting),
+      };
+    });
   }
 
   @Operation(SignalsQuery)
   async reportSignals(input: SignalsQuery, signal?: AbortSignal): Promise<SignalsReport | Download> {
+    const [defaults, where] = [this.defaults(), parseWhere(input.where)];
     const [listed, firstKeptDay] = await Promise.all([
       input.events ? [] : this.inventory.events(signal),
       this.inventory.firstKeptDay(),
     ]);
     // Another program's days count at once, although their event is listed only after the next run.
-    const stored = {
-      events: [...listed.map(([event]) => event), ...this.settings.adoptedEvents],
-      firstKeptDay,
-    };
-    return this.run((query, defaults, where) => signalsReport(query, defaults, stored, where), input, signal);
+    const events = [...listed.map(([event]) => event), ...this.settings.adoptedEvents];
+    const report = await narrowed(
+      (to) => signalsReport(input, defaults, { events, firstKeptDay }, to),
+      where,
+    );
+    return this.answer(report, input, defaults.today, signal, (counting) => countWhole(report, counting));
   }
 
-  /** Answers a report as a whole, and for each group if it is asked with a breakdown. */
+  private defaults(): Defaults {
+    return defaultsOf(this.settings, this.calendar.today());
+  }
+
+  /** Answers a report that can have a breakdown. */
   private async run<Input extends NarrowedQuery, Head, Lists>(
     define: (input: Input, defaults: Defaults, where?: Where) => Report<Head, Lists>,
     input: Input,
     signal?: AbortSignal,
   ): Promise<Reply<Head, Lists> | Download> {
-    checkBreakdown(input, parseWhere(input.where));
-    return this.ask<Report<Head, Lists>, Head, Lists>(
-      (defaults, where) => define(input, defaults, where),
-      input,
-      signal,
-      (asked, counting) => this.count(asked, input, counting),
-    );
-  }
-
-  /** Gives every report its `where`, `filter`, `unit`, `format` and warnings. */
-  private async ask<Defined extends Outline<Head, Lists>, Head, Lists>(
-    define: (defaults: Defaults, where?: Where) => Defined,
-    input: FilteredQuery & { where?: unknown },
-    signal: AbortSignal | undefined,
-    count: (asked: Asked<Defined>, counting: Counting) => Promise<Started<Lists>>,
-  ): Promise<Reply<Head, Lists> | Download> {
-    const where = parseWhere(input.where);
-    const defaults = defaultsOf(this.settings, this.calendar.today());
-    const narrow = (to: Where): Defined => define(defaults, to);
-    const whole = define(defaults);
-    if (where) checkPropertyDays(whole, where);
-    const report = where ? narrow(where) : whole;
-
-    const answer = async (filter?: Selected): Promise<Reply<Head, Lists> | typeof AGAIN> => {
-      const filtered = (sets: UserSet[]): UserSet[] => (filter ? restrict(sets, filter.users) : sets);
-      const counter = await this.counters.of(input.unit, signal);
-      const started = await count({ report, where, narrow }, { counter, filtered, signal });
-      const subjects = [report, filter, counter, started].flatMap((part) => part?.subjects ?? []);
-      const [lists, warnings] = await Promise.all([started.lists, this.warnings.about(subjects)]);
-      return lists === AGAIN ? AGAIN : withWarnings({ ...report.head, ...lists }, warnings);
-    };
-    const filter = await this.resolver.resolveFilter(input.filter, defaults.today);
-    const reply = await retry(WHILE_TRAITS_GROW, () => (filter ? filter.attempt(answer) : answer()));
-    return input.format === 'csv' ? csvOf(whole, reply) : reply;
-  }
-
-  private async count<Lists>(
-    { report, where, narrow }: Asked<Report<unknown, Lists>>,
-    { by, byProperty, groups = DEFAULT_GROUPS }: NarrowedQuery,
-    counting: Counting,
-  ): Promise<Started<Lists>> {
-    if (by !== undefined) {
-      const trait = await this.traits.find(by);
-      return {
-        subjects: [{ trait: by, stored: trait }],
-        lists: this.breakdowns.byTrait(report, trait, { ...counting, groups }),
-      };
-    }
-    if (byProperty !== undefined) {
+    const { by, byProperty, groups = DEFAULT_GROUPS } = input;
+    const [defaults, where] = [this.defaults(), parseWhere(input.where)];
+    checkBreakdown(input, where);
+    const narrow = (to?: Where): Report<Head, Lists> => define(input, defaults, to);
+    const report = await narrowed(narrow, where);
+    return this.answer(report, input, defaults.today, signal, async (counting) => {
+      if (by !== undefined) {
+        const trait = await this.traits.find(by);
+        return {
+          subjects: [{ trait: by, stored: trait }],
+          lists: this.breakdowns.byTrait(report, trait, { ...counting, groups }),
+        };
+      }
+      if (byProperty === undefined) return countWhole(report, counting);
       const all = where ?? {
         name: byProperty,
         values: (await this.inventory.properties()).get(byProperty) ?? [],
@@ -210,10 +168,45 @@ export class ReportService {
         subjects: where ? [] : [{ ...narrowedEventOf(report), where: all }],
         lists: this.breakdowns.byProperty(report, all, narrow, { ...counting, groups }),
       };
-    }
-    const totals = counting.counter.count(counting.filtered(report.sets));
-    return { subjects: [], lists: totals.then((counts) => listsOf(report, counts) as BrokenDown<Lists>) };
+    });
   }
+
+  /** Gives every report its `filter`, `unit`, `format` and warnings. */
+  private async answer<Head, Lists>(
+    report: Outline<Head, Lists>,
+    input: FilteredQuery,
+    today: Day,
+    signal: AbortSignal | undefined,
+    start: (counting: Counting) => Started<Lists> | Promise<Started<Lists>>,
+  ): Promise<Reply<Head, Lists> | Download> {
+    const attempt = async (filter?: Selected): Promise<Reply<Head, Lists> | typeof AGAIN> => {
+      const filtered = (sets: UserSet[]): UserSet[] => (filter ? restrict(sets, filter.users) : sets);
+      const counter = await this.counters.of(input.unit, signal);
+      const started = await start({ counter, filtered, signal });
+      const subjects = [report, filter, counter, started].flatMap((part) => part?.subjects ?? []);
+      const [lists, warnings] = await Promise.all([started.lists, this.warnings.about(subjects)]);
+      return lists === AGAIN ? AGAIN : withWarnings({ ...report.head, ...lists }, warnings);
+    };
+    const filter = await this.resolver.resolveFilter(input.filter, today);
+    const reply = await retry(WHILE_TRAITS_GROW, () => (filter ? filter.attempt(attempt) : attempt()));
+    return input.format === 'csv' ? csvOf(report, reply) : reply;
+  }
+}
+
+/** A report with its `where`. It is first defined without, so that too many days are refused before their sets are built. */
+async function narrowed<Defined extends { subjects: Subject[] }>(
+  define: (where?: Where) => Defined | Promise<Defined>,
+  where: Where | undefined,
+): Promise<Defined> {
+  const whole = await define();
+  if (!where) return whole;
+  checkPropertyDays(whole, where);
+  return define(where);
+}
+
+function countWhole<Lists>(report: Report<unknown, Lists>, { counter, filtered }: Counting): Started<Lists> {
+  const counted = counter.count(filtered(report.sets));
+  return { subjects: [], lists: counted.then((counts) => listsOf(report, counts) as BrokenDown<Lists>) };
 }
 
 function checkBreakdown({ by, byProperty, groups }: NarrowedQuery, where: Where | undefined): void {

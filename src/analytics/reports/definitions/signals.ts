@@ -3,6 +3,7 @@ import { resolveRange } from '../../../calendar/range';
 import { LIMITS } from '../../../config/limits';
 import { grouped, InputError, quoted } from '../../../errors';
 import { and, type Where } from '../../../sets/user-set';
+import { flatMapInTurns } from '../../../turns';
 import { daysAfter, usersAfter } from '../../segments/after';
 import type { Defaults } from '../../segments/selection';
 import {
@@ -25,12 +26,12 @@ export interface Stored {
 }
 
 /** For each other event, how many first-timers reached a goal among those who did it early, and among the rest. */
-export function signalsReport(
+export async function signalsReport(
   input: SignalsQuery,
   { today, event: defaultEvent }: Defaults,
   stored: Stored,
   where?: Where,
-): Report<SignalsHead, SignalsLists> {
+): Promise<Report<SignalsHead, SignalsLists>> {
   const { event = defaultEvent, goal = defaultEvent, earlyDays = SIGNAL_DAYS.earlyDays } = input;
   const days = resolveGoalDays(input, SIGNAL_DAYS);
   if (days.goalFrom < earlyDays) {
@@ -51,9 +52,9 @@ export function signalsReport(
   const events = lengthOf(finished.range) > 0 ? others.sort() : [];
   checkDaysRead(events.length, lengthOf(earlyRange));
   const didEarly = usersAfter(finished, early);
-  const doers = events.map((other) => {
+  const doers = await flatMapInTurns(events, (other) => {
     const users = and(sets.users, didEarly(other));
-    return { event: other, users, converted: and(sets.converted, users) };
+    return [{ event: other, users, converted: and(sets.converted, users) }];
   });
 
   const warning = `The event ${quoted(event)} is the entry, and so no signal`;
