@@ -1,5 +1,5 @@
 import { refusal } from '../support/api';
-import { ENTRY_DAY, near, storeExperiment } from '../support/experiments';
+import { ENTRY_DAY, near, segmentsOf, sizesOf, storeExperiment } from '../support/experiments';
 import { useRedis } from '../support/service';
 import { Tap } from '../support/tap';
 import { assign, range, setTraits } from '../support/traits';
@@ -301,6 +301,21 @@ describe('who counts', () => {
       ['control', ...control],
       ['=new', ...other],
     ]);
+  });
+
+  it.each([
+    {},
+    { where: { platform: ['ios'] }, goalFrom: 1, goalTo: 3 },
+    { unit: 'team', filter: { not: { event: 'buy', from: '2020-05-02', to: '2020-05-02' } } },
+  ])('gives the sizes of the segments that the manual names, with %j', async (query) => {
+    const report = await ask(query);
+    const { users, converted, pending } = segmentsOf({ ...QUERY, ...query }, report);
+
+    expect(report.arms.length).toBe(2);
+    for (const arm of report.arms) {
+      const inArm = { trait: 'arm', in: [arm.value] };
+      expect(arm).toMatchObject(await sizesOf(service, { users, converted, pending }, inArm, query));
+    }
   });
 
   it('says that a range has finished', async () => {

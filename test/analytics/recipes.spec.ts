@@ -222,19 +222,36 @@ describeRecipe('Signups by the plan that they began on', () => {
 });
 
 describeRecipe('An A/B test', () => {
-  it('compares the arms of a test, without the users whose days have not ended', async () => {
-    service.clock.set('2020-05-10T12:00:00Z');
-    for (const userId of [1, 2, 3]) await recipes.enrol(rollcall, userId, 'control');
-    for (const userId of [4, 5]) await recipes.enrol(rollcall, userId, 'one-page');
-    service.clock.set('2020-05-16T12:00:00Z');
-    await recipes.enrol(rollcall, 6, 'one-page');
-    await service.record([1, 4, 5, 6], 'today', 'purchase');
-    service.clock.set('2020-05-20T12:00:00Z');
+  it("counts all entrants of a test of two months, and is final once the last one's week has ended", async () => {
+    for (const [index, day] of ['03-01', '03-20', '04-10', '04-30'].entries()) {
+      service.clock.set(`2020-${day}T12:00:00Z`);
+      await recipes.enrol(rollcall, index, 'control');
+      await recipes.enrol(rollcall, 10 + index, 'one-page');
+      await service.record([0, 10 + index], 'today', 'purchase');
+    }
+    service.clock.set('2020-05-06T12:00:00Z');
+    expect(await recipes.checkoutResult(rollcall)).toMatchObject({
+      arms: [
+        { users: 3, pending: 1 },
+        { users: 3, pending: 1 },
+      ],
+      isFinal: false,
+    });
 
-    expect(await recipes.conversions(rollcall)).toEqual([
-      { arm: 'control', users: 3, buyers: 1 },
-      { arm: 'one-page', users: 2, buyers: 2 },
-    ]);
+    service.clock.set('2020-05-07T12:00:00Z');
+
+    expect(await recipes.checkoutResult(rollcall)).toMatchObject({
+      arms: [
+        { value: 'control', users: 4, converted: 1, pending: 0 },
+        {
+          value: 'one-page',
+          users: 4,
+          converted: 4,
+          versusControl: { difference: 0.75, significant: false },
+        },
+      ],
+      isFinal: true,
+    });
   });
 });
 

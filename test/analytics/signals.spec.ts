@@ -1,5 +1,5 @@
 import { bodyOf, refusal } from '../support/api';
-import { near } from '../support/experiments';
+import { near, segmentsOf, sizesOf } from '../support/experiments';
 import { useRedis } from '../support/service';
 import { range, setTraits } from '../support/traits';
 
@@ -94,6 +94,33 @@ it.each([
   [{ unit: 'team' }, [2, 2, 0, 1]],
 ])('counts those with and without an invitation for %j', async (query, counts) => {
   expect(countsOf(await ask(query), 'invite')).toEqual(counts);
+});
+
+it.each([{}, { where: { platform: ['ios'] }, earlyDays: 4 }, { unit: 'team', filter: { trait: 'team' } }])(
+  'gives the sizes of the segments that the manual names, with %j',
+  async (query) => {
+    const report = await ask(query);
+    const { users, converted, pending } = segmentsOf({ event: 'signup', match: 'first', ...query }, report);
+
+    expect(report).toMatchObject(await sizesOf(service, { users, converted, pending }, undefined, query));
+    expect(report.signals.length).toBeGreaterThan(1);
+    for (const signal of report.signals) {
+      const early = { after: users, did: signal.event, days: [0, report.earlyDays - 1] };
+      expect(signal).toMatchObject({
+        with: await sizesOf(service, { users, converted }, early, query),
+        without: await sizesOf(service, { users, converted }, { not: early }, query),
+      });
+    }
+  },
+);
+
+it("compares an event of another program's as soon as its day is written", async () => {
+  const own = await fixture.start({ ADOPT_EVENTS: 'play' });
+  await own.record([1, 2, 3], '2020-05-01');
+
+  await fixture.redis.client.setbit('user:play:2020-5-2', 1, 1);
+
+  expect(countsOf(await own.report('signals'), 'play')).toEqual([0, 1, 0, 2]);
 });
 
 it('takes every event as a signal for the first-timers of any', async () => {
