@@ -56,3 +56,13 @@ export function addActiveUsers(registry: Registry, counts: readonly number[]): v
   });
   counts.forEach((count, index) => gauge.set({ window: WINDOWS[index] }, count));
 }
+
+export function addSegmentUsers(registry: Registry, sizes: Iterable<[name: string, size: number]>): void {
+  const gauge = new Gauge({
+    name: 'rollcall_segment_users',
+    help: 'Users in the snapshot of a saved segment with rollup.',
+    labelNames: ['segment'],
+    registers: [registry],
+  });
+  for (const [segment, size] of sizes) gauge.set({ segment }, size);
+}

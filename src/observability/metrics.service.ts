@@ -6,8 +6,8 @@ import { Download } from '../operations/download';
 import { Operation } from '../operations/operation.decorator';
 import { infoOfMasters, RedisConnection } from '../redis/connection';
 import { ROLLUP_NAMES } from '../sets/rollups';
-import { Journal, type RunHistory, savedRun, SavedSegments } from '../store';
-import { ActiveUsersMetric, addActiveUsers, addOnlineUsers } from './active-users-metric';
+import { Journal, type RunHistory, savedRun, SavedSegments, Snapshots } from '../store';
+import { ActiveUsersMetric, addActiveUsers, addOnlineUsers, addSegmentUsers } from './active-users-metric';
 import { addRedisMetrics } from './redis-metrics';
 
 type Histories = (RunHistory & { rollup: string })[];
@@ -19,22 +19,25 @@ export class MetricsService {
     private readonly metrics: Metrics,
     private readonly journal: Journal,
     private readonly saved: SavedSegments,
+    private readonly snapshots: Snapshots,
     private readonly activeUsers: ActiveUsersMetric,
     private readonly redis: RedisConnection,
   ) {}
 
   @Operation()
   async getMetrics(): Promise<Download> {
-    const [histories, masters, activeUsers, [online]] = await Promise.all([
+    const [histories, masters, activeUsers, [online], segmentUsers] = await Promise.all([
       this.histories().catch(noneInOutage),
       infoOfMasters(this.redis).catch(noneInOutage),
       this.activeUsers.count().catch(noneInOutage),
       this.activeUsers.countOnline().catch(noneInOutage),
+      this.snapshots.sizes().catch(noneInOutage),
     ]);
     const registry = registryOf(histories);
     if (masters.length > 0) addRedisMetrics(registry, masters);
     addActiveUsers(registry, activeUsers);
     if (online !== undefined) addOnlineUsers(registry, online);
+    addSegmentUsers(registry, segmentUsers);
     return new Download(prometheusContentType, [await this.metrics.render(registry)]);
   }
 

@@ -1,5 +1,6 @@
 import { eventually } from '../support/eventually';
 import { NOW, useRedis } from '../support/service';
+import { save } from '../support/traits';
 
 const fixture = useRedis();
 
@@ -114,7 +115,9 @@ it('answers while Redis is away, and leaves out what only Redis knows', async ()
   const service = await fixture.start();
   await service.tick();
   await service.record([3]);
+  await save(service, 'here', { segment: { from: 'today' }, rollup: true });
   expect(await service.metrics()).toMatchObject({
+    'rollcall_segment_users{segment="here"}': 1,
     rollcall_redis_up: 1,
     [lastSuccess('week_logined')]: Date.parse(NOW) / 1000,
   });
@@ -124,6 +127,6 @@ it('answers while Redis is away, and leaves out what only Redis knows', async ()
   const during = await service.metrics().finally(() => fixture.redis.launch());
 
   expect(during).toMatchObject({ rollcall_redis_up: 0, [LOGINS]: 1 });
-  expect(Object.keys(during).filter((name) => name.includes('rollup_'))).toEqual([]);
+  expect(Object.keys(during).filter((name) => /rollup_|segment_/.test(name))).toEqual([]);
   await eventually(async () => expect((await service.metrics()).rollcall_redis_up).toBe(1));
 });

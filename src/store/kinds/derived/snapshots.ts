@@ -12,13 +12,13 @@ import type { Erasure } from '../../base/fence';
 import { type Shard, startOf } from '../../base/keys';
 import { Lock } from '../../base/lock';
 import type { Merge } from '../../base/merge';
-import type { SavedSegments } from '../saved-segments';
+import type { SavedRollup, SavedSegments } from '../saved-segments';
 import { buildKey, type Recipe } from './draft';
 import lua from './snapshots.lua';
 
 const SCRIPTS = loadScripts<{
   begin: null;
-  noteErasure: null;
+  erase: null;
   clearMerged: number | null;
   publish: 1 | null;
   delete: null;
@@ -32,8 +32,12 @@ export interface Stamp {
   day: Day;
 }
 
-/** An empty set has no key, so the stamp says whether there must be one. */
-type StoredStamp = Stamp & { hasKey: boolean };
+interface StoredStamp extends Stamp {
+  /** An empty set has no key, so the stamp says whether there must be one. */
+  hasKey: boolean;
+  /** How many users the key holds, so that a scrape reads no bitmap. Older releases did not note it. */
+  size?: number;
+}
 
 /** What the shards hold of the snapshots. */
 interface StoredSnapshots {
@@ -66,6 +70,20 @@ export class Snapshots {
     return sumOf(
       await shards.map((shard) => redis.run((client) => client.bitcount(shard.of('snapshot', name)))),
     );
+  }
+
+  /** The sizes of those snapshots that every shard has, from the present definitions. They may be of an earlier day. */
+  async sizes(): Promise<Map<string, number>> {
+    const wanted = await this.saved.rollups();
+    if (wanted.length === 0) return new Map();
+    const byShard = await this.base.shards.map((shard) => this.sizesIn(shard, wanted));
+    const totals = new Map<string, number>();
+    for (const [index, { name }] of wanted.entries()) {
+      const sizes = byShard.map((own) => own[index]);
+      // With no shard at all, nothing tells an empty store from a lost one.
+      if (sizes.length > 0 && sizes.every((size) => size !== undefined)) totals.set(name, sumOf(sizes));
+    }
+    return totals;
   }
 
   /** Reads the stamps of all snapshots, or of the one that is named. */
@@ -118,14 +136,9 @@ export class Snapshots {
   }
 
   async delete(name: string): Promise<void> {
-    await this.base.shards.map((shard) => {
-      const keys = {
-        snapshots: shard.of('snapshots'),
-        snapshot: shard.of('snapshot', name),
-        ...draftKeys(shard, name),
-      };
-      return this.base.redis.script(SCRIPTS.delete, keys, { name });
-    });
+    await this.base.shards.map((shard) =>
+      this.base.redis.script(SCRIPTS.delete, keysOf(shard, name), { name }),
+    );
   }
 
   /**
@@ -135,16 +148,13 @@ export class Snapshots {
   async erase(erasure: Erasure): Promise<void> {
     for (const [shard, names] of await this.namesIn(erasure.shards)) {
       for (const name of names) {
+        erasure.signal.throwIfAborted();
         await this.base.redis.script(
-          SCRIPTS.noteErasure,
-          { fence: shard.of('fence'), ...draftKeys(shard, name) },
-          { bits: erasure.bitsIn(shard) },
+          SCRIPTS.erase,
+          { fence: shard.of('fence'), ...keysOf(shard, name) },
+          { name, bits: erasure.bitsIn(shard) },
         );
       }
-      await erasure.clear(
-        shard,
-        names.map((name) => shard.of('snapshot', name)),
-      );
     }
   }
 
@@ -157,10 +167,12 @@ export class Snapshots {
         script: SCRIPTS.clearMerged,
         inputFor: (names) => ({
           keys: {
+            snapshots: shard.of('snapshots'),
             bitmaps: names.map((name) => shard.of('snapshot', name)),
             builds: names.map((name) => draftKeys(shard, name).build),
             drafts: names.map((name) => draftKeys(shard, name).draft),
           },
+          args: { names },
         }),
       });
     }
@@ -177,18 +189,46 @@ export class Snapshots {
     return new Map(all.map((shard, index) => [shard, [...new Set([...wanted, ...listed[index]!])]]));
   }
 
+  private async sizesIn(shard: Shard, wanted: readonly SavedRollup[]): Promise<(number | undefined)[]> {
+    const { redis } = this.base;
+    const names = wanted.map(({ name }) => name);
+    const stamps = await redis.run((client) => client.hmget(shard.of('snapshots'), ...names));
+    return Promise.all(
+      wanted.map(async ({ name, revision }, index) => {
+        const [key, stamp] = [shard.of('snapshot', name), stampOf(stamps[index])];
+        if (stamp?.revision !== revision) return undefined;
+        if (!stamp.hasKey || stamp.size === 0) return 0;
+        // From here on, a zero means that the key is lost.
+        if (stamp.size === undefined) return (await redis.run((client) => client.bitcount(key))) || undefined;
+        return (await redis.run((client) => client.exists(key))) ? stamp.size : undefined;
+      }),
+    );
+  }
+
   /** A snapshot that was begun and never finished, or whose key is lost, has no stamp. */
   private async stampsIn(shard: Shard, only?: string): Promise<Map<string, Stamp | undefined>> {
     const { redis } = this.base;
-    const stampOf = async ([name, text]: [string, string]): Promise<[string, Stamp | undefined]> => {
-      const stamp = text ? (JSON.parse(text) as StoredStamp) : undefined;
+    const unlessLost = async ([name, text]: [string, string]): Promise<[string, Stamp | undefined]> => {
+      const stamp = stampOf(text);
       const isLost =
         stamp?.hasKey && !(await redis.run((client) => client.exists(shard.of('snapshot', name))));
       return [name, isLost ? undefined : stamp];
     };
     const entries = Object.entries(await redis.run((client) => client.hgetall(shard.of('snapshots'))));
-    return new Map(await Promise.all(entries.filter(([name]) => name === (only ?? name)).map(stampOf)));
+    return new Map(await Promise.all(entries.filter(([name]) => name === (only ?? name)).map(unlessLost)));
   }
+}
+
+function stampOf(text: string | null | undefined): StoredStamp | undefined {
+  return text ? (JSON.parse(text) as StoredStamp) : undefined;
+}
+
+function keysOf(shard: Shard, name: string): Record<'snapshots' | 'snapshot' | 'build' | 'draft', string> {
+  return {
+    snapshots: shard.of('snapshots'),
+    snapshot: shard.of('snapshot', name),
+    ...draftKeys(shard, name),
+  };
 }
 
 function draftKeys(shard: Shard, name: string): { build: string; draft: string } {
