@@ -6,6 +6,7 @@ import { quoted, SetupError } from '../errors';
 import { servesTrackers } from './tracker-paths';
 
 const SAFE_METHODS = ['GET', 'HEAD', 'OPTIONS'];
+const STRONGEST_FIRST = ['admin', 'write', 'read'] as const;
 const SEND_A_KEY = 'Send a key, as "Authorization: Bearer KEY"';
 
 // Keys are compared by their hashes, so that the time taken does not reveal a key's length.
@@ -17,17 +18,21 @@ export class AccessPolicy {
 
   constructor(private readonly settings: Settings) {
     checkExposure(settings);
-    this.keys = (['read', 'write', 'admin'] as const).flatMap((role) =>
+    this.keys = STRONGEST_FIRST.flatMap((role) =>
       settings.accessKeys[role].map((key) => ({ role, digest: digestOf(key) })),
     );
   }
 
-  check(request: FastifyRequest): void {
-    if (this.keys.length === 0) return this.checkLocal(request);
-    if (roleOf(request) === 'public' || this.awaitsBodyKey(request)) return;
+  /** Returns the caller's role; null if no key was looked at. With no keys set, every caller is an admin. */
+  check(request: FastifyRequest): Role | null {
+    if (this.keys.length === 0) {
+      this.checkLocal(request);
+      return 'admin';
+    }
+    if (roleOf(request) === 'public' || this.awaitsBodyKey(request)) return null;
     const key = keyOf(request);
     if (key === undefined) throw new UnauthorizedException(SEND_A_KEY);
-    this.checkKeys(request, [key], 'The key in the Authorization header');
+    return this.checkKeys(request, [key], 'The key in the Authorization header');
   }
 
   /** Whether `check` lets a tracker's request pass for now, to be judged by `checkBodyKeys`. */
@@ -42,16 +47,18 @@ export class AccessPolicy {
     this.checkKeys(request, keys, 'The writeKey in the body');
   }
 
-  private checkKeys(request: FastifyRequest, keys: readonly string[], subject: string): void {
+  /** Returns the strongest role of the first known key, since one key may be listed under several. */
+  private checkKeys(request: FastifyRequest, keys: readonly string[], subject: string): Role {
     const needed = roleOf(request);
     const roles = keys
       .map(digestOf)
       .flatMap((digest) => this.keys.filter((known) => timingSafeEqual(known.digest, digest)))
-      .map<Role | 'public'>(({ role }) => role);
+      .map(({ role }) => role);
     if (roles.length === 0) throw new UnauthorizedException(`${subject} is unknown`);
-    if (!roles.includes(needed) && !roles.includes('admin')) {
+    if (!roles.some((role) => role === needed || role === 'admin')) {
       throw new ForbiddenException(`This route needs a key with the role ${needed}`);
     }
+    return roles[0]!;
   }
 
   /** Keeps out web pages, which can reach loopback with a form, or with a host name that resolves to it. */

@@ -6,8 +6,9 @@ import type { AccessPolicy } from './access-policy';
 
 /** A Nest guard would run after the body is read. This hook refuses a request without a key before that. */
 export function checkAccess(fastify: FastifyInstance, policy: AccessPolicy): void {
+  fastify.decorateRequest('callerRole', null);
   fastify.addHook('onRequest', (request, _, done) => {
-    policy.check(request);
+    request.callerRole = policy.check(request);
     // An unknown route needs no key, so its body must not be read either.
     if (request.is404) {
       throw new NotFoundException(

@@ -169,7 +169,7 @@ it('forgets what is stored, what waits and what was a repeat at a reset, but not
   expect(await rollcall.countActive()).toMatchObject({ count: 0 });
   rollcall.track('bob');
   expect(await rollcall.listActive({ from: '2024-05-01' })).toMatchObject({ userIds: ['bob'] });
-  expect((await rollcall.getInfo()).today).toBe('2024-05-01');
+  expect(await rollcall.getInfo()).toMatchObject({ today: '2024-05-01', role: 'admin' });
 });
 
 it('says what is wrong with its use', async () => {

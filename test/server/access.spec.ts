@@ -79,6 +79,20 @@ describe('a key', () => {
     },
   );
 
+  it.each([
+    ['new', 'read'],
+    ['both', 'write'],
+    ['admin-key', 'admin'],
+  ])('%j is told that its role is %s', async (key, role) => {
+    expect(await service.withKey(key).ask('/v1/info')).toMatchObject({ role });
+  });
+
+  it('is not needed to be an admin, when none is set', async () => {
+    expect(await (await fixture.start()).withKey('left-over').ask('/v1/info')).toMatchObject({
+      role: 'admin',
+    });
+  });
+
   it('has both roles when it is in two lists, and is told which role it lacks', async () => {
     const client = service.withKey('both');
     await client.record([8]);

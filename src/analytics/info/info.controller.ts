@@ -1,4 +1,6 @@
 import { Controller, Get } from '@nestjs/common';
+import type { Role } from '../../config/settings';
+import { CallerRole } from '../../operations/http/caller-role.decorator';
 import { Endpoint } from '../../operations/http/endpoint.decorator';
 import { ApiTags } from '../../operations/http/swagger';
 import { EventList, Info, Storage } from './info.dto';
@@ -16,9 +18,13 @@ export class InfoController {
   }
 
   @Get('info')
-  @Endpoint({ role: 'read', summary: "The service's day, time zone and defaults", reply: Info })
-  getInfo(): Promise<Info> {
-    return this.service.getInfo();
+  @Endpoint({
+    role: 'read',
+    summary: "The service's day, time zone and defaults, and the caller's role",
+    reply: Info,
+  })
+  async getInfo(@CallerRole() role: Role): Promise<Info> {
+    return { ...(await this.service.getInfo()), role };
   }
 }
 

@@ -1,4 +1,4 @@
-import { WEEK_STARTS, type WeekStart } from '../../config/settings';
+import { type Role, WEEK_STARTS, type WeekStart } from '../../config/settings';
 import { ApiProperty } from '../../operations/api-property';
 import { CountOutput, DayOutput, ListOutput, TextOutput } from '../../operations/output.decorators';
 
@@ -18,6 +18,14 @@ class NextDrop {
 export class Info {
   @TextOutput("Rollcall's version.")
   version!: string;
+
+  @ApiProperty({
+    enum: ['read', 'write', 'admin'],
+    description:
+      "The role of the caller's key: `write` for one that is in both `READ_KEYS` and `WRITE_KEYS`. " +
+      'With no keys set, and in process, it is `admin`.',
+  })
+  role!: Role;
 
   @DayOutput("Today, in the service's time zone.")
   today!: string;

@@ -36,6 +36,8 @@ export class InfoService {
     };
     return {
       version: VERSION,
+      // The core knows no keys, and refuses nobody. The server puts its caller's role here.
+      role: 'admin',
       today,
       timeZone,
       userIds,
