@@ -26,6 +26,9 @@ export class NotFoundError extends RollcallError {}
 /** What Redis holds stands in the way. */
 export class ConflictError extends RollcallError {}
 
+/** What the caller read has changed since, so their change was not made. */
+export class OutdatedError extends RollcallError {}
+
 /** Redis is away or full, or the service is overloaded; a retry may work. */
 export class UnavailableError extends RollcallError {}
 

@@ -4,7 +4,7 @@ import { throwError } from 'rxjs';
 import { ApiError } from '../client';
 
 /** Refusals of what was asked, which the application's caller can correct. */
-const BAD_INPUT = [400, 404, 413, 415, 422];
+const BAD_INPUT = [400, 404, 412, 413, 415, 422];
 /** Rollcall, or a proxy before it, cannot answer just now. */
 const UNAVAILABLE = [429, 502, 503, 504];
 /** The service's 404 for a path that is no route of its own, which means that `url` is wrong. */

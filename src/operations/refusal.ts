@@ -3,6 +3,7 @@ import {
   InputError,
   MediaTypeError,
   NotFoundError,
+  OutdatedError,
   RejectedRowsError,
   type RollcallError,
   TooLargeError,
@@ -24,6 +25,7 @@ export function errorReply(statusCode: number, message: string): ErrorReply {
 
 function statusOf(error: RollcallError): number {
   if (error instanceof NotFoundError) return 404;
+  if (error instanceof OutdatedError) return 412;
   if (error instanceof TooLargeError) return 413;
   if (error instanceof MediaTypeError) return 415;
   if (error instanceof RejectedRowsError) return 422;

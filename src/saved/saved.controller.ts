@@ -1,7 +1,14 @@
-import { Body, Controller, Delete, Get, Param, Put } from '@nestjs/common';
+import { Body, Controller, Delete, Get, Param, Put, Query } from '@nestjs/common';
 import { Endpoint, ErrorResponse } from '../operations/http/endpoint.decorator';
 import { ApiTags } from '../operations/http/swagger';
-import { SavedDefinition, SavedList, SavedPath, SavedReceipt, SavedSegment } from './saved.dto';
+import {
+  SavedDefinition,
+  SavedDeletion,
+  SavedList,
+  SavedPath,
+  SavedReceipt,
+  SavedSegment,
+} from './saved.dto';
 import { SavedService } from './saved.service';
 
 @ApiTags('Segments')
@@ -18,6 +25,7 @@ export class SavedController {
       'With `rollup`, it answers once the snapshot is built.',
     reply: SavedReceipt,
   })
+  @ErrorResponse(412)
   saveSegment(@Param() path: SavedPath, @Body() definition: SavedDefinition): Promise<SavedReceipt> {
     return this.saved.saveSegment({ ...definition, ...path });
   }
@@ -41,7 +49,8 @@ export class SavedController {
     summary: 'Delete a saved segment and its snapshot',
     description: 'Answers 409 while another saved segment refers to it.',
   })
-  deleteSavedSegment(@Param() path: SavedPath): Promise<void> {
-    return this.saved.deleteSavedSegment(path);
+  @ErrorResponse(412)
+  deleteSavedSegment(@Param() path: SavedPath, @Query() query: SavedDeletion): Promise<void> {
+    return this.saved.deleteSavedSegment({ ...query, ...path });
   }
 }

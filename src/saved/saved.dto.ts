@@ -13,6 +13,16 @@ export class SavedPath {
   name!: string;
 }
 
+const isVersion = (value: unknown): boolean => typeof value === 'string' && value !== '';
+
+export class SavedDeletion {
+  @Input(
+    { rule: 'the version that was read', isValid: isVersion, schema: { type: 'string' } },
+    { description: 'Deletes it only if it still has this `version`; otherwise 412.' },
+  )
+  ifVersion?: string;
+}
+
 export class SavedDefinition extends SegmentRequest {
   @Input(
     {
@@ -30,11 +40,30 @@ export class SavedDefinition extends SegmentRequest {
       'Also keeps its users in a key of Redis, built now and at each midnight, for other programs to read.',
   })
   rollup?: boolean;
+
+  @Input(
+    {
+      rule: 'the version that was read, or null if there must be no segment of this name',
+      isValid: (value) => value === null || isVersion(value),
+      schema: { type: 'string', nullable: true },
+    },
+    {
+      description:
+        'Saves it only if it still has this `version`, or with null, only if the name is free; otherwise 412. ' +
+        'Default: it replaces whatever is there.',
+    },
+  )
+  ifVersion?: string | null;
 }
 
 export class SavedSegment {
   @TextOutput('Its name.')
   name!: string;
+
+  @TextOutput(
+    'New each time that it is saved. Give it as `ifVersion`, so as not to undo a change that you have not seen.',
+  )
+  version!: string;
 
   @ApiProperty({ allOf: [SEGMENT], description: 'As it was saved, so relative days are still relative.' })
   segment!: unknown;

@@ -1,8 +1,9 @@
 import { Injectable } from '@nestjs/common';
+import { randomUUID } from 'node:crypto';
 import { SegmentResolver } from '../analytics/segments/segment-resolver';
 import { type Subject, suggestionFor, Warnings } from '../analytics/warnings';
 import { LIMITS } from '../config/limits';
-import { ConflictError, grouped, InputError, NotFoundError, quoted } from '../errors';
+import { ConflictError, grouped, InputError, NotFoundError, OutdatedError, quoted } from '../errors';
 import { entryOf } from '../lists';
 import { Operation } from '../operations/operation.decorator';
 import { SnapshotService } from '../rollup/snapshot.service';
@@ -10,6 +11,7 @@ import { type Definition, SavedSegments } from '../store';
 import { nextTurn } from '../timers';
 import {
   SavedDefinition,
+  SavedDeletion,
   type SavedList,
   SavedPath,
   type SavedReceipt,
@@ -30,10 +32,11 @@ export class SavedService {
 
   @Operation(SavedPath, SavedDefinition)
   async saveSegment(input: SavedPath & SavedDefinition): Promise<SavedReceipt> {
-    const { name, segment, description = null, rollup = false } = input;
-    const definition = { name, segment, description, rollup };
+    const { name, segment, description = null, rollup = false, ifVersion } = input;
+    const definition = { name, segment, description, rollup, version: randomUUID() };
     let subjects: Subject[] = [];
     await this.saved.change(name, definition, async () => {
+      await this.checkVersion(name, ifVersion);
       ({ subjects } = await this.resolver.resolve(segment, { savedAs: name }));
       await this.checkRoomFor(definition);
       return this.checkChange(definition);
@@ -58,12 +61,34 @@ export class SavedService {
     );
   }
 
-  @Operation(SavedPath)
-  async deleteSavedSegment({ name }: SavedPath): Promise<void> {
-    if (await this.saved.get(name)) {
-      await this.saved.change(name, undefined, () => this.checkDeletion(name).then(() => []));
+  @Operation(SavedPath, SavedDeletion)
+  async deleteSavedSegment({ name, ifVersion }: SavedPath & SavedDeletion): Promise<void> {
+    if (ifVersion !== undefined || (await this.saved.get(name))) {
+      await this.saved.change(name, undefined, async () => {
+        await this.checkVersion(name, ifVersion);
+        await this.checkDeletion(name);
+        return [];
+      });
     }
     await this.snapshots.rebuild(name);
+  }
+
+  /** Null expects that there is no such segment, and undefined expects nothing. */
+  private async checkVersion(name: string, expected: string | null | undefined): Promise<void> {
+    if (expected === undefined) return;
+    const version = (await this.saved.get(name))?.version ?? null;
+    if (version === expected) return;
+    const segment = `saved segment ${quoted(name)}`;
+    if (expected === null) {
+      throw new OutdatedError(
+        `There is already a ${segment}; choose another name, or read it and give its version`,
+      );
+    }
+    throw new OutdatedError(
+      version === null
+        ? `The ${segment} has been deleted since it was read; to save it anew, set ifVersion to null`
+        : `The ${segment} has been changed since it was read; read it again, and give its new version`,
+    );
   }
 
   private async checkRoomFor({ name, segment, rollup }: Definition): Promise<void> {
@@ -122,8 +147,14 @@ export class SavedService {
     }
   }
 
-  private async replyOf({ name, segment, description, rollup }: Definition): Promise<SavedSegment> {
-    return { name, segment, description, rollup: rollup ? await this.snapshots.stateOf(name) : null };
+  private async replyOf({ name, version, segment, description, rollup }: Definition): Promise<SavedSegment> {
+    return {
+      name,
+      version,
+      segment,
+      description,
+      rollup: rollup ? await this.snapshots.stateOf(name) : null,
+    };
   }
 }
 

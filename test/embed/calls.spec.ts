@@ -105,6 +105,28 @@ describe.each(['in process', 'against a service'])('Rollcall %s', (mode) => {
     expect(await rollcall.listSavedSegments()).toEqual({ segments: [] });
   });
 
+  it('saves and deletes a segment only if it is as it was read', async () => {
+    const { rollcall } = await start();
+    const regulars = { name: 'regulars', segment: { from: '-6d' } };
+    const outdated = { name: 'ApiError', status: 412 };
+    const first = await rollcall.saveSegment({ ...regulars, ifVersion: null });
+    const second = await rollcall.saveSegment({ ...regulars, ifVersion: first.version });
+
+    await expect(rollcall.saveSegment({ ...regulars, ifVersion: null })).rejects.toMatchObject(outdated);
+    const deletion = ({ name, version }) => rollcall.deleteSavedSegment({ name, ifVersion: version });
+    await expect(deletion(first)).rejects.toMatchObject(outdated);
+    await deletion(second);
+    expect(await rollcall.listSavedSegments()).toEqual({ segments: [] });
+  });
+
+  it("has its key's role, or in process an admin's", async () => {
+    const { url } = await fixture.start({ READ_KEYS: KEY }, presentClock());
+    const isLocal = mode === 'in process';
+    const { rollcall } = await hosts.start(isLocal ? { redisUrl: fixture.redis.url } : { url, key: KEY });
+
+    expect(await rollcall.getInfo()).toMatchObject({ role: isLocal ? 'admin' : 'read' });
+  });
+
   it('has an operation behind each method of the client', async () => {
     const { client, rollcall } = await start();
     const pathFields = { id: 1, day: 'today', event: 'view', name: 'week_logined' };

@@ -27,6 +27,11 @@ class Stats {
     return this.rollcall.getSavedSegment({ name: 'regulars' });
   }
 
+  @Post('saved')
+  save() {
+    return this.rollcall.saveSegment({ name: 'regulars', segment: { from: '-6d' }, ifVersion: 'outdated' });
+  }
+
   @Post('import')
   import() {
     return this.rollcall.importFile({ file: 'user_id,date\nseven,2020-05-17\n', contentType: 'text/csv' });
@@ -83,6 +88,7 @@ describe.each([
       status: 404,
       body: { message: expect.stringContaining('regulars') },
     });
+    expect(await send('/saved', 'POST')).toMatchObject({ status: 412 });
     expect(await send('/import', 'POST')).toMatchObject({ status: 422, body: { errors: [{ line: 2 }] } });
     expect(errors()).toEqual([]);
   });

@@ -52,6 +52,8 @@ const RIGHT = [
   "client.recordBatch({ userIds: [7], at: new Date() }); client.recordBatch({ userIds: [7], at: '-1d' })",
   "rollcall.countActive(); rollcall.countActive({ event: '*' })",
   "rollcall.reportFunnel({ steps: ['signup', '*'], by: 'plan', filter: { trait: 'seats', in: [5] } })",
+  "rollcall.reportActive({ filter: JSON.stringify({ from: '-6d' }) })",
+  "rollcall.saveSegment({ name: 'a', segment: { from: '-6d' }, ifVersion: null })",
   "const csv: Response = await rollcall.reportActive({ event: 'view', format: 'csv' })",
   "rollcall.setTraits({ userIds: [7], traits: { plan: 'pro', seats: null } })",
   "rollcall.identify(7n, { plan: undefined, seats: null }); recorder.identify(7, { plan: 'pro', seats: 5 })",

@@ -11,7 +11,13 @@ describe('a saved segment', () => {
   it('is read back as it was written, and its relative days stay relative', async () => {
     const service = await fixture.start();
     await service.record([1, 2]);
-    const stored = { name: 'a/b 今日', segment: TODAY, description: 'Here today', rollup: null };
+    const stored = {
+      name: 'a/b 今日',
+      version: expect.any(String),
+      segment: TODAY,
+      description: 'Here today',
+      rollup: null,
+    };
 
     expect((await save(service, stored.name, { segment: TODAY, description: 'Here today' })).body).toEqual(
       stored,

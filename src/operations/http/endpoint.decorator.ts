@@ -39,6 +39,7 @@ const ERRORS = {
   403: 'The key lacks the role; or, with no keys set, the request comes from another site.',
   404: 'There is nothing of that name.',
   409: "What Redis holds stands in the way, such as another program's data.",
+  412: '`ifVersion` does not hold, so nothing was changed. The message says what happened.',
   413: 'Past a size limit, which the message names.',
   415: 'The body has another Content-Type.',
   503: 'Redis is away or full, or the service is overloaded. Try again after `Retry-After` seconds.',

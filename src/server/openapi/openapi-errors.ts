@@ -8,6 +8,10 @@ const ERRORS = {
   403: ['Forbidden', 'This route needs a key with the role admin'],
   404: ['Not Found', 'There is no saved segment "regulars"'],
   409: ['Conflict', "One of Rollcall's keys holds another program's data; set another KEY_PREFIX"],
+  412: [
+    'Precondition Failed',
+    'There is already a saved segment "regulars"; choose another name, or read it and give its version',
+  ],
   413: ['Payload Too Large', BODY_TOO_LARGE],
   415: ['Unsupported Media Type', WRONG_MEDIA_TYPE],
   503: ['Service Unavailable', 'Redis is unavailable; try again shortly'],

@@ -1,4 +1,4 @@
-import { randomUUID } from 'node:crypto';
+import { createHash, randomUUID } from 'node:crypto';
 import { chunksOf } from '../../lists';
 import { loadScripts } from '../../redis/script';
 import { AGAIN, retry, type RetryLimit } from '../../retry';
@@ -23,6 +23,8 @@ export interface Definition {
   segment: unknown;
   description: string | null;
   rollup: boolean;
+  /** New each time that it is saved. */
+  version: string;
 }
 
 /** A definition that has `rollup`, and the revision that last changed it or one that it uses. */
@@ -48,7 +50,7 @@ export class SavedSegments {
 
   async get(name: string): Promise<Definition | undefined> {
     const record = name === INDEX ? null : await this.field(name);
-    return record === null ? undefined : (JSON.parse(record) as Definition);
+    return record === null ? undefined : definitionOf(record);
   }
 
   /** Sorted. */
@@ -63,7 +65,7 @@ export class SavedSegments {
     for (const names of chunksOf(await this.names(), DEFINITIONS_PER_READ)) {
       records.push(...(await this.base.redis.run((client) => client.hmget(this.key, ...names))));
     }
-    return records.flatMap((record) => (record === null ? [] : (JSON.parse(record) as Definition)));
+    return records.flatMap((record) => (record === null ? [] : definitionOf(record)));
   }
 
   async rollups(): Promise<SavedRollup[]> {
@@ -106,6 +108,12 @@ export class SavedSegments {
   private field(name: string): Promise<string | null> {
     return this.base.redis.run((client) => client.hget(this.key, name));
   }
+}
+
+/** An older release stores no version, so the hash of its record stands in. */
+function definitionOf(record: string): Definition {
+  const { version, ...rest } = JSON.parse(record) as Omit<Definition, 'version'> & { version?: string };
+  return { ...rest, version: version ?? createHash('sha256').update(record).digest('hex').slice(0, 32) };
 }
 
 function rollupsIn(index: string | null): SavedRollup[] {
