@@ -11,7 +11,11 @@ const named = (name) => ts.factory.createTypeReferenceNode(`vocabulary.${name}`)
 /** Puts the types that an application can declare where openapi.json has events, traits and ids. */
 const WITH_VOCABULARY = {
   inject: "import type * as vocabulary from '../vocabulary';",
-  transform: (schema) => schema['x-client-type'] && named(schema['x-client-type']),
+  transform({ 'x-client-type': clientType, 'x-json-of': held }) {
+    // The client turns an object into the JSON text that a URL takes.
+    if (held) return ts.factory.createTypeReferenceNode(`components['schemas']['${held}']`);
+    return clientType && named(clientType);
+  },
   postTransform(type, { path }) {
     if (path === '#/components/schemas/UserId') return named('UserId');
     if (path === '#/components/schemas/TraitSegment') {

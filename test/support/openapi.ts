@@ -39,7 +39,8 @@ export function examplesOf({ path, parameters, requestBody }) {
   }
   if (!requestBody) return [{ path, query }];
   return Object.entries(requestBody.content).flatMap(([type, { example, examples }]) =>
-    Object.values(examples ?? [{ value: example }]).map(({ value }) => ({
+    Object.entries(examples ?? { '': { value: example } }).map(([title, { value }]) => ({
+      title,
       path,
       query,
       headers: { 'content-type': type },

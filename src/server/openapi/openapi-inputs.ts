@@ -35,11 +35,7 @@ export function completeInputs(
   }
 }
 
-interface ClientTyped {
-  'x-client-type'?: string;
-}
-
-type Parameter = ParameterObject & Pick<SchemaObject, 'allOf'> & ClientTyped;
+type Parameter = ParameterObject & Pick<SchemaObject, 'allOf'> & { 'x-client-type'?: string };
 
 /** Nest leaves a parameter's `allOf` and `x-client-type` beside its schema, and they belong in it. */
 function restoreSchema(parameter: Parameter, schemas: Schemas): void {
@@ -50,11 +46,25 @@ function restoreSchema(parameter: Parameter, schemas: Schemas): void {
   const [reference] = parameter.allOf ?? [];
   if (!reference) return;
   delete parameter.allOf;
-  const schema = schemaOf(reference, schemas) as SchemaObject & ClientTyped;
-  // In a URL an object is JSON text. Swagger UI would send each of its fields as a parameter.
-  const asText = { type: 'string', 'x-client-type': schema['x-client-type'] };
-  parameter.schema = schema.type === 'object' ? asText : reference;
-  parameter.example = schema.example as unknown;
+  parameter.schema = takesObjects(reference, schemas)
+    ? asJsonText(reference as ReferenceObject, schemas)
+    : reference;
+  parameter.example = schemaOf(reference, schemas).example as unknown;
+}
+
+function takesObjects(given: SchemaObject | ReferenceObject, schemas: Schemas): boolean {
+  const { type, oneOf = [] } = schemaOf(given, schemas);
+  return type === 'object' || oneOf.some((form) => takesObjects(form, schemas));
+}
+
+/**
+ * In a URL an object is JSON text. Unless the parameter's own type is `string`, Swagger UI and generated clients
+ * send each field as a parameter. `x-json-of` names the schema of what the text holds, which the typed client takes.
+ */
+function asJsonText(reference: ReferenceObject, schemas: Schemas): SchemaObject {
+  const text = { type: 'string', 'x-json-of': nameOf(reference) };
+  // A union has text among its forms, so it still describes the parameter, as it did when it was released.
+  return schemaOf(reference, schemas).oneOf ? { ...text, allOf: [reference] } : text;
 }
 
 function forbidUnknownFields(given: SchemaObject | ReferenceObject | undefined, schemas: Schemas): void {
@@ -68,5 +78,7 @@ function forbidUnknownFields(given: SchemaObject | ReferenceObject | undefined, 
 }
 
 function schemaOf(given: SchemaObject | ReferenceObject = {}, schemas: Schemas): SchemaObject {
-  return '$ref' in given ? schemas[given.$ref.split('/').at(-1)!]! : given;
+  return '$ref' in given ? schemas[nameOf(given)]! : given;
 }
+
+const nameOf = ({ $ref }: ReferenceObject): string => $ref.split('/').at(-1)!;
