@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import pMap from 'p-map';
 import Papa from 'papaparse';
-import { bodyOf, pagesOf } from './api';
+import { bodyOf, pagesOf, refusal } from './api';
 import { Model, shift } from './model';
 import { CHANGES, recordHistory } from './model-changes';
 import {
@@ -9,6 +9,7 @@ import {
   accountQuestions,
   changesAmong,
   FIRST_DAY,
+  goals,
   LARGE_TRAITS,
   mergeAmong,
   propertyChangesAmong,
@@ -21,6 +22,7 @@ import {
 import { save } from './traits';
 
 const MAX_WARNINGS = 10;
+const MAX_ARMS = 50;
 
 const run = (from, length) => Array.from({ length }, (_, index) => from + index);
 
@@ -132,6 +134,40 @@ async function compareReports(service, model, reports, unit?) {
     const reply = unwarned(await service.report(name, { ...query, unit }), model, ...named);
     expect([name, unit, query, reply]).toEqual([name, unit, query, counted.report(name, query)]);
   }
+}
+
+/** The statistics that follow from these counts have tests of their own. */
+async function compareGoals(service, model, { experiment, signals }, unit?) {
+  const counted = unit ? model.lift(unit) : model;
+  const arms = counted.experiment(experiment);
+  const isRefused = arms.filter(({ users, pending }) => users + pending > 0).length > MAX_ARMS;
+  expect([
+    unit,
+    experiment,
+    await service.get('/v1/reports/experiment', { ...experiment, unit }),
+  ]).toMatchObject([unit, experiment, isRefused ? refusal(400, 'arms') : { body: { arms } }]);
+
+  const found = (await service.report('signals', { ...signals, unit })).signals;
+  const byEvent = found.toSorted((a, b) => (a.event < b.event ? -1 : 1));
+  expect([unit, signals, byEvent]).toMatchObject([unit, signals, counted.signals(signals)]);
+  expect(found).toEqual(byEvent.toSorted((a, b) => b.interval[0] - a.interval[0]));
+  return { arms: arms.filter(({ converted }) => converted > 0).length, signals: found.length };
+}
+
+/** A random filter often leaves nobody, so there are many questions, and each comes without one too. */
+async function compareManyGoals(service, model, seed) {
+  const sizes = [];
+  for (const [index, { experiment, signals }] of sample(goals, seed, 6).entries()) {
+    const unit = [undefined, undefined, 'account'][index % 3];
+    for (const fewer of [{}, { filter: undefined, where: undefined }]) {
+      const questions = { experiment: { ...experiment, ...fewer }, signals: { ...signals, ...fewer } };
+      sizes.push(await compareGoals(service, model, questions, unit));
+    }
+  }
+  expect([sizes.some(({ arms }) => arms > 1), sizes.some(({ signals }) => signals > 0)]).toEqual([
+    true,
+    true,
+  ]);
 }
 
 async function compare(
@@ -346,7 +382,10 @@ export async function compareWithModel(service, users, { seed = 1, rounds = 4 } 
     earlier = questions;
   }
   await compareManyWarnings(service, model);
+  await compareManyGoals(service, model, seed);
   await compareAccountsAmidChanges(service, model, users, seed);
+  // The same questions show an answer that was kept through those changes.
+  await compareManyGoals(service, model, seed);
   await compareScores(service, model, users, sample(scores, seed, 1)[0]);
   for (const name of Object.keys(LARGE_TRAITS)) await CHANGES.deleteTrait(service, model, { name });
   const [{ timeZone, restDays = ['saturday', 'sunday'] }] = sample(streakRules, seed, 1);

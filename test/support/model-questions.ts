@@ -287,6 +287,33 @@ const reports = fc.record({
   funnel: report({ steps, ...funnelRules, timing: fc.boolean() }),
 });
 
+const goalAfter = (days) =>
+  fc.oneof(
+    fc.constant({}),
+    delay(8).map(([from, to]) => ({ goalFrom: days + from, goalTo: days + to })),
+  );
+const entry = (days) => merged(over(days, { event: askedEvent, goal: askedEvent }), filter, whole);
+/** Most users are first seen in the first days. */
+const firstWeeks = fc.tuple(fc.nat(5), fc.nat(90)).map(([late, more]) => ({
+  from: shift(FIRST_DAY, late),
+  to: shift(FIRST_DAY, late + more),
+}));
+export const goals = fc.record({
+  experiment: merged(
+    entry(range),
+    goalAfter(0),
+    fc.record({
+      by: fc.constantFrom('plan', 'plan', 'country', 'account', 'unset'),
+      control: fc.constantFrom(undefined, undefined, 'pro', 'C'),
+    }),
+  ),
+  signals: merged(
+    entry(fc.oneof(firstWeeks, range)),
+    goalAfter(5),
+    fc.record({ earlyDays: optional(upTo(5)) }),
+  ),
+});
+
 export const accountQuestions = fc.record({
   limit: fc.integer({ min: 8, max: 25 }),
   search: fc.constantFrom(undefined, 'ACME', 'üNÏ 1', ', "', '=', '.5', '1'),

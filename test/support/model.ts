@@ -244,6 +244,58 @@ export class Model extends ModelUsers {
     return { from, to, within, partial: shift(to, within) > this.today, steps: counts, ...timed };
   }
 
+  /** Each arm's counts, the control first. */
+  experiment({ by, control, goalFrom = 0, goalTo = 6, ...query }) {
+    const { users, converted, pending } = this.outcome({ ...query, goalFrom, goalTo });
+    const arms = this.countsOf(by)
+      .map(({ value }) => value)
+      .sort()
+      .map((value) => {
+        const holders = this.segment({ trait: by, in: [value] });
+        const sizeOf = (some) => those(some, (id) => holders.has(id)).size;
+        return { value, users: sizeOf(users), converted: sizeOf(converted), pending: sizeOf(pending) };
+      })
+      .filter((arm) => arm.users + arm.pending > 0);
+    if (control === undefined) return arms;
+    const first = arms.find(({ value }) => value === control);
+    return [
+      first ?? { value: control, users: 0, converted: 0, pending: 0 },
+      ...arms.filter((arm) => arm !== first),
+    ];
+  }
+
+  /** Each signal's counts, in the order of their events. */
+  signals({ earlyDays = 3, goal = 'view', goalFrom = 7, goalTo = 13, ...query }) {
+    const { after, users, converted } = this.outcome({ ...query, match: 'first', goal, goalFrom, goalTo });
+    const sampleOf = (some) => {
+      const reached = those(some, (id) => converted.has(id)).size;
+      return { users: some.size, converted: reached, rate: reached / some.size };
+    };
+    return [...this.records.keys()]
+      .filter((event) => event !== query.event)
+      .sort()
+      .map((event) => {
+        const early = this.didAfter({ after, did: event, days: [0, earlyDays - 1] });
+        const [did, rest] = [true, false].map((isIn) => those(users, (id) => early.has(id) === isIn));
+        return { event, with: sampleOf(did), without: sampleOf(rest) };
+      })
+      .filter((signal) => signal.with.users > 0 && signal.without.users > 0);
+  }
+
+  /** Who of those that entered has had all their days for the goal, and who of them reached it. */
+  private outcome({ event, where, from, to, match, filter, goal, goalFrom, goalTo }) {
+    const after = inDays({ event, where, from, to, match });
+    const entrants = this.segment(filter ? { and: [after, filter] } : after);
+    const users = those(entrants, (id) => shift(this.entryOf(id, after), goalTo) < this.today);
+    const reached = this.didAfter({ after, did: goal, days: [goalFrom, goalTo] });
+    return {
+      after,
+      users,
+      converted: those(users, (id) => reached.has(id)),
+      pending: those(entrants, (id) => !users.has(id)),
+    };
+  }
+
   /** The model's clock stands at noon in UTC. */
   private todayIn(timeZone = 'utc') {
     return dateOf(this.today).plus({ hours: 12 }).setZone(timeZone).toISODate();
