@@ -7,6 +7,7 @@ type Kernel = (target: number, first: number, second: number, bytes: number) => 
 
 interface Kernels extends Record<Operator, Kernel> {
   countBoth: (first: number, second: number, bytes: number) => number;
+  listBytes: (list: number, source: number, bytes: number, most: number) => number;
   listWords: (list: number, source: number, bytes: number) => number;
   countListed: (list: number, second: number, listBytes: number) => number;
 }

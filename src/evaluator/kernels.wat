@@ -122,6 +122,24 @@
     (i64.add (call $bitsIn (local.get $ones)))
     (i32.wrap_i64))
 
+  ;; Lists the offsets of the bytes of a that are not zero, as 32-bit numbers, and returns how many there are.
+  ;; It stops once it has more than the most that are wanted, and by then has up to 16 more.
+  (func (export "listBytes") (param $list i32) (param $a i32) (param $bytes i32) (param $most i32) (result i32)
+    (local $offset i32) (local $rest i32) (local $count i32)
+    (loop $vector
+      (local.tee $rest (i8x16.bitmask
+        (i8x16.ne (v128.load (i32.add (local.get $a) (local.get $offset))) (v128.const i64x2 0 0))))
+      (if
+        (then
+          (loop $byte
+            (i32.store (i32.add (local.get $list) (i32.shl (local.get $count) (i32.const 2)))
+              (i32.add (local.get $offset) (i32.ctz (local.get $rest))))
+            (local.set $count (i32.add (local.get $count) (i32.const 1)))
+            (br_if $byte (local.tee $rest (i32.and (local.get $rest) (i32.sub (local.get $rest) (i32.const 1))))))
+          (if (i32.gt_u (local.get $count) (local.get $most)) (then (return (local.get $count))))))
+      (br_if $vector (i32.ne (local.tee $offset (i32.add (local.get $offset) (i32.const 16))) (local.get $bytes))))
+    (local.get $count))
+
   ;; Lists the 64-bit words of a that are not zero, in entries of 16 bytes: the word's offset, and the word.
   ;; Empty entries fill the list up to a multiple of four. Returns its length in bytes.
   (func (export "listWords") (param $list i32) (param $a i32) (param $bytes i32) (result i32)

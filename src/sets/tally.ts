@@ -20,6 +20,24 @@ export function tallyOf(sets: readonly UserSet[]): Tally {
   return [digit, ...tallyOf(carries)];
 }
 
+/** As `tallyOf`, with the last set added last. If only that one changes, the digits of the others can be kept. */
+export function tallyEndingIn(sets: readonly UserSet[]): Tally {
+  let carry = sets.at(-1) ?? NOBODY;
+  const digits = tallyOf(sets.slice(0, -1)).map((digit) => {
+    const sum = xor(digit, carry);
+    carry = and(digit, carry);
+    return sum;
+  });
+  return sets.length === 2 ** digits.length ? [...digits, carry] : digits;
+}
+
+/** For sets that share no user: the digits of the number of each user's set, from 1. */
+export function numbered(sets: readonly UserSet[]): Tally {
+  return Array.from({ length: 32 - Math.clz32(sets.length) }, (_, place) =>
+    or(...sets.filter((_, index) => ((index + 1) >> place) & 1)),
+  );
+}
+
 /** The tally after one set joins it and one of its own leaves it, at three operations a digit. */
 export function slide(tally: Tally, entering: UserSet, leaving: UserSet): Tally {
   let changing = xor(entering, leaving);

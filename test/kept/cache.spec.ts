@@ -118,6 +118,47 @@ describe('in a cache that holds the bitmaps of seven questions', () => {
   });
 });
 
+describe('in a cache of sixteen bitmaps', () => {
+  let service;
+  beforeEach(async () => {
+    service = await fixture.start({ CACHE_MB: '2' });
+    for (const [id, day] of daysBetween(shift(TODAY, -29), YESTERDAY).entries())
+      await service.record([id, 999_999], day);
+  });
+
+  const ask = async () => {
+    const [{ cohorts }, { buckets }] = [
+      await service.report('retention'),
+      await service.report('stickiness'),
+    ];
+    return {
+      back: cohorts.slice(0, 5).map(({ retained }) => retained.at(-1).count),
+      twice: buckets[1].count,
+    };
+  };
+  const askAfterVisit = async (id) => {
+    await service.record([id]);
+    return ask();
+  };
+
+  it('retention and stickiness over 30 days are both kept', async () => {
+    for (const id of [0, 1]) await askAfterVisit(id);
+
+    const use = await cacheUseDuring(service, async () =>
+      expect(await askAfterVisit(3)).toEqual({ back: [1, 1, 0, 1, 0], twice: 3 }),
+    );
+    expect(use).toEqual({ hits: 2, misses: 0 });
+  });
+
+  it("their bitmaps go when today's outgrows half of the cache", async () => {
+    for (const id of [0, 1]) await askAfterVisit(id);
+    await service.record([3]);
+
+    expect(await askAfterVisit(6_000_000)).toEqual({ back: [1, 1, 0, 1, 0], twice: 3 });
+    expect((await service.metrics()).rollcall_cache_bytes).toBeLessThan(100_000);
+  });
+});
+
 describe('equal questions in flight', () => {
   it('are computed once', async () => {
     const service = await startWithMonth();

@@ -2,7 +2,7 @@ import { formatRange } from '../../../calendar/day';
 import { periodsOf, widen } from '../../../calendar/period';
 import { checkLength, resolveReportRange } from '../../../calendar/range';
 import { LIMITS } from '../../../config/limits';
-import { exactly, tallyOf } from '../../../sets/tally';
+import { exactly, tallyEndingIn } from '../../../sets/tally';
 import { activeIn, or, type Where } from '../../../sets/user-set';
 import type { Defaults } from '../../segments/selection';
 import type { Report } from '../report';
@@ -19,7 +19,7 @@ export function stickinessReport(
   const range = widen(resolveReportRange(input, defaults.today, period, weekStart), period, weekStart);
   checkLength(range, LIMITS.countedDays, 'stickiness', period, weekStart);
   const active = periodsOf(range, period, weekStart).map((days) => activeIn(activity, days));
-  const tally = tallyOf(active);
+  const tally = tallyEndingIn(active);
   const sets = active.map((_, index) => exactly(tally, index + 1));
   const column = `${period}s`;
   return {

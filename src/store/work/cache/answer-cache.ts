@@ -1,5 +1,6 @@
 import { LRUCache } from 'lru-cache';
 import type { Settings } from '../../../config/settings';
+import type { Follower } from '../../../evaluator/follower';
 import { sumOf } from '../../../lists';
 import type { Metrics } from '../../../metrics/metrics';
 import type { Shard } from '../../base/keys';
@@ -23,8 +24,10 @@ export interface ReadMark {
 /** The answer to one question in one shard. Its times are by `performance.now()`. */
 export interface KeptAnswer {
   counts: Float64Array;
-  /** The bitmaps of the question's `cacheableOperands`, or the results of a walk, once they have been kept. */
+  /** The bitmaps of the question's `KeptForm`, or the results of a walk, once they have been kept. */
   bitmaps?: readonly Uint8Array[];
+  /** For the followed parts of that form. It comes and goes with the bitmaps. */
+  follower?: Follower;
   /** Whether the question reads days from today on. */
   isOpen: boolean;
   /** Whether all that it reads of those days are the plain keys of the events that it names. */
@@ -36,7 +39,7 @@ export interface KeptAnswer {
   expiresAt: number;
 }
 
-interface Bitmaps extends Pick<KeptAnswer, 'bitmaps'> {
+interface Bitmaps extends Pick<KeptAnswer, 'bitmaps' | 'follower'> {
   askedAt: number;
   bytes: number;
 }
@@ -65,15 +68,16 @@ export class AnswerCache {
   get(hash: string, { index }: Shard): KeptAnswer | undefined {
     const key = `${index} ${hash}`;
     const answer = this.counts.get(key);
-    return answer && { ...answer, bitmaps: answer.bitmaps ?? this.bitmaps.peek(key)?.bitmaps };
+    const kept = this.bitmaps.peek(key);
+    return answer && { ...answer, bitmaps: answer.bitmaps ?? kept?.bitmaps, follower: kept?.follower };
   }
 
   set(hash: string, { index }: Shard, answer: KeptAnswer): void {
     const key = `${index} ${hash}`;
-    const { bitmaps, askedAt } = answer;
+    const { bitmaps, follower, askedAt } = answer;
     if (bitmaps?.length) {
-      this.counts.set(key, { ...answer, bitmaps: undefined });
-      this.bitmaps.set(key, { bitmaps, askedAt, bytes: bytesOf(bitmaps) });
+      this.counts.set(key, { ...answer, bitmaps: undefined, follower: undefined });
+      this.bitmaps.set(key, { bitmaps, follower, askedAt, bytes: bytesOf(answer) });
     } else {
       this.counts.set(key, answer);
       this.bitmaps.delete(key);
@@ -123,6 +127,7 @@ export class AnswerCache {
   }
 }
 
-export function bytesOf(bitmaps: readonly Uint8Array[] = []): number {
-  return sumOf([...new Set(bitmaps)].map(({ length }) => length + BITMAP_OVERHEAD_BYTES));
+export function bytesOf({ bitmaps = [], follower }: Pick<KeptAnswer, 'bitmaps' | 'follower'>): number {
+  const distinct = [...new Set(bitmaps), ...(follower?.copies ?? [])];
+  return sumOf(distinct.map(({ length }) => length + BITMAP_OVERHEAD_BYTES));
 }

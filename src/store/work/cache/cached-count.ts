@@ -1,4 +1,6 @@
 import type { Scope } from '../../../evaluator/evaluator';
+import { Follower } from '../../../evaluator/follower';
+import { Formula } from '../../../evaluator/formula';
 import type { SourcesOf } from '../../../evaluator/plan';
 import { AGAIN } from '../../../retry';
 import type { UserSet } from '../../../sets/user-set';
@@ -11,6 +13,7 @@ import { wantedOf } from '../../kinds/kind';
 import type { Queries } from '../query';
 import { type AnswerCache, bytesOf, type KeptAnswer, SHARE_OF_CACHE } from './answer-cache';
 import type { ChangeLog, Moment } from './change-log';
+import { type KeptForm, keptFormOf } from './kept-form';
 import type { Question } from './question';
 import { isUnchanged, type Reading, readingOf } from './reading';
 
@@ -33,14 +36,19 @@ type State = { scope: Scope; open: Reading } & (
   | { holds: 'bitmaps'; finished?: Reading; kept: KeptAnswer; bitmaps: readonly Uint8Array[] }
 );
 
-type Computed = Pick<KeptAnswer, 'counts' | 'bitmaps'>;
+type Computed = Pick<KeptAnswer, 'counts' | 'bitmaps' | 'follower'>;
+
+/** As `Computed`, with the counts of just the sets that were wanted. */
+type Counted = Omit<Computed, 'counts'> & { counts: readonly number[] };
 
 /** `expiresAt` is undefined if a change to the answer's sources could go unnoticed. */
 type Outcome = Omit<KeptAnswer, 'askedAt' | 'expiresAt'> & { expiresAt?: number; isHit: boolean };
 
 /** Counts one question. In each shard it finds out what still holds of the kept answer, computes the rest, and keeps that. */
 export class CachedCount {
-  private readonly operands: UserSet[];
+  /** These are made when the first shard needs them. */
+  private form?: Promise<KeptForm>;
+  private formula?: Promise<Formula>;
   /** The bytes that this question's bitmaps may still take. */
   private room: number;
 
@@ -50,7 +58,6 @@ export class CachedCount {
     private readonly hash: string,
     private readonly signal: AbortSignal,
   ) {
-    this.operands = [...question.cacheableOperands];
     this.room = tools.cache.maxBytes * SHARE_OF_CACHE;
   }
 
@@ -119,11 +126,12 @@ export class CachedCount {
       finished:
         state.holds === 'bitmaps' ? (state.finished?.mark ?? state.kept.finished) : state.finished.mark,
     };
-    if (state.holds === 'bitmaps') this.room -= bytesOf(state.bitmaps);
+    if (state.holds === 'bitmaps') this.room -= bytesOf(state.kept);
 
     const mayReuse = state.holds === 'bitmaps' || (state.holds === 'counts' && !this.tools.isEager);
     if (mayReuse && isUnchanged(state.kept.open, state.open, this.tools.log)) {
-      return { ...marks, counts: state.kept.counts, bitmaps: state.kept.bitmaps, isHit: true };
+      const { counts, bitmaps, follower } = state.kept;
+      return { ...marks, counts, bitmaps, follower, isHit: true };
     }
     return {
       ...marks,
@@ -134,42 +142,75 @@ export class CachedCount {
 
   /** Counts from the kept bitmaps if there are any; else makes bitmaps to keep, if they are worth it; else only counts. */
   private async compute(state: State): Promise<Computed> {
-    const { question, operands } = this;
+    const { question } = this;
     const { base, cache, isEager } = this.tools;
     const kept = state.holds === 'nothing' ? undefined : state.kept;
     // If the kept counts still hold, only the sets that include today need counting.
     const wanted = (sets: readonly UserSet[]): readonly UserSet[] =>
       kept ? question.openPositions.map((position) => sets[position]!) : sets;
-    const merged = (counts: readonly number[]): Float64Array => {
-      const all = Float64Array.from(kept?.counts ?? counts);
+    const merged = ({ counts, ...rest }: Counted): Computed => {
+      const all = new Float64Array(kept?.counts ?? counts);
       if (kept) question.openPositions.forEach((position, index) => (all[position] = counts[index]!));
-      return all;
+      return { ...rest, counts: all };
     };
     // The question's sets are made of parts, where the shard's own scope binds whole stored sets.
     // A finished part is asked for only if no kept bitmap stands for it, and then it was looked up.
     const sourcesOf: SourcesOf = (set) => state.open.sources.get(set) ?? state.finished!.sources.get(set)!;
-
-    if (state.holds === 'bitmaps') {
-      const { bitmaps } = state;
-      const known = new Map(operands.map((set, index) => [set, bitmaps[index]!]));
-      const counts = await base.evaluator.count(wanted(question.sets), { ...state.scope, sourcesOf, known });
-      return { counts: merged(counts), bitmaps };
-    }
+    const scope = { ...state.scope, sourcesOf };
+    if (state.holds === 'bitmaps') return merged(await this.countFromBitmaps(state, scope));
 
     // Most questions are asked only once, and bitmaps would slow them down and crowd the cache.
     const lastAskedAt = state.holds === 'nothing' ? state.lastAskedAt : state.kept.askedAt;
-    const isWorthIt = (lastAskedAt !== undefined || isEager) && operands.length > 0;
-    const mostBytes = operands.length * state.finished.longestBytes;
-    if (isWorthIt && mostBytes <= this.room && cache.hasRoom(mostBytes, lastAskedAt)) {
-      this.room -= mostBytes;
-      const { counts, bitmaps } = await cache.reserve(mostBytes, () =>
-        base.evaluator.countAndFetch(wanted(question.sets), operands, { ...state.scope, sourcesOf }),
-      );
-      this.room += mostBytes - bytesOf(bitmaps);
-      return { counts: merged(counts), bitmaps };
+    if (question.isMixed && (lastAskedAt !== undefined || isEager)) {
+      const { finished, followed } = await this.keptForm();
+      // Today's bitmaps are likely to grow as long as the others.
+      const { longestBytes } = state.finished;
+      const mostBytes =
+        finished.length * longestBytes + followed.length * Math.max(longestBytes, state.open.longestBytes);
+      if (mostBytes <= this.room && cache.hasRoom(mostBytes, lastAskedAt)) {
+        this.room -= mostBytes;
+        const { counts, bitmaps } = await cache.reserve(mostBytes, () =>
+          base.evaluator.countAndFetch(wanted(question.sets), [...finished, ...followed], scope),
+        );
+        const computed = merged({ counts, bitmaps: bitmaps.slice(0, finished.length) });
+        if (followed.length > 0) {
+          const open = question.openPositions.map((position) => computed.counts[position]!);
+          computed.follower = new Follower(bitmaps.slice(finished.length), open);
+        }
+        this.room += mostBytes - bytesOf(computed);
+        return computed;
+      }
     }
 
     const counts = await base.evaluator.count(wanted(question.asked), state.scope);
-    return { counts: merged(counts), bitmaps: operands.length === 0 ? [] : undefined };
+    return merged({ counts, bitmaps: question.isMixed ? undefined : [] });
+  }
+
+  /** Counts the open sets, and reads only their open parts. */
+  private async countFromBitmaps(
+    { kept, bitmaps, open }: Extract<State, { holds: 'bitmaps' }>,
+    scope: Scope,
+  ): Promise<Counted> {
+    const [{ evaluator }, { signal }, { follower }] = [this.tools.base, this, kept];
+    const { sets, finished, followed } = await this.keptForm();
+    // One high id can make today's bitmap longer than the whole cache.
+    const growth = followed.length * open.longestBytes - bytesOf({ follower });
+    const fits = growth <= Math.max(0, this.room);
+    if (follower && fits) {
+      const formula = await (this.formula ??= Formula.of(sets, [...finished, ...followed], signal));
+      if (!follower.isUpdating) {
+        this.room -= Math.max(0, growth);
+        const stretches = evaluator.scan(followed, scope);
+        const update = { formula, fixed: bitmaps, stretches, bytes: open.longestBytes, signal };
+        return { counts: await follower.update(update), bitmaps, follower };
+      }
+    }
+    const known = new Map(finished.map((set, index) => [set, bitmaps[index]!]));
+    const counts = await evaluator.count(sets, { ...scope, known });
+    return fits ? { counts, bitmaps, follower } : { counts };
+  }
+
+  private keptForm(): Promise<KeptForm> {
+    return (this.form ??= keptFormOf(this.question, this.signal));
   }
 }

@@ -56,7 +56,7 @@ export class CachedWalk {
         : await this.answerIn(shard, log.now, kept);
     base.metrics[isHit ? 'cacheHits' : 'cacheMisses'].inc();
 
-    const bytes = bytesOf(bitmaps);
+    const bytes = bytesOf({ bitmaps });
     this.room -= bytes;
     // Most questions are asked only once, so a first asking leaves a share of the cache free.
     const needed = kept ? bytes : bytes + cache.maxBytes * SHARE_OF_CACHE;

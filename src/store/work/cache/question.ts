@@ -5,7 +5,7 @@ import { daysChanging, nameOf, type StoredSet } from '../../../sets/stored-set';
 import { type Combination, type Lookup, or, type UserSet } from '../../../sets/user-set';
 import { forEachInTurns } from '../../../turns';
 
-const operandsOf = (set: UserSet): readonly UserSet[] => ('operands' in set ? set.operands : []);
+export const operandsOf = (set: UserSet): readonly UserSet[] => ('operands' in set ? set.operands : []);
 
 /** A hash of some sets, as asked on a day. The same request always builds them alike, and so gets the same hash. */
 export async function hashOf(sets: readonly UserSet[], today: Day, signal?: AbortSignal): Promise<string> {
@@ -35,8 +35,8 @@ export class Question {
   sets: UserSet[] = [];
   /** The positions of the open ones among `sets`. */
   openPositions: number[] = [];
-  /** The finished sets that open ones are made of. With their bitmaps, only open days need to be read. */
-  readonly cacheableOperands = new Set<UserSet>();
+  /** Whether an open set is partly made of finished ones. With their bitmaps, only open days need to be read. */
+  isMixed = false;
   readonly finishedParts = new Map<StoredSet, SetPart>();
   readonly openParts = new Map<StoredSet, SetPart>();
   private readonly open = new Set<UserSet>();
@@ -66,6 +66,11 @@ export class Question {
       question.open.has(set) ? position : [],
     );
     return question;
+  }
+
+  /** For `sets` and all that they are made of. */
+  isOpen(set: UserSet): boolean {
+    return this.open.has(set);
   }
 
   private divide(whole: StoredSet): UserSet {
@@ -99,7 +104,7 @@ export class Question {
     const finished = operands.filter((operand) => !this.open.has(operand));
     // So the union of 29 finished days and today needs one bitmap, and not 29.
     if (finished.length > 1) return this.combine({ kind, operands: [{ kind, operands: finished }, ...open] });
-    if (finished[0]) this.cacheableOperands.add(finished[0]);
+    this.isMixed ||= finished.length > 0;
     this.open.add(set);
     return set;
   }
