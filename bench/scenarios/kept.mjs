@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { dateOf, DAYS, numbersBelow, USUAL_IDS, WINDOWS } from '../support/days.mjs';
+import { dateOf, DAYS, numbersBelow, scatteredId, USUAL_IDS, WINDOWS } from '../support/days.mjs';
 import { loadBitmaps, settle } from '../support/loading.mjs';
 import { BLOCK_IDS, blocksOf } from '../support/population.mjs';
 import { megabytes, ms, printRow } from '../support/table.mjs';
@@ -11,6 +11,8 @@ const TODAY = DAYS;
 /** The first asking keeps the counts, and the second the bitmaps. */
 const UNTIMED_ROUNDS = 2;
 const ROUNDS = 5;
+/** Visits in each shard: those before each question, and an hour's worth of its 100,000 a day. */
+const [FEW_VISITS, MANY_VISITS] = [20, 4_000];
 const LOOKUPS = 1_000;
 
 export const title = 'Kept answers, 100 million ids';
@@ -54,6 +56,15 @@ function printRepeats(ending, times) {
       return unkept / kept;
     });
     printRow({ work: `Their geometric mean`, result: geometricMean(gains) });
+  }
+}
+
+/** The long reports beside the kept DAU, in the default cache. */
+function printBesideDau(times, after) {
+  const timeOf = (name) => times[Object.keys(QUESTIONS).indexOf(name)].at(-1);
+  for (const name of ['Retention', 'Stickiness']) {
+    const [work, beside] = [`${name}, ending today, kept, ${after}`, `Kept DAU: ${ms(timeOf('DAU'))}`];
+    printRow({ work, rollcall: ms(timeOf(name)), beside, result: timeOf(name) / timeOf('DAU') });
   }
 }
 
@@ -101,17 +112,22 @@ export async function run(stage) {
   await settle(api);
   const apis = services.map((service) => service.api);
 
-  // Few ids in a row are all active already, so each batch changes every shard.
+  // Few of the ids are active already, so each batch changes every shard. They are scattered, which costs most.
   let next = 0;
-  const recordVisits = () =>
-    api.record(
-      blocksOf(LARGE_IDS).flatMap((block) => numbersBelow(20).map(() => block * BLOCK_IDS + next++)),
-    );
-  printRepeats('today', await timeRepeats(apis, daysUpTo(TODAY), recordVisits));
+  const recordVisits = (count = FEW_VISITS) => {
+    const bits = numbersBelow(count).map(() => scatteredId(next++) % BLOCK_IDS);
+    return api.record(blocksOf(LARGE_IDS).flatMap((block) => bits.map((bit) => block * BLOCK_IDS + bit)));
+  };
+  const times = await timeRepeats(apis, daysUpTo(TODAY), recordVisits);
+  printRepeats('today', times);
+  printBesideDau(times, 'amid visits');
+  // Each question is asked once in a round, and so meets the visits of all its turns.
+  const inHour = () => recordVisits(Math.ceil(MANY_VISITS / Object.keys(QUESTIONS).length));
+  printBesideDau(await timeRepeats(apis, daysUpTo(TODAY), inHour), "after an hour's visits");
   printRepeats('yesterday', await timeRepeats(apis, daysUpTo(TODAY - 1), recordVisits));
   await timeNewQuestions(apis);
 
-  // Each of these has hundreds of megabytes of bitmaps, so the caches fill and turn over.
+  // Each of these has 100 MB of bitmaps, so the caches fill and turn over.
   for (const length of [34, 34, 35, 35, 36, 36, 37, 37, 38, 38]) {
     await recordVisits();
     for (const kept of apis.slice(1)) await ask(kept, QUESTIONS.Retention, daysUpTo(TODAY, length));
