@@ -4,7 +4,7 @@ import type { Formula } from './formula';
 import { BLOCK_BYTES, kernels, workspace } from './kernels';
 
 /** When more than this share of the bytes has changed, counting everything is quicker than picking those out. */
-const MAX_CHANGED_SHARE = 1 / 8;
+const MAX_CHANGED_SHARE = 1 / 16;
 
 interface Update {
   /** Its inputs are the fixed bitmaps, and then the followed ones. */
@@ -108,12 +108,12 @@ function changedPlaces(
   const [differing, first, second, list] = [0, slotBytes, 2 * slotBytes, 3 * slotBytes];
   const most = Math.ceil(length * MAX_CHANGED_SHARE);
   const memory = workspace(list + 4 * most + BLOCK_BYTES);
-  memory.fill(0, differing, first);
   earlier.forEach((bytes, index) => {
-    memory.set(bytes, first);
+    const own = index === 0 ? differing : first;
+    memory.set(bytes, own);
     memory.set(current[index]!, second);
-    kernels.xor(first, first, second, slotBytes);
-    kernels.or(differing, differing, first, slotBytes);
+    kernels.xor(own, own, second, slotBytes);
+    if (index > 0) kernels.or(differing, differing, own, slotBytes);
   });
   memory.fill(0, differing + length, first);
   const found = kernels.listBytes(list, differing, slotBytes, most);

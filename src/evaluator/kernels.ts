@@ -6,6 +6,7 @@ import { compileWasm } from './wasm';
 type Kernel = (target: number, first: number, second: number, bytes: number) => void;
 
 interface Kernels extends Record<Operator, Kernel> {
+  orBoth: (target: number, first: number, second: number, third: number, bytes: number) => void;
   countBoth: (first: number, second: number, bytes: number) => number;
   listBytes: (list: number, source: number, bytes: number, most: number) => number;
   listWords: (list: number, source: number, bytes: number) => number;

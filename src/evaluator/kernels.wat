@@ -62,6 +62,27 @@
       (local.set $b (i32.add (local.get $b) (i32.const 64)))
       (br_if $block (local.tee $bytes (i32.sub (local.get $bytes) (i32.const 64))))))
 
+  ;; Those in a, or in both b and c.
+  (func (export "orBoth") (param $target i32) (param $a i32) (param $b i32) (param $c i32) (param $bytes i32)
+    (loop $block
+      (v128.store offset=0 (local.get $target)
+        (v128.or (v128.load offset=0 (local.get $a))
+          (v128.and (v128.load offset=0 (local.get $b)) (v128.load offset=0 (local.get $c)))))
+      (v128.store offset=16 (local.get $target)
+        (v128.or (v128.load offset=16 (local.get $a))
+          (v128.and (v128.load offset=16 (local.get $b)) (v128.load offset=16 (local.get $c)))))
+      (v128.store offset=32 (local.get $target)
+        (v128.or (v128.load offset=32 (local.get $a))
+          (v128.and (v128.load offset=32 (local.get $b)) (v128.load offset=32 (local.get $c)))))
+      (v128.store offset=48 (local.get $target)
+        (v128.or (v128.load offset=48 (local.get $a))
+          (v128.and (v128.load offset=48 (local.get $b)) (v128.load offset=48 (local.get $c)))))
+      (local.set $target (i32.add (local.get $target) (i32.const 64)))
+      (local.set $a (i32.add (local.get $a) (i32.const 64)))
+      (local.set $b (i32.add (local.get $b) (i32.const 64)))
+      (local.set $c (i32.add (local.get $c) (i32.const 64)))
+      (br_if $block (local.tee $bytes (i32.sub (local.get $bytes) (i32.const 64))))))
+
   (func $bitsIn (param $v v128) (result i64)
     (i64.add (i64.popcnt (i64x2.extract_lane 0 (local.get $v))) (i64.popcnt (i64x2.extract_lane 1 (local.get $v)))))
 

@@ -1,14 +1,15 @@
 import type { Operator } from '../sets/user-set';
 import type { Intersections } from './intersections';
-import { inputsOf, type Plan, type Step } from './plan';
+import { inputsOf, mapOfSteps, type Operation, type Plan, type Step } from './plan';
 
-/** `first` and `second` are slots of the workspace. `target` is a slot too, or the number of an output. */
+/** `first`, `second` and `third` are slots of the workspace. `target` is a slot too, or the number of an output. */
 interface Move {
-  action: Operator | 'load' | 'copy';
+  action: Operator | 'orBoth' | 'load' | 'copy';
   target: number;
   /** For `load`, the number of a read. */
   first: number;
   second: number;
+  third: number;
 }
 
 interface LookUp {
@@ -19,6 +20,8 @@ interface LookUp {
 }
 
 export type Instruction = Move | LookUp | ({ action: 'count' } & Intersections);
+
+export const isWide = ({ operator, inputs }: Operation): boolean => operator === 'or' && inputs.length > 2;
 
 /**
  * Turns a plan's steps, taken in order, into instructions. A slot is used again once its step is no longer
@@ -31,6 +34,10 @@ export class TileAssembler {
   private readonly freeSlots: number[] = [];
   private readonly counted = new Map<Step, number>();
   private readonly copied = new Map<Step, number>();
+  /** For a step that only one wide union needs, that union. */
+  private readonly unions = mapOfSteps<Step>();
+  /** The slot in which each wide union has gathered such steps so far. */
+  private readonly gathered = new Map<Step, number>();
   private loads = 0;
 
   /** The plan's last `copiedOutputs` outputs are copied, and the others counted. */
@@ -45,9 +52,17 @@ export class TileAssembler {
     });
   }
 
+  /** Comes before any `add`. The union then takes in its own inputs as they are made, so that they need not all wait in slots. */
+  expect(union: Operation): void {
+    for (const input of union.inputs) if (this.plan.usesOf(input) === 1) this.unions.set(input, union);
+  }
+
   add(step: Step): void {
-    const inputs = inputsOf(step).map((input) => this.live.get(input)!.slot);
-    const [count, copy] = [this.counted.get(step), this.copied.get(step)];
+    const waiting = this.gathered.has(step)
+      ? inputsOf(step).filter((input) => this.live.has(input))
+      : inputsOf(step);
+    const inputs = waiting.map((input) => this.live.get(input)!.slot);
+    const [count, copy, union] = [this.counted.get(step), this.copied.get(step), this.unions.get(step)];
     const usesLeft = this.plan.usesOf(step) - Number(count !== undefined) - Number(copy !== undefined);
     if (step.operator === 'and' && inputs.length === 2 && usesLeft === 0 && copy === undefined) {
       // An intersection that is only counted is never written out.
@@ -56,14 +71,21 @@ export class TileAssembler {
       const slot = this.compute(step, inputs);
       if (count !== undefined) this.count(count, slot, slot);
       if (copy !== undefined) this.emit('copy', copy, slot);
-      if (usesLeft > 0) this.live.set(step, { slot, usesLeft });
+      if (union) this.gather(union, slot);
+      else if (usesLeft > 0) this.live.set(step, { slot, usesLeft });
       else this.freeSlots.push(slot);
     }
-    for (const input of inputsOf(step)) this.release(input);
+    for (const input of waiting) this.release(input);
   }
 
   private compute(step: Step, inputs: number[]): number {
     const { operator } = step;
+    const gathered = this.gathered.get(step);
+    if (gathered !== undefined) {
+      this.gathered.delete(step);
+      for (const next of inputs) this.emit('or', gathered, gathered, next);
+      return gathered;
+    }
     const [first, second, ...rest] = inputs;
     const slot = this.freeSlots.pop() ?? this.slotCount++;
     if (operator === 'read') {
@@ -72,11 +94,31 @@ export class TileAssembler {
       this.instructions.push({ action: operator, target: slot, digits: inputs, step });
     } else if (second === undefined) {
       this.emit('or', slot, first!);
+    } else if (operator === 'or' && rest.length === 0 && this.plan.usesOf(step.inputs[1]!) === 1) {
+      this.unite(slot, first!, second);
     } else {
       this.emit(operator, slot, first!, second);
       for (const next of rest) this.emit(operator, slot, slot, next);
     }
     return slot;
+  }
+
+  private gather(union: Step, slot: number): void {
+    const gathered = this.gathered.get(union);
+    if (gathered === undefined) {
+      this.gathered.set(union, slot);
+    } else {
+      this.unite(gathered, gathered, slot);
+      this.freeSlots.push(slot);
+    }
+  }
+
+  /** Nothing else needs `second`. So if it is an intersection that was just made, it need not be written out. */
+  private unite(target: number, first: number, second: number): void {
+    const last = this.instructions.at(-1);
+    if (last?.action !== 'and' || last.target !== second) return this.emit('or', target, first, second);
+    this.instructions.pop();
+    this.emit('orBoth', target, first, last.first, last.second);
   }
 
   private release(step: Step): void {
@@ -92,7 +134,7 @@ export class TileAssembler {
     else this.instructions.push({ action: 'count', first, cells: [{ output, second }] });
   }
 
-  private emit(action: Move['action'], target: number, first: number, second = first): void {
-    this.instructions.push({ action, target, first, second });
+  private emit(action: Move['action'], target: number, first: number, second = first, third = first): void {
+    this.instructions.push({ action, target, first, second, third });
   }
 }

@@ -4,7 +4,7 @@ import { lookUp } from './columns';
 import { countIntersections, roomForList } from './intersections';
 import { BLOCK_BYTES, kernels, workspace } from './kernels';
 import type { Plan, Tables } from './plan';
-import { type Instruction, TileAssembler } from './tile-assembler';
+import { type Instruction, isWide, TileAssembler } from './tile-assembler';
 
 // A tile is small enough that its working set stays in the processor's cache, and that the event
 // loop soon gets its turn again.
@@ -42,6 +42,7 @@ export class TileProgram {
 
   static async of(plan: Plan, copiedOutputs: number, signal: AbortSignal): Promise<TileProgram> {
     const assembler = new TileAssembler(plan, copiedOutputs);
+    await forEachInTurns(plan.operations.filter(isWide), signal, (step) => assembler.expect(step));
     await forEachInTurns(plan.steps, signal, (step) => assembler.add(step));
     return new TileProgram(assembler.instructions, assembler.slotCount);
   }
@@ -70,7 +71,7 @@ export class TileProgram {
         lookUp(instruction.digits.map(slotAt), tables.get(instruction.step)!, slotAt(instruction.target));
         continue;
       }
-      const { action, target, first, second } = instruction;
+      const { action, target, first, second, third } = instruction;
       if (action === 'load') {
         const part = slices[first]!.subarray(start, start + bytes);
         memory.set(part, target * length);
@@ -78,6 +79,8 @@ export class TileProgram {
       } else if (action === 'copy') {
         const copy = copies[target]!;
         copy.set(memory.subarray(first * length, first * length + Math.min(bytes, copy.length)));
+      } else if (action === 'orBoth') {
+        kernels.orBoth(target * length, first * length, second * length, third * length, length);
       } else {
         kernels[action](target * length, first * length, second * length, length);
       }
