@@ -67,7 +67,7 @@ export class Warned {
     type: [String],
     required: false,
     description:
-      'The events, properties, traits, values and times of the question that have no data. Absent if there are none.',
+      'The events, properties, traits, values and times of the question that have no data, and what else may make the answer mislead. Absent if there are none.',
     example: ['The event "purchse" has no data; did you mean "purchase"?'],
   })
   warnings?: string[];

@@ -37,6 +37,8 @@ export const LIMITS = {
   funnelSteps: 10,
   /** With `attempts=any` or `timing`: the days that all attempts have for their later steps, together. */
   attemptDays: 40_000,
+  /** The same, over all groups of `byProperty`. */
+  groupAttemptDays: 80_000,
   /** How many days, weeks or months after their entry users can be followed. */
   daysAfter: 366,
   experimentArms: 50,

@@ -72,6 +72,14 @@ it('all attempts of a funnel may have 40,000 days', async () => {
   const leaf = (days) => ({ funnel: steps, within, from: lastDays(days), attempts: 'any' });
   const segment = (days) => countSegment({ or: [leaf(100), leaf(days)] });
   expect(await atEdge(100, segment, ...words)).toEqual({ count: 1 });
+
+  const byProperty = funnel({
+    attempts: 'any',
+    byProperty: 'size',
+    where: { size: idsFrom(1, 9) },
+    groups: 3,
+  });
+  expect((await atEdge(100, byProperty, '4 groups', '80,000', 'fewer groups')).breakdown).toEqual([]);
 });
 
 it('users may be followed for 366 days or periods', async () => {

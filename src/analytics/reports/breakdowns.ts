@@ -77,18 +77,20 @@ export class Breakdowns {
     { counter, filtered, groups, signal }: Grouping,
   ): Promise<BrokenDown<Lists>> {
     checkSize(report, Math.min(groups, values.length) + 1, 'other');
-    let own: Omit<Counted<Lists>, 'audience' | 'counts'>[] = await flatMapInTurns(values, (value) => [
+    checkAttempts(report, Math.min(groups + 1, values.length));
+    let shown = values;
+    if (values.length > groups) {
+      // The rest of these reports is let go, since a hundred of them could fill the memory.
+      const audiences = await flatMapInTurns(values, (value) => [define({ name, values: [value] }).audience]);
+      const sizes = await counter.count(filtered(audiences));
+      const ranked = values.map((value, index) => ({ value, audience: sizes[index]! })).sort(byRank);
+      shown = ranked.slice(0, groups).map(({ value }) => value);
+    }
+    const own: Omit<Counted<Lists>, 'audience' | 'counts'>[] = await flatMapInTurns(shown, (value) => [
       { kind: 'value' as const, value, report: define({ name, values: [value] }) },
     ]);
-    if (own.length > groups) {
-      const audiences = await counter.count(filtered(own.map((group) => group.report.audience)));
-      const ranked = own.map((group, index) => ({ ...group, audience: audiences[index]! })).sort(byRank);
-      const others = ranked.slice(groups).map(({ value }) => value!);
-      own = [
-        ...ranked.slice(0, groups),
-        { kind: 'other', value: null, report: define({ name, values: others }) },
-      ];
-    }
+    const others = values.filter((value) => !shown.includes(value));
+    if (others.length > 0) own.push({ kind: 'other', value: null, report: define({ name, values: others }) });
     signal?.throwIfAborted();
     const inGroups = own.flatMap((group) => [group.report.audience, ...group.report.sets]);
     const all = await counter.count(filtered([...inGroups, ...report.sets]));
@@ -169,6 +171,15 @@ export function checkPropertyDays(report: { subjects: Subject[] }, { values }: W
   throw new InputError(
     `from and to give ${grouped(days)} days over the property's ${values.length} values; ` +
       `the limit is ${grouped(LIMITS.propertyDays)}. Name fewer values in where, or shorten the range`,
+  );
+}
+
+/** Unlike a trait's groups, those of a property each follow attempts of their own. */
+function checkAttempts({ attemptDays = 0 }: { attemptDays?: number }, groups: number): void {
+  if (attemptDays * groups <= LIMITS.groupAttemptDays) return;
+  throw new InputError(
+    `byProperty gives ${groups} groups, whose attempts have ${grouped(attemptDays * groups)} days together; the limit is ` +
+      `${grouped(LIMITS.groupAttemptDays)}. Ask for fewer groups, or shorten the range or within`,
   );
 }
 

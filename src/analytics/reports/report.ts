@@ -28,6 +28,8 @@ export interface Outline<Head, Lists> {
 /** A report whose lists come from one count of each set. A breakdown repeats them for each group. */
 export interface Report<Head, Lists> extends Outline<Head, Lists> {
   listsOf: (countOf: CountOf) => Lists;
+  /** For a funnel that follows each attempt by itself: how many days that takes. */
+  attemptDays?: number;
 }
 
 /** A report that counts its sets for each value of a trait, and sets the values side by side. */

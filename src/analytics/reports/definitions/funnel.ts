@@ -32,7 +32,8 @@ export function funnelReport(
   const { steps, within = DEFAULT_FUNNEL_DAYS, attempts, timing = false } = input;
   const range = resolveReportRange(input, today);
   const funnel = { steps, range, within, attempts, where };
-  checkSize(funnel, timing);
+  const attemptDays = timing || attempts === 'any' ? attemptDaysOf(funnel) : 0;
+  checkSize(funnel, attemptDays);
   const { reached, converted } = timing ? timed(funnel) : { reached: usersOfSteps(funnel) };
   const partial = range.to + within - 1 >= today;
   return {
@@ -41,6 +42,7 @@ export function funnelReport(
     subjects: subjectsOfFunnel(funnel),
     audience: reached[0]!,
     sets: [...reached, ...(converted ?? [])],
+    attemptDays,
     listsOf: (countOf) => ({
       steps: steps.map((event, index) => ({ event, count: countOf(reached[index]!) })),
       ...(converted && { daysToConvert: converted.map((users, days) => ({ days, count: countOf(users) })) }),
@@ -62,16 +64,16 @@ function timed(funnel: Funnel): FunnelSets {
   };
 }
 
-function checkSize(funnel: Funnel, timing: boolean): void {
+function checkSize(funnel: Funnel, attemptDays: number): void {
   const days = sumOf(daysOfSteps(funnel).map(({ range }) => lengthOf(range)));
   if (days > LIMITS.segmentDays) {
     throw new InputError(
       `from, to and within give ${grouped(days)} days over all steps; the limit is ${grouped(LIMITS.segmentDays)}`,
     );
   }
-  if ((timing || funnel.attempts === 'any') && attemptDaysOf(funnel) > LIMITS.attemptDays) {
+  if (attemptDays > LIMITS.attemptDays) {
     throw new InputError(
-      `The range's days, times within, times the steps after the first, are ${grouped(attemptDaysOf(funnel))}; ` +
+      `The range's days, times within, times the steps after the first, are ${grouped(attemptDays)}; ` +
         `with attempts=any or timing the limit is ${grouped(LIMITS.attemptDays)}. Shorten the range or within`,
     );
   }
