@@ -26,7 +26,8 @@ const QUESTIONS = [
   ['retention', {}],
   ['retention', { cohort: 'active' }],
   ['retention', { mode: 'onOrAfter' }],
-  ['retention', { returnEvent: 'buy', periods: 9 }],
+  ['retention', { returnEvent: 'buy', by: 'plan' }],
+  ['retention', { periods: 9 }],
   ['retention', { filter: JSON.stringify({ not: PRO }) }],
   ['retention', { by: 'plan' }],
   ['stickiness', {}],
@@ -66,6 +67,8 @@ describe.each([
       Promise.all(keys.map((key) => client.set(key, noise(key + bytes, bytes))));
     for (const change of [
       () => recordToday('third'),
+      () => unkept.record(someUsers('viewers', 0.1)),
+      () => unkept.record(someUsers('buyers', 0.1), TODAY, 'buy'),
       () => client.setbit(keys[0], someUsers('third', 0.2)[0], 0),
       () => replaceToday(125_000),
       () => replaceToday(7),
@@ -86,29 +89,48 @@ describe.each([
   });
 });
 
-it('counts right when today is replaced halfway through a kept report, and afterwards', async () => {
-  const tap = await Tap.before(fixture.redis);
-  const service = await fixture.start({ REDIS_URL: tap.url });
-  for (const day of DAYS.slice(0, -1)) await service.record([1, 2, 3, 7_999_999], day);
-  const everyDay = async () => (await service.report('stickiness', { from: DAYS[0] })).buckets.at(-1).count;
-  for (const id of [7_999_999, 1]) {
-    await service.record([id]);
-    await everyDay();
-  }
-  await service.record([2]);
+describe('a kept report that has counted the start of today', () => {
+  let tap, service;
+  const ask = (signal?) =>
+    service.send('GET', '/v1/reports/stickiness', { query: { from: DAYS[0] }, signal });
+  const everyDay = async () => bodyOf(await ask()).buckets.at(-1).count;
+  const halfway = { before: /^getrange/, nth: 5 };
 
-  // By then it has counted user 2. The shorter key has users 1, 2 and 3.
-  const fault = () => fixture.redis.client.set(dayKeyOf(TODAY), Buffer.of(0b0111_0000));
-  expect(await tap.strike({ before: /^getrange/, nth: 5, work: everyDay, fault })).toBe(3);
-  await service.record([7_999_999]);
-  expect(await everyDay()).toBe(4);
+  beforeEach(async () => {
+    tap = await Tap.before(fixture.redis);
+    service = await fixture.start({ REDIS_URL: tap.url });
+    for (const day of DAYS.slice(0, -1)) await service.record([1, 2, 3, 7_999_999], day);
+    for (const id of [7_999_999, 1]) {
+      await service.record([id]);
+      await everyDay();
+    }
+    await service.record([2]);
+  });
+
+  it('starts again if today is replaced by a shorter key', async () => {
+    // It has users 1, 2 and 3.
+    const fault = () => fixture.redis.client.set(dayKeyOf(TODAY), Buffer.of(0b0111_0000));
+    expect(await tap.strike({ ...halfway, work: everyDay, fault })).toBe(3);
+    await service.record([7_999_999]);
+    expect(await everyDay()).toBe(4);
+  });
+
+  it('loses no visit for the next caller if its own leaves', async () => {
+    const caller = new AbortController();
+    const fault = async () => {
+      caller.abort();
+      await service.ask('/health/live');
+    };
+    await tap.strike({ ...halfway, work: () => ask(caller.signal).catch(() => 'left'), fault });
+    expect(await everyDay()).toBe(3);
+  });
 });
 
-it('gives each of many equal questions amid visits the visit that came before it', async () => {
+it('gives each of many equal counts amid visits the visit that came before it', async () => {
   const service = await fixture.start();
   const users = range(60).map((index) => index * 100_003);
-  for (const day of DAYS.slice(0, -1)) await service.record(users, day);
-  const everyDay = async () => (await service.report('stickiness', { from: DAYS[0] })).buckets.at(-1).count;
+  for (const day of DAYS.slice(1, -1)) await service.record(users, day);
+  const count = () => service.count({ from: shift(TODAY, -29), minDays: DAYS.length - 1 });
   const [waiting, lags] = [users.toReversed(), []];
   let recorded = 0;
   await Promise.all(
@@ -116,11 +138,11 @@ it('gives each of many equal questions amid visits the visit that came before it
       while (waiting.length > 0) {
         await service.record([waiting.pop()]);
         const least = ++recorded;
-        lags.push(Math.max(0, least - (await everyDay())));
+        lags.push(Math.max(0, least - (await count())));
       }
     }),
   );
 
   expect(lags).toEqual(users.map(() => 0));
-  expect(await everyDay()).toBe(60);
+  expect(await count()).toBe(60);
 });
