@@ -16,13 +16,14 @@ import type { LifecycleLists, PeriodQuery, ReportRange } from '../report.dto';
 
 type Lifecycle = Record<'new' | 'returning' | 'resurrected' | 'dormant', UserSet>;
 
-/** Splits a period's users by what they did before it. */
+/** Splits a period's users by what they did before it. `everBefore` includes `previous`. */
 function lifecycleOf(current: UserSet, previous: UserSet, everBefore: UserSet): Lifecycle {
+  const back = and(current, everBefore);
   return {
     new: minus(current, everBefore),
-    returning: and(current, previous),
-    resurrected: minus(and(current, everBefore), previous),
-    dormant: minus(previous, current),
+    returning: and(back, previous),
+    resurrected: minus(back, previous),
+    dormant: minus(previous, back),
   };
 }
 
