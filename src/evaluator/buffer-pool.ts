@@ -1,5 +1,5 @@
-/** Holds two rounds of slices of up to 512 keys. Larger work gets a buffer of its own. */
-const REUSED_BYTES = 4 * 1024 * 1024;
+/** Holds two rounds of slices of up to 1,024 keys. Larger work gets a buffer of its own. */
+const REUSED_BYTES = 8 * 1024 * 1024;
 
 /** Lends memory that holds whatever its last user left. New buffers for each shard would keep the garbage collector busy. */
 export class BufferPool {

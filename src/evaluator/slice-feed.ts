@@ -4,8 +4,8 @@ import { SliceReader, type SliceRequest } from '../redis/slices';
 import { BufferPool } from './buffer-pool';
 import { type Source, SourceLostError, type SourceReader } from './plan';
 
-/** One round's slices, of all keys together. */
-const ROUND_BYTES = 1024 * 1024;
+/** One round's slices, of all keys together. With less, the many short replies take longer. */
+const ROUND_BYTES = 4 * 1024 * 1024;
 const MIN_SLICE_BYTES = 4096;
 const MAX_SLICE_BYTES = 128 * 1024;
 
