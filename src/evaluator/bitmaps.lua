@@ -1,5 +1,5 @@
--- Before Redis 8.2, BITOP goes byte by byte with more sources than this.
-local MAX_FAST_SOURCES = 16
+-- BITOP slows down with more sources than this. Before Redis 8.2, it goes byte by byte with more than 16.
+local MAX_FAST_SOURCES = 9
 
 -- Sets `target` to the AND, OR or XOR of `bitmaps`, of which it must not be one. With `ttl`, in
 -- milliseconds, it expires.
@@ -52,42 +52,56 @@ local function scan(key, from_bit, limit)
 end
 
 --script evaluate flags=allow-oom
--- Runs a plan, without a trace in the append-only file or on replicas.
--- keys.steps: the sources, then a scratch key for each operation. keys.spare: one more, if there is any operation.
+-- Runs a plan or a part of one, without a trace in the append-only file. Replicas get no bitmap.
+-- keys.steps: the keys that are given, then a scratch key for each operation. keys.spare: one more, if there is any operation.
 -- args.plan: JSON, which names keys by their position among the steps:
---   bytes       the least length of each source
---   operations  [operator, inputs] for each scratch key
---   outputs     the keys that hold the results
---   want        "counts", "bits" (with fromBit and limit), or "key" to leave the output in Redis
---   ttl         milliseconds after which scratch expires
--- Returns the counts, the stretches or nothing; nil if a source has become shorter.
+--   bytes     the least length of each given key
+--   commands  [operator, key, inputs], ["output", key] or ["drop", key]
+--   want      of each output: its "count", its "bits" (with fromBit and limit), or the name of its "key"
+--   ttl       milliseconds after which scratch expires
+-- Returns what is wanted of each output; nil if a given key has become shorter.
 local plan = cjson.decode(args.plan)
 for index, bytes in ipairs(plan.bytes) do
   if redis.call('STRLEN', keys.steps[index]) < bytes then return nil end
 end
 
-redis.set_repl(redis.REPL_NONE)
-for index, operation in ipairs(plan.operations) do
-  local operator, inputs, target = operation[1], {}, keys.steps[#plan.bytes + index]
-  for position, input in ipairs(operation[2]) do inputs[position] = keys.steps[input] end
-  if operator == 'MINUS' then
-    fold('AND', keys.spare, inputs, plan.ttl)
-    fold('XOR', target, { inputs[1], keys.spare }, plan.ttl)
+-- Redis has DIFF from 8.2 on. Valkey lacks it, and gives its version here as 7.2.4.
+local HAS_DIFF = redis.REDIS_VERSION_NUM >= 0x080200
+
+local function subtract(target, kept, removed)
+  local first, second = redis.call('STRLEN', kept), redis.call('STRLEN', removed)
+  -- Like any BITOP, it is fast only up to its shorter source.
+  if HAS_DIFF and math.abs(first - second) <= first / 4 + 1024 then
+    redis.call('BITOP', 'DIFF', target, kept, removed)
+    redis.call('PEXPIRE', target, plan.ttl)
   else
-    fold(operator, target, inputs, plan.ttl)
+    fold('AND', keys.spare, { kept, removed }, plan.ttl)
+    fold('XOR', target, { kept, keys.spare }, plan.ttl)
+    redis.call('DEL', keys.spare)
   end
 end
 
+local function output(key)
+  if plan.want == 'count' then return redis.call('BITCOUNT', key) end
+  return plan.want == 'bits' and scan(key, plan.fromBit, plan.limit) or key
+end
+
 local reply = {}
-if plan.want == 'counts' then
-  for index, output in ipairs(plan.outputs) do reply[index] = redis.call('BITCOUNT', keys.steps[output]) end
-elseif plan.want == 'bits' then
-  reply = scan(keys.steps[plan.outputs[1]], plan.fromBit, plan.limit)
+for _, command in ipairs(plan.commands) do
+  local action, key, inputs = command[1], keys.steps[command[2]], {}
+  for index, position in ipairs(command[3] or {}) do inputs[index] = keys.steps[position] end
+  -- A full sync may have copied an earlier script's scratch to a replica.
+  redis.set_repl(action == 'drop' and command[2] <= #plan.bytes and redis.REPL_REPLICA or redis.REPL_NONE)
+  if action == 'output' then
+    reply[#reply + 1] = output(key)
+  elseif action == 'drop' then
+    redis.call('DEL', key)
+  elseif action == 'MINUS' then
+    subtract(key, inputs[1], inputs[2])
+  else
+    fold(action, key, inputs, plan.ttl)
+  end
 end
-for index = #plan.bytes + 1, #keys.steps do
-  if plan.want ~= 'key' or index ~= plan.outputs[1] then redis.call('DEL', keys.steps[index]) end
-end
-if keys.spare then redis.call('DEL', keys.spare) end
 return reply
 
 --script probe flags=no-writes

@@ -2,6 +2,7 @@ import { Injectable } from '@nestjs/common';
 import type { UserSet } from '../sets/user-set';
 import { collectBits, type Stretch, wholeWords } from './bits';
 import { type Bindings, compile, type Output } from './compile';
+import { differencesOf } from './differences';
 import { Plan, type ScratchSpace, type Step } from './plan';
 import { ProbeRunner } from './probe-runner';
 import { ScriptRunner } from './script-runner';
@@ -17,14 +18,19 @@ const distinctOf = (outputs: readonly Output[]): Step[] =>
   [...new Set(outputs)].filter((output) => output !== undefined);
 
 /** Gives each output the result of its step, or `empty` if it has none. */
-function spread<Result>(outputs: Output[], steps: Step[], results: Result[], empty: Result): Result[] {
+function spread<Result>(
+  outputs: Output[],
+  steps: readonly Step[],
+  results: Result[],
+  empty: Result,
+): Result[] {
   const resultOf = new Map(steps.map((step, index) => [step, results[index]!]));
   return outputs.map((output) => (output ? resultOf.get(output)! : empty));
 }
 
 /**
- * Evaluates sets within one shard. A short plan runs inside Redis as one script; a long one is
- * streamed. Either way each bit is read once, so a visit meanwhile cannot corrupt a result.
+ * Evaluates sets within one shard. A plan runs inside Redis as short scripts or is streamed, whichever is
+ * quicker. Either way each bit is read once, so a visit meanwhile cannot corrupt a result.
  */
 @Injectable()
 export class Evaluator {
@@ -36,8 +42,16 @@ export class Evaluator {
 
   async count(sets: readonly UserSet[], scope: Scope): Promise<number[]> {
     const outputs = await compile(sets, scope);
-    const steps = distinctOf(outputs);
-    return spread(outputs, steps, await this.countSteps(steps, scope), 0);
+    const plan = await Plan.of(distinctOf(outputs), scope.signal);
+    const differences = await differencesOf(plan, scope.signal);
+    if (!differences.some(({ part }) => part))
+      return spread(outputs, plan.outputs, await this.countPlan(plan, scope), 0);
+
+    const terms = distinctOf(differences.flatMap(({ whole, part }) => [whole, part]));
+    const counts = await this.countSteps(terms, scope);
+    const sizeOf = new Map<Output, number>(terms.map((term, index) => [term, counts[index]!]));
+    const sizes = differences.map(({ whole, part }) => sizeOf.get(whole)! - (sizeOf.get(part) ?? 0));
+    return spread(outputs, plan.outputs, sizes, 0);
   }
 
   /** Counts some sets and fetches the bitmaps of others, in one pass over their sources. */
@@ -72,7 +86,8 @@ export class Evaluator {
     const [output] = await compile([set], scope);
     if (!output) return [];
     const plan = await Plan.of([output], signal);
-    if (this.scripts.isShort(plan)) return this.scripts.list(plan, shard, fromBit, limit);
+    const series = await this.scripts.seriesIfShort(plan, signal);
+    if (series) return this.scripts.list(series, shard, signal, { fromBit, limit });
 
     const found: number[] = [];
     for await (const [stretch] of this.streaming.stretches(plan, shard, fromBit >>> 3, signal)) {
@@ -105,10 +120,16 @@ export class Evaluator {
   }
 
   private async countSteps(outputs: Step[], scope: Scope): Promise<number[]> {
+    return this.countPlan(await Plan.of(outputs, scope.signal), scope);
+  }
+
+  private async countPlan(whole: Plan, scope: Scope): Promise<number[]> {
+    const { outputs } = whole;
     scope.signal.throwIfAborted();
     if (outputs.length === 0) return [];
-    const plan = await uniteVirtual(await Plan.of(outputs, scope.signal), scope.signal);
-    if (this.scripts.isShort(plan)) return this.scripts.count(plan, scope.shard);
+    const plan = await uniteVirtual(whole, scope.signal);
+    const series = await this.scripts.seriesIfQuicker(plan, scope.signal);
+    if (series) return this.scripts.count(series, scope.shard, scope.signal);
     const counts = await countVirtual(plan, scope.signal);
     if (counts.size > 0) {
       const others = outputs.filter((output) => !counts.has(output));

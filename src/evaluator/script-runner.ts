@@ -1,9 +1,19 @@
 import { Injectable } from '@nestjs/common';
-import { RedisConnection } from '../redis/connection';
+import { infoOfMasters, RedisConnection } from '../redis/connection';
 import { WritesRefusedError } from '../redis/redis-errors';
-import { loadScripts } from '../redis/script';
+import { loadScripts, type ScriptInput } from '../redis/script';
 import { bitsOfScan, type ScanReply } from './bits';
+import {
+  CAUTIOUS,
+  type Costs,
+  costsOf,
+  estimate,
+  isShort,
+  MAX_SCRATCH_BYTES,
+  SCRIPT_WORK_BYTES,
+} from './costs';
 import { type Plan, type Read, type ScratchSpace, SourceLostError, type Step } from './plan';
+import { type Command, ScriptSeries } from './script-series';
 import lua from './bitmaps.lua';
 
 const SCRIPTS = loadScripts<{ evaluate: unknown[] | null }>(lua);
@@ -11,70 +21,155 @@ const SCRIPTS = loadScripts<{ evaluate: unknown[] | null }>(lua);
 /** Longer than any query may run. */
 export const SCRATCH_TTL_MS = 60_000;
 
-// Work is measured in bytes that BITOP reads. Redis gets through this many in a few milliseconds.
-export const SCRIPT_WORK_BYTES = 64 * 1024 * 1024;
-export const KEY_WORK_BYTES = 40_000;
-const BITCOUNT_WORK_FACTOR = 3;
+const OPERATORS = new Set(['and', 'or', 'xor', 'minus']);
 
-type Want = { want: 'counts' | 'key' } | { want: 'bits'; fromBit: number; limit: number };
+/** A script's copies come on top of its share of the plan. */
+const LONGEST_SCRIPT_WORK = 1.5 * SCRIPT_WORK_BYTES;
 
-/** Runs a plan inside Redis with BITOP, as one script. */
+type Want = { want: 'count' | 'key' } | { want: 'bits'; fromBit: number; limit: number };
+
+/** Runs a plan inside Redis with BITOP, as one short script after another. */
 @Injectable()
 export class ScriptRunner {
+  private known?: { costs: Costs; interruptions: number };
+
   constructor(private readonly redis: RedisConnection) {}
 
-  /** Whether the script would be short enough not to hold up Redis's other clients. */
-  isShort({ reads, operations, outputs }: Plan): boolean {
-    if (!this.redis.takesWrites || reads.some(({ isVirtual }) => isVirtual)) return false;
-    let work = 0;
-    for (const { operator, inputs, bytes } of operations) {
-      if (operator === 'lookup') return false;
-      work += (operator === 'minus' ? 2 : 1) * (inputs.length + 1) * (bytes + KEY_WORK_BYTES);
-    }
-    for (const { bytes } of outputs) work += BITCOUNT_WORK_FACTOR * bytes + KEY_WORK_BYTES;
-    return work <= SCRIPT_WORK_BYTES || (operations.length === 0 && outputs.length === 1);
+  /** The scripts of a plan that takes Redis a few milliseconds in all. */
+  async seriesIfShort(plan: Plan, signal: AbortSignal): Promise<ScriptSeries | undefined> {
+    return isShort(plan) && this.canRun(plan) ? ScriptSeries.of(plan, CAUTIOUS, signal) : undefined;
   }
 
-  async count(plan: Plan, shard: ScratchSpace): Promise<number[]> {
-    return (await this.run(plan, shard.scratch(), { want: 'counts' })) as number[];
+  /** The scripts of any plan that Redis counts sooner than it could be streamed. */
+  async seriesIfQuicker(plan: Plan, signal: AbortSignal): Promise<ScriptSeries | undefined> {
+    if (!this.canRun(plan)) return undefined;
+    if (isShort(plan)) return ScriptSeries.of(plan, CAUTIOUS, signal);
+    const costs = await this.costs();
+    const { inRedis, streamed } = await estimate(plan, costs, signal);
+    if (inRedis > streamed) return undefined;
+    const series = await ScriptSeries.of(plan, costs, signal);
+    const isBounded = series.peakBytes <= MAX_SCRATCH_BYTES && series.longestWork <= LONGEST_SCRIPT_WORK;
+    return isBounded && series.work <= streamed ? series : undefined;
   }
 
-  async list(plan: Plan, shard: ScratchSpace, fromBit: number, limit: number): Promise<number[]> {
-    const reply = await this.run(plan, shard.scratch(), { want: 'bits', fromBit, limit });
+  async count(series: ScriptSeries, shard: ScratchSpace, signal: AbortSignal): Promise<number[]> {
+    return (await this.run(series, shard, signal, { want: 'count' })) as number[];
+  }
+
+  async list(
+    series: ScriptSeries,
+    shard: ScratchSpace,
+    signal: AbortSignal,
+    { fromBit, limit }: { fromBit: number; limit: number },
+  ): Promise<number[]> {
+    const [reply] = await this.run(series, shard, signal, { want: 'bits', fromBit, limit });
     return bitsOfScan(reply as ScanReply, fromBit, limit);
   }
 
-  /** Leaves the result of the plan's last operation in a new scratch key. */
-  async store(plan: Plan, shard: ScratchSpace): Promise<Read> {
-    const scratch = shard.scratch();
-    await this.run(plan, scratch, { want: 'key' });
-    return {
-      operator: 'read',
-      key: `${scratch}:${plan.operations.length - 1}`,
-      bytes: plan.outputs[0]!.bytes,
-    };
+  /** Leaves the result of a plan's one operation in a new scratch key, which the caller must drop. */
+  async store(plan: Plan, shard: ScratchSpace, signal: AbortSignal): Promise<Read> {
+    const series = await ScriptSeries.of(plan, CAUTIOUS, signal);
+    // The result is the last to be dropped.
+    series.scripts.at(-1)!.pop();
+    const [key] = await this.run(series, shard, signal, { want: 'key' });
+    return { operator: 'read', key: String(key), bytes: plan.outputs[0]!.bytes };
   }
 
-  private async run({ reads, operations, outputs }: Plan, scratch: string, want: Want): Promise<unknown[]> {
-    const positions = new Map<Step, number>(
-      [...reads, ...operations].map((step, index) => [step, index + 1]),
+  /**
+   * This DEL goes to the replicas too, since a full sync may have copied the keys to them. Nothing waits
+   * for it: they expire if it fails, and a frozen Redis would hold up the query for a second timeout.
+   */
+  drop(keys: string[]): void {
+    if (keys.length > 0) void this.redis.run((client) => client.del(keys)).catch(() => undefined);
+  }
+
+  private canRun({ reads, operations }: Plan): boolean {
+    return (
+      this.redis.takesWrites &&
+      !reads.some(({ isVirtual }) => isVirtual) &&
+      operations.every(({ operator }) => OPERATORS.has(operator))
     );
-    const positionOf = (step: Step): number => positions.get(step)!;
-    const steps = [...reads.map(({ key }) => key), ...operations.map((_, index) => `${scratch}:${index}`)];
-    // A key that does not exist would make the script fail while its Cluster slot migrates.
-    const keys = { steps, spare: operations.length > 0 ? scratch : undefined };
-    const plan = JSON.stringify({
-      ...want,
-      bytes: reads.map(({ bytes }) => bytes),
-      operations: operations.map(({ operator, inputs }) => [operator.toUpperCase(), inputs.map(positionOf)]),
-      outputs: outputs.map(positionOf),
-      ttl: SCRATCH_TTL_MS,
-    });
-    const reply = await this.redis.binaryScript(SCRIPTS.evaluate, keys, { plan }).catch((error: unknown) => {
+  }
+
+  /** Asked again after a failover. They decide no command: each script finds out what its own server has. */
+  private async costs(): Promise<Costs> {
+    const { interruptions, isWhole } = this.redis;
+    if (this.known?.interruptions !== interruptions && isWhole) {
+      this.known = { costs: costsOf(await infoOfMasters(this.redis, 'server')), interruptions };
+    }
+    return this.known?.costs ?? CAUTIOUS;
+  }
+
+  /** Returns what was wanted of each output. */
+  private async run(
+    { scripts }: ScriptSeries,
+    shard: ScratchSpace,
+    signal: AbortSignal,
+    want: Want,
+  ): Promise<unknown[]> {
+    const scratch = new ScratchKeys(shard.scratch());
+    const results: unknown[] = [];
+    let held: string[] = [];
+    try {
+      for (const commands of scripts) {
+        signal.throwIfAborted();
+        const { keys, args } = inputOf(commands, scratch, want);
+        const reply = await this.redis.binaryScript(SCRIPTS.evaluate, keys, args);
+        if (reply === null) throw new SourceLostError();
+        held = scratch.held;
+        const outputs = commands.filter((command) => command.action === 'output');
+        outputs.forEach(({ position }, index) => (results[position] = reply[index]));
+      }
+      return results;
+    } catch (error) {
+      this.drop(held);
       // The query starts again, and then does without scripts.
       throw error instanceof WritesRefusedError ? new SourceLostError() : error;
-    });
-    if (reply === null) throw new SourceLostError();
-    return reply;
+    }
   }
+}
+
+/** Names the key of each step. No name is written twice, and its length is known, so its loss is always noticed. */
+class ScratchKeys {
+  private readonly names = new Map<Step, string>();
+  private count = 0;
+
+  constructor(readonly prefix: string) {}
+
+  get held(): string[] {
+    return [...this.names.values()];
+  }
+
+  keyOf(step: Step): string {
+    if (step.operator === 'read') return step.key;
+    if (!this.names.has(step)) this.names.set(step, `${this.prefix}:${this.count++}`);
+    return this.names.get(step)!;
+  }
+
+  forget(step: Step): void {
+    this.names.delete(step);
+  }
+}
+
+/** What bitmaps.lua's `evaluate` takes. */
+function inputOf(commands: readonly Command[], scratch: ScratchKeys, want: Want): Required<ScriptInput> {
+  const computed = new Set<Step>(commands.flatMap(({ action, step }) => (action === 'compute' ? step : [])));
+  const named = commands.flatMap((command) => (command.action === 'compute' ? command.inputs : command.step));
+  const given = [...new Set(named)].filter((step) => !computed.has(step));
+  const positions = new Map([...given, ...computed].map((step, index) => [step, index + 1]));
+  const positionOf = (step: Step): number => positions.get(step)!;
+  const steps = [...positions.keys()].map((step) => scratch.keyOf(step));
+  for (const { action, step } of commands) if (action === 'drop') scratch.forget(step);
+  const plan = JSON.stringify({
+    ...want,
+    bytes: given.map(({ bytes }) => bytes),
+    commands: commands.map((command) =>
+      command.action === 'compute'
+        ? [command.step.operator.toUpperCase(), positionOf(command.step), command.inputs.map(positionOf)]
+        : [command.action, positionOf(command.step)],
+    ),
+    ttl: SCRATCH_TTL_MS,
+  });
+  // A key that does not exist would make the script fail while its Cluster slot migrates.
+  return { keys: { steps, spare: computed.size > 0 ? scratch.prefix : undefined }, args: { plan } };
 }

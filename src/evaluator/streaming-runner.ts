@@ -18,7 +18,7 @@ interface Tile {
   bytes: number;
 }
 
-/** Runs a plan that is too long for one script: fetches its keys slice by slice and computes here. */
+/** Runs a plan outside Redis: fetches its keys slice by slice and computes here. */
 @Injectable()
 export class StreamingRunner {
   private readonly buffers = new BufferPool();

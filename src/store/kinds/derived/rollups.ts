@@ -1,6 +1,6 @@
 import { type Day, daysOf } from '../../../calendar/day';
 import { bitsOfScan, type ScanReply } from '../../../evaluator/bits';
-import { SCRIPT_WORK_BYTES } from '../../../evaluator/script-runner';
+import { SCRIPT_WORK_BYTES } from '../../../evaluator/costs';
 import { chunksOf, sumOf } from '../../../lists';
 import { loadScripts, type ScriptArgs, type ScriptInput, type ScriptKeys } from '../../../redis/script';
 import { AGAIN } from '../../../retry';
