@@ -4,16 +4,19 @@ import { once } from 'node:events';
 import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { join, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { Redis } from 'ioredis';
 import which from 'which';
+import { ensureServer } from '../../scripts/servers.mjs';
 import { Api } from './api.mjs';
 
-const MAIN = fileURLToPath(new URL('../../dist/main.js', import.meta.url));
+const THIS_BUILD = fileURLToPath(new URL('../..', import.meta.url));
 const PEAK_MEMORY_HOOK = new URL('peak-memory.mjs', import.meta.url).href;
-export const REDIS_SERVER = which.sync('redis-server', { nothrow: true }) ?? which.sync('valkey-server');
+export const REDIS_SERVER = process.env.BENCH_SERVER
+  ? ensureServer(process.env.BENCH_SERVER)
+  : (which.sync('redis-server', { nothrow: true }) ?? which.sync('valkey-server'));
 
 async function freePort() {
   const server = createServer().listen(0, '127.0.0.1');
@@ -57,15 +60,19 @@ class Stage {
   }
 
   /** Starts a `rollcall` command. `finished` gives its peak resident memory in bytes. */
-  command(args, settings = {}) {
+  command(args, settings = {}, build = THIS_BUILD) {
     const report = join(this.directory, `peak-${this.#processes.length}`);
     // A kept answer is timed only where a scenario asks for it.
     const usual = { REDIS_URL: this.redisUrl, LOG_LEVEL: 'error', CACHE_MB: 0 };
     const env = { ...usual, PEAK_MEMORY_FILE: report, ...settings };
-    const child = this.#spawn(process.execPath, ['--import', PEAK_MEMORY_HOOK, MAIN, ...args], {
-      env,
-      stdio: ['ignore', 'ignore', 'inherit'],
-    });
+    const child = this.#spawn(
+      process.execPath,
+      ['--import', PEAK_MEMORY_HOOK, resolve(build, 'dist/main.js'), ...args],
+      {
+        env,
+        stdio: ['ignore', 'ignore', 'inherit'],
+      },
+    );
     const finished = async () => {
       const [code] = await child.closed;
       if (code !== 0) throw new Error(`rollcall ${args.join(' ')} ended with ${code}`);
@@ -74,10 +81,10 @@ class Stage {
     return { child, finished };
   }
 
-  /** Starts the service. `stop` gives its peak resident memory in bytes. */
-  async serve(settings = {}) {
+  /** Starts the service of a built checkout. `stop` gives its peak resident memory in bytes. */
+  async serve(settings = {}, build = THIS_BUILD) {
     const port = await freePort();
-    const { child, finished } = this.command(['serve'], { PORT: port, ...settings });
+    const { child, finished } = this.command(['serve'], { PORT: port, ...settings }, build);
     const api = new Api(`http://127.0.0.1:${port}`);
     while (!(await api.get('/health/ready').catch(() => false))) {
       if (child.exitCode !== null) throw new Error('Rollcall did not start');
