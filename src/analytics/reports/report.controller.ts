@@ -3,7 +3,7 @@ import { ClientGone } from '../../operations/http/client-gone.decorator';
 import { Endpoint } from '../../operations/http/endpoint.decorator';
 import { streamed } from '../../operations/http/streamed';
 import { ApiExtraModels, ApiTags, getSchemaPath } from '../../operations/http/swagger';
-import { ExperimentQuery, ExperimentReport, SignalsQuery, SignalsReport } from './goal.dto';
+import { ExperimentQuery, ExperimentReport, SignalsQuery, SignalsReport } from './goals/goal.dto';
 import {
   ActiveQuery,
   ActiveReport,

@@ -15,7 +15,7 @@ import {
 import { FilterInput } from '../filter';
 import { AskedEventInput, PropertyInput, ToInput, TraitInput, UnitInput, Warned } from '../question.dto';
 import type { Attempts } from '../segments/funnel';
-import { AttemptsInput, StepsInput, WeekStartInput, WithinInput } from '../segments/segment.dto';
+import { AttemptsInput, StepsInput, WeekStartInput, WithinInput } from '../segments/leaves.dto';
 import { WhereInput } from '../where';
 
 export const DEFAULT_GROUPS = 10;

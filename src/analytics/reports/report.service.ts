@@ -22,14 +22,14 @@ import { type Subject, Warnings, withWarnings } from '../warnings';
 import { parseWhere } from '../where';
 import { Breakdowns, type BrokenDown, checkPropertyDays, type Counting } from './breakdowns';
 import { activeReport } from './definitions/active';
-import { experimentReport } from './definitions/experiment';
 import { funnelReport } from './definitions/funnel';
 import { hourlyReport } from './definitions/hourly';
 import { lifecycleReport } from './definitions/lifecycle';
 import { retentionReport } from './definitions/retention';
-import { signalsReport } from './definitions/signals';
 import { stickinessReport } from './definitions/stickiness';
-import { ExperimentQuery, type ExperimentReport, SignalsQuery, type SignalsReport } from './goal.dto';
+import { experimentReport } from './goals/experiment';
+import { ExperimentQuery, type ExperimentReport, SignalsQuery, type SignalsReport } from './goals/goal.dto';
+import { signalsReport } from './goals/signals';
 import { listsOf, narrowedEventOf, type Outline, type Report } from './report';
 import {
   ActiveQuery,

@@ -16,7 +16,7 @@ import { NOBODY, type UserSet } from '../../sets/user-set';
 import { TraitCatalog, unlessDeleted } from '../../store';
 import { Turns } from '../../turns';
 import type { Subject } from '../warnings';
-import type { TraitSegment } from './segment.dto';
+import type { TraitSegment } from './leaves.dto';
 
 type Bounds = Pick<TraitSegment, 'gt' | 'gte' | 'lt' | 'lte'>;
 

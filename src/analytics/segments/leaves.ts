@@ -30,7 +30,7 @@ import {
   SegmentEntry,
   Selection,
   TraitSegment,
-} from './segment.dto';
+} from './leaves.dto';
 import { type Defaults, type ResolvedSelection, resolveSelection, usersOfSelection } from './selection';
 
 /** A segment that holds no other. */

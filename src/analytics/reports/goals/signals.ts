@@ -6,16 +6,10 @@ import { and, type Where } from '../../../sets/user-set';
 import { flatMapInTurns } from '../../../turns';
 import { daysAfter, usersAfter } from '../../segments/after';
 import type { Defaults } from '../../segments/selection';
-import {
-  type Signal,
-  SIGNAL_DAYS,
-  type SignalsHead,
-  type SignalsLists,
-  type SignalsQuery,
-} from '../goal.dto';
+import { type Signal, SIGNAL_DAYS, type SignalsHead, type SignalsLists, type SignalsQuery } from './goal.dto';
 import type { Report } from '../report';
-import { differenceOf, rateOf, type Sample } from '../statistics';
-import { lastFinishedDay, outcomeOf, resolveGoalDays } from './goal';
+import { differenceOf, rateOf, type Sample } from './statistics';
+import { lastFinishedDay, outcomeOf, resolveGoalDays } from './outcome';
 
 const DEFAULT_FINISHED_DAYS = 30;
 

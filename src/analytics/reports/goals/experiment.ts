@@ -14,7 +14,7 @@ import {
   type ExperimentLists,
   type ExperimentQuery,
   type GoalHead,
-} from '../goal.dto';
+} from './goal.dto';
 import type { Comparison } from '../report';
 import {
   differenceOf,
@@ -23,8 +23,8 @@ import {
   rateOf,
   significantByHolm,
   wilsonInterval,
-} from '../statistics';
-import { outcomeOf, resolveGoalDays } from './goal';
+} from './statistics';
+import { outcomeOf, resolveGoalDays } from './outcome';
 
 type CountedArm = Entrants & { value: string };
 

@@ -1,5 +1,5 @@
 import { chisquare, normal } from 'jstat';
-import { sumOf } from '../../lists';
+import { sumOf } from '../../../lists';
 
 /** Some users, and how many of them reached a goal. */
 export interface Sample {

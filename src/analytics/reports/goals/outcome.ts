@@ -3,7 +3,7 @@ import { InputError } from '../../../errors';
 import { activeBefore, activeIn, and, minus, NOBODY, or, type UserSet } from '../../../sets/user-set';
 import { daysAfter, type Delay, type Entry, usersAfter } from '../../segments/after';
 import type { Subject } from '../../warnings';
-import type { Entrants, GoalHead } from '../goal.dto';
+import type { Entrants, GoalHead } from './goal.dto';
 import type { CountOf } from '../report';
 
 /** The days after their entry on which users can reach a goal. */

@@ -1,22 +1,22 @@
-import { LIMITS } from '../../config/limits';
-import { ApiProperty, IntersectionType } from '../../operations/api-property';
+import { LIMITS } from '../../../config/limits';
+import { ApiProperty, IntersectionType } from '../../../operations/api-property';
 import {
   clientType,
   CountInput,
   DistanceInput,
   Input,
   RangeEndInput,
-} from '../../operations/input.decorators';
+} from '../../../operations/input.decorators';
 import {
   CountOutput,
   DayOutput,
   FlagOutput,
   ListOutput,
   TextOutput,
-} from '../../operations/output.decorators';
-import { AskedEventInput, NAME, NameInput, TraitInput, Warned } from '../question.dto';
-import { WhereInput } from '../where';
-import { FilteredQuery } from './report.dto';
+} from '../../../operations/output.decorators';
+import { AskedEventInput, NAME, NameInput, TraitInput, Warned } from '../../question.dto';
+import { WhereInput } from '../../where';
+import { FilteredQuery } from '../report.dto';
 
 export const EXPERIMENT_DAYS = { goalFrom: 0, goalTo: 6 };
 export const SIGNAL_DAYS = { earlyDays: 3, goalFrom: 7, goalTo: 13 };
