@@ -47,7 +47,16 @@ export function pValueOfDifference(sample: Sample, base: Sample): number | null 
   if (users === 0 || leastExpected < MIN_EXPECTED_COUNT) return null;
   const pooled = converted / users;
   const deviation = Math.sqrt(pooled * (1 - pooled) * (1 / sample.users + 1 / base.users));
-  return 2 * normal.cdf(-Math.abs(rateOf(sample) - rateOf(base)), 0, deviation);
+  return 2 * normalTail(Math.abs(rateOf(sample) - rateOf(base)) / deviation);
+}
+
+/** The share of a normal distribution that lies more than `z` standard deviations above its mean. */
+function normalTail(z: number): number {
+  if (z < 5) return normal.cdf(-z, 0, 1);
+  // Further out the library loses digits, and from 8.3 it gives 0. Laplace's continued fraction does neither.
+  let fraction = z;
+  for (let term = 20; term > 0; term--) fraction = z + term / fraction;
+  return normal.pdf(z, 0, 1) / fraction;
 }
 
 /**
