@@ -93,6 +93,17 @@ it.each([
   });
 });
 
+it('repeats the last step of a funnel that has every event, and says what a repeat needs', async () => {
+  const steps = ['purchase', 'review', 'view'];
+  const page = await visit({ view: 'funnel', from: '-6d', steps });
+  await button(page, 'Add step').click();
+
+  const repeated = await report('funnel', { steps: [...steps, 'view'], from: '-6d' });
+  await page.getByText('a repeated event must come on a later day').waitFor();
+  const cells = control(await settled(page), 'Funnel').locator('tbody td:nth-of-type(2)');
+  expect(await cells.allTextContents()).toEqual(repeated.steps.map(({ count }) => String(count)));
+});
+
 it("builds a funnel, and lists each step's users and those who dropped off", async () => {
   const page = await visit({ view: 'funnel', from: '-6d' });
   await button(page, 'Add step').click();

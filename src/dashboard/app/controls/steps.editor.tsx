@@ -13,18 +13,20 @@ interface Props {
   onWithin: (days: number) => void;
 }
 
-const unusedEvent = ({ events }: Service, steps: string[]): string | undefined =>
-  events.find(({ name }) => !steps.includes(name))?.name;
+/** The steps and one more: an event that is no step yet, or else the last step again. */
+const withNextStep = ({ events }: Service, steps: string[]): string[] => [
+  ...steps,
+  events.find(({ name }) => !steps.includes(name))?.name ?? steps.at(-1)!,
+];
 
 /** What a new funnel starts as. */
 export function firstSteps(service: Service, first = usualEvent(service)): string[] {
-  const second = unusedEvent(service, [first]);
-  return second === undefined ? [first] : [first, second];
+  return withNextStep(service, [first]);
 }
 
 /** A funnel's steps and its window, as part of a sentence. */
 export function StepsEditor({ steps, within, objection, onSteps, onWithin }: Props): JSX.Element {
-  const next = unusedEvent(useService(), steps);
+  const service = useService();
   return (
     <>
       {steps.map((event, index) => (
@@ -44,8 +46,8 @@ export function StepsEditor({ steps, within, objection, onSteps, onWithin }: Pro
           )}
         </span>
       ))}
-      {next !== undefined && steps.length < LIMITS.steps && (
-        <button class="add" onClick={() => onSteps([...steps, next])}>
+      {steps.length < LIMITS.steps && (
+        <button class="add" onClick={() => onSteps(withNextStep(service, steps))}>
           Add step
         </button>
       )}

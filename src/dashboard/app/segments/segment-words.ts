@@ -58,7 +58,8 @@ const attemptWords = ({ attempts }: FunnelLeaf): string => (attempts === 'any' ?
 export function afterWords(leaf: AfterLeaf, context: Context): string {
   const { after, did = context.defaultEvent, period = 'day', until } = leaf;
   const [least, most = 0] = delayOf(leaf);
-  const delay = `${least === most ? '' : `${least} to `}${counted(most, period)}`;
+  const unit = period === 'day' ? period : `calendar ${period}`;
+  const delay = `${least === most ? '' : `${least} to `}${counted(most, unit)}`;
   const end = until === undefined ? '' : `, up to ${readRange({ to: until }, context.today).to}`;
   return `${named(did)} ${delay} after they ${leafWords(after, false, context)}${end}`;
 }

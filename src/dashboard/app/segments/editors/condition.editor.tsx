@@ -31,12 +31,12 @@ const kindOf = (leaf: Leaf): Kind => KINDS.find((kind) => kind !== 'event' && ki
 
 /** What each kind starts as. There is none where the data has nothing to ask about. */
 function freshLeaves(service: Service): Partial<Record<Kind, Leaf>> {
-  const [[trait], [saved], funnel] = [service.traits, service.savedSegments, firstSteps(service)];
+  const [[trait], [saved]] = [service.traits, service.savedSegments];
   const from = startOfLast(30);
   return {
     event: { event: usualEvent(service), from },
     trait: trait === undefined ? undefined : { trait },
-    funnel: funnel.length < 2 ? undefined : { funnel, from, within: DEFAULT_FUNNEL_DAYS },
+    funnel: { funnel: firstSteps(service), from, within: DEFAULT_FUNNEL_DAYS },
     online: service.recentHours === null ? undefined : { online: 5 },
     saved: saved && { saved: saved.name },
   };

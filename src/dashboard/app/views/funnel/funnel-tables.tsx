@@ -32,7 +32,7 @@ export function FunnelSteps({ audience, query }: Omit<StepProps, 'index'>): JSX.
       headings={['Step', '', 'Users', 'Of entrants', 'Of the step before', 'Dropped off']}
     >
       {steps.map(({ event, count }, index) => (
-        <tr key={event}>
+        <tr key={index}>
           <th scope="row">{stepName(event, index)}</th>
           <td class="bar" style={{ '--share': String(entrants > 0 ? count / entrants : 0) }} />
           <td>

@@ -52,7 +52,8 @@ function Funnel({ query }: { query: FunnelQuery }): JSX.Element {
   const { steps, within, to } = query;
   const note =
     `Users enter on their first day of ${named(steps[0]!)} in ${formatSpan(query)}, and have ` +
-    `${counted(within, 'day')}, that one included, for the other steps. Order within a day is not known.`;
+    `${counted(within, 'day')}, that one included, for the other steps. Order within a day is not known` +
+    (new Set(steps).size < steps.length ? ', so a repeated event must come on a later day.' : '.');
   const csv = (): Promise<Response> => api.reportFunnel({ ...query, format: 'csv' });
   return (
     <Answered answer={useAnswer(query, api.reportFunnel)}>
