@@ -61,9 +61,9 @@ function segmentOf(flags: SelectionInput, defaults: Defaults): SelectionInput {
   }
 }
 
+/** Spells the fields that a message names as flags. What it quotes is the user's own text, and stays. */
 function withFlagNames(message: string): string {
-  return message.replace(
-    /\b(min|week)([A-Z])/g,
-    (_, word: string, capital: string) => `${word}-${capital.toLowerCase()}`,
+  return message.replace(/".*"|\b(min|week)([A-Z])/g, (text, word?: string, capital?: string) =>
+    capital ? `${word}-${capital.toLowerCase()}` : text,
   );
 }

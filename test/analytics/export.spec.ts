@@ -150,6 +150,8 @@ describe('rollcall export', () => {
     ['--segment null', 'segment must be a selection'],
     ['--segment {} --to today', 'cannot be used with'],
     ['--within 7', '--within needs min-days'],
+    ['--week-start sunday', '--week-start needs period and min-periods'],
+    ['--from weekOne', 'not "weekOne"'],
     ['--segment-file nowhere.json', 'Cannot read nowhere.json: ENOENT'],
     ['-o nowhere/ids.csv', 'Cannot write to nowhere/ids.csv'],
   ])('refuses %s', async (flags, message) => {
