@@ -55,6 +55,7 @@ describe('the segment of days after entry', () => {
     [{ days: [13, 7] }, 'not [13, 7]'],
     [{ days: [-1, 7] }, 'from 0'],
     [{ days: [0, 1], period: 'week' }, 'segment.days takes the place of periods'],
+    [{ period: 'week' }, 'segment.periods is required'],
     [{ periods: [0, 1] }, 'segment.periods needs period'],
     [{ periods: [0, 366], period: 'month' }, '10,000 days'],
     [{ days: [0, 1], until: 'soon' }, 'segment.until'],

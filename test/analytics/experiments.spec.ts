@@ -95,6 +95,16 @@ describe('the statistics', () => {
     });
   });
 
+  it.each([
+    [205, 2.5757659008e-7],
+    [260, 1.4653303773e-15],
+    [600, 9.5053977666e-111],
+  ])('keeps the digits of a very small p-value, for %d of 1,000 against 120', async (converted, pValue) => {
+    const { arms } = await reportOn({ control: [120, 1000], new: [converted, 1000] });
+
+    expect(arms[1].versusControl.pValue / pValue).toBeCloseTo(1, 8);
+  });
+
   it('ends an interval at exactly 0 or 1 where nobody or everybody converted', async () => {
     const { arms } = await reportOn({ a: [0, 17], b: [17, 17] });
 
@@ -129,6 +139,15 @@ describe('the statistics', () => {
     const { arms } = await reportOn({ control: [120, 1000], ...others });
 
     expect(arms.slice(1).map(({ versusControl }) => versusControl.significant)).toEqual(significant);
+  });
+
+  it('counts an arm without a p-value among those that it corrects for', async () => {
+    const { arms } = await reportOn({ control: [120, 1000], large: [150, 1000], tiny: [1, 2] });
+
+    expect(arms.slice(1).map(({ versusControl }) => versusControl)).toMatchObject([
+      { pValue: near(0.0496), significant: false },
+      { pValue: null, significant: false },
+    ]);
   });
 
   // At p = 0.001, chi-squared is 10.828 for two arms, and 13.816 for three.
@@ -192,6 +211,17 @@ describe('the arms', () => {
       arms: [{ value: 'new', rate: 0.5, versusControl: null }],
       warnings: [expect.stringContaining('have "new", so nothing is compared')],
     });
+  });
+
+  it('are none if no entrant has a value, which gets a warning unless nobody entered', async () => {
+    const query = { ...(await store({ a: [1, 2], b: [1, 2] })), by: 'others only' };
+    await setTraits(service, [9], { 'others only': 'control' });
+
+    expect(await service.report('experiment', query)).toMatchObject({
+      arms: [],
+      warnings: [expect.stringContaining('No entrant has a value of "others only"')],
+    });
+    expect(await service.report('experiment', { ...query, from: 'today' })).not.toHaveProperty('warnings');
   });
 
   it('are none for a misspelt trait, which is named like a misspelt event', async () => {

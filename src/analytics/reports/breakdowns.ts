@@ -103,13 +103,14 @@ export class Breakdowns {
     trait: Trait | undefined,
     counting: Counting,
   ): Promise<(Lists & Warned) | typeof AGAIN> {
-    if (!trait) return report.compare([], 0);
+    if (!trait) return report.compare([], { all: 0, withValue: 0 });
     const { counter, filtered } = counting;
     const [audience, ...sets] = filtered([report.audience, ...report.sets]) as [UserSet, ...UserSet[]];
     const values = await this.comparedValues(trait, audience, counting);
     const holders = values.map(({ number }) => withNumbers(trait, [number]));
     const withValue = and(audience, withAnyValue(trait));
-    const [total, overlooked, ...all] = await counter.count([
+    const [size, sizeWithValue, overlooked, ...all] = await counter.count([
+      audience,
       withValue,
       minus(withValue, or(...holders)),
       ...holders.flatMap((users) => restrict(sets, users)),
@@ -121,7 +122,7 @@ export class Breakdowns {
       .filter(({ counts }) => counts.some((count) => count > 0))
       .sort((a, b) => (a.value < b.value ? -1 : 1))
       .map(({ value, counts }) => ({ value, countOf: countsBySet(report.sets, counts) }));
-    return report.compare(counted, total!);
+    return report.compare(counted, { all: size!, withValue: sizeWithValue! });
   }
 
   /** All of a trait's values if they are few, and otherwise those that some of the audience have. */

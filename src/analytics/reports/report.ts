@@ -34,8 +34,14 @@ export interface Report<Head, Lists> extends Outline<Head, Lists> {
 
 /** A report that counts its sets for each value of a trait, and sets the values side by side. */
 export interface Comparison<Head, Lists> extends Outline<Head, Lists> {
-  /** Gets the values that some of the audience have, in order, and how many of the audience have any. */
-  compare: (values: { value: string; countOf: CountOf }[], audience: number) => Lists & Warned;
+  /** Gets the values that some of the audience have, in order. */
+  compare: (values: { value: string; countOf: CountOf }[], audience: AudienceSize) => Lists & Warned;
+}
+
+export interface AudienceSize {
+  all: number;
+  /** Those who have a value of the trait. An account counts once, however many values its users have. */
+  withValue: number;
 }
 
 export const narrowedEventOf = ({ subjects }: { subjects: Subject[] }): EventSubject =>

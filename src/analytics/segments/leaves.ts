@@ -114,8 +114,10 @@ function resolveDelay(given: Omit<AfterSegment, 'after'>, defaults: Defaults): D
     throw new InputError('days takes the place of periods, period and weekStart; give it alone');
   }
   const distances = days ?? periods;
-  if (!distances)
-    throw new InputError('days is required: the first and the last day after entry, such as [7, 13]');
+  if (!distances) {
+    const unit = period ? 'period' : 'day';
+    throw new InputError(`${unit}s is required: the first and the last ${unit} after entry, such as [7, 13]`);
+  }
   if (periods && !period) throw new InputError('periods needs period: day, week or month');
   const until = given.until === undefined ? undefined : parseDays(given.until, 'until', defaults.today).to;
   return { least: distances[0], most: distances[1], period, weekStart, until };

@@ -15,7 +15,7 @@ import {
   type ExperimentQuery,
   type GoalHead,
 } from './goal.dto';
-import type { Comparison } from '../report';
+import type { AudienceSize, Comparison } from '../report';
 import {
   differenceOf,
   pValueOfDifference,
@@ -91,13 +91,21 @@ function armOf(arm: CountedArm, versusControl: ArmComparison | null): Arm {
   return { ...arm, rate: rateOf(arm), interval: wilsonInterval(arm), versusControl };
 }
 
-/** What spoils the test. `distinct` counts each entrant once, however many arms they are in. */
-function warningsAbout(arms: Arm[], distinct: number, { by, control, unit }: ExperimentQuery): string[] {
+/** What spoils the test. */
+function warningsAbout(
+  arms: Arm[],
+  entrants: AudienceSize,
+  { by, control, unit }: ExperimentQuery,
+): string[] {
   const entered = arms.filter(({ users, pending }) => users + pending > 0);
   const values = entered.map(({ value }) => value);
   const sizes = entered.map(({ users, pending }) => users + pending);
   const warnings: string[] = [];
-  if (control !== undefined && !values.includes(control)) {
+  if (entrants.all > 0 && entrants.withValue === 0) {
+    warnings.push(
+      `No entrant has a value of ${quoted(by)}, so there are no arms; set it for each user who enters`,
+    );
+  } else if (control !== undefined && !values.includes(control)) {
     warnings.push(
       `No entrant has the control's value ${quoted(control)}, so nothing is compared${suggestionFor(control, values)}`,
     );
@@ -112,7 +120,7 @@ function warningsAbout(arms: Arm[], distinct: number, { by, control, unit }: Exp
         'Unless you meant that, check how users get their arm and how their entry is recorded',
     );
   }
-  if (sumOf(sizes) > distinct) {
+  if (sumOf(sizes) > entrants.withValue) {
     warnings.push(
       `Some values of ${quoted(unit)} have users in several arms, and count in each, which spoils the comparison. ` +
         'Give all users of one the same arm, or leave those out with filter',
