@@ -181,4 +181,21 @@ describe('weekStart', () => {
     expect(await startsOf({ ...WEEKS, weekStart: 'monday' })).toEqual(['2024-10-14', '2024-10-21']);
     expect(await startsOf({ period: 'week' })).toHaveLength(12);
   });
+
+  it('is WEEK_START in each question that counts weeks', async () => {
+    const own = await start({ WEEK_START: 'saturday' });
+    // A Friday and a Saturday, which share a week that begins on Monday.
+    for (const day of ['2020-05-08', '2020-05-09']) await own.record([1], day, 'play');
+    const friday = { event: 'play', from: '2020-05-08', to: '2020-05-08' };
+    const both = { ...friday, to: '2020-05-09' };
+    const answersWith = async (weeks) => [
+      await own.countSegment({ ...both, ...weeks, minPeriods: 2 }),
+      await own.countSegment({ after: friday, did: 'play', ...weeks, periods: [1, 1] }),
+      (await own.report('retention', { ...friday, ...weeks, periods: 1 })).overallCounts[1].count,
+      (await own.report('stickiness', { ...both, ...weeks })).buckets.find(({ count }) => count > 0).days,
+    ];
+
+    expect(await answersWith({ period: 'week' })).toEqual([1, 1, 1, 2]);
+    expect(await answersWith({ period: 'week', weekStart: 'monday' })).toEqual([0, 0, 0, 1]);
+  });
 });

@@ -1,6 +1,7 @@
 import { bodyOf, refusal } from '../support/api';
 import { near, segmentsOf, sizesOf } from '../support/experiments';
 import { useRedis } from '../support/service';
+import { Tap } from '../support/tap';
 import { range, setTraits } from '../support/traits';
 
 const fixture = useRedis();
@@ -33,8 +34,10 @@ beforeAll(async () => {
   await onDay(range(48, 70), 13, 'view');
   await onDay(range(10, 130), 6, 'view');
   await onDay(range(10, 130), 14, 'view');
-  // User 200 is no first-timer, and user 201 has not finished.
+  // Users 200 and 202 are no first-timers, and user 201 has not finished.
   await service.record([200], '2020-03-01', 'signup');
+  await service.record([202], '2020-03-01', 'signup');
+  await service.record([202], 'today', 'signup');
   for (const event of ['signup', 'invite']) {
     await service.record([200], '2020-05-01', event);
     await service.record([201], '2020-05-07', event);
@@ -88,7 +91,7 @@ it.each([
   [{ goal: '*', goalFrom: 3 }, [56, 70, 58, 80]],
   [{ from: '2020-05-02' }, [28, 35, 24, 40]],
   [{ to: '2020-05-01' }, [28, 35, 24, 40]],
-  [{ from: '2020-03', to: '2020-12' }, [56, 70, 48, 81]],
+  [{ from: '2020-03', to: '2020-12' }, [56, 70, 48, 82]],
   [{ where: { platform: ['ios'] } }, [1, 2, 1, 2]],
   [{ filter: { trait: 'team' } }, [1, 2, 1, 3]],
   [{ unit: 'team' }, [2, 2, 0, 1]],
@@ -121,6 +124,29 @@ it("compares an event of another program's as soon as its day is written", async
   await fixture.redis.client.setbit('user:play:2020-5-2', 1, 1);
 
   expect(countsOf(await own.report('signals'), 'play')).toEqual([0, 1, 0, 2]);
+});
+
+it('gives counts that fit together when a late visit arrives at any moment of the report', async () => {
+  const tap = await Tap.before(fixture.redis);
+  const [slow, other] = [await fixture.start({ REDIS_URL: tap.url }), await fixture.start()];
+  const seen = new Set();
+
+  for (let nth = 1, hasRaced = true; hasRaced; nth++) {
+    const [event, goal] = [`entry ${nth}`, `goal ${nth}`];
+    await other.record([1, 2], '2020-05-01', event);
+    await other.record([1], '2020-05-01', 'invite');
+    // After this the totals are kept, while the signal is still to be counted.
+    await slow.report('signals', { event, goal, events: 'tour' });
+    let report;
+    hasRaced = await tap.interleave({
+      nth,
+      work: async () => (report = await slow.report('signals', { event, goal, events: 'invite' })),
+      other: () => other.record([1], '2020-05-08', goal),
+    });
+    seen.add(`${report.converted}: ${countsOf(report, 'invite')}`);
+  }
+
+  expect([...seen].sort()).toEqual(['0: 0,1,0,1', '1: 1,1,0,1']);
 });
 
 it('takes every event as a signal for the first-timers of any', async () => {

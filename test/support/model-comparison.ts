@@ -327,16 +327,23 @@ export async function compareAfterDropping(service, model, users, seed) {
   await compareAmid([late, ...sample(mergeAmong(users), seed, 1)], service, model, firstKeptDay);
   const reports = {
     lifecycle: { event: 'view', ...days, byProperty: 'platform' },
-    retention: { event: '*', ...days, where },
+    retention: { event: '*', ...days, where, periods: 12 },
+    funnel: { steps: ['buy', 'buy'], ...days, attempts: 'any', timing: true },
   };
-  for (const unit of [undefined, 'country']) await compareReports(service, model, reports, unit);
+  const entry = { event: 'buy', goal: 'view', from: firstKeptDay, to: TODAY };
+  for (const unit of [undefined, 'country']) {
+    await compareReports(service, model, reports, unit);
+    await compareGoals(service, model, { experiment: { ...entry, by: 'plan' }, signals: entry }, unit);
+  }
   const segment = {
     xor: [
       { event: 'buy', match: 'ever', where },
       { match: 'first', ...days },
     ],
   };
-  await compareSegment(service, model, users, { segment, limit: 1_000 });
+  const after = { after: { event: 'buy', ...days, match: 'first' }, did: 'view', days: [1, 9] };
+  for (const one of [segment, after])
+    await compareSegment(service, model, users, { segment: one, limit: 1_000 });
 
   const deletions = [
     { kind: 'deleteEvent', event: 'buy' },
