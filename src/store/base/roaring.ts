@@ -56,7 +56,6 @@ export function countRoaring(encoded: Uint8Array): number {
  */
 export function expandRoaring(encoded: Uint8Array, start: number, into: Uint8Array): void {
   if (!isRoaring(encoded)) throw new Error(NOT_ROARING);
-  const view = new DataView(encoded.buffer, encoded.byteOffset, encoded.length);
   for (let position = 0; position < containersIn(encoded); position++) {
     const shift = numberAt(encoded, HEADER_BYTES + 4 * position) * CONTAINER_BYTES - start;
     if (shift >= into.length) return;
@@ -67,7 +66,7 @@ export function expandRoaring(encoded: Uint8Array, start: number, into: Uint8Arr
     } else {
       const from = content + 2 * countBelow(encoded, content, count, -8 * shift);
       const to = content + 2 * countBelow(encoded, content, count, 8 * (into.length - shift));
-      if (to - from < LONG_LIST_BYTES) expandList(view, from, to, shift, into);
+      if (to - from < LONG_LIST_BYTES) expandList(encoded, from, to, shift, into);
       else expandLongList(encoded.subarray(from, to), shift, into);
     }
   }
@@ -92,9 +91,9 @@ function expandBitmap(bitmap: Uint8Array, shift: number, into: Uint8Array): void
     into[shift + index]! |= MIRRORED[bitmap[index]!]!;
 }
 
-function expandList(list: DataView, from: number, to: number, shift: number, into: Uint8Array): void {
+function expandList(list: Uint8Array, from: number, to: number, shift: number, into: Uint8Array): void {
   for (let at = from; at < to; at += 2) {
-    const bit = list.getUint16(at, true);
+    const bit = numberAt(list, at);
     into[shift + (bit >>> 3)]! |= 0x80 >>> (bit & 7);
   }
 }

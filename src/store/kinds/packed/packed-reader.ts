@@ -1,8 +1,8 @@
 import { longestOf, type Source } from '../../../evaluator/plan';
 import type { VirtualReader } from '../../../evaluator/virtual-sources';
-import { chunksOf, groupBy } from '../../../lists';
+import { chunksOf, entryOf, groupBy } from '../../../lists';
 import type { SliceRequest } from '../../../redis/slices';
-import { forEachInTurns } from '../../../turns';
+import { flatMapInTurns, forEachInTurns } from '../../../turns';
 import { countRoaring, expandRoaring, roaringHas } from '../../base/roaring';
 import type { Order, Part, PieceFetcher } from './piece-fetcher';
 import { extentOf, PIECE_BITS, PIECE_BYTES, PIECE_OVERHEAD_BYTES, pieceNumberOf } from './pieces';
@@ -28,12 +28,14 @@ export class PackedReader implements VirtualReader {
   }
 
   async read(requests: readonly SliceRequest[]): Promise<number[]> {
-    for (const { into } of requests) into.fill(0);
-    const parts = requests.flatMap((request) => numbersIn(request).map((number) => ({ number, request })));
-    for (const [number, own] of [...groupBy(parts, (part) => part.number)].sort(([a], [b]) => a - b)) {
-      const unions = await this.hold(number, new Set(own.map(({ request }) => request.key)));
-      await forEachInTurns(own, undefined, ({ request }) =>
-        unions.get(request.key)!.writeTo(request.start - number * PIECE_BYTES, request.into),
+    const byNumber = new Map<number, SliceRequest[]>();
+    await forEachInTurns(requests, undefined, (request) => {
+      for (const number of numbersIn(request)) entryOf(byNumber, number, Array).push(request);
+    });
+    for (const [number, own] of [...byNumber].sort(([a], [b]) => a - b)) {
+      const unions = await this.hold(number, own);
+      await forEachInTurns(own, undefined, ({ key, start, into }) =>
+        unions.get(key)!.writeTo(start - number * PIECE_BYTES, into),
       );
     }
     return requests.map(({ into }) => into.length);
@@ -79,15 +81,17 @@ export class PackedReader implements VirtualReader {
     return { ...source, reader: this, isVirtual: true };
   }
 
-  private async hold(number: number, keys: Set<string>): Promise<Map<string, PieceUnion>> {
-    const unions = new Map(this.held.number === number ? this.held.unions : []);
-    const orders = [...keys].flatMap((key) => {
+  private async hold(number: number, requests: readonly SliceRequest[]): Promise<Map<string, PieceUnion>> {
+    const held = this.held.number === number ? this.held.unions : undefined;
+    if (held && requests.every(({ key }) => held.has(key))) return held;
+    const unions = new Map(held);
+    const orders = await flatMapInTurns(requests, ({ key }) => {
       if (unions.has(key)) return [];
       const { union, order } = this.sources.get(key)!.unionOf(number);
       unions.set(key, union);
-      return order;
+      return [order];
     });
-    if (orders.length > 0) await this.fetcher.fetch(orders);
+    await this.fetcher.fetch(orders);
     this.held = { number, unions };
     return unions;
   }
@@ -166,11 +170,14 @@ class PieceUnion {
     const likelyBytes = (this.bytes * this.expected) / (this.pieces.length + 1);
     if (!this.bitmap && likelyBytes > PIECE_BYTES) this.expand();
     if (this.bitmap) expandRoaring(piece, 0, this.bitmap);
-    else this.pieces.push(new Uint8Array(piece));
+    // Small Buffers share their memory, and so cost the garbage collector far less than arrays of their own.
+    else this.pieces.push(Buffer.from(piece));
   }
 
-  /** Writes the bits from byte `start` on into a slice, which is zero there. `start` may be negative. */
+  /** Writes the bits from byte `start` on over the part of a slice that the piece covers. `start` may be negative. */
   writeTo(start: number, into: Uint8Array): void {
+    // Cleared just now, the slice is in the processor's cache when its bits are set.
+    into.fill(0, Math.max(0, -start), PIECE_BYTES - start);
     for (const piece of this.pieces) expandRoaring(piece, start, into);
     if (this.bitmap)
       into.set(this.bitmap.subarray(Math.max(0, start), start + into.length), Math.max(0, -start));
