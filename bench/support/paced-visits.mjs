@@ -12,9 +12,9 @@ const random = randomBits();
 export const anyId = () => (random() >>> 0) % USUAL_IDS;
 
 /** Each visit leaves on time, whether or not the earlier ones have been answered. */
-export async function pacedLatencies(api) {
+export async function pacedLatencies(api, isEnough = (sent) => sent >= PACED_VISITS) {
   const visits = [];
-  while (visits.length < PACED_VISITS) {
+  while (!isEnough(visits.length)) {
     visits.push(timed(() => api.post('/v1/logins', { userId: anyId() })));
     await sleep(PACE_MS);
   }
@@ -32,6 +32,16 @@ export async function latenciesBeside(api, clients, measure = pacedLatencies) {
     ...clients.map(repeat),
   ]);
   return latencies;
+}
+
+/** The same, for as long as some work takes. Also gives its answer and its time. */
+export async function latenciesDuring(api, work) {
+  let isDone = false;
+  const [latencies, result] = await Promise.all([
+    pacedLatencies(api, () => isDone),
+    timed(work).finally(() => (isDone = true)),
+  ]);
+  return { ...result, latencies };
 }
 
 /** The 99th percentile of each of several rounds. Their median ignores a stall that the machine caused in one. */

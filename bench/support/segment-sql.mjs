@@ -8,8 +8,8 @@ export const STREAK_DAYS = 7;
 /** A user's days as the bits of one number. */
 const MASK = 'bit_or(1::BIGINT << day)';
 const lowestBit = (mask) => `(${mask} & -${mask})`;
-const tableOf = (event, table) => table.replace('view', event);
-const laterOf = (event, table, days) =>
+export const tableOf = (event, table) => table.replace('view', event);
+export const laterOf = (event, table, days) =>
   `(FROM ${tableOf(event, table)} WHERE day BETWEEN ${days[0]} AND ${days.at(-1) + FUNNEL_DAYS - 1})`;
 
 export const SEGMENT_SQL = {
