@@ -10,9 +10,10 @@ interface Update {
   /** Its inputs are the fixed bitmaps, and then the followed ones. */
   formula: Formula;
   fixed: readonly Uint8Array[];
-  /** The followed bitmaps as they are now, and the length of the longest. */
+  /** The followed bitmaps as they are now. */
   stretches: AsyncIterable<Stretch[]>;
-  bytes: number;
+  /** For each of them, the length of the longest; or 0 if it does not exist, like a day that is yet to come. */
+  lengths: readonly number[];
   signal: AbortSignal;
 }
 
@@ -46,9 +47,9 @@ export class Follower {
 
   private async countAfter(
     counts: readonly number[] | undefined,
-    { formula, fixed, stretches, bytes, signal }: Update,
+    { formula, fixed, stretches, lengths, signal }: Update,
   ): Promise<readonly number[]> {
-    this.copies = this.copies.map((copy) => resized(copy, Math.max(bytes, copy.length)));
+    this.copies = this.copies.map((copy, index) => resized(copy, Math.max(lengths[index]!, copy.length)));
     let end = 0;
     for await (const all of stretches) {
       const [{ start }, current] = [all[0]!, all.map((stretch) => stretch.bytes)];
@@ -56,11 +57,11 @@ export class Follower {
       const earlier = this.copies.map((copy) => copy.subarray(start, end));
       const same = fixed.map((bitmap) => bitmap.subarray(start));
       counts &&= await recount(formula, counts, { same, earlier, current }, new Turns(signal));
-      earlier.forEach((copy, index) => copy.set(current[index]!));
+      earlier.forEach((copy, index) => copy.set(current[index]!.subarray(0, copy.length)));
     }
     // A key was deleted, or replaced by a shorter one.
     if (this.copies.some(({ length }) => length > end)) counts = undefined;
-    this.copies = this.copies.map((copy) => resized(copy, end));
+    this.copies = this.copies.map((copy) => resized(copy, Math.min(copy.length, end)));
     return counts ?? formula.count([...fixed, ...this.copies], new Turns(signal));
   }
 }
@@ -98,7 +99,7 @@ function pick(bitmap: Uint8Array, places: Int32Array): Uint8Array {
   return picked;
 }
 
-/** Where any of some stretches, all of one length, differs from its counterpart. Undefined if that is in too many places. */
+/** Where any of some stretches differs from its copy, if it has one. Undefined if that is in too many places. */
 function changedPlaces(
   earlier: readonly Uint8Array[],
   current: readonly Uint8Array[],
@@ -108,13 +109,16 @@ function changedPlaces(
   const [differing, first, second, list] = [0, slotBytes, 2 * slotBytes, 3 * slotBytes];
   const most = Math.ceil(length * MAX_CHANGED_SHARE);
   const memory = workspace(list + 4 * most + BLOCK_BYTES);
-  earlier.forEach((bytes, index) => {
-    const own = index === 0 ? differing : first;
+  let own = differing;
+  for (const [index, bytes] of earlier.entries()) {
+    if (bytes.length === 0) continue;
     memory.set(bytes, own);
+    memory.fill(0, own + bytes.length, own + length);
     memory.set(current[index]!, second);
     kernels.xor(own, own, second, slotBytes);
-    if (index > 0) kernels.or(differing, differing, own, slotBytes);
-  });
+    if (own !== differing) kernels.or(differing, differing, own, slotBytes);
+    own = first;
+  }
   memory.fill(0, differing + length, first);
   const found = kernels.listBytes(list, differing, slotBytes, most);
   return found > most ? undefined : new Int32Array(memory.buffer, list, found).slice();

@@ -28,6 +28,7 @@ const QUESTIONS = [
   ['retention', { mode: 'onOrAfter' }],
   ['retention', { returnEvent: 'buy', by: 'plan' }],
   ['retention', { periods: 9 }],
+  ['retention', { period: 'week', from: undefined }],
   ['retention', { filter: JSON.stringify({ not: PRO }) }],
   ['retention', { by: 'plan' }],
   ['stickiness', {}],

@@ -2,6 +2,7 @@ import type { Scope } from '../../../evaluator/evaluator';
 import { Follower } from '../../../evaluator/follower';
 import { Formula } from '../../../evaluator/formula';
 import type { SourcesOf } from '../../../evaluator/plan';
+import { sumOf } from '../../../lists';
 import { AGAIN } from '../../../retry';
 import type { UserSet } from '../../../sets/user-set';
 import { performance } from '../../../timers';
@@ -193,15 +194,16 @@ export class CachedCount {
   ): Promise<Counted> {
     const [{ evaluator }, { signal }, { follower }] = [this.tools.base, this, kept];
     const { sets, finished, followed } = await this.keptForm();
+    const lengths = followed.map((part) => (open.sources.get(part)!.length > 0 ? open.longestBytes : 0));
     // One high id can make today's bitmap longer than the whole cache.
-    const growth = followed.length * open.longestBytes - bytesOf({ follower });
+    const growth = sumOf(lengths) - bytesOf({ follower });
     const fits = growth <= Math.max(0, this.room);
     if (follower && fits) {
       const formula = await (this.formula ??= Formula.of(sets, [...finished, ...followed], signal));
       if (!follower.isUpdating) {
         this.room -= Math.max(0, growth);
         const stretches = evaluator.scan(followed, scope);
-        const update = { formula, fixed: bitmaps, stretches, bytes: open.longestBytes, signal };
+        const update = { formula, fixed: bitmaps, stretches, lengths, signal };
         return { counts: await follower.update(update), bitmaps, follower };
       }
     }

@@ -26,7 +26,8 @@ export async function keptFormOf(question: Question, signal: AbortSignal): Promi
     return run.map((cohort, index) => [cohort, { digits, number: index + 1 }] as const);
   });
   const compact = await formOver(question, new Map(cohorts), signal);
-  return compact.finished.length < plain.finished.length ? compact : plain;
+  // The copy of today takes a bitmap too.
+  return compact.finished.length + 1 < plain.finished.length ? compact : plain;
 }
 
 /** Rebuilds the open sets, with each of the cohorts read from its digits. */
@@ -62,11 +63,12 @@ async function formOver(
   };
   await forEachInTurns(childrenFirst(asked, partsOf), signal, (set) => rebuilt.set(set, rebuild(set)));
 
-  const isFollowed = finished.size > 0 && rebuilt.size >= MIN_SETS_PER_OPEN_PART * open.size;
+  // Reading cohorts from digits is long work too.
+  const isLong = cohorts.size > 0 || rebuilt.size >= MIN_SETS_PER_OPEN_PART * open.size;
   return {
     sets: asked.map((set) => rebuilt.get(set)!),
     finished: [...finished],
-    followed: isFollowed ? [...open.values()] : [],
+    followed: isLong && finished.size > 0 ? [...open.values()] : [],
   };
 }
 
