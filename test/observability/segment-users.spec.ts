@@ -2,7 +2,7 @@ import { bodyOf } from '../support/api';
 import { merge } from '../support/merges';
 import { callsDuring } from '../support/redis-calls';
 import { useRedis } from '../support/service';
-import { save } from '../support/traits';
+import { range, save } from '../support/traits';
 
 const fixture = useRedis();
 
@@ -60,6 +60,17 @@ describe.each([
     await service.post('/v1/rollups/run');
     expect(await sizesAt(service)).toEqual({ recent: 1 });
     expect(await callsDuring(fixture.redis, () => sizesAt(service))).not.toHaveProperty('bitcount');
+  });
+
+  it('falls by each user of the largest erasure', async () => {
+    const service = await start();
+    await service.record(range(1200));
+    await service.post('/v1/rollups/run');
+
+    await erase(service, ...range(1000));
+
+    expect(await sizesAt(service)).toEqual({ recent: 201 });
+    expect((await service.ask('/v1/saved-segments/recent')).rollup.count).toBe(201);
   });
 
   it('is absent while a key is lost', async () => {

@@ -41,9 +41,11 @@ redis.call('RPUSH', keys.build, args.builder)
 redis.call('PEXPIRE', keys.build, args.ttl)
 
 --script erase flags=allow-oom
+-- args.bits is JSON. Returns how many snapshots it got through, as `sweep` does.
 local bits = {}
-for position in pairs(fenced_among(args.bits)) do bits[#bits + 1] = position end
+for position in pairs(fenced_among(cjson.decode(args.bits))) do bits[#bits + 1] = position end
 take_out(bits, args.name, keys.snapshot, keys.build, keys.draft)
+return 1
 
 --script clearMerged
 -- keys.bitmaps are the snapshots of args.names, and keys.builds and keys.drafts their builds.

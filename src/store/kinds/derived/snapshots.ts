@@ -18,7 +18,7 @@ import lua from './snapshots.lua';
 
 const SCRIPTS = loadScripts<{
   begin: null;
-  erase: null;
+  erase: 1;
   clearMerged: number | null;
   publish: 1 | null;
   delete: null;
@@ -72,7 +72,7 @@ export class Snapshots {
     );
   }
 
-  /** The sizes of those snapshots that every shard has, from the present definitions. They may be of an earlier day. */
+  /** Leaves out a snapshot that a shard lacks, or has from an earlier definition. One from an earlier day counts. */
   async sizes(): Promise<Map<string, number>> {
     const wanted = await this.saved.rollups();
     if (wanted.length === 0) return new Map();
@@ -80,7 +80,7 @@ export class Snapshots {
     const totals = new Map<string, number>();
     for (const [index, { name }] of wanted.entries()) {
       const sizes = byShard.map((own) => own[index]);
-      // With no shard at all, nothing tells an empty store from a lost one.
+      // A store without shards may have lost its data, so it gets no size rather than a zero.
       if (sizes.length > 0 && sizes.every((size) => size !== undefined)) totals.set(name, sumOf(sizes));
     }
     return totals;
@@ -148,12 +148,10 @@ export class Snapshots {
   async erase(erasure: Erasure): Promise<void> {
     for (const [shard, names] of await this.namesIn(erasure.shards)) {
       for (const name of names) {
-        erasure.signal.throwIfAborted();
-        await this.base.redis.script(
-          SCRIPTS.erase,
-          { fence: shard.of('fence'), ...keysOf(shard, name) },
-          { name, bits: erasure.bitsIn(shard) },
-        );
+        await erasure.sweep(SCRIPTS.erase, shard, [name], () => ({
+          keys: keysOf(shard, name),
+          args: { name },
+        }));
       }
     }
   }
@@ -198,9 +196,8 @@ export class Snapshots {
         const [key, stamp] = [shard.of('snapshot', name), stampOf(stamps[index])];
         if (stamp?.revision !== revision) return undefined;
         if (!stamp.hasKey || stamp.size === 0) return 0;
-        // From here on, a zero means that the key is lost.
-        if (stamp.size === undefined) return (await redis.run((client) => client.bitcount(key))) || undefined;
-        return (await redis.run((client) => client.exists(key))) ? stamp.size : undefined;
+        if (!(await redis.run((client) => client.exists(key)))) return undefined;
+        return stamp.size ?? redis.run((client) => client.bitcount(key));
       }),
     );
   }
