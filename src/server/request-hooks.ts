@@ -4,6 +4,8 @@ import type { FastifyInstance, FastifyRequest } from 'fastify';
 import { InputError, quoted } from '../errors';
 import type { AccessPolicy } from './access-policy';
 
+const CONDITIONAL_HEADERS = ['If-Match', 'If-None-Match', 'If-Unmodified-Since'];
+
 /** A Nest guard would run after the body is read. This hook refuses a request without a key before that. */
 export function checkAccess(fastify: FastifyInstance, policy: AccessPolicy): void {
   fastify.decorateRequest('callerRole', null);
@@ -30,9 +32,20 @@ export function refuseUnexpectedInput(fastify: FastifyInstance): void {
         throw new InputError(`Unknown parameter ${quoted(parameter)}; this route has none`);
       refuseOtherEncodings(request.url);
       if (!endpoint.takesBody) refuseBody(request);
+      refuseConditions(request);
     }
     done();
   });
+}
+
+/** A change that ignored its condition would destroy what the caller meant to spare. A read loses nothing by that. */
+function refuseConditions({ method, headers }: FastifyRequest): void {
+  if (method !== 'PUT' && method !== 'DELETE') return;
+  const header = CONDITIONAL_HEADERS.find((name) => name.toLowerCase() in headers);
+  if (!header) return;
+  throw new InputError(
+    `No route takes ${header}, so nothing was changed; leave it out, or for a saved segment give ifVersion instead`,
+  );
 }
 
 /** Fastify would pass `caf%E9` on as those six characters, which is a valid name of an event. */

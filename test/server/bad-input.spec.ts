@@ -161,6 +161,21 @@ describe('refused input', () => {
     }
   });
 
+  it.each([
+    ['If-Match', '"1"'],
+    ['If-None-Match', '*'],
+    ['If-Unmodified-Since', 'Sun, 17 May 2020 12:00:00 GMT'],
+  ])('%s, on every route that replaces or deletes', async (header, value) => {
+    const changes = routes.filter(({ method }) => ['PUT', 'DELETE'].includes(method));
+    expect(changes.map(({ path }) => path)).toContain('/v1/saved-segments/regulars');
+    const headers = { [header]: value };
+    for (const { name, method, path, query } of changes) {
+      const reply = await service.send(method, path, { query, headers });
+      expect({ name, ...reply }).toMatchObject({ name, ...refusal(400, header, 'ifVersion') });
+    }
+    expect((await service.send('GET', '/v1/saved-segments', { headers })).status).toBe(200);
+  });
+
   it('an unknown field, on every route', async () => {
     for (const { name, method, path, query, mediaTypes } of routes) {
       if (mediaTypes.some((type) => type !== 'application/json')) continue;
