@@ -1,8 +1,8 @@
 import { NameInput, Warned } from '../analytics/question.dto';
-import { SegmentRequest } from '../analytics/segments/segment.dto';
+import { SegmentQuestion } from '../analytics/segments/segment.dto';
 import { grouped } from '../errors';
 import { ApiProperty, IntersectionType } from '../operations/api-property';
-import { FlagInput, Input } from '../operations/input.decorators';
+import { FlagInput, Input, TextInput } from '../operations/input.decorators';
 import { ListOutput, SEGMENT, TextOutput } from '../operations/output.decorators';
 import { SnapshotState } from '../rollup/rollup.dto';
 
@@ -23,7 +23,7 @@ export class SavedDeletion {
   ifVersion?: string;
 }
 
-export class SavedDefinition extends SegmentRequest {
+export class SavedDefinition extends SegmentQuestion {
   @Input(
     {
       rule: `text within the limit of ${grouped(MAX_DESCRIPTION_CHARACTERS)} characters`,
@@ -54,6 +54,12 @@ export class SavedDefinition extends SegmentRequest {
     },
   )
   ifVersion?: string | null;
+
+  @TextInput({
+    description:
+      'Ignored, so that a segment that was read can be sent back. Only `ifVersion` sets a condition.',
+  })
+  version?: string;
 }
 
 export class SavedSegment {

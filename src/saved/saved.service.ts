@@ -79,15 +79,13 @@ export class SavedService {
     const version = (await this.saved.get(name))?.version ?? null;
     if (version === expected) return;
     const segment = `saved segment ${quoted(name)}`;
-    if (expected === null) {
-      throw new OutdatedError(
-        `There is already a ${segment}; choose another name, or read it and give its version`,
-      );
+    if (version === null) {
+      throw new OutdatedError(`There is no ${segment}; it may have been deleted since it was read`);
     }
     throw new OutdatedError(
-      version === null
-        ? `The ${segment} has been deleted since it was read; to save it anew, set ifVersion to null`
-        : `The ${segment} has been changed since it was read; read it again, and give its new version`,
+      expected === null
+        ? `There is already a ${segment}; choose another name, or read it and give its version as ifVersion`
+        : `The ${segment} has been changed since it was read; read it again, and give its new version as ifVersion`,
     );
   }
 

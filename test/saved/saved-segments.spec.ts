@@ -8,6 +8,14 @@ const TODAY = { from: 'today' };
 const namesOf = async (service) => (await service.ask('/v1/saved-segments')).segments.map(({ name }) => name);
 
 describe('a saved segment', () => {
+  it('takes no unit, since its snapshot and its metric are of users', async () => {
+    const service = await fixture.start();
+
+    const reply = await save(service, 'teams', { segment: TODAY, rollup: true, unit: 'account' });
+
+    expect(reply).toMatchObject(refusal(400, 'Unknown field "unit"'));
+  });
+
   it('is read back as it was written, and its relative days stay relative', async () => {
     const service = await fixture.start();
     await service.record([1, 2]);

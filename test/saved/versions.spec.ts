@@ -10,6 +10,19 @@ const lastDays = (days) => ({ from: `-${days}d` });
 const put = (api, days, ifVersion?) => save(api, 'regulars', { segment: lastDays(days), ifVersion });
 const versionAfter = async (saving) => bodyOf(await saving).version;
 
+it('takes back a segment that was read, with its version, which sets no condition', async () => {
+  const service = await fixture.start();
+  await put(service, 1);
+  const { name, rollup, ...read } = await service.ask(PATH);
+  await put(service, 2);
+
+  for (const target of [name, 'copy']) {
+    const saved = bodyOf(await save(service, target, { ...read, rollup: rollup !== null }));
+    expect(saved.segment).toEqual(lastDays(1));
+    expect(saved.version).not.toBe(read.version);
+  }
+});
+
 describe('ifVersion', () => {
   it('of null saves only under a name that is free', async () => {
     const service = await fixture.start();

@@ -10,7 +10,7 @@ const ERRORS = {
   409: ['Conflict', "One of Rollcall's keys holds another program's data; set another KEY_PREFIX"],
   412: [
     'Precondition Failed',
-    'There is already a saved segment "regulars"; choose another name, or read it and give its version',
+    'There is already a saved segment "regulars"; choose another name, or read it and give its version as ifVersion',
   ],
   413: ['Payload Too Large', BODY_TOO_LARGE],
   415: ['Unsupported Media Type', WRONG_MEDIA_TYPE],
