@@ -40,6 +40,10 @@ describe('the segment of days after entry', () => {
     expect(await list({ periods: [1, 1], period: 'week' })).toEqual([1, 3, 5]);
   });
 
+  it('lets nobody enter on the days of its first week that come before the range', async () => {
+    expect(await list({ periods: [1, 1], period: 'week' }, { from: '2020-04-02' })).toEqual([2, 3]);
+  });
+
   it('warns of either event', async () => {
     const segment = { after: { ...SIGNUPS, event: 'signpu' }, did: 'veiw', days: [0, 0] };
 
@@ -92,7 +96,7 @@ describe('retention with periods', () => {
 
   it.each([
     { period: 'day', periods: 46 },
-    { period: 'day', periods: 14, mode: 'onOrAfter' },
+    { period: 'day', periods: 13, mode: 'onOrAfter' },
     { period: 'week', weekStart: 'sunday', to: '2020-05-20' },
     { period: 'week', mode: 'onOrAfter', to: '2020-04-21' },
     { period: 'month', periods: 2, from: '2020-03-01' },

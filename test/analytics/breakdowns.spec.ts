@@ -191,11 +191,11 @@ describe('weekStart', () => {
     const answersWith = async (weeks) => [
       await own.countSegment({ ...both, ...weeks, minPeriods: 2 }),
       await own.countSegment({ after: friday, did: 'play', ...weeks, periods: [1, 1] }),
-      (await own.report('retention', { ...friday, ...weeks, periods: 1 })).overallCounts[1].count,
+      (await own.report('retention', { ...friday, ...weeks, periods: 1 })).overall,
       (await own.report('stickiness', { ...both, ...weeks })).buckets.find(({ count }) => count > 0).days,
     ];
 
-    expect(await answersWith({ period: 'week' })).toEqual([1, 1, 1, 2]);
-    expect(await answersWith({ period: 'week', weekStart: 'monday' })).toEqual([0, 0, 0, 1]);
+    expect(await answersWith({ period: 'week' })).toEqual([1, 1, [1, 1], 2]);
+    expect(await answersWith({ period: 'week', weekStart: 'monday' })).toEqual([0, 0, [1, 0], 1]);
   });
 });
