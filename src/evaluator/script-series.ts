@@ -34,7 +34,7 @@ export class ScriptSeries {
   readonly scripts: Command[][] = [[]];
   /** Of all scripts, on the server that will run them. */
   work = 0;
-  /** Of the longest script, by the cautious costs. */
+  /** Of the longest script, by the cautious costs or the server's, whichever are higher. */
   longestWork = 0;
   /** The most that the scratch keys hold at once. */
   peakBytes = 0;
@@ -79,7 +79,7 @@ export class ScriptSeries {
   }
 
   private output(step: Step, position: number): void {
-    this.makeRoom(workToCount(step, CAUTIOUS), 0);
+    this.makeRoom(Math.max(workToCount(step, CAUTIOUS), workToCount(step, this.costs)), 0);
     this.add({ action: 'output', step: this.copies.get(step) ?? step, position });
     this.spend((costs) => workToCount(step, costs));
     this.use(step);
@@ -142,7 +142,7 @@ export class ScriptSeries {
 
   private spend(workBy: (costs: Costs) => number): void {
     this.work += workBy(this.costs);
-    this.scriptWork += workBy(CAUTIOUS);
+    this.scriptWork += Math.max(workBy(CAUTIOUS), workBy(this.costs));
     this.longestWork = Math.max(this.longestWork, this.scriptWork);
   }
 }
