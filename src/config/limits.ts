@@ -35,15 +35,13 @@ export const LIMITS = {
   /** The range in which `within` or `minStreak` looks for its days. */
   slidingDays: 1_100,
   funnelSteps: 10,
-  /** With `attempts=any` or `timing`: the days that all attempts have for their later steps, together. */
-  attemptDays: 40_000,
-  /** The same, over all groups of `byProperty`. */
-  groupAttemptDays: 80_000,
+  /** With `attempts=any` or `timing`: the days that all attempts have for their later steps, in all groups of `byProperty`. */
+  attemptDays: 25_000,
   /** How many days, weeks or months after their entry users can be followed. */
   daysAfter: 366,
   experimentArms: 50,
   /** Of all the events that signals compare. */
-  signalDays: 40_000,
+  signalDays: 10_000,
   /** The most that `RECENT_HOURS` may be: five weeks. */
   recentHours: 840,
   onlineMinutes: 30,

@@ -114,7 +114,8 @@ export class Evaluator {
     let empty: Uint8Array = new Uint8Array();
     for await (const stretches of this.streaming.stretches(plan, scope.shard, fromByte, scope.signal)) {
       const { start, bytes } = stretches[0]!;
-      if (empty.length < bytes.length) empty = new Uint8Array(wholeWords(bytes.length));
+      if (outputs.includes(undefined) && empty.length < bytes.length)
+        empty = new Uint8Array(wholeWords(bytes.length));
       yield spread(outputs, steps, stretches, { start, bytes: empty.subarray(0, bytes.length) });
     }
   }

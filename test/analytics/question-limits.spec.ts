@@ -62,16 +62,16 @@ it('a funnel may have 10 steps, 366 days for them, and read 10,000 days', async 
   expect(await atEdge(671, segment, 'segment', '10,000 days')).toEqual({ count: 1 });
 });
 
-it('all attempts of a funnel may have 40,000 days', async () => {
+it('all attempts of a funnel may have 25,000 days', async () => {
   const [steps, within] = [STEPS.slice(0, 3), 100];
   const funnel = (query) => (days) => report('funnel', { steps, within, from: lastDays(days), ...query });
-  const words = ['40,000', 'the range or within'];
+  const words = ['25,000', 'the range or within'];
 
-  expect(countsOf((await atEdge(200, funnel({ attempts: 'any' }), ...words)).steps)).toEqual([2, 1, 1]);
-  expect((await atEdge(200, funnel({ timing: true }), ...words)).daysToConvert[0].count).toBe(1);
+  expect(countsOf((await atEdge(125, funnel({ attempts: 'any' }), ...words)).steps)).toEqual([2, 1, 1]);
+  expect((await atEdge(125, funnel({ timing: true }), ...words)).daysToConvert[0].count).toBe(1);
   const leaf = (days) => ({ funnel: steps, within, from: lastDays(days), attempts: 'any' });
   const segment = (days) => countSegment({ or: [leaf(100), leaf(days)] });
-  expect(await atEdge(100, segment, ...words)).toEqual({ count: 1 });
+  expect(await atEdge(25, segment, ...words)).toEqual({ count: 1 });
 
   const byProperty = funnel({
     attempts: 'any',
@@ -79,7 +79,7 @@ it('all attempts of a funnel may have 40,000 days', async () => {
     where: { size: idsFrom(1, 9) },
     groups: 3,
   });
-  expect((await atEdge(100, byProperty, '4 groups', '80,000', 'fewer groups')).breakdown).toEqual([]);
+  expect((await atEdge(31, byProperty, '4 groups', '25,000', 'fewer groups')).breakdown).toEqual([]);
 });
 
 it('users may be followed for 366 days or periods', async () => {

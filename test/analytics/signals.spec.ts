@@ -196,15 +196,15 @@ it.each([
 
 it('refuses too many days of too many events, with advice that can be followed', async () => {
   const own = await fixture.start();
-  const events = range(41).map((number) => `event ${number}`);
+  const events = range(11).map((number) => `event ${number}`);
   for (const event of events) await own.record([1], '2020-05-01', event);
   await own.record([1, 2], '2020-05-01');
   const query = { from: '-1011d' };
 
   expect(await own.get('/v1/reports/signals', query)).toMatchObject(
-    refusal(400, '1,000 days for each of 41 events', 'the limit is 40,000', 'name up to 40 in events'),
+    refusal(400, '1,000 days for each of 11 events', 'the limit is 10,000', 'name up to 10 in events'),
   );
-  expect((await own.report('signals', { ...query, events: events.slice(1) })).signals).toHaveLength(40);
+  expect((await own.report('signals', { ...query, events: events.slice(1) })).signals).toHaveLength(10);
 });
 
 it('begins by default at the first kept day, and knows who came before it', async () => {

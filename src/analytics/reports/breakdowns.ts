@@ -177,10 +177,10 @@ export function checkPropertyDays(report: { subjects: Subject[] }, { values }: W
 
 /** Unlike a trait's groups, those of a property each follow attempts of their own. */
 function checkAttempts({ attemptDays = 0 }: { attemptDays?: number }, groups: number): void {
-  if (attemptDays * groups <= LIMITS.groupAttemptDays) return;
+  if (attemptDays * groups <= LIMITS.attemptDays) return;
   throw new InputError(
     `byProperty gives ${groups} groups, whose attempts have ${grouped(attemptDays * groups)} days together; the limit is ` +
-      `${grouped(LIMITS.groupAttemptDays)}. Ask for fewer groups, or shorten the range or within`,
+      `${grouped(LIMITS.attemptDays)}. Ask for fewer groups, or shorten the range or within`,
   );
 }
 

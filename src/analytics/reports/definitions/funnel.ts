@@ -41,7 +41,8 @@ export function funnelReport(
     head: { ...formatRange(range), within, partial },
     subjects: subjectsOfFunnel(funnel),
     audience: reached[0]!,
-    sets: [...reached, ...(converted ?? [])],
+    // With the last step first, each attempt is followed to its end before the next, so few bitmaps wait at a time.
+    sets: [...reached.toReversed(), ...(converted ?? [])],
     attemptDays,
     listsOf: (countOf) => ({
       steps: steps.map((event, index) => ({ event, count: countOf(reached[index]!) })),
