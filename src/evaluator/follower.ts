@@ -1,3 +1,4 @@
+import { sumOf } from '../lists';
 import { flatMapInTurns, Turns } from '../turns';
 import type { Stretch } from './bits';
 import type { Formula } from './formula';
@@ -12,7 +13,7 @@ interface Update {
   fixed: readonly Uint8Array[];
   /** The followed bitmaps as they are now. */
   stretches: AsyncIterable<Stretch[]>;
-  /** For each of them, the length of the longest; or 0 if it does not exist, like a day that is yet to come. */
+  /** How long each copy must be to hold all that the stretches bring for it. */
   lengths: readonly number[];
   signal: AbortSignal;
 }
@@ -35,11 +36,20 @@ export class Follower {
     this.copies = followed.map((bitmap) => bitmap.slice());
   }
 
+  /** The bytes that an update to these lengths adds to the copies. */
+  growthTo(lengths: readonly number[]): number {
+    return sumOf(this.copies.map(({ length }, index) => Math.max(0, lengths[index]! - length)));
+  }
+
   async update(update: Update): Promise<readonly number[]> {
     const before = this.counts;
     [this.counts, this.isUpdating] = [undefined, true];
     try {
       return (this.counts = await this.countAfter(before, update));
+    } catch (error) {
+      // Without counts the copies are of no use, and they may have outgrown the room that was set aside for them.
+      this.copies = this.copies.map(() => new Uint8Array());
+      throw error;
     } finally {
       this.isUpdating = false;
     }
@@ -106,20 +116,21 @@ function changedPlaces(
 ): Int32Array | undefined {
   const { length } = current[0]!;
   const slotBytes = Math.ceil(length / BLOCK_BYTES) * BLOCK_BYTES;
-  const [differing, first, second, list] = [0, slotBytes, 2 * slotBytes, 3 * slotBytes];
+  const [differing, spare, latest, list] = [0, slotBytes, 2 * slotBytes, 3 * slotBytes];
   const most = Math.ceil(length * MAX_CHANGED_SHARE);
   const memory = workspace(list + 4 * most + BLOCK_BYTES);
-  let own = differing;
+  // The first comparison is made right in `differing`. Any others are made beside it, and added.
+  let slot = differing;
   for (const [index, bytes] of earlier.entries()) {
     if (bytes.length === 0) continue;
-    memory.set(bytes, own);
-    memory.fill(0, own + bytes.length, own + length);
-    memory.set(current[index]!, second);
-    kernels.xor(own, own, second, slotBytes);
-    if (own !== differing) kernels.or(differing, differing, own, slotBytes);
-    own = first;
+    memory.set(bytes, slot);
+    memory.fill(0, slot + bytes.length, slot + length);
+    memory.set(current[index]!, latest);
+    kernels.xor(slot, slot, latest, slotBytes);
+    if (slot === spare) kernels.or(differing, differing, spare, slotBytes);
+    slot = spare;
   }
-  memory.fill(0, differing + length, first);
+  memory.fill(0, differing + length, differing + slotBytes);
   const found = kernels.listBytes(list, differing, slotBytes, most);
   return found > most ? undefined : new Int32Array(memory.buffer, list, found).slice();
 }

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { bodyOf } from '../support/api';
 import { daysBetween, shift } from '../support/model';
-import { cacheUseDuring, dayKeyOf, TODAY } from '../support/repeated.questions';
+import { cacheUseDuring, dayKeyOf, samplesOf, TODAY } from '../support/repeated.questions';
 import { useRedis } from '../support/service';
 import { Tap } from '../support/tap';
 import { range, setTraits } from '../support/traits';
@@ -114,6 +114,17 @@ describe('a kept report that has counted the start of today', () => {
     expect(await tap.strike({ ...halfway, work: everyDay, fault })).toBe(3);
     await service.record([7_999_999]);
     expect(await everyDay()).toBe(4);
+  });
+
+  it('sets memory aside for a longer today before it reads it', async () => {
+    const bytesTaken = async () => (await samplesOf(service, 'cacheBytes'))[0].value;
+    const before = await bytesTaken();
+    await service.record([15_999_999]);
+    let meanwhile;
+    const fault = async () => (meanwhile = await bytesTaken());
+    expect(await tap.strike({ ...halfway, work: everyDay, fault })).toBe(3);
+    expect(meanwhile - before).toBeGreaterThanOrEqual(1_000_000);
+    expect(await bytesTaken()).toBeCloseTo(meanwhile, -2);
   });
 
   it('loses no visit for the next caller if its own leaves', async () => {

@@ -2,7 +2,6 @@ import type { Scope } from '../../../evaluator/evaluator';
 import { Follower } from '../../../evaluator/follower';
 import { Formula } from '../../../evaluator/formula';
 import type { SourcesOf } from '../../../evaluator/plan';
-import { sumOf } from '../../../lists';
 import { AGAIN } from '../../../retry';
 import type { UserSet } from '../../../sets/user-set';
 import { performance } from '../../../timers';
@@ -192,23 +191,26 @@ export class CachedCount {
     { kept, bitmaps, open }: Extract<State, { holds: 'bitmaps' }>,
     scope: Scope,
   ): Promise<Counted> {
-    const [{ evaluator }, { signal }, { follower }] = [this.tools.base, this, kept];
+    const { base, cache } = this.tools;
+    const [{ signal }, { follower }] = [this, kept];
     const { sets, finished, followed } = await this.keptForm();
+    // A day that is yet to come has no key, and needs no copy.
     const lengths = followed.map((part) => (open.sources.get(part)!.length > 0 ? open.longestBytes : 0));
     // One high id can make today's bitmap longer than the whole cache.
-    const growth = sumOf(lengths) - bytesOf({ follower });
+    const growth = follower?.growthTo(lengths) ?? 0;
     const fits = growth <= Math.max(0, this.room);
     if (follower && fits) {
       const formula = await (this.formula ??= Formula.of(sets, [...finished, ...followed], signal));
       if (!follower.isUpdating) {
-        this.room -= Math.max(0, growth);
-        const stretches = evaluator.scan(followed, scope);
+        this.room -= growth;
+        const stretches = base.evaluator.scan(followed, scope);
         const update = { formula, fixed: bitmaps, stretches, lengths, signal };
-        return { counts: await follower.update(update), bitmaps, follower };
+        return { counts: await cache.reserve(growth, () => follower.update(update)), bitmaps, follower };
       }
     }
+    // There is no follower, another asker is using it, or it has no room to grow.
     const known = new Map(finished.map((set, index) => [set, bitmaps[index]!]));
-    const counts = await evaluator.count(sets, { ...scope, known });
+    const counts = await base.evaluator.count(sets, { ...scope, known });
     return fits ? { counts, bitmaps, follower } : { counts };
   }
 

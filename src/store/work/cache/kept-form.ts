@@ -26,7 +26,7 @@ export async function keptFormOf(question: Question, signal: AbortSignal): Promi
     return run.map((cohort, index) => [cohort, { digits, number: index + 1 }] as const);
   });
   const compact = await formOver(question, new Map(cohorts), signal);
-  // The copy of today takes a bitmap too.
+  // Digits must save more than the one bitmap that they cost, which is the copy of today.
   return compact.finished.length + 1 < plain.finished.length ? compact : plain;
 }
 
@@ -39,7 +39,7 @@ async function formOver(
   const asked = question.openPositions.map((position) => question.sets[position]!);
   // A filter or a group narrows every cohort alike, so it is kept apart from them, and once.
   const narrowsCohort = (set: UserSet): boolean =>
-    cohorts.size > 0 && !cohorts.has(set) && narrowedBy(set).some((wider) => cohorts.has(wider));
+    cohorts.size > 0 && !cohorts.has(set) && withWiderSets(set).some((wider) => cohorts.has(wider));
   const partsOf = (set: UserSet): readonly UserSet[] =>
     question.isOpen(set) || narrowsCohort(set) ? operandsOf(set) : [];
   const [rebuilt, finished] = [new Map<UserSet, UserSet>(), new Set<UserSet>()];
@@ -63,17 +63,17 @@ async function formOver(
   };
   await forEachInTurns(childrenFirst(asked, partsOf), signal, (set) => rebuilt.set(set, rebuild(set)));
 
-  // Reading cohorts from digits is long work too.
-  const isLong = cohorts.size > 0 || rebuilt.size >= MIN_SETS_PER_OPEN_PART * open.size;
+  // Cohorts are slow to read from their digits, however few they are.
+  const isWorthFollowing = cohorts.size > 0 || rebuilt.size >= MIN_SETS_PER_OPEN_PART * open.size;
   return {
     sets: asked.map((set) => rebuilt.get(set)!),
     finished: [...finished],
-    followed: isLong && finished.size > 0 ? [...open.values()] : [],
+    followed: isWorthFollowing && finished.size > 0 ? [...open.values()] : [],
   };
 }
 
-/** A set, and the ever wider ones that it is cut from. */
-function narrowedBy(set: UserSet): UserSet[] {
+/** A set, and the ever wider ones that it is cut from: for `and(minus(a, b), c)`, also `minus(a, b)` and `a`. */
+function withWiderSets(set: UserSet): UserSet[] {
   const sets = [set];
   for (const last of sets)
     if (last.kind === 'and' || last.kind === 'minus') sets.push(...last.operands.slice(0, 1));
@@ -90,7 +90,7 @@ async function runsOfCohorts(sets: readonly UserSet[], signal: AbortSignal): Pro
   const bySeen = new Map<UserSet | undefined, UserSet[]>();
   const visited = new Set<UserSet>();
   await forEachInTurns(sets, signal, (set) => {
-    for (const cohort of narrowedBy(set)) {
+    for (const cohort of withWiderSets(set)) {
       if (cohort.kind !== 'minus' || visited.has(cohort)) continue;
       visited.add(cohort);
       const seen = cohort.operands[1]!;
