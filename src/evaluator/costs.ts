@@ -16,7 +16,7 @@ export const MAX_SCRATCH_BYTES = 64 * 1024 * 1024;
 /** With fewer keys than this, fetching them all is as fast as folding them first. */
 export const MIN_FOLDED_KEYS = 4;
 
-/** The work for each byte, of what differs between servers. */
+/** The work for each byte, where servers differ. */
 export interface Costs {
   bitop: number;
   minus: number;
@@ -25,16 +25,16 @@ export interface Costs {
 
 const SERVERS = {
   redis7: { bitop: 1, minus: 2, bitcount: 5 },
-  /** Valkey counts with vectors from 8.1 on. */
+  /** Valkey's BITCOUNT uses vector instructions from 8.1 on. */
   valkey: { bitop: 1, minus: 2, bitcount: 1 },
-  /** From 8.2 on BITOP uses them too, and has DIFF. */
+  /** From 8.2 on, Redis's BITOP uses them too, and has DIFF. */
   redis8: { bitop: 0.6, minus: 0.75, bitcount: 1 },
 } satisfies Record<string, Costs>;
 
-/** Scripts are cut by these, so that they are short on any server and any processor. */
+/** What is assumed of a server that has not been asked, and the least that is assumed when scripts are cut. */
 export const CAUTIOUS: Costs = { bitop: 1, minus: 2, bitcount: 3 };
 
-/** The work for each byte, of what is alike on all servers. BITOP goes byte by byte beyond its shortest source. */
+/** The work for each byte, where all servers are alike. BITOP goes byte by byte beyond its shortest source. */
 const PER_BYTE = { beyondShortest: 20, newMemory: 15, fetch: 9, combineHere: 0.5, countHere: 1 };
 
 /** Redis's allocator reuses this much freed memory, and gives longer runs back to the system. */
@@ -42,7 +42,7 @@ const REUSED_MEMORY_BYTES = 8 * 1024 * 1024;
 
 export const bytesOf = (steps: readonly Step[]): number => sumOf(steps.map(({ bytes }) => bytes));
 
-/** Those of the slowest of some servers. */
+/** The costs of the slowest of some servers. */
 export function costsOf(servers: readonly ServerInfo[]): Costs {
   const isFrom = (version = '', first: string): boolean =>
     version.localeCompare(first, 'en', { numeric: true }) >= 0;
@@ -62,7 +62,7 @@ export function workToCombine({ operator, inputs, bytes }: Operation, costs: Cos
 
 export const workToCount = ({ bytes }: Step, costs: Costs): number => costs.bitcount * bytes + KEY_WORK_BYTES;
 
-/** For scratch to hold `heldBytes`, where it held at most `peakBytes` before. */
+/** The work of getting memory for scratch to hold `heldBytes`, where it held at most `peakBytes` before. */
 export const workToGrow = (heldBytes: number, peakBytes: number): number =>
   PER_BYTE.newMemory * Math.max(0, heldBytes - Math.max(peakBytes, REUSED_MEMORY_BYTES));
 

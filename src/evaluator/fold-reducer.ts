@@ -1,4 +1,3 @@
-import type { RedisConnection } from '../redis/connection';
 import { foldableInputs, MAX_SCRATCH_BYTES, MIN_FOLDED_KEYS } from './costs';
 import { longestOf, Plan, type ScratchSpace } from './plan';
 import type { ScriptRunner } from './script-runner';
@@ -8,14 +7,13 @@ export class FoldReducer {
   private readonly scratch: string[] = [];
 
   constructor(
-    private readonly redis: RedisConnection,
     private readonly scripts: ScriptRunner,
     private readonly shard: ScratchSpace,
     private readonly signal: AbortSignal,
   ) {}
 
   async reduce(plan: Plan): Promise<Plan> {
-    if (!this.redis.takesWrites) return plan;
+    if (!this.scripts.mayUseScratch(this.signal)) return plan;
     let room = MAX_SCRATCH_BYTES;
     const wide = plan.operations.filter(({ inputs }) => inputs.length >= MIN_FOLDED_KEYS);
     for (const operation of wide.sort((a, b) => b.inputs.length - a.inputs.length)) {
@@ -35,6 +33,6 @@ export class FoldReducer {
   }
 
   cleanUp(): void {
-    this.scripts.drop(this.scratch.splice(0));
+    this.scripts.drop(this.scratch.splice(0), this.signal);
   }
 }

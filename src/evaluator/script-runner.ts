@@ -32,17 +32,24 @@ type Want = { want: 'count' | 'key' } | { want: 'bits'; fromBit: number; limit: 
 @Injectable()
 export class ScriptRunner {
   private known?: { costs: Costs; interruptions: number };
+  /** The queries, by their signals, whose scratch has vanished. A full server that evicts would take it again. */
+  private readonly lostScratch = new WeakSet<AbortSignal>();
 
   constructor(private readonly redis: RedisConnection) {}
 
+  /** Without scratch, a query streams all its keys. */
+  mayUseScratch(signal: AbortSignal): boolean {
+    return this.redis.takesWrites && !this.lostScratch.has(signal);
+  }
+
   /** The scripts of a plan that takes Redis a few milliseconds in all. */
   async seriesIfShort(plan: Plan, signal: AbortSignal): Promise<ScriptSeries | undefined> {
-    return isShort(plan) && this.canRun(plan) ? ScriptSeries.of(plan, CAUTIOUS, signal) : undefined;
+    return isShort(plan) && this.canRun(plan, signal) ? ScriptSeries.of(plan, CAUTIOUS, signal) : undefined;
   }
 
   /** The scripts of any plan that Redis counts sooner than it could be streamed. */
   async seriesIfQuicker(plan: Plan, signal: AbortSignal): Promise<ScriptSeries | undefined> {
-    if (!this.canRun(plan)) return undefined;
+    if (!this.canRun(plan, signal)) return undefined;
     if (isShort(plan)) return ScriptSeries.of(plan, CAUTIOUS, signal);
     const costs = await this.costs();
     const { inRedis, streamed } = await estimate(plan, costs, signal);
@@ -69,7 +76,7 @@ export class ScriptRunner {
   /** Leaves the result of a plan's one operation in a new scratch key, which the caller must drop. */
   async store(plan: Plan, shard: ScratchSpace, signal: AbortSignal): Promise<Read> {
     const series = await ScriptSeries.of(plan, CAUTIOUS, signal);
-    // The result is the last to be dropped.
+    // The last command would drop the result.
     series.scripts.at(-1)!.pop();
     const [key] = await this.run(series, shard, signal, { want: 'key' });
     return { operator: 'read', key: String(key), bytes: plan.outputs[0]!.bytes };
@@ -79,19 +86,25 @@ export class ScriptRunner {
    * This DEL goes to the replicas too, since a full sync may have copied the keys to them. Nothing waits
    * for it: they expire if it fails, and a frozen Redis would hold up the query for a second timeout.
    */
-  drop(keys: string[]): void {
-    if (keys.length > 0) void this.redis.run((client) => client.del(keys)).catch(() => undefined);
+  drop(keys: string[], signal: AbortSignal): void {
+    if (keys.length === 0) return;
+    this.redis
+      .run((client) => client.del(keys))
+      .then((found) => {
+        if (found < keys.length) this.lostScratch.add(signal);
+      })
+      .catch(() => undefined);
   }
 
-  private canRun({ reads, operations }: Plan): boolean {
+  private canRun({ reads, operations }: Plan, signal: AbortSignal): boolean {
     return (
-      this.redis.takesWrites &&
+      this.mayUseScratch(signal) &&
       !reads.some(({ isVirtual }) => isVirtual) &&
       operations.every(({ operator }) => OPERATORS.has(operator))
     );
   }
 
-  /** Asked again after a failover. They decide no command: each script finds out what its own server has. */
+  /** The masters' costs, which a failover may change. Whether to use DIFF, each script decides on its own server. */
   private async costs(): Promise<Costs> {
     const { interruptions, isWhole } = this.redis;
     if (this.known?.interruptions !== interruptions && isWhole) {
@@ -122,7 +135,7 @@ export class ScriptRunner {
       }
       return results;
     } catch (error) {
-      this.drop(held);
+      this.drop(held, signal);
       // The query starts again, and then does without scripts.
       throw error instanceof WritesRefusedError ? new SourceLostError() : error;
     }

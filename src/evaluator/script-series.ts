@@ -20,6 +20,8 @@ const MAX_INPUT_SCRATCH_BYTES = 4 * 1024 * 1024;
 /** A round trip, and the planning and parsing of a script. */
 const WORK_PER_SCRIPT = SCRIPT_WORK_BYTES / 12;
 
+type WorkBy = (costs: Costs) => number;
+
 /** An operation is computed into a scratch key of its own, which is dropped after its last use. */
 export type Command =
   | { action: 'compute'; step: Operation; inputs: Step[] }
@@ -32,9 +34,9 @@ export type Command =
  */
 export class ScriptSeries {
   readonly scripts: Command[][] = [[]];
-  /** Of all scripts, on the server that will run them. */
+  /** The work of all scripts, on the server that will run them. */
   work = 0;
-  /** Of the longest script, by the cautious costs or the server's, whichever are higher. */
+  /** The work of the longest script, at worst. */
   longestWork = 0;
   /** The most that the scratch keys hold at once. */
   peakBytes = 0;
@@ -45,7 +47,7 @@ export class ScriptSeries {
   private readonly copies = new Map<Step, Operation>();
   /** The sources that the last script has read, and that are still needed. */
   private readonly toCopy = new Set<Read>();
-  /** Of those that several steps use. The others are digits, which the next few steps take. */
+  /** The bytes of those that several steps use. The others are a trait's digits, which are mostly used up before the script ends. */
   private bytesToCopy = 0;
   private readonly unreadByReader: Map<Read['reader'], Read[]>;
 
@@ -70,7 +72,7 @@ export class ScriptSeries {
 
   private compute(step: Operation): void {
     const sources = new Set(step.inputs.flatMap((input) => this.firstReadBy(input)));
-    this.makeRoom(workToCombine(step, CAUTIOUS), step.bytes + this.sharedBytesOf([...sources]));
+    this.makeRoom((costs) => workToCombine(step, costs), step.bytes + this.sharedBytesOf([...sources]));
     this.write(
       step,
       step.inputs.map((input) => this.copies.get(input) ?? input),
@@ -79,14 +81,16 @@ export class ScriptSeries {
   }
 
   private output(step: Step, position: number): void {
-    this.makeRoom(Math.max(workToCount(step, CAUTIOUS), workToCount(step, this.costs)), 0);
+    const workBy: WorkBy = (costs) => workToCount(step, costs);
+    this.makeRoom(workBy, 0);
     this.add({ action: 'output', step: this.copies.get(step) ?? step, position });
-    this.spend((costs) => workToCount(step, costs));
+    this.spend(workBy);
     this.use(step);
   }
 
   /** Begins a new script if the last one has no room for some work, and for the memory that it and the copies take. */
-  private makeRoom(work: number, bytes: number): void {
+  private makeRoom(workBy: WorkBy, bytes: number): void {
+    const work = this.atWorst(workBy);
     const allocation = workToGrow(this.heldBytes + this.bytesToCopy + bytes, this.peakBytes);
     if (this.scriptWork === 0 || this.scriptWork + work + allocation <= SCRIPT_WORK_BYTES) return;
     for (const read of this.toCopy) {
@@ -108,6 +112,7 @@ export class ScriptSeries {
     this.peakBytes = Math.max(this.peakBytes, this.heldBytes);
   }
 
+  /** Notes one use of a step, and drops its scratch key after the last. */
   private use(step: Step): void {
     const sources = this.firstReadBy(step);
     for (const source of sources) this.toCopy.add(source);
@@ -140,10 +145,15 @@ export class ScriptSeries {
     this.scripts.at(-1)!.push(command);
   }
 
-  private spend(workBy: (costs: Costs) => number): void {
+  private spend(workBy: WorkBy): void {
     this.work += workBy(this.costs);
-    this.scriptWork += Math.max(workBy(CAUTIOUS), workBy(this.costs));
+    this.scriptWork += this.atWorst(workBy);
     this.longestWork = Math.max(this.longestWork, this.scriptWork);
+  }
+
+  /** A server that should be quick gets no longer scripts, since its processor may have no vector instructions. */
+  private atWorst(workBy: WorkBy): number {
+    return Math.max(workBy(CAUTIOUS), workBy(this.costs));
   }
 }
 

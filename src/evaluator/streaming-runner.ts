@@ -1,5 +1,4 @@
 import { Injectable } from '@nestjs/common';
-import { RedisConnection } from '../redis/connection';
 import { nextTurn } from '../timers';
 import { type Stretch, wholeWords } from './bits';
 import { BufferPool } from './buffer-pool';
@@ -24,7 +23,6 @@ export class StreamingRunner {
   private readonly buffers = new BufferPool();
 
   constructor(
-    private readonly redis: RedisConnection,
     private readonly scripts: ScriptRunner,
     private readonly feed: SliceFeed,
   ) {}
@@ -77,7 +75,7 @@ export class StreamingRunner {
     fromByte: number,
     signal: AbortSignal,
   ): AsyncGenerator<Tile> {
-    const reducer = new FoldReducer(this.redis, this.scripts, shard, signal);
+    const reducer = new FoldReducer(this.scripts, shard, signal);
     try {
       const plan = await reducer.reduce(await uniteVirtual(whole, signal));
       const program = await TileProgram.of(plan, copiedOutputs, signal);

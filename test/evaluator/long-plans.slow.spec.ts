@@ -15,6 +15,7 @@ const USERS = [...Array.from({ length: 60 }, (_, index) => index * 160_001), LAS
 const REGULAR = USERS[0];
 const PAYERS = USERS.filter((_, rank) => rank % 3 === 0 && rank > 0);
 const PAID = { event: 'pay', from: RANGE.from, to: RANGE.from };
+const DAILY_PAYERS = { ...RANGE, filter: JSON.stringify(PAID) };
 
 const keyOf = (day, event = 'view') => `user:${event}:${day.replaceAll('-0', '-')}`;
 const countsOf = ({ points }) => points.map(({ count }) => count);
@@ -39,7 +40,7 @@ beforeEach(async () => {
 });
 
 const scratchKeys = () => redis.client.keys('*scratch*');
-const dailyPayers = () => service.ask('/v1/reports/active', { ...RANGE, filter: JSON.stringify(PAID) });
+const dailyPayers = () => service.ask('/v1/reports/active', DAILY_PAYERS);
 const modelPayers = () => DAYS.map((day) => model.segment({ and: [{ from: day, to: day }, PAID] }).size);
 
 async function setTier(userIds, tier) {
@@ -138,7 +139,7 @@ describe('a long plan inside Redis', () => {
   it.each([
     ['vanishes', (key) => redis.client.del(key)],
     ['is cut short', (key) => redis.client.set(key, 'x', 'KEEPTTL')],
-  ])('starts again if its scratch %s between two scripts', async (_, spoil) => {
+  ])('is right even if its scratch %s between two scripts', async (_, spoil) => {
     const fault = async () => {
       const [key] = await scratchKeys();
       expect(await redis.client.pttl(key)).toBeGreaterThan(0);
@@ -164,6 +165,33 @@ describe('a long plan inside Redis', () => {
     await caughtUp(replica, redis);
     expect(await replica.client.keys('*scratch*')).toEqual([]);
     expect(await replica.info('cmdstat_bitop')).toBeUndefined();
+  });
+
+  it('does without scratch on a full server that evicts it', async () => {
+    await redis.client.config('SET', 'maxmemory', 1, 'maxmemory-policy', 'volatile-lru');
+
+    expect(countsOf(await dailyPayers())).toEqual(modelPayers());
+    expect(await service.count(RANGE)).toBe(model.select(RANGE).size);
+    expect(await service.ask('/v1/reports/retention', RANGE)).toEqual(model.retention(RANGE));
+    expect(await redis.info('evicted_keys')).toMatch(/^[1-9]/);
+  });
+
+  it('leaves nothing if its caller leaves between two scripts', async () => {
+    const caller = new AbortController();
+    const url = `${service.url}/v1/reports/active?${new URLSearchParams(DAILY_PAYERS)}`;
+    const work = () => fetch(url, { signal: caller.signal }).catch(() => undefined);
+    const fault = async () => {
+      expect(await scratchKeys()).not.toEqual([]);
+      caller.abort();
+      await service.get('/health/live');
+    };
+
+    const calls = await callsDuring(redis, async () => {
+      await tap.strike({ before: USES_SCRATCH, nth: 3, work, fault });
+      await eventually(async () => expect(await scratchKeys()).toEqual([]));
+    });
+
+    expect(calls.bitcount).toBeLessThan(DAYS.length);
   });
 
   it('works on a full server, and on one that refuses writes', async () => {

@@ -31,7 +31,7 @@ async function expectScratchToExpire() {
 }
 
 describe('scratch', () => {
-  it('that vanishes in mid-query is built again', async () => {
+  it('that vanishes in mid-query gives the right answer', async () => {
     const { ask, right } = history.questions.retention;
 
     // The keys are three slices long.
@@ -48,7 +48,7 @@ describe('scratch', () => {
     }
   });
 
-  it('that is cut short in mid-query is built again', async () => {
+  it('that is cut short in mid-query gives the right answer', async () => {
     const { ask, right } = history.questions.retention;
     const fault = async () => {
       const [key] = await scratchKeys();
@@ -75,7 +75,7 @@ describe('scratch', () => {
     await history.expectRightAnswers(service);
   });
 
-  it('that vanishes between two folds of large bitmaps is built again', async () => {
+  it('that vanishes between two folds of large bitmaps gives the right answer', async () => {
     const days = Array.from({ length: 12 }, (_, index) => `2020-01-${index + 10}`);
     for (const [index, day] of days.entries()) await service.record([index, 100_000_000], day, 'large');
     const work = () => service.get('/v1/active/count', { event: 'large', from: days[0], to: days.at(-1) });
@@ -90,13 +90,31 @@ describe('scratch', () => {
     expect(reply).toMatchObject({ status: 200, body: { count: 13 } });
   });
 
-  it('that vanishes again and again gives an error, never a zero', async () => {
+  it('that would vanish again and again is done without', async () => {
+    const { ask, right } = history.questions.retention;
     let held = tap.hold(READS_SCRATCH);
-    const reply = history.questions.retention.ask(service);
+    const reply = ask(service);
 
     for (let release; (release = await Promise.race([held, reply.then(() => undefined)])); release()) {
       await deleteScratch();
       held = tap.hold(READS_SCRATCH);
+    }
+
+    expect(await reply).toMatchObject({ status: 200, body: right });
+  });
+
+  it('whose sources vanish again and again gives an error, never a zero', async () => {
+    const buildsScratch = scriptNaming('rollcall:scratch:');
+    let held = tap.hold(buildsScratch);
+    const reply = history.questions.count.ask(service);
+
+    for (
+      let day = 1, release;
+      (release = await Promise.race([held, reply.then(() => undefined)]));
+      release()
+    ) {
+      expect(await redis.client.del(`user:view:2020-5-${day++}`)).toBe(1);
+      held = tap.hold(buildsScratch);
     }
 
     expect(await reply).toMatchObject(refusal(503, 'deleted while the query read them'));
