@@ -1,7 +1,7 @@
 import { sumOf } from '../lists';
 import type { ServerInfo } from '../redis/connection';
 import { forEachInTurns } from '../turns';
-import type { Operation, Plan, Read, Step } from './plan';
+import { longestOf, type Operation, type Plan, type Read, type Step } from './plan';
 
 // Work is measured in the bytes that Redis 7.0's BITOP reads or writes in the same time.
 // These figures choose between ways that give the same answer, so a wrong one only costs time.
@@ -115,5 +115,8 @@ export function foldableInputs({ inputs }: Operation, plan: Plan): Read[] {
     (input): input is Read =>
       input.operator === 'read' && !input.reader && !input.bitmap && plan.usesOf(input) === 1,
   );
-  return own.length < MIN_FOLDED_KEYS ? [] : own;
+  // BITOP takes tens of milliseconds over large keys of unequal length, which is longer than fetching them.
+  const longest = longestOf(own);
+  const alike = longest < REUSED_MEMORY_BYTES ? own : own.filter(({ bytes }) => bytes >= 0.95 * longest);
+  return alike.length < MIN_FOLDED_KEYS ? [] : alike;
 }

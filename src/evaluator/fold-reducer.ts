@@ -17,7 +17,8 @@ export class FoldReducer {
     let room = MAX_SCRATCH_BYTES;
     const wide = plan.operations.filter(({ inputs }) => inputs.length >= MIN_FOLDED_KEYS);
     for (const operation of wide.sort((a, b) => b.inputs.length - a.inputs.length)) {
-      const inputs = foldableInputs(operation, plan);
+      // Each script then gets keys of about one length, which BITOP is quickest with.
+      const inputs = foldableInputs(operation, plan).sort((a, b) => a.bytes - b.bytes);
       if (inputs.length === 0 || operation.bytes > room) continue;
       room -= operation.bytes;
       const fold = await Plan.of(

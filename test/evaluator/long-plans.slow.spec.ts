@@ -86,6 +86,19 @@ describe('a long plan inside Redis', () => {
     }
   });
 
+  it('leaves out large keys of unequal length, over which BITOP would hold up Redis', async () => {
+    const days = DAYS.slice(0, 8);
+    for (const [index, day] of days.entries())
+      await writer.record([0, (index + 3) * 10_000_000], day, 'large');
+    let count;
+    const work = async () =>
+      (count = await service.count({ event: 'large', from: days[0], to: days.at(-1) }));
+    const calls = await callsDuring(redis, work);
+
+    expect(count).toBe(9);
+    expect(calls.bitop).toBeUndefined();
+  });
+
   it('sees one state of a day that all its scripts need', async () => {
     const fault = () => redis.client.setbit(keyOf(RANGE.from, 'pay'), REGULAR, 1);
 
