@@ -27,6 +27,15 @@ export const ASKED_EVENT = {
 
 export const TRAIT = { ...NAME, schema: { ...NAME.schema, ...clientType('TraitName') } } satisfies InputKind;
 
+/** So many events, each of one kind. */
+export const eventList = (event: InputKind, least: number, most: number): InputKind => ({
+  rule: `${least} to ${most} events (in a URL, repeat the parameter), each ${event.rule}`,
+  isValid: (value) =>
+    Array.isArray(value) && value.length >= least && value.length <= most && value.every(event.isValid),
+  isList: true,
+  schema: { type: 'array', items: event.schema, minItems: least, maxItems: most },
+});
+
 export const NameInput = (options: InputOptions): PropertyDecorator => Input(NAME, options);
 
 export const PropertyInput = (options: InputOptions): PropertyDecorator =>

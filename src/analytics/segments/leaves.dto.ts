@@ -12,7 +12,15 @@ import {
   TextInput,
   wholeNumber,
 } from '../../operations/input.decorators';
-import { ASKED_EVENT, AskedEventInput, AskedEventQuery, NAME, ToInput, TraitInput } from '../question.dto';
+import {
+  ASKED_EVENT,
+  AskedEventInput,
+  AskedEventQuery,
+  eventList,
+  NAME,
+  ToInput,
+  TraitInput,
+} from '../question.dto';
 import { WhereInput } from '../where';
 import { ENTRY_MATCHES } from './after';
 import { type Attempts, ATTEMPTS, DEFAULT_FUNNEL_DAYS } from './funnel';
@@ -120,24 +128,12 @@ export class TraitSegment {
 }
 
 export const StepsInput = (): PropertyDecorator =>
-  Input(
-    {
-      rule: `2 to ${LIMITS.funnelSteps} events (in a URL, repeat the parameter), each ${ASKED_EVENT.rule}`,
-      isValid: (value) =>
-        Array.isArray(value) &&
-        value.length >= 2 &&
-        value.length <= LIMITS.funnelSteps &&
-        value.every(ASKED_EVENT.isValid),
-      isList: true,
-      schema: { type: 'array', items: ASKED_EVENT.schema, minItems: 2, maxItems: LIMITS.funnelSteps },
-    },
-    {
-      description:
-        'The events, in order. Each must come on the day of the one before it, or later; one that repeats an earlier step, on a later day.',
-      required: true,
-      example: ['signup', 'purchase'],
-    },
-  );
+  Input(eventList(ASKED_EVENT, 2, LIMITS.funnelSteps), {
+    description:
+      'The events, in order. Each must come on the day of the one before it, or later; one that repeats an earlier step, on a later day.',
+    required: true,
+    example: ['signup', 'purchase'],
+  });
 
 export const WithinInput = (): PropertyDecorator =>
   CountInput(LIMITS.countedDays, {

@@ -14,7 +14,7 @@ import {
   ListOutput,
   TextOutput,
 } from '../../../operations/output.decorators';
-import { AskedEventInput, NAME, NameInput, TraitInput, Warned } from '../../question.dto';
+import { AskedEventInput, eventList, NAME, NameInput, TraitInput, Warned } from '../../question.dto';
 import { WhereInput } from '../../where';
 import { FilteredQuery } from '../report.dto';
 
@@ -89,24 +89,9 @@ export class SignalsQuery extends EntryQuery {
   @GoalDayInput('last', SIGNAL_DAYS.goalTo)
   goalTo?: number;
 
-  @Input(
-    {
-      rule: `1 to ${LIMITS.events} events (in a URL, repeat the parameter), each ${NAME.rule}`,
-      isValid: (value) =>
-        Array.isArray(value) &&
-        value.length >= 1 &&
-        value.length <= LIMITS.events &&
-        value.every(NAME.isValid),
-      isList: true,
-      schema: {
-        type: 'array',
-        items: { ...NAME.schema, ...clientType('EventName') },
-        minItems: 1,
-        maxItems: LIMITS.events,
-      },
-    },
-    { description: 'The events to compare. Default: all but `event`.' },
-  )
+  @Input(eventList({ ...NAME, schema: { ...NAME.schema, ...clientType('EventName') } }, 1, LIMITS.events), {
+    description: 'The events to compare. Default: all but `event`.',
+  })
   events?: string[];
 }
 
