@@ -8,6 +8,7 @@ import { LoginModule } from './login/login.module';
 import { Metrics } from './metrics/metrics';
 import { ObservabilityModule } from './observability/observability.module';
 import { Transfers } from './operations/transfers';
+import { PinModule } from './pins/pin.module';
 import { PropertyModule } from './properties/property.module';
 import { RedisConnectionModule } from './redis/redis.module';
 import { RemovalModule } from './removal/removal.module';
@@ -56,6 +57,7 @@ export class CoreModule implements OnModuleInit {
       PropertyModule,
       TraitModule,
       SavedModule,
+      PinModule,
       isScheduled ? RollupModule.scheduled() : RollupModule,
       ObservabilityModule,
     ];

@@ -1,3 +1,4 @@
+import type { ROUTES } from './generated/routes';
 import type { components, operations } from './generated/schema';
 
 export type { EventName, UserId } from './vocabulary';
@@ -24,13 +25,13 @@ type BodyOf<Operation> = Operation extends { requestBody: { content: infer Conte
   : unknown;
 
 /** Where a path has a user's `id`, `userId` means the same. */
-type PathOf<Path> = Path extends { id: infer Id }
+type PathOf<Route, Path> = [Route, Path] extends [`/v1/users/{id}${string}`, { id: infer Id }]
   ? Omit<Path, 'id'> & ({ userId: Id; id?: undefined } | { id: Id; userId?: undefined })
   : Path;
 
 /** An operation's path parameters, query parameters and body fields, in one object. */
 export type Input<Id extends OperationId> = object &
-  PathOf<ParametersIn<operations[Id]['parameters']['path']>> &
+  PathOf<(typeof ROUTES)[Id]['path'], ParametersIn<operations[Id]['parameters']['path']>> &
   ParametersIn<operations[Id]['parameters']['query']> &
   BodyOf<operations[Id]>;
 

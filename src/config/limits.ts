@@ -87,6 +87,10 @@ export const LIMITS = {
   savedRollups: 50,
   /** Of one definition, as JSON. */
   savedSegmentBytes: 64 * 1024,
+  pins: 50,
+  pinNameCharacters: 100,
+  /** Proxies commonly refuse a request whose first line is longer than 8 KiB. */
+  pinQueryBytes: 8_000,
   /** For each replica. docs/limits.md says which queries are heavy. */
   heavyQueries: { kind: 'heavy', running: 2, waiting: 64, deadlineMs: 30_000 },
   /** Prometheus gives a scrape ten seconds by default. */

@@ -60,7 +60,7 @@ export function setUpHttp(app: NestFastifyApplication, settings: Settings): void
   if (settings.corsOrigins.length > 0) {
     app.enableCors({
       origin: [...settings.corsOrigins],
-      methods: ['GET', 'POST', 'PUT', 'DELETE'],
+      methods: ['GET', 'POST', 'PUT', 'PATCH', 'DELETE'],
       exposedHeaders: ['Retry-After', 'Content-Disposition', 'X-Request-Id'],
       maxAge: 600,
       // The plugin would refuse a bare OPTIONS in plain text, not in JSON.

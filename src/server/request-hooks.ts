@@ -40,7 +40,7 @@ export function refuseUnexpectedInput(fastify: FastifyInstance): void {
 
 /** A change that ignored its condition would destroy what the caller meant to spare. A read loses nothing by that. */
 function refuseConditions({ method, headers }: FastifyRequest): void {
-  if (method !== 'PUT' && method !== 'DELETE') return;
+  if (!['PUT', 'PATCH', 'DELETE'].includes(method)) return;
   const header = CONDITIONAL_HEADERS.find((name) => name.toLowerCase() in headers);
   if (!header) return;
   throw new InputError(

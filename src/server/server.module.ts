@@ -14,6 +14,7 @@ import { TrackerController } from '../import/trackers/tracker.controller';
 import { LoginController } from '../login/login.controller';
 import { HealthController } from '../observability/health.controller';
 import { MetricsController } from '../observability/metrics.controller';
+import { PinController } from '../pins/pin.controller';
 import { PropertyController } from '../properties/property.controller';
 import { RemovalController } from '../removal/removal.controller';
 import { RollupController } from '../rollup/rollup.controller';
@@ -42,6 +43,7 @@ import { UploadParser } from './upload-parser';
     TraitController,
     ReportController,
     LeaderboardController,
+    PinController,
     RollupController,
     HealthController,
     MetricsController,

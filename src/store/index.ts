@@ -21,7 +21,7 @@ export { Eraser } from './work/eraser';
 export { Merger } from './work/merger';
 export { Remover } from './work/remover';
 
-// Traits and saved segments
+// Traits, saved segments and pins
 export {
   parseTraitValue,
   tooManyTraits,
@@ -32,6 +32,7 @@ export {
   WHILE_TRAITS_GROW,
 } from './kinds/traits/trait-catalog';
 export { type Definition, type SavedRollup, SavedSegments } from './kinds/saved-segments';
+export { Pins } from './kinds/pins';
 
 // Rollups and snapshots
 export { Rollups } from './kinds/derived/rollups';

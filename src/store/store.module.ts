@@ -7,6 +7,7 @@ import { Journal } from './base/journal';
 import { Rollups } from './kinds/derived/rollups';
 import { Snapshots } from './kinds/derived/snapshots';
 import { Kinds } from './kinds/kinds';
+import { Pins } from './kinds/pins';
 import { SavedSegments } from './kinds/saved-segments';
 import { TraitCatalog } from './kinds/traits/trait-catalog';
 import { Compactor } from './work/compactor';
@@ -45,6 +46,7 @@ const FACADES = [
   CopyEnd,
   offer(TraitCatalog, (_, kinds) => kinds.traits.catalog),
   offer(SavedSegments, (_, kinds) => kinds.saved),
+  offer(Pins, (_, kinds) => kinds.pins),
   offer(Rollups, (_, kinds) => kinds.derived.rollups),
   offer(Snapshots, (_, kinds) => kinds.derived.snapshots),
   offer(Journal, (base) => base.journal),

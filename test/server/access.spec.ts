@@ -190,7 +190,7 @@ describe('CORS', () => {
       status: 204,
       headers: {
         'access-control-allow-origin': FRONTEND,
-        'access-control-allow-methods': 'GET, POST, PUT, DELETE',
+        'access-control-allow-methods': 'GET, POST, PUT, PATCH, DELETE',
         'access-control-allow-headers': 'authorization',
       },
     });

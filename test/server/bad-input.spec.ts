@@ -166,7 +166,7 @@ describe('refused input', () => {
     ['If-None-Match', '*'],
     ['If-Unmodified-Since', 'Sun, 17 May 2020 12:00:00 GMT'],
   ])('%s, on every route that replaces or deletes', async (header, value) => {
-    const changes = routes.filter(({ method }) => ['PUT', 'DELETE'].includes(method));
+    const changes = routes.filter(({ method }) => ['PUT', 'PATCH', 'DELETE'].includes(method));
     expect(changes.map(({ path }) => path)).toContain('/v1/saved-segments/regulars');
     const headers = { [header]: value };
     for (const { name, method, path, query } of changes) {

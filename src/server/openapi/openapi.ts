@@ -45,6 +45,7 @@ export function describeApi(app: INestApplication, { idBase, basePath }: Setting
     .addTag('Properties', 'Facts about visits, such as their platform')
     .addTag('Traits', 'Facts about users, such as their plan')
     .addTag('Reports', 'Counts over time')
+    .addTag('Board', 'Reports that are pinned to the dashboard, for everyone')
     .addTag('Remove', 'Taking records back')
     .addTag('Operate', 'Health and metrics')
     .build();

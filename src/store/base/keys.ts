@@ -34,6 +34,7 @@ const TABLE = {
     knownShards: { name: 'catalog:shards', isRead: true },
     knownTraits: { name: 'catalog:traits', ...DATA },
     savedSegments: { name: 'saved-segments', isRead: true },
+    pins: { name: 'pins' },
     firstKeptDay: { name: 'first-kept-day', ...DATA },
     runs: { name: 'rollup-runs', isLeftByStart: true },
     runLock: { name: 'rollup-lock', isLeftByStart: true },

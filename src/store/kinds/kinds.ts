@@ -7,6 +7,7 @@ import { DictionaryCopier } from './dictionary-copier';
 import { SeenEarlier } from './earlier/seen-earlier';
 import type { Kind, OtherKind, SeriesKind } from './kind';
 import { PackedDays } from './packed/packed-days';
+import { Pins } from './pins';
 import { Recent } from './recent/recent';
 import { SavedSegments } from './saved-segments';
 import { Traits } from './traits/traits';
@@ -20,6 +21,7 @@ export class Kinds {
   readonly recent: Recent;
   readonly traits: Traits;
   readonly saved: SavedSegments;
+  readonly pins: Pins;
   readonly derived: Derived;
 
   /** A kind comes after those that it is built from or gets bits from, since an erasure goes in this order. */
@@ -38,13 +40,14 @@ export class Kinds {
     this.recent = new Recent(base);
     this.traits = new Traits(base);
     this.saved = new SavedSegments(base);
+    this.pins = new Pins(base);
     this.derived = new Derived(base, this.earlier.firstKeptDay, this.saved);
 
     this.ofSeries = [this.plain, this.packed, this.earlier];
     this.others = [this.recent, this.traits, this.derived];
     this.all = [...this.ofSeries, ...this.others];
     this.inRepairOrder = [...new Set([this.plain, this.derived, ...this.all])];
-    const copied = [this.saved, this.traits, ...this.ofSeries.toReversed()];
+    const copied = [this.pins, this.saved, this.traits, ...this.ofSeries.toReversed()];
     this.copiers = [new DictionaryCopier(base), ...copied.map(({ copier }) => copier)];
   }
 }
