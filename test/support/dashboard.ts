@@ -1,17 +1,24 @@
 import { readFileSync } from 'node:fs';
+import { bodyOf } from './api';
 import { eventually } from './eventually';
 import { PATIENCE_MS } from './browser';
 import { shift } from './model';
 import { setTraits } from './traits';
 
 export const VIEWS = [
+  'board',
   'overview',
+  'hours',
   'retention',
+  'signals',
   'lifecycle',
   'stickiness',
   'funnel',
+  'experiment',
   'segments',
   'user',
+  'accounts',
+  'leaderboard',
   'data',
 ];
 
@@ -132,8 +139,9 @@ export async function expectLinksToMatch(page, service) {
   );
   expect(links.length).toBeGreaterThan(2);
   for (const { href, text } of links) {
-    const segment = JSON.parse(new URL(href).searchParams.get('list'));
-    expect([segment, text]).toEqual([segment, (await service.countSegment(segment)).toLocaleString('en')]);
+    const { list, listUnit: unit } = Object.fromEntries(new URL(href).searchParams);
+    const { count } = bodyOf(await service.post('/v1/segments/count', { segment: JSON.parse(list), unit }));
+    expect([list, text]).toEqual([list, count.toLocaleString('en')]);
   }
 }
 

@@ -1,5 +1,6 @@
 import { Store, useStore } from '../store';
 import { type Address, readAddress, type Reading, writeAddress } from './parameters';
+import type { ViewName } from './tabs';
 
 /** What a history entry holds beside its address. */
 interface Entry {
@@ -8,8 +9,10 @@ interface Entry {
   scroll?: number;
 }
 
+const NO_LIST: Address = { list: undefined, listUnit: undefined, title: undefined };
+
 /** Another view keeps every other parameter, so each view is found again as it was left. */
-const CLOSED_BY_ANOTHER_VIEW: Address = { list: undefined, title: undefined, table: undefined };
+const CLOSED_BY_ANOTHER_VIEW: Address = { ...NO_LIST, table: undefined };
 
 const reading = new Store(readAddress(location.search));
 
@@ -28,11 +31,19 @@ export function hrefOf(changes: Address): string {
   return writeAddress({ ...reading.value.address, page: undefined, ...closed, ...changes });
 }
 
+/** Leads to a view, as it was left. */
+export function opening(view: ViewName): Address {
+  const { view: current, steps, within, attempts } = reading.value.address;
+  // A funnel's address without `attempts` means the first attempt, so a new funnel has to name the page's default.
+  const isNewFunnel = view === 'funnel' && current !== view && !(steps ?? within ?? attempts);
+  return { view: view === 'overview' ? undefined : view, ...(isNewFunnel && { attempts: 'any' }) };
+}
+
 /** Goes to another question. Back returns to this one. */
 export function navigate(changes: Address): void {
   const { href } = new URL(hrefOf(changes), location.href);
   if (href === location.href) return;
-  const field = document.querySelector('input:is([type=date], [type=number]):focus');
+  const field = document.querySelector('input:is([type=date], [type=number], [type=search]):focus');
   if (field && field === typedIn) return amend({ page: undefined, ...changes });
   rememberScroll();
   history.pushState({ openedList: changes.list !== undefined } satisfies Entry, '', href);
@@ -50,7 +61,7 @@ export function amend(changes: Address): void {
 /** Goes back where it can, so that Back does not open the list again. */
 export function closeList(): void {
   if (currentEntry().openedList) history.back();
-  else navigate({ list: undefined, title: undefined });
+  else navigate(NO_LIST);
 }
 
 function rememberScroll(): void {

@@ -1,17 +1,9 @@
 import type { Schemas, Segment } from '../../../client';
 import { readSegment } from '../segments/segment-tree';
 import { PERIODS } from '../text/periods';
+import { VIEW_NAMES } from './tabs';
 
-export const VIEW_NAMES = [
-  'overview',
-  'retention',
-  'lifecycle',
-  'stickiness',
-  'funnel',
-  'segments',
-  'user',
-  'data',
-] as const;
+export type Where = NonNullable<Schemas['Selection']['where']>;
 
 export type RollupName = Schemas['RollupAnswer']['name'];
 const ROLLUP_NAMES: RollupName[] = ['week_logined', 'month_loginOnce'];
@@ -30,9 +22,12 @@ const wholeNumber: Reader<number> = (given) => {
   return Number(text(given));
 };
 
-/** To pass over it would show everybody's numbers to a reader who asked for some. */
-const notDrawn: Reader<undefined> = () => {
-  throw new Error('is only for the API’s reports; here, where can be part of a segment or a filter');
+const where: Reader<Where> = (given) => {
+  try {
+    return (readSegment(JSON.stringify({ where: text(given) })) as { where: Where }).where;
+  } catch {
+    throw new Error('must be JSON, such as {"platform": ["ios"]}');
+  }
 };
 
 function oneOf<const Choice extends string>(choices: readonly Choice[]): Reader<Choice> {
@@ -43,23 +38,50 @@ function oneOf<const Choice extends string>(choices: readonly Choice[]): Reader<
   };
 }
 
-/** docs/dashboard.md explains each parameter. */
-const READERS = {
+/** What a pin can hold. */
+const REPORT_READERS = {
   view: oneOf(VIEW_NAMES),
   event: text,
   from: text,
   to: text,
   period: oneOf(PERIODS),
   filter: segment,
+  where,
+  unit: text,
   by: text,
-  where: notDrawn,
-  byProperty: notDrawn,
+  byProperty: text,
   window: oneOf(['1', '7', '30']),
   cohort: oneOf(['new', 'active']),
   mode: oneOf(['on', 'onOrAfter']),
   returnEvent: text,
+  periods: text,
+  per: oneOf(PERIODS),
   steps: texts,
   within: text,
+  attempts: oneOf(['first', 'any']),
+  arms: text,
+  control: text,
+  goal: text,
+  goalFrom: text,
+  goalTo: text,
+  earlyDays: text,
+  stay: text,
+  stayFrom: text,
+  stayTo: text,
+  accounts: text,
+  search: text,
+  rank: oneOf(['days', 'streak']),
+  restDays: texts,
+};
+
+/** Put before a report's parameters, it keeps those of the last report from joining them. */
+export const NO_REPORT: Address = Object.fromEntries(
+  Object.keys(REPORT_READERS).map((name) => [name, undefined]),
+);
+
+/** docs/dashboard.md explains each parameter. */
+const READERS = {
+  ...REPORT_READERS,
   segment,
   saved: text,
   user: text,
@@ -68,6 +90,7 @@ const READERS = {
   userTo: text,
   table: texts,
   list: users,
+  listUnit: text,
   title: text,
   page: wholeNumber,
 };
@@ -96,11 +119,16 @@ export function readAddress(search: string): Reading {
   return reading;
 }
 
-export function writeAddress(address: Address): string {
+export function searchOf(address: Address): string {
   const parameters = (Object.keys(READERS) as (keyof Address)[]).flatMap((name) =>
     [address[name] ?? []]
       .flat()
       .map((value) => [name, typeof value === 'string' ? value : JSON.stringify(value)]),
   );
-  return parameters.length > 0 ? `./?${new URLSearchParams(parameters).toString()}` : './';
+  return new URLSearchParams(parameters).toString();
+}
+
+export function writeAddress(address: Address): string {
+  const search = searchOf(address);
+  return search ? `./?${search}` : './';
 }

@@ -14,6 +14,7 @@ export function datasetOf(series: Series, plot: Plot): ChartDataset<Plot['kind']
   const data = series.points.map(({ value }) => (value && series.isBelowAxis ? -value : value));
   const [color, { marker }] = [themeColor(series.color), series];
   if (plot.kind === 'bar') return { label: series.name, data, ...barStyle(color, plot) };
+  if (series.isBackdrop) return { label: series.name, data, ...backdropStyle(color, plot) };
   return {
     label: series.name,
     data,
@@ -43,6 +44,15 @@ function lineStyle(color: string, { columns }: Plot): Omit<ChartDataset<'line'>,
     pointHoverRadius: 5,
     pointBorderWidth: 2,
     pointBackgroundColor: columns.map((column) => (column.isPartial ? surface : color)),
+  };
+}
+
+function backdropStyle(color: string, { columns }: Plot): Omit<ChartDataset<'line'>, 'data'> {
+  return {
+    borderColor: color,
+    backgroundColor: color,
+    borderWidth: 1.5,
+    pointRadius: columns.length === 1 ? 4 : 0,
   };
 }
 

@@ -94,8 +94,11 @@ function tooltipOf({ columns, series, isShare }: Plot): NonNullable<ChartOptions
     displayColors: series.length > 1,
     callbacks: {
       title: ([item]) => item && titleOf(columns[item.dataIndex]!),
-      label: ({ dataset, raw }) =>
-        `${dataset.label!}: ${(isShare ? formatShare : formatCount)(Math.abs(raw as number))}`,
+      label: ({ datasetIndex, dataIndex }) => {
+        const { name, points } = series[datasetIndex]!;
+        const { title = name, value } = points[dataIndex]!;
+        return `${title}: ${(isShare ? formatShare : formatCount)(value!)}`;
+      },
     },
   };
 }

@@ -60,9 +60,9 @@ function Numbers({ plot }: { plot: Plot }): JSX.Element {
         <tr key={column.title}>
           <th scope="row">{titleOf(column)}</th>
           {series.map(({ points }) => {
-            const { value, list } = points[index]!;
+            const { value, list, title } = points[index]!;
             const text = value === null ? '–' : format(value);
-            return <td>{list ? <Link to={list}>{text}</Link> : text}</td>;
+            return <td title={title}>{list ? <Link to={list}>{text}</Link> : text}</td>;
           })}
         </tr>
       ))}

@@ -38,8 +38,10 @@ export interface Marker {
 export interface Series extends Look {
   name: string;
   isBelowAxis?: boolean;
-  /** One for each column. */
-  points: { value: number | null; list?: Address }[];
+  /** A thin line behind the others, to compare them with. All its points are final. */
+  isBackdrop?: boolean;
+  /** One for each column. A point has a title if the column's does not fit it. */
+  points: { value: number | null; list?: Address; title?: string }[];
 }
 
 export const titleOf = ({ title, isPartial }: Column): string => (isPartial ? `${title} (so far)` : title);

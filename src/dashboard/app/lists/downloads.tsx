@@ -9,21 +9,29 @@ import { workbookOf } from './workbook';
 
 type Format = 'csv' | 'xlsx' | 'ndjson';
 
-async function fileOf(segment: Segment, format: Format): Promise<Blob> {
+interface Props {
+  segment: Segment;
+  unit?: string;
+  subject: string;
+}
+
+async function fileOf({ segment, unit }: Props, format: Format): Promise<Blob> {
+  if (unit !== undefined) return (await api.listUnits({ segment, unit, format: 'csv' })).blob();
   const response = await api.exportSegment({ segment, format: format === 'csv' ? 'csv' : 'ndjson' });
   if (format !== 'xlsx') return response.blob();
   const lines = (await response.text()).split('\n').slice(0, -1);
   return workbookOf(['user_id', ...lines.map((line) => (JSON.parse(line) as { userId: string }).userId)]);
 }
 
-export function Downloads({ segment, subject }: { segment: Segment; subject: string }): JSX.Element {
+export function Downloads(props: Props): JSX.Element {
+  const { segment, unit, subject } = props;
   const { isBusy, failure, run } = useAction();
   const { userIds } = useService();
   const button = (format: Format, text: string): JSX.Element => (
     <button
       class={format === 'csv' ? 'primary' : undefined}
       aria-disabled={isBusy}
-      onClick={() => run(async () => saveFile(await fileOf(segment, format), subject, format))}
+      onClick={() => run(async () => saveFile(await fileOf(props, format), subject, [segment, unit], format))}
     >
       {text}
     </button>
@@ -31,7 +39,7 @@ export function Downloads({ segment, subject }: { segment: Segment; subject: str
   return (
     <>
       {button('csv', isBusy ? 'Downloading…' : 'Download CSV')}
-      {userIds === 'string' && (
+      {userIds === 'string' && unit === undefined && (
         <>
           {button('xlsx', 'Excel')}
           {button('ndjson', 'NDJSON')}

@@ -1,12 +1,22 @@
 import type { JSX } from 'preact';
 import { useLayoutEffect, useRef } from 'preact/hooks';
-import { closeList } from '../address/address';
+import type { Segment } from '../../../client';
+import { closeList, useAddress } from '../address/address';
 import { Link } from '../address/link';
 import { UserList } from './user-list';
 import type { Source } from './user-source';
 
+/** The builder counts users, so a list of accounts does not lead there. */
+const refineLink = (segment: Segment): JSX.Element => (
+  <Link class="button" to={{ view: 'segments', segment, saved: undefined }}>
+    Refine
+  </Link>
+);
+
 /** The users behind a count. The address says that it is open, so Back closes it. */
 export function ListDialog({ source, title }: { source: Source; title?: string }): JSX.Element {
+  const { listUnit } = useAddress();
+  const unit = typeof source === 'string' ? undefined : listUnit;
   const dialog = useRef<HTMLDialogElement>(null);
 
   useLayoutEffect(() => {
@@ -32,12 +42,9 @@ export function ListDialog({ source, title }: { source: Source; title?: string }
         </header>
         <UserList
           source={source}
+          unit={unit}
           title={title}
-          actions={(segment) => (
-            <Link class="button" to={{ view: 'segments', segment, saved: undefined }}>
-              Refine
-            </Link>
-          )}
+          actions={unit === undefined ? refineLink : undefined}
         />
       </div>
     </dialog>

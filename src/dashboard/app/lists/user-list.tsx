@@ -11,37 +11,41 @@ import { describe } from '../segments/segment-words';
 import { useAnswer } from '../service/answer.hook';
 import { useService } from '../service/service-context';
 import { formatCount } from '../text/format';
-import { unfinishedNote } from '../text/wording';
+import { nounOf, unfinishedNote } from '../text/wording';
 import { Downloads } from './downloads';
-import { countOf, PAGE_IDS, pageOf, type Source } from './user-source';
+import { accountAddress, userAddress } from './members';
+import { countOf, PAGE_IDS, pageOf, type Listing } from './user-source';
 
-interface Props {
-  source: Source;
+interface Props extends Listing {
   /** Names the download. Without it, the segment's own words do. */
   title?: string;
   actions?: (segment: Segment) => JSX.Element;
 }
 
 /** A count, the users behind it a page at a time, and their download. */
-export function UserList({ source, title, actions }: Props): JSX.Element {
+export function UserList({ source, unit, title, actions }: Props): JSX.Element {
   const service = useService();
   return (
-    <Answered answer={useAnswer(source, countOf)}>
+    <Answered answer={useAnswer({ source, unit }, countOf)}>
       {({ count, segment }) => {
         const reach = reachOf(segment, service);
-        const profile = { userEvents: reach?.events, userFrom: reach?.from, userTo: reach?.to };
+        const addressOf = (id: string): Address =>
+          unit === undefined ? userAddress(id, service, reach) : accountAddress(unit, id);
         return (
           <>
             <div class="list-head">
               <p role="status">
-                <strong class="total">{formatCount(count)}</strong> {count === 1 ? 'user' : 'users'}
+                <strong class="total">{formatCount(count)}</strong> {nounOf(unit)}
+                {count !== 1 && 's'}
               </p>
               {actions?.(segment)}
-              {count > 0 && <Downloads segment={segment} subject={title ?? describe(segment, service)} />}
+              {count > 0 && (
+                <Downloads segment={segment} unit={unit} subject={title ?? describe(segment, service)} />
+              )}
             </div>
             <Unfinished>{reach && unfinishedNote(reach.to, service.today)}</Unfinished>
             {count > 0 ? (
-              <Pages source={source} count={count} profile={profile} />
+              <Pages source={source} unit={unit} count={count} addressOf={addressOf} />
             ) : (
               <Empty>Nobody matches.</Empty>
             )}
@@ -54,8 +58,12 @@ export function UserList({ source, title, actions }: Props): JSX.Element {
 
 const longestOf = (ids: UserId[]): number => Math.max(0, ...ids.map((id) => String(id).length));
 
-/** `profile` opens a user on the list's own events and days. */
-function Pages({ source, count, profile }: { source: Source; count: number; profile: Address }): JSX.Element {
+function Pages({
+  source,
+  unit,
+  count,
+  addressOf,
+}: Listing & { count: number; addressOf: (id: string) => Address }): JSX.Element {
   const lastPage = Math.ceil(count / PAGE_IDS);
   const page = Math.min(useAddress().page ?? 1, lastPage);
   const top = useRef<HTMLDivElement>(null);
@@ -69,12 +77,16 @@ function Pages({ source, count, profile }: { source: Source; count: number; prof
   return (
     <div class="pages">
       <div ref={top} />
-      <Answered answer={useAnswer({ source, page }, pageOf)}>
+      <Answered answer={useAnswer({ source, unit, page }, pageOf)}>
         {(ids) => (
-          <ul class="ids" aria-label="User ids" style={{ '--letters': String(longestOf(ids)) }}>
+          <ul
+            class="ids"
+            aria-label={unit === undefined ? 'User ids' : 'Accounts'}
+            style={{ '--letters': String(longestOf(ids)) }}
+          >
             {ids.map((id) => (
               <li key={id}>
-                <Link to={{ view: 'user', user: String(id), ...profile }} dir="auto">
+                <Link to={addressOf(String(id))} dir="auto">
                   {id}
                 </Link>
               </li>

@@ -10,21 +10,28 @@ export const PAGE_IDS = 60;
 /** The most that the service gives at once. */
 const MAX_LIMIT = 10_000;
 
-export const ROLLUPS: Record<RollupName, { title: string; match: 'all' | 'any' }> = {
-  week_logined: { title: 'Active on each of the past 7 days', match: 'all' },
-  month_loginOnce: { title: 'Active on any of the past 30 days', match: 'any' },
+export const ROLLUPS: Record<RollupName, { title: string; match: 'all' | 'any'; from: string }> = {
+  week_logined: { title: 'Active on each of the past 7 days', match: 'all', from: '-7d' },
+  month_loginOnce: { title: 'Active on any of the past 30 days', match: 'any', from: '-30d' },
 };
 
-/** The count comes with the segment that holds the same users, to export or to refine. */
+/** With a `unit`, a list holds the accounts of a segment in place of its users. */
+export interface Listing {
+  source: Source;
+  unit?: string;
+}
+
+/** The count comes with the segment that holds the same users, to export or to refine. A rollup's moves as it does. */
 export async function countOf(
-  source: Source,
+  { source, unit }: Listing,
   options: CallOptions,
 ): Promise<{ count: number; segment: Segment }> {
   if (typeof source !== 'string') {
-    return { ...(await api.countSegment({ segment: source }, options)), segment: source };
+    return { ...(await api.countSegment({ segment: source, unit }, options)), segment: source };
   }
-  const { count, event, from, to } = await api.countRollup({ name: source }, options);
-  return { count, segment: { event, from, to, match: ROLLUPS[source].match } };
+  const { count, event } = await api.countRollup({ name: source }, options);
+  const { from, match } = ROLLUPS[source];
+  return { count, segment: { event, from, to: 'yesterday', match } };
 }
 
 /**
@@ -32,20 +39,29 @@ export async function countOf(
  * lead only forward, and would hold on to yesterday's days after midnight.
  */
 export async function pageOf(
-  { source, page }: { source: Source; page: number },
+  { page, ...listing }: Listing & { page: number },
   options: CallOptions,
 ): Promise<UserId[]> {
   const [start, end] = [(page - 1) * PAGE_IDS, page * PAGE_IDS];
   const ids: UserId[] = [];
   let cursor: string | undefined;
-  for (let read = 0; read < end; read += MAX_LIMIT) {
-    const part = { limit: Math.min(end - read, MAX_LIMIT), cursor };
-    const { userIds, nextCursor } = await (typeof source === 'string'
-      ? api.listRollup({ name: source, ...part }, options)
-      : api.listSegment({ segment: source, ...part }, options));
-    ids.push(...userIds.slice(Math.max(0, start - read)));
+  for (let passed = 0; passed < end; passed += MAX_LIMIT) {
+    const part = { limit: Math.min(end - passed, MAX_LIMIT), cursor };
+    const { userIds, nextCursor } = await read(listing, part, options);
+    ids.push(...userIds.slice(Math.max(0, start - passed)));
     if (nextCursor === null) break;
     cursor = nextCursor;
   }
   return ids;
+}
+
+async function read(
+  { source, unit }: Listing,
+  part: { limit: number; cursor?: string },
+  options: CallOptions,
+): Promise<{ userIds: UserId[]; nextCursor: string | null }> {
+  if (typeof source === 'string') return api.listRollup({ name: source, ...part }, options);
+  if (unit === undefined) return api.listSegment({ segment: source, ...part }, options);
+  const { values, nextCursor } = await api.listUnits({ segment: source, unit, ...part }, options);
+  return { userIds: values, nextCursor };
 }

@@ -31,7 +31,7 @@ export function Card({ label, value, note, list, isPartial, children }: CardProp
   );
 }
 
-interface ChangeProps {
+export interface Comparison {
   now: number;
   before: number;
   /** Follows "vs". */
@@ -39,16 +39,24 @@ interface ChangeProps {
   /** Two shares differ by points, and not by a percentage. */
   isShare?: boolean;
   isRiseBad?: boolean;
+  /** Says what `now` is, where that is not the figure above it. */
+  lead?: string;
 }
 
-export function Change({ now, before, since, isShare = false, isRiseBad = false }: ChangeProps): JSX.Element {
-  if (now === before) return <>No change vs {since}</>;
+export function Change({ of: comparison }: { of?: Comparison }): JSX.Element | null {
+  if (!comparison) return null;
+  const { now, before, since, isShare = false, isRiseBad = false, lead } = comparison;
   const isRise = now > before;
   return (
     <>
-      <span class={isRise === isRiseBad ? 'change bad' : 'change good'}>
-        {isRise ? '↑' : '↓'} {sizeOf(Math.abs(now - before), before, isShare)}
-      </span>{' '}
+      {lead && `${lead} · `}
+      {now === before ? (
+        'No change'
+      ) : (
+        <span class={isRise === isRiseBad ? 'change bad' : 'change good'}>
+          {isRise ? '↑' : '↓'} {sizeOf(Math.abs(now - before), before, isShare)}
+        </span>
+      )}{' '}
       vs {since}
     </>
   );

@@ -2,20 +2,25 @@ import type { JSX } from 'preact';
 import { saveFile } from '../parts/files';
 import { NotDone } from '../parts/notices';
 import { useAction } from '../service/action.hook';
-import type { Query } from './scope.hook';
+import { narrowingWords } from './audiences';
+import type { Query } from './scope';
 
 interface Props {
   /** Begins the file's name. */
   subject: string;
+  /** All that the report was asked. */
   query: Query;
   /** Asks for the report that is shown, as CSV. */
   ask: () => Promise<Response>;
 }
 
-export function CsvButton({ subject, query: { from, to, filter, by }, ask }: Props): JSX.Element {
+export function CsvButton({ subject, query, ask }: Props): JSX.Element {
   const { isBusy, failure, run } = useAction();
-  const name = [subject, from, to, by && `by ${by}`, filter && 'filtered'].filter(Boolean).join(' ');
-  const download = async (): Promise<void> => saveFile(await (await ask()).blob(), name, 'csv');
+  const { from, to, unit, byProperty, by = byProperty } = query;
+  const name = [subject, unit, from, to, by && `by ${by}`, ...narrowingWords(query)]
+    .filter(Boolean)
+    .join(' ');
+  const download = async (): Promise<void> => saveFile(await (await ask()).blob(), name, query, 'csv');
   return (
     <>
       <button

@@ -1,6 +1,5 @@
 import type { JSX } from 'preact';
 import { navigate, useAddress } from '../address/address';
-import { Picker } from '../controls/picker';
 import { Panel } from '../parts/panel';
 import { SegmentEditor } from '../segments/editors/group.editor';
 import type { Leaf } from '../segments/segment-tree';
@@ -13,39 +12,27 @@ function useFreshCondition(event: string): Leaf {
   return trait === undefined ? { event, from: startOfLast(30) } : { trait };
 }
 
-export function FilterControls({ event }: { event: string }): JSX.Element {
-  const [{ filter, by }, { traits }, fresh] = [useAddress(), useService(), useFreshCondition(event)];
+export function FilterButton({ event }: { event: string }): JSX.Element {
+  const [{ filter }, fresh] = [useAddress(), useFreshCondition(event)];
   return (
-    <>
-      <button
-        aria-expanded={filter !== undefined}
-        onClick={() => navigate({ filter: filter ? undefined : fresh })}
-      >
-        {filter ? 'Remove filter' : 'Filter'}
-      </button>
-      {(traits.length > 0 || by !== undefined) && (
-        <span class="term">
-          Break down by
-          <Picker
-            label="Break down by"
-            value={by ?? ''}
-            options={[['', 'Nothing'], ...traits.map((name) => [name, name] as const)]}
-            onChange={(name) => navigate({ by: name || undefined })}
-          />
-        </span>
-      )}
-    </>
+    <button
+      aria-expanded={filter !== undefined}
+      onClick={() => navigate({ filter: filter ? undefined : fresh })}
+    >
+      {filter ? 'Remove filter' : 'Filter'}
+    </button>
   );
 }
 
-export function FilterPanel({ event }: { event: string }): JSX.Element | null {
+export function FilterPanel({ event, unit }: { event: string; unit?: string }): JSX.Element | null {
   const [{ filter }, fresh] = [useAddress(), useFreshCondition(event)];
   if (!filter) return null;
+  const who =
+    unit === undefined
+      ? 'Only these users are counted, in every report.'
+      : 'Only these accounts are counted. An account meets a condition if one of its users does.';
   return (
-    <Panel
-      title="Filter"
-      note="Only these users are counted, in every report. A trait is taken as it is today."
-    >
+    <Panel title="Filter" note={`${who} A trait is taken as it is today.`}>
       <SegmentEditor value={filter} fresh={fresh} onChange={(edited) => navigate({ filter: edited })} />
     </Panel>
   );

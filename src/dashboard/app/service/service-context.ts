@@ -8,6 +8,7 @@ export type SavedSegment = Reply<'listSavedSegments'>['segments'][number];
 export type Service = Schemas['Info'] & {
   events: Schemas['EventSummary'][];
   traits: string[];
+  properties: Schemas['PropertySummary'][];
   savedSegments: SavedSegment[];
 };
 

@@ -20,13 +20,14 @@ export interface Watch {
 
 async function look(_round: number, { signal }: CallOptions): Promise<Service> {
   const options = { signal, timeoutMs: PATIENCE_MS };
-  const [info, { events }, { traits }, { segments }] = await Promise.all([
+  const [info, { events }, { traits }, { properties }, { segments }] = await Promise.all([
     api.getInfo({}, options),
     api.listEvents({}, options),
     api.listTraits({}, options),
+    api.listProperties({}, options),
     api.listSavedSegments({}, options),
   ]);
-  return { ...info, events, traits: traits.map(({ name }) => name), savedSegments: segments };
+  return { ...info, events, traits: traits.map(({ name }) => name), properties, savedSegments: segments };
 }
 
 /** Keeps up with the service: whether it answers, its day, and the names in its data. */
@@ -39,8 +40,8 @@ export function useWatch(): Watch {
     if (!reply && !failure) return;
     if (failure?.kind === 'forbidden') lock.set('cannotRead');
     if (reply) heartbeat.set(heartbeat.value + 1);
-    // After midnight, "today" and "-29d" mean other days.
-    if (reply && watch.service && reply.today !== watch.service.today) refresh();
+    // Data may have changed during an outage, and after midnight "today" and "-29d" mean other days.
+    if (reply && watch.service && (watch.failure || reply.today !== watch.service.today)) refresh();
 
     const seen = { service: reply ?? watch.service, failure };
     // An equal value would only redraw the whole page.

@@ -1,9 +1,8 @@
 import type { JSX } from 'preact';
-import { useAddress } from '../address/address';
+import { opening, useAddress } from '../address/address';
 import { Link } from '../address/link';
-import { VIEW_NAMES } from '../address/parameters';
+import { TABS, viewsBeside } from '../address/tabs';
 import { forgetKey, refresh, storedKey } from '../service/api';
-import { capitalized } from '../text/format';
 
 export function TopBar({ isLocked }: { isLocked: boolean }): JSX.Element {
   const { view = 'overview' } = useAddress();
@@ -15,13 +14,13 @@ export function TopBar({ isLocked }: { isLocked: boolean }): JSX.Element {
       </a>
       {!isLocked && (
         <nav aria-label="Views">
-          {VIEW_NAMES.map((name) => (
+          {Object.entries(TABS).map(([name, [first]]) => (
             <Link
               key={name}
-              to={{ view: name === 'overview' ? undefined : name }}
-              aria-current={name === view ? 'page' : undefined}
+              to={opening(first)}
+              aria-current={first === viewsBeside(view)[0] ? 'page' : undefined}
             >
-              {capitalized(name)}
+              {name}
             </Link>
           ))}
         </nav>

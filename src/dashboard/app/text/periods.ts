@@ -36,3 +36,10 @@ export const periodBefore = (division: Division, start: string): Span => ({
 /** The longest range from a day that has no more than so many periods, in days. */
 export const daysInPeriods = (division: Division, from: string, periods: number): number =>
   lengthOf({ from, to: startOf(division, from, periods) }) - 1;
+
+/** How many periods a range touches. */
+export function periodsIn(division: Division, { from, to }: Span): number {
+  let periods = 0;
+  while (from <= to && startOf(division, from, periods) <= to) periods++;
+  return periods;
+}

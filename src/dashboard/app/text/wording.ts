@@ -7,6 +7,9 @@ export const ANY_EVENT = '*';
 /** An event, as it stands in a sentence. */
 export const named = (event: string): string => (event === ANY_EVENT ? 'any event' : `“${event}”`);
 
+/** What a report counts: users or, with a `unit`, accounts. */
+export const nounOf = (unit?: string): string => (unit === undefined ? 'user' : 'account');
+
 /** Why a count of days up to `to` is not final, if it is not. */
 export function unfinishedNote(to: string, today: string): string | undefined {
   if (to < today) return undefined;

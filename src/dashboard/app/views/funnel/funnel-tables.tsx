@@ -3,13 +3,11 @@ import type { Schemas, Segment } from '../../../../client';
 import { Link } from '../../address/link';
 import { Table } from '../../parts/table';
 import type { Audience } from '../../reports/audiences';
-import { funnelSegment } from '../../reports/report-segments';
-import type { Query } from '../../reports/scope.hook';
-import { counted, formatCount, formatShare, formatSpan } from '../../text/format';
-import { ANY_EVENT, named } from '../../text/wording';
+import { capitalized, counted, formatCount, formatShare, formatSpan } from '../../text/format';
+import { named, nounOf } from '../../text/wording';
+import { type FunnelQuery, funnelSegment, stepName } from './funnel-query';
 
-export type FunnelQuery = Query & { steps: string[]; within: number };
-export type Steps = Pick<Schemas['FunnelReport'], 'steps'>;
+export type Steps = Pick<Schemas['FunnelReport'], 'steps' | 'daysToConvert'>;
 
 interface StepProps {
   audience: Audience<Steps>;
@@ -19,9 +17,6 @@ interface StepProps {
 
 const shareOf = (part: number, whole: number): string => (whole > 0 ? formatShare(part / whole) : '–');
 
-const stepName = (event: string, index: number): string =>
-  `${index + 1}. ${event === ANY_EVENT ? 'Any event' : event}`;
-
 export function FunnelSteps({ audience, query }: Omit<StepProps, 'index'>): JSX.Element {
   const { steps } = audience.lists;
   const entrants = steps[0]!.count;
@@ -29,7 +24,14 @@ export function FunnelSteps({ audience, query }: Omit<StepProps, 'index'>): JSX.
     <Table
       label="Funnel"
       class="numbers funnel"
-      headings={['Step', '', 'Users', 'Of entrants', 'Of the step before', 'Dropped off']}
+      headings={[
+        'Step',
+        '',
+        `${capitalized(nounOf(query.unit))}s`,
+        'Of entrants',
+        'Of the step before',
+        'Dropped off',
+      ]}
     >
       {steps.map(({ event, count }, index) => (
         <tr key={index}>
@@ -82,11 +84,12 @@ export function FunnelGroups({
   );
 }
 
-const segmentAt = ({ steps, from, to, within }: FunnelQuery, index: number): Segment =>
-  funnelSegment(steps.slice(0, index + 1), { from, to }, within);
+const segmentAt = ({ audience, query }: StepProps, index: number): Segment =>
+  funnelSegment({ ...query, steps: query.steps.slice(0, index + 1) }, audience.where);
 
 function titleOf(what: string, query: FunnelQuery): string {
-  return `${what} within ${counted(query.within, 'day')}, having entered ${formatSpan(query)}`;
+  const attempt = query.attempts === 'any' ? ' of any attempt' : '';
+  return `${what} within ${counted(query.within, 'day')}${attempt}, having entered ${formatSpan(query)}`;
 }
 
 const pathTo = ({ steps }: FunnelQuery, index: number): string =>
@@ -95,15 +98,25 @@ const pathTo = ({ steps }: FunnelQuery, index: number): string =>
     .map(named)
     .join(' → ');
 
-function Reached({ audience: { lists, listOf }, query, index }: StepProps): JSX.Element {
+function Reached(props: StepProps): JSX.Element {
+  const {
+    audience: { lists, listOf },
+    query,
+    index,
+  } = props;
   const did = `Did ${pathTo(query, index)}`;
   const title = index === 0 ? `${did}, ${formatSpan(query)}` : titleOf(did, query);
-  return <Link to={listOf(title, segmentAt(query, index))}>{formatCount(lists.steps[index]!.count)}</Link>;
+  return <Link to={listOf(title, segmentAt(props, index))}>{formatCount(lists.steps[index]!.count)}</Link>;
 }
 
 /** Those who reached the step before, and not this one. */
-function DroppedOff({ audience: { lists, listOf }, query, index }: StepProps): JSX.Element {
+function DroppedOff(props: StepProps): JSX.Element {
+  const {
+    audience: { lists, listOf },
+    query,
+    index,
+  } = props;
   const title = titleOf(`Did ${pathTo(query, index - 1)} but not ${named(query.steps[index]!)}`, query);
-  const list = listOf(title, { and: [segmentAt(query, index - 1), { not: segmentAt(query, index) }] });
+  const list = listOf(title, { and: [segmentAt(props, index - 1), { not: segmentAt(props, index) }] });
   return <Link to={list}>{formatCount(lists.steps[index - 1]!.count - lists.steps[index]!.count)}</Link>;
 }

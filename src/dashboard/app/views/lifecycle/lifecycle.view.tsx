@@ -1,57 +1,68 @@
 import type { JSX } from 'preact';
-import type { Schemas } from '../../../../client';
+import type { Schemas, Segment } from '../../../../client';
+import { useAddress } from '../../address/address';
 import type { Address } from '../../address/parameters';
 import { Chart } from '../../charts/chart';
 import type { Plot } from '../../charts/plot';
 import { LIMITS } from '../../controls/objections';
 import { Answered } from '../../parts/answered';
-import { Card, Change } from '../../parts/card';
+import { Card, Change, type Comparison } from '../../parts/card';
 import { Panel } from '../../parts/panel';
-import { type Audience, audiencesOf, type ListOf } from '../../reports/audiences';
+import { type Audience, audiencesOf } from '../../reports/audiences';
 import { CsvButton } from '../../reports/csv-button';
 import { ReportPage } from '../../reports/report-page';
-import { lifecycleSegments, type Stage } from '../../reports/report-segments';
-import { type Query, useScope } from '../../reports/scope.hook';
+import { type Query, type Scope, scopeOf } from '../../reports/scope';
+import type { Summarize } from '../../reports/summary';
 import { useAnswer } from '../../service/answer.hook';
 import { api } from '../../service/api';
+import { type Service, useService } from '../../service/service-context';
 import { spanOf } from '../../text/days';
 import { capitalized, formatCount, formatPeriod, formatSpan, formatTick } from '../../text/format';
-import type { Division, Period } from '../../text/periods';
-import { coveredNote, named } from '../../text/wording';
+import { type Division, periodBefore } from '../../text/periods';
+import { coveredNote, named, nounOf } from '../../text/wording';
 
 type Point = Schemas['LifecyclePoint'];
 type Lists = { points: Point[] };
 type LifecycleQuery = Query & Division & { event: string };
 
-const STAGES: Stage[] = ['new', 'returning', 'resurrected', 'dormant'];
+const STAGES = ['new', 'returning', 'resurrected', 'dormant'] as const;
+type Stage = (typeof STAGES)[number];
 
-const definitions = (period: Period): string =>
-  `Of each ${period}’s users, new ones came for the first time, returning ones also came the ${period} before, ` +
-  `and resurrected ones only earlier. Dormant users came the ${period} before but not that ${period}; ` +
+const definitions = ({ period, unit }: LifecycleQuery): string =>
+  `Of each ${period}’s ${nounOf(unit)}s, new ones came for the first time, returning ones also came the ${period} before, ` +
+  `and resurrected ones only earlier. Dormant ${nounOf(unit)}s came the ${period} before but not that ${period}; ` +
   'they may have come back since.';
 
+function readLifecycle(address: Address, service: Service): { scope: Scope; query: LifecycleQuery } {
+  const scope = scopeOf(address, service, { period: 'day', mostPeriods: LIMITS.points, periodsBefore: 1 });
+  return { scope, query: { ...scope.query, ...scope.division, event: scope.event } };
+}
+
 export function LifecycleView(): JSX.Element {
-  const scope = useScope({ period: 'day', mostPeriods: LIMITS.points, periodsBefore: 1 });
+  const { scope, query } = readLifecycle(useAddress(), useService());
   return (
     <ReportPage title="Lifecycle" scope={scope}>
-      <Lifecycle query={{ ...scope.query, ...scope.division, event: scope.event }} />
+      <Lifecycle query={query} />
     </ReportPage>
   );
 }
 
 function Lifecycle({ query }: { query: LifecycleQuery }): JSX.Element {
+  const service = useService();
   const csv = (): Promise<Response> => api.reportLifecycle({ ...query, format: 'csv' });
   return (
     <Answered answer={useAnswer(query, api.reportLifecycle)}>
       {(report) => {
-        const { whole, groups } = audiencesOf<Lists>(report, query);
+        const { whole, groups } = audiencesOf<Lists>(report, query, service);
         return (
           <>
             <Cards audience={whole} query={query} />
             <Panel
               title="Who came, and who stayed away"
-              note={`${definitions(query.period)} ${coveredNote(report, query)}`}
-              actions={<CsvButton subject={`lifecycle ${query.event}`} query={query} ask={csv} />}
+              note={`${definitions(query)} ${coveredNote(report, query)}`}
+              actions={
+                <CsvButton subject={`lifecycle ${query.event} ${query.period}s`} query={query} ask={csv} />
+              }
             >
               <Chart plot={plotOf(whole, query)} />
             </Panel>
@@ -72,6 +83,19 @@ function Lifecycle({ query }: { query: LifecycleQuery }): JSX.Element {
 }
 
 /** The last finished period: in one under way, everybody who has not come yet looks dormant. */
+const lastOf = ({ points }: Lists): Point | undefined => points.findLast(({ partial }) => !partial);
+
+function changeOf({ points }: Lists, stage: Stage, { period }: Division): Comparison | undefined {
+  const [last, before] = points.filter(({ partial }) => !partial).reverse();
+  if (!last || !before) return undefined;
+  return {
+    now: last[stage],
+    before: before[stage],
+    since: `the ${period} before`,
+    isRiseBad: stage === 'dormant',
+  };
+}
+
 function Cards({
   audience,
   query,
@@ -79,7 +103,7 @@ function Cards({
   audience: Audience<Lists>;
   query: LifecycleQuery;
 }): JSX.Element | null {
-  const [last, before] = audience.lists.points.filter(({ partial }) => !partial).reverse();
+  const last = lastOf(audience.lists);
   if (!last) return null;
   return (
     <div class="cards">
@@ -89,31 +113,34 @@ function Cards({
           label={capitalized(stage)}
           value={formatCount(last[stage])}
           note={formatPeriod(spanOf(last), query.period)}
-          list={stageList(last, stage, query, audience.listOf)}
+          list={stageList(last, stage, query, audience)}
         >
-          {before && (
-            <Change
-              now={last[stage]}
-              before={before[stage]}
-              since={`the ${query.period} before`}
-              isRiseBad={stage === 'dormant'}
-            />
-          )}
+          <Change of={changeOf(audience.lists, stage, query)} />
         </Card>
       ))}
     </div>
   );
 }
 
-function stageList(point: Point, stage: Stage, query: LifecycleQuery, listOf: ListOf): Address {
-  const title = `${capitalized(stage)} users of ${named(query.event)}, ${formatSpan(spanOf(point))}`;
-  return listOf(title, lifecycleSegments({ event: query.event, ...spanOf(point) }, query)[stage]);
+function stageList(point: Point, stage: Stage, query: LifecycleQuery, audience: Audience<Lists>): Address {
+  const current = { event: query.event, where: audience.where, ...spanOf(point) };
+  const previous = { ...current, ...periodBefore(query, current.from) };
+  const first = { ...current, match: 'first' } as const;
+  const segments: Record<Stage, Segment> = {
+    new: first,
+    returning: { and: [current, previous] },
+    resurrected: { and: [current, { not: previous }, { not: first }] },
+    dormant: { and: [previous, { not: current }] },
+  };
+  const title = `${capitalized(stage)} ${nounOf(query.unit)}s of ${named(query.event)}, ${formatSpan(current)}`;
+  return audience.listOf(title, segments[stage]);
 }
 
-function plotOf({ name, lists: { points }, listOf }: Audience<Lists>, query: LifecycleQuery): Plot {
+function plotOf(audience: Audience<Lists>, query: LifecycleQuery): Plot {
+  const { points } = audience.lists;
   return {
     kind: 'bar',
-    title: `Lifecycle, ${name}`,
+    title: `Lifecycle, ${audience.name}`,
     axis: 'Period',
     columns: points.map((point) => ({
       tick: formatTick(point.start, query.period),
@@ -124,7 +151,25 @@ function plotOf({ name, lists: { points }, listOf }: Audience<Lists>, query: Lif
       name: capitalized(stage),
       color: stage,
       isBelowAxis: stage === 'dormant',
-      points: points.map((point) => ({ value: point[stage], list: stageList(point, stage, query, listOf) })),
+      points: points.map((point) => ({
+        value: point[stage],
+        list: stageList(point, stage, query, audience),
+      })),
     })),
   };
 }
+
+export const summarizeLifecycle: Summarize = async (address, service, options) => {
+  const query = { ...readLifecycle(address, service).query, by: undefined, byProperty: undefined };
+  const report = await api.reportLifecycle(query, options);
+  const last = lastOf(report);
+  return {
+    value: last ? formatCount(last.new) : '–',
+    note: last
+      ? `New ${nounOf(query.unit)}s of ${named(query.event)}, ${formatSpan(spanOf(last))}`
+      : `No ${query.period} of this range is over yet.`,
+    change: changeOf(report, 'new', query),
+    plot: plotOf(audiencesOf<Lists>(report, query, service).whole, query),
+    warnings: report.warnings,
+  };
+};

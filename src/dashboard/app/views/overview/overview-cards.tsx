@@ -1,43 +1,32 @@
 import type { JSX } from 'preact';
-import type { CallOptions, Segment } from '../../../../client';
-import { Answered } from '../../parts/answered';
+import type { CallOptions } from '../../../../client';
 import { Card, Change } from '../../parts/card';
 import { listsWithin } from '../../reports/audiences';
-import { allOf } from '../../segments/segment-tree';
-import { useAnswer } from '../../service/answer.hook';
-import { api } from '../../service/api';
-import { useService } from '../../service/service-context';
 import { daysEndingOn, earliestOf, shift, type Span } from '../../text/days';
 import { formatCount, formatShare, formatSpan } from '../../text/format';
 import { named } from '../../text/wording';
-
-interface Props {
-  event: string;
-  to: string;
-  filter?: Segment;
-}
+import { type ActiveQuery, countActive } from './active-report';
 
 /** It has no count if some of its days are no longer kept. */
 type Figure = Span & { count?: number };
 
-type Figures = Record<'dau' | 'wau' | 'mau', { now: Figure; before: Figure }> & {
+export type Figures = Record<'dau' | 'wau' | 'mau', { now: Figure; before: Figure }> & {
   mauAWeekAgo: Figure;
   soFar?: Figure;
 };
 
 /** Only finished days are compared, and a day with the same weekday, or each Monday would be a boom. */
-async function loadFigures(
-  question: Props & { today: string; firstKeptDay: string | null },
+export async function loadFigures(
+  { query, today, firstKeptDay }: { query: ActiveQuery; today: string; firstKeptDay: string | null },
   options: CallOptions,
 ): Promise<Figures> {
-  const { event, to, filter, today, firstKeptDay } = question;
+  const { to } = query;
   const end = earliestOf(to, shift(today, -1));
 
   async function figure(days: number, daysAgo: number): Promise<Figure> {
     const span = daysEndingOn(shift(end, -daysAgo), days);
     if (firstKeptDay && span.from < firstKeptDay) return span;
-    const { count } = await api.countSegment({ segment: allOf({ event, ...span }, filter) }, options);
-    return { ...span, count };
+    return { ...span, count: await countActive(query, span, options) };
   }
   async function pair(days: number, daysAgo: number): Promise<Figures['dau']> {
     const [now, before] = await Promise.all([figure(days, 0), figure(days, daysAgo)]);
@@ -53,31 +42,35 @@ async function loadFigures(
   return { dau, wau, mau, mauAWeekAgo, soFar };
 }
 
-export function OverviewCards(props: Props): JSX.Element {
-  const { today, firstKeptDay } = useService();
-  const answer = useAnswer({ ...props, today, firstKeptDay }, loadFigures);
-  return <Answered answer={answer}>{(figures) => <Cards {...figures} {...props} />}</Answered>;
-}
-
 const NOT_KEPT = 'Earlier days are no longer kept';
 
 const ratioOf = (day: Figure, month: Figure): number | undefined =>
   day.count !== undefined && month.count ? day.count / month.count : undefined;
 
-function Cards({ event, filter, dau, wau, mau, mauAWeekAgo, soFar }: Figures & Props): JSX.Element {
+export function OverviewCards({
+  query,
+  dau,
+  wau,
+  mau,
+  mauAWeekAgo,
+  soFar,
+}: Figures & { query: ActiveQuery }): JSX.Element {
+  const { event, where, unit } = query;
   function shown({ count, ...span }: Figure): Omit<Parameters<typeof Card>[0], 'label'> {
     const note = formatSpan(span);
     if (count === undefined) return { value: '–', note };
     return {
       value: formatCount(count),
       note,
-      list: listsWithin(filter)(`Did ${named(event)}, ${note}`, { event, ...span }),
+      list: listsWithin(query)(`Did ${named(event)}, ${note}`, { event, where, ...span }),
     };
   }
+  const active = (abbreviation: string): string =>
+    unit === undefined ? `active (${abbreviation})` : 'active accounts';
   const compared = [
-    { label: 'Daily active (DAU)', since: 'a week before', ...dau },
-    { label: 'Weekly active (WAU)', since: 'prior 7 days', ...wau },
-    { label: 'Monthly active (MAU)', since: 'prior 30 days', ...mau },
+    { label: `Daily ${active('DAU')}`, since: 'a week before', ...dau },
+    { label: `Weekly ${active('WAU')}`, since: 'prior 7 days', ...wau },
+    { label: `Monthly ${active('MAU')}`, since: 'prior 30 days', ...mau },
   ];
   const [ratio, ratioBefore] = [ratioOf(dau.now, mau.now), ratioOf(dau.before, mauAWeekAgo)];
   return (
@@ -87,19 +80,19 @@ function Cards({ event, filter, dau, wau, mau, mauAWeekAgo, soFar }: Figures & P
           {before.count === undefined ? (
             NOT_KEPT
           ) : (
-            <Change now={now.count!} before={before.count} since={since} />
+            <Change of={{ now: now.count!, before: before.count, since }} />
           )}
         </Card>
       ))}
       <Card
-        label="DAU / MAU"
+        label={unit === undefined ? 'DAU / MAU' : 'Daily / monthly'}
         value={ratio === undefined ? '–' : formatShare(ratio)}
         note={formatSpan(dau.now)}
       >
         {ratio === undefined || ratioBefore === undefined ? (
           'Nothing to compare'
         ) : (
-          <Change now={ratio} before={ratioBefore} since="a week before" isShare />
+          <Change of={{ now: ratio, before: ratioBefore, since: 'a week before', isShare: true }} />
         )}
       </Card>
       {soFar && (

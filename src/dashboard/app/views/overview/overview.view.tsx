@@ -1,26 +1,23 @@
 import type { JSX } from 'preact';
-import type { Schemas } from '../../../../client';
+import type { CallOptions, Schemas } from '../../../../client';
 import { navigate, useAddress } from '../../address/address';
 import { Chart } from '../../charts/chart';
-import type { Plot } from '../../charts/plot';
 import { Toggle } from '../../controls/choices';
-import { LIMITS } from '../../controls/objections';
 import { Answered } from '../../parts/answered';
+import { Warnings } from '../../parts/notices';
 import { Panel } from '../../parts/panel';
-import { audiencesOf, seriesOf } from '../../reports/audiences';
 import { CsvButton } from '../../reports/csv-button';
+import { OnlineNow } from '../../reports/online-now';
 import { ReportPage } from '../../reports/report-page';
-import { type Query, useScope } from '../../reports/scope.hook';
+import type { Scope } from '../../reports/scope';
 import { useAnswer } from '../../service/answer.hook';
 import { api } from '../../service/api';
-import { spanOf } from '../../text/days';
-import { formatPeriod, formatSpan, formatTick } from '../../text/format';
-import type { Division } from '../../text/periods';
-import { coveredNote, named } from '../../text/wording';
-import { OverviewCards } from './overview-cards';
+import { useService } from '../../service/service-context';
+import type { Span } from '../../text/days';
+import { coveredNote, nounOf } from '../../text/wording';
+import { type ActiveQuery, plotOf, previousOf, readActive } from './active-report';
+import { type Figures, loadFigures, OverviewCards } from './overview-cards';
 import { RollupCards } from './rollup-cards';
-
-type ActiveQuery = Query & Division & { event: string; window?: number };
 
 const WINDOWS = [
   ['1', 'DAU'],
@@ -28,70 +25,86 @@ const WINDOWS = [
   ['30', 'MAU'],
 ] as const;
 
+interface Question {
+  query: ActiveQuery;
+  previous?: Span;
+  today: string;
+  firstKeptDay: string | null;
+}
+
+interface Overview {
+  figures: Figures;
+  report: Schemas['ActiveReport'];
+  previous?: Schemas['ActiveReport'];
+}
+
 export function OverviewView(): JSX.Element {
-  const { period = 'day', window: days = '1' } = useAddress();
-  const window = period === 'day' ? Number(days) : undefined;
-  const scope = useScope({ period: 'day', mostPeriods: LIMITS.points, daysBefore: (window ?? 1) - 1 });
-  const { query, event, division } = scope;
+  const address = useAddress();
+  const { scope, query } = readActive(address, useService());
   return (
-    <ReportPage title="Overview" scope={scope}>
-      <OverviewCards event={event} to={query.to} filter={query.filter} />
-      <ActiveUsers query={{ ...query, ...division, event, window }} />
+    <ReportPage title="Overview" scope={scope} setup={{ window: address.window }} aside={<OnlineNow />}>
+      <ActiveUsers query={query} rules={scope.rules} />
       <RollupCards />
     </ReportPage>
   );
 }
 
-function ActiveUsers({ query }: { query: ActiveQuery }): JSX.Element {
-  const [answer, { window: days = '1' }] = [useAnswer(query, api.reportActive), useAddress()];
-  const { event, period, window = 1 } = query;
-  const unit = window > 1 ? `in the ${window} days up to each day` : `each ${period}`;
-  const covered = answer.reply ? coveredNote(answer.reply, query) : '';
-  return (
-    <Panel
-      title="Active users"
-      note={`Distinct users ${unit}. Click a point to list them. ${covered}`}
-      actions={
-        <>
-          {period === 'day' && (
-            <Toggle
-              label="Window"
-              value={days}
-              options={WINDOWS}
-              onChange={(chosen) => navigate({ window: chosen })}
-            />
-          )}
-          <CsvButton
-            subject={`active ${event}`}
-            query={query}
-            ask={() => api.reportActive({ ...query, format: 'csv' })}
-          />
-        </>
-      }
-    >
-      <Answered answer={answer}>{(report) => <Chart plot={plotOf(report, query)} />}</Answered>
-    </Panel>
-  );
+async function loadOverview(question: Question, options: CallOptions): Promise<Overview> {
+  const { query, today } = question;
+  const [figures, report, previous] = await Promise.all([
+    loadFigures(question, options),
+    api.reportActive(query, options),
+    question.previous && api.reportActive({ ...query, ...question.previous }, options),
+  ]);
+  // Visits arrive between any two requests, and the card must not differ from the chart.
+  const soFar = report.points.find(({ start, end }) => start === today && end === today);
+  if (soFar) figures.soFar = { from: today, to: today, count: soFar.count };
+  return { figures, report, previous };
 }
 
-function plotOf(report: Schemas['ActiveReport'], query: ActiveQuery): Plot {
-  const { event, period } = query;
-  const audiences = audiencesOf<Pick<typeof report, 'points'>>(report, query);
-  return {
-    kind: 'line',
-    title: 'Active users',
-    axis: 'Period',
-    columns: report.points.map((point) => ({
-      // A rolling window belongs to the day on which it ends.
-      tick: formatTick(period === 'day' ? point.end : point.start, period),
-      title: formatPeriod(spanOf(point), period),
-      isPartial: point.partial,
-    })),
-    ...seriesOf(audiences, 'Active users', ({ lists, listOf }) =>
-      lists.points.map((point) => ({
-        value: point.count,
-        list: listOf(`Did ${named(event)}, ${formatSpan(spanOf(point))}`, { event, ...spanOf(point) }),
-      })),
-    ),
-  };
+function ActiveUsers({ query, rules }: { query: ActiveQuery; rules: Scope['rules'] }): JSX.Element {
+  const [service, { window: days = '1' }] = [useService(), useAddress()];
+  const { today, firstKeptDay } = service;
+  const answer = useAnswer({ query, previous: previousOf(query, rules), today, firstKeptDay }, loadOverview);
+  const { event, period, unit, window = 1 } = query;
+  const when = window > 1 ? `in the ${window} days up to each day` : `each ${period}`;
+  const covered = answer.reply ? coveredNote(answer.reply.report, query) : '';
+  const measure = period === 'day' ? WINDOWS.find(([option]) => option === days)![1] : `${period}ly active`;
+  return (
+    <>
+      {!answer.failure && (
+        <Answered answer={answer}>{({ figures }) => <OverviewCards {...figures} query={query} />}</Answered>
+      )}
+      <Panel
+        title={`Active ${nounOf(unit)}s`}
+        note={`Distinct ${nounOf(unit)}s ${when}. Click a point to list them. ${covered}`}
+        actions={
+          <>
+            {period === 'day' && (
+              <Toggle
+                label="Window"
+                value={days}
+                options={WINDOWS}
+                onChange={(chosen) => navigate({ window: chosen })}
+              />
+            )}
+            <CsvButton
+              subject={`${measure} ${event}`}
+              query={query}
+              ask={() => api.reportActive({ ...query, format: 'csv' })}
+            />
+          </>
+        }
+      >
+        <Answered answer={answer}>
+          {({ report, previous }) => (
+            <>
+              <Warnings of={report} />
+              <Chart plot={plotOf(report, query, service, previous)} />
+            </>
+          )}
+        </Answered>
+      </Panel>
+    </>
+  );
 }

@@ -37,8 +37,9 @@ function Panels({
   query: RetentionQuery;
 }): JSX.Element {
   const { event, period, mode } = query;
-  const { today } = useService();
-  const audiences = audiencesOf<Cohorts>(report, query);
+  const service = useService();
+  const { today } = service;
+  const audiences = audiencesOf<Cohorts>(report, query, service);
   // "Or after" reaches to the range's end, so a visit today can raise a cell of any age.
   const isGrowing = mode === 'onOrAfter' && report.to >= today;
   const table = { query, lastDay: report.to, isGrowing };

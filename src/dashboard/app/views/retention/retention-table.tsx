@@ -3,8 +3,7 @@ import type { Input, Schemas } from '../../../../client';
 import { Link } from '../../address/link';
 import { Table } from '../../parts/table';
 import type { Audience } from '../../reports/audiences';
-import { cohortSegment } from '../../reports/report-segments';
-import type { Query } from '../../reports/scope.hook';
+import type { Query } from '../../reports/scope';
 import { spanOf } from '../../text/days';
 import { capitalized, counted, formatCount, formatPeriod, formatShare, formatSpan } from '../../text/format';
 import type { Division } from '../../text/periods';
@@ -64,7 +63,12 @@ function Row({
   const { event, returnEvent, period, cohort, mode } = query;
   const [{ cohorts }, { listOf }] = [audience.lists, audience];
   const { size, retained, ...bounds } = cohorts[index]!;
-  const members = cohortSegment({ event, ...spanOf(bounds) }, cohort);
+  const members = {
+    event,
+    where: audience.where,
+    ...spanOf(bounds),
+    match: cohort === 'new' ? 'first' : undefined,
+  } as const;
   const who = `${cohort === 'new' ? 'First did' : 'Did'} ${named(event)}, ${formatSpan(spanOf(bounds))}`;
   return (
     <tr>

@@ -4,13 +4,14 @@ import { Select } from '../../controls/choices';
 import { LIMITS } from '../../controls/objections';
 import { EventPicker } from '../../controls/picker';
 import { ReportPage } from '../../reports/report-page';
-import { useScope } from '../../reports/scope.hook';
+import { scopeOf } from '../../reports/scope';
+import { useService } from '../../service/service-context';
 import { named } from '../../text/wording';
 import { Retention } from './retention-report';
 import type { RetentionQuery } from './retention-table';
 
 export function RetentionView(): JSX.Element {
-  const scope = useScope({ period: 'week', mostPeriods: LIMITS.cohorts });
+  const scope = scopeOf(useAddress(), useService(), { period: 'week', mostPeriods: LIMITS.cohorts });
   const { event } = scope;
   const { cohort = 'new', mode = 'on', returnEvent = event } = useAddress();
   const query = { ...scope.query, ...scope.division, event, cohort, mode, returnEvent };

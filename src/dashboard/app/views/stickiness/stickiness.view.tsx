@@ -1,49 +1,80 @@
 import type { JSX } from 'preact';
-import type { Schemas } from '../../../../client';
+import type { Schemas, Segment } from '../../../../client';
+import { navigate, useAddress } from '../../address/address';
+import type { Address, Where } from '../../address/parameters';
 import { Chart } from '../../charts/chart';
 import type { Plot } from '../../charts/plot';
+import { Toggle } from '../../controls/choices';
 import { LIMITS } from '../../controls/objections';
 import { Answered } from '../../parts/answered';
+import { Card } from '../../parts/card';
 import { Unfinished } from '../../parts/notices';
 import { Panel } from '../../parts/panel';
-import { audiencesOf, seriesOf } from '../../reports/audiences';
+import { audiencesOf, listsWithin, seriesOf } from '../../reports/audiences';
 import { CsvButton } from '../../reports/csv-button';
 import { ReportPage } from '../../reports/report-page';
-import { stickinessSegment } from '../../reports/report-segments';
-import { type Query, useScope } from '../../reports/scope.hook';
+import { type Query, type Scope, scopeOf } from '../../reports/scope';
+import { changeOver, type Summarize } from '../../reports/summary';
 import { useAnswer } from '../../service/answer.hook';
 import { api } from '../../service/api';
-import { useService } from '../../service/service-context';
-import { counted, formatSpan } from '../../text/format';
-import { named, unfinishedNote } from '../../text/wording';
-import { StickinessCards } from './stickiness-cards';
+import { type Service, useService } from '../../service/service-context';
+import { capitalized, counted, formatCount, formatShare, formatSpan } from '../../text/format';
+import { type Division, PERIODS } from '../../text/periods';
+import { coveredNote, named, nounOf, unfinishedNote } from '../../text/wording';
 
-type StickinessQuery = Query & { event: string };
+type StickinessQuery = Query & Division & { event: string };
+type Report = Schemas['StickinessReport'];
+
+interface Props {
+  report: Report;
+  query: StickinessQuery;
+}
+
+/** Its period is `per`, since addresses of this view have always carried the other reports' `period` along. */
+function readStickiness(address: Address, service: Service): { scope: Scope; query: StickinessQuery } {
+  const scope = scopeOf({ ...address, period: address.per }, service, {
+    without: ['period'],
+    period: 'day',
+    mostPeriods: LIMITS.countedDays,
+  });
+  return { scope, query: { ...scope.query, ...scope.division, event: scope.event } };
+}
 
 export function StickinessView(): JSX.Element {
-  const scope = useScope({ mostPeriods: LIMITS.countedDays });
+  const { scope, query } = readStickiness(useAddress(), useService());
+  const options = (
+    <>
+      {capitalized(nounOf(query.unit))}s by their active
+      <Toggle
+        label="Period"
+        value={query.period}
+        options={PERIODS.map((period) => [period, `${capitalized(period)}s`])}
+        onChange={(per) => navigate({ per })}
+      />
+    </>
+  );
   return (
-    <ReportPage title="Stickiness" scope={scope} without={['period']}>
-      <Stickiness query={{ ...scope.query, event: scope.event }} />
+    <ReportPage title="Stickiness" scope={scope} setup={{ per: query.period }} options={options}>
+      <Stickiness query={query} />
     </ReportPage>
   );
 }
 
 function Stickiness({ query }: { query: StickinessQuery }): JSX.Element {
-  const unfinished = unfinishedNote(query.to, useService().today);
+  const [service, { event, period, unit }] = [useService(), query];
   const csv = (): Promise<Response> => api.reportStickiness({ ...query, format: 'csv' });
   return (
     <Answered answer={useAnswer(query, api.reportStickiness)}>
       {(report) => (
         <>
-          <Unfinished>{unfinished}</Unfinished>
-          <StickinessCards {...query} buckets={report.buckets} isPartial={unfinished !== undefined} />
+          <Unfinished>{unfinishedNote(report.to, service.today)}</Unfinished>
+          {report.buckets.length > 0 && <Cards report={report} query={query} />}
           <Panel
-            title="Users by their number of active days"
-            note={`${formatSpan(query)}. Click a number of days to list its users.`}
-            actions={<CsvButton subject={`stickiness ${query.event}`} query={query} ask={csv} />}
+            title={`${capitalized(nounOf(unit))}s by their number of active ${period}s`}
+            note={`${coveredNote(report, query)} Click a number of ${period}s to list its ${nounOf(unit)}s.`}
+            actions={<CsvButton subject={`stickiness ${event} ${period}s`} query={query} ask={csv} />}
           >
-            <Chart plot={plotOf(report, query)} />
+            <Chart plot={plotOf({ report, query }, service)} />
           </Panel>
         </>
       )}
@@ -51,23 +82,102 @@ function Stickiness({ query }: { query: StickinessQuery }): JSX.Element {
   );
 }
 
-function plotOf(report: Schemas['StickinessReport'], query: StickinessQuery): Plot {
-  const { event, from, to } = query;
-  const audiences = audiencesOf<Pick<typeof report, 'buckets'>>(report, query);
+/** Those who were active in at least so many of the report's periods. */
+function atLeast({ report: { from, to }, query }: Props, periods: number, where?: Where): Segment {
+  const { event, period, weekStart } = query;
+  const rule = period === 'day' ? { minDays: periods } : { minPeriods: periods, period, weekStart };
+  return { event, where, from, to, ...rule };
+}
+
+const countWith = ({ buckets }: Report, least: number): number =>
+  buckets.slice(least - 1).reduce((sum, { count }) => sum + count, 0);
+
+function averageOf(report: Report): number | undefined {
+  const periods = report.buckets.reduce((sum, { days, count }) => sum + days * count, 0);
+  return periods > 0 ? periods / countWith(report, 1) : undefined;
+}
+
+const formatAverage = (average?: number): string => average?.toFixed(1) ?? '–';
+
+const prepositionOf = ({ period }: Division): string => (period === 'day' ? 'on' : 'in');
+
+function Cards({ report, query }: Props): JSX.Element {
+  const { event, period, unit, where } = query;
+  const [active, most, span] = [countWith(report, 1), report.buckets.length, formatSpan(report)];
+  const isPartial = report.to >= useService().today;
+  const common = { note: isPartial ? `${span}, so far` : span, isPartial };
+  const thresholds = [...new Set([1, 2, Math.ceil(most / 2), most])].filter((least) => least <= most);
+  return (
+    <div class="cards">
+      {thresholds.map((least) => {
+        const often = `${prepositionOf(query)} ${least > 1 && least === most ? 'all' : 'at least'} ${counted(least, period)}`;
+        return (
+          <Card
+            key={least}
+            {...common}
+            label={capitalized(often)}
+            value={formatCount(countWith(report, least))}
+            list={listsWithin(query)(
+              `Did ${named(event)} ${often}, ${span}`,
+              atLeast({ report, query }, least, where),
+            )}
+          >
+            {active > 0 && `${formatShare(countWith(report, least) / active)} of active ${nounOf(unit)}s`}
+          </Card>
+        );
+      })}
+      <Card {...common} label={`Average ${period}s`} value={formatAverage(averageOf(report))}>
+        For each active {nounOf(unit)}
+      </Card>
+    </div>
+  );
+}
+
+function plotOf(props: Props, service: Service): Plot {
+  const { report, query } = props;
+  const { event, period, unit } = query;
+  const audiences = audiencesOf<Pick<Report, 'buckets'>>(report, query, service);
   return {
     kind: audiences.groups.length > 0 ? 'line' : 'bar',
     title: 'Stickiness',
-    axis: 'Active on',
+    axis: `Active ${prepositionOf(query)}`,
     columns: report.buckets.map(({ days }) => ({
       tick: String(days),
-      title: counted(days, 'day'),
+      title: counted(days, period),
       isPartial: false,
     })),
-    ...seriesOf(audiences, 'Users', ({ lists, listOf }) =>
+    ...seriesOf(audiences, `${capitalized(nounOf(unit))}s`, ({ lists, listOf, where }) =>
       lists.buckets.map(({ days, count }) => {
-        const title = `Did ${named(event)} on exactly ${counted(days, 'day')}, ${formatSpan(query)}`;
-        return { value: count, list: listOf(title, stickinessSegment({ event, from, to }, days)) };
+        const title = `Did ${named(event)} ${prepositionOf(query)} exactly ${counted(days, period)}, ${formatSpan(report)}`;
+        const some = atLeast(props, days, where);
+        // Nobody has more periods than the range, and one more could be past a segment's limit.
+        const isMost = days === report.buckets.length;
+        return {
+          value: count,
+          list: listOf(title, isMost ? some : { and: [some, { not: atLeast(props, days + 1, where) }] }),
+        };
       }),
     ),
   };
 }
+
+export const summarizeStickiness: Summarize = async (address, service, options) => {
+  const { query } = readStickiness(address, service);
+  const whole = { ...query, by: undefined, byProperty: undefined };
+  const [report, change] = await Promise.all([
+    api.reportStickiness(query, options),
+    changeOver(query, service, {
+      division: query,
+      format: formatAverage,
+      figureOf: (span) => api.reportStickiness({ ...whole, ...span }, options).then(averageOf),
+    }),
+  ]);
+  const soFar = report.to >= service.today ? ', so far' : '';
+  return {
+    value: formatAverage(averageOf(report)),
+    note: `Active ${query.period}s of the average ${nounOf(query.unit)}, ${formatSpan(report)}${soFar}`,
+    change,
+    plot: plotOf({ report, query }, service),
+    warnings: report.warnings,
+  };
+};

@@ -1,0 +1,40 @@
+import type { JSX } from 'preact';
+import { useRef } from 'preact/hooks';
+import { Link } from '../address/link';
+import { useAnswer } from '../service/answer.hook';
+import { api, heartbeat } from '../service/api';
+import { useService } from '../service/service-context';
+import { useStore } from '../store';
+import { formatCount } from '../text/format';
+
+const MINUTES = 5;
+
+/** Everybody who is there now, whatever the report's event and filter. It keeps itself up to date. */
+export function OnlineNow(): JSX.Element | null {
+  return useService().recentHours === null ? null : <OnlineCount />;
+}
+
+function OnlineCount(): JSX.Element | null {
+  const answer = useAnswer(useStore(heartbeat), (_, options) =>
+    api.countOnline({ minutes: MINUTES }, options),
+  );
+  // The last count stays while the next is on its way, or the line would blink.
+  const shown = useRef(answer);
+  if (answer.reply ?? answer.failure) shown.current = answer;
+  const { reply, failure } = shown.current;
+  if (failure) {
+    return (
+      <span class="note" title={failure.message}>
+        Who is online is not known now
+      </span>
+    );
+  }
+  if (!reply) return null;
+  const title = `Online in the last ${MINUTES} minutes`;
+  return (
+    <Link class="online" to={{ list: { online: MINUTES }, listUnit: undefined, title }} title={title}>
+      <span class="state good" />
+      <strong>{formatCount(reply.count)}</strong> online now
+    </Link>
+  );
+}
