@@ -7,8 +7,8 @@ interface Habit {
   /** Days until such a user churns, on average. */
   stays: number;
   keepsWeekends?: boolean;
-  /** Above 1, it makes the apps more likely than the web alone. */
-  likesApps: number;
+  /** Above 1, it makes the apps more likely than the web alone. It sways the first steps too. */
+  keenness: number;
 }
 
 /** `upTo` is the share of users who draw this choice or one before it. */
@@ -16,10 +16,10 @@ type Choices<Choice> = readonly (Choice & { upTo: number })[];
 
 /** From the most loyal to the least. */
 const HABITS: Choices<Habit> = [
-  { upTo: 0.06, visits: 0.95, buys: 0.12, stays: 600, keepsWeekends: true, likesApps: 2.4 },
-  { upTo: 0.28, visits: 0.5, buys: 0.08, stays: 120, likesApps: 1.5 },
-  { upTo: 0.6, visits: 0.16, buys: 0.05, stays: 45, likesApps: 1 },
-  { upTo: 1, visits: 0.4, buys: 0.02, stays: 3, likesApps: 0.6 },
+  { upTo: 0.06, visits: 0.95, buys: 0.12, stays: 600, keepsWeekends: true, keenness: 2.4 },
+  { upTo: 0.28, visits: 0.5, buys: 0.08, stays: 120, keenness: 1.5 },
+  { upTo: 0.6, visits: 0.16, buys: 0.05, stays: 45, keenness: 1 },
+  { upTo: 1, visits: 0.4, buys: 0.02, stays: 3, keenness: 0.6 },
 ];
 
 // A value with a `loyalty` above 1 makes the loyal habits more likely.
@@ -36,11 +36,19 @@ const COUNTRIES = [
   { upTo: 0.93, value: 'GB', loyalty: 1.05 },
   { upTo: 1, value: 'JP', loyalty: 1.4 },
 ];
-/** The arms of a test of the onboarding, with the chance of activating on a visit. */
+/** The arms of a test of the onboarding, with the chance of activating on a visit. One helps a little, and one not at all. */
 const ARMS = [
-  { upTo: 0.5, value: 'control', loyalty: 0.88, activates: 0.2 },
-  { upTo: 1, value: 'guided', loyalty: 1.14, activates: 0.35 },
+  { upTo: 1 / 3, value: 'control', loyalty: 0.98, activates: 0.25 },
+  { upTo: 2 / 3, value: 'guided', loyalty: 1.04, activates: 0.275 },
+  { upTo: 1, value: 'video', loyalty: 0.98, activates: 0.25 },
 ];
+
+/** What some do on the day of their signup. Above 0, `withLoyalty` makes that likelier for those who will stay. */
+export const FIRST_STEPS = [
+  { event: 'invite', chance: 0.16, withLoyalty: 1.3 },
+  { event: 'import', chance: 0.3, withLoyalty: 0.4 },
+  { event: 'ask_for_help', chance: 0.1, withLoyalty: -0.4 },
+] as const;
 
 export const PLATFORMS = ['web', 'ios', 'android'] as const;
 
@@ -87,7 +95,7 @@ export function peopleOf(users: number, seed: number): (user: number) => Person 
       draw(ARMS, armDice(user)),
     ];
     const habit = draw(HABITS, habitDice(user) ** (plan.loyalty * country.loyalty * arm.loyalty));
-    const devices = draw(DEVICES, deviceDice(user) ** habit.likesApps);
+    const devices = draw(DEVICES, deviceDice(user) ** habit.keenness);
     const traits = { plan: plan.value, country: country.value, onboarding: arm.value };
     const key = [habit.stays, devices.app, devices.hasWeb, plan.value, country.value, arm.value].join();
     if (!alike.has(key)) alike.set(key, { habit, activates: arm.activates, devices, traits });

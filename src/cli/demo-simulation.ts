@@ -1,6 +1,14 @@
 import { type Day, type DayRange, daysOf, lengthOf, MS_PER_DAY, MS_PER_HOUR } from '../calendar/day';
 import { periodAt } from '../calendar/period';
-import { type Dice, diceOf, type Person, PERSON_TRAITS, peopleOf, type Platform } from './demo-people';
+import {
+  type Dice,
+  diceOf,
+  FIRST_STEPS,
+  type Person,
+  PERSON_TRAITS,
+  peopleOf,
+  type Platform,
+} from './demo-people';
 import { seatingOf, WORKSPACE_TRAITS } from './demo-workspaces';
 
 const VISITS_AFTER_CHURN = 0.004;
@@ -23,6 +31,10 @@ export interface SimulatedDay {
   /** A user activates once, and buys only from then on. */
   activators: number[];
   buyers: number[];
+  /** The newcomers who took each of the first steps. */
+  firstSteps: [event: string, users: number[]][];
+  /** The visitors who are there for some of the minute or hour that begins at this local time. */
+  visitorsDuring: (localMs: number, lengthMs: number) => number[];
   /** Whether one of the visitors used a platform on this day. */
   isOn: (user: number, platform: Platform) => boolean;
 }
@@ -36,14 +48,14 @@ export function* simulate(users: number, range: DayRange, seed: number): Generat
   const signedUp = signUpsOf(users, range);
 
   for (const [index, day] of daysOf(range).entries()) {
-    const isOn = platformsOf(people, day, diceOf(`${seed} platform ${index}`, users));
-    const simulated: SimulatedDay = { day, visitors: [], newcomers: [], activators: [], buyers: [], isOn };
+    const [visitors, activators, buyers]: [number[], number[], number[]] = [[], [], []];
+    const newcomers: SimulatedDay['newcomers'] = [];
     const veterans = people.length;
     for (let user = veterans; user < signedUp[index]!; user++) {
       const person = personOf(user);
       people.push(person);
       churnsOn[user] = day - person.habit.stays * Math.log(1 - churnDice(user));
-      simulated.newcomers.push({ user, traits: { ...person.traits, ...workspaceOf(user, person) } });
+      newcomers.push({ user, traits: { ...person.traits, ...workspaceOf(user, person) } });
     }
 
     const [dice, rhythm, elapsed] = [
@@ -55,14 +67,27 @@ export function* simulate(users: number, range: DayRange, seed: number): Generat
       const usual = day > churnsOn[user]! ? VISITS_AFTER_CHURN : visits * (keepsWeekends ? 1 : rhythm);
       const chance = user >= veterans ? 1 : usual * elapsed;
       if (dice(user) >= chance) return;
-      simulated.visitors.push(user);
+      visitors.push(user);
       if (!isActivated[user] && dice(user) < chance * activates) {
         isActivated[user] = 1;
-        simulated.activators.push(user);
+        activators.push(user);
       }
-      if (isActivated[user] && dice(user) < chance * buys) simulated.buyers.push(user);
+      if (isActivated[user] && dice(user) < chance * buys) buyers.push(user);
     });
-    yield simulated;
+    yield {
+      day,
+      visitors,
+      newcomers,
+      activators,
+      buyers,
+      firstSteps: firstStepsOf(people, veterans, seed),
+      visitorsDuring: (localMs, lengthMs) => {
+        const share = (shareOfHour(localMs) * lengthMs) / MS_PER_HOUR / elapsed;
+        const presenceDice = diceOf(`${seed} time ${localMs}`, visitors.length);
+        return visitors.filter((_, place) => presenceDice(place) < share);
+      },
+      isOn: platformsOf(people, day, diceOf(`${seed} platform ${index}`, users)),
+    };
   }
 }
 
@@ -76,12 +101,22 @@ function platformsOf(people: readonly Person[], day: Day, dice: Dice): Simulated
   };
 }
 
-/** Those of a day's visitors who are there in the hour that begins at this local time. Afternoons are busiest. */
-export function visitorsOfHour(visitors: readonly number[], localMs: number, seed: number): number[] {
+/** The newcomers are the people after the veterans. */
+function firstStepsOf(people: readonly Person[], veterans: number, seed: number): SimulatedDay['firstSteps'] {
+  const newcomers = people.slice(veterans);
+  return FIRST_STEPS.map(({ event, chance, withLoyalty }) => {
+    const dice = diceOf(`${seed} ${event} ${veterans}`, newcomers.length);
+    const takers = newcomers.flatMap(({ habit }, place) =>
+      dice(place) < chance * habit.keenness ** withLoyalty ? veterans + place : [],
+    );
+    return [event, takers];
+  });
+}
+
+/** The share of a whole day's visitors who are there in an hour from this local time. Afternoons are busiest. */
+function shareOfHour(localMs: number): number {
   const fromPeak = ((localMs % MS_PER_DAY) - BUSIEST_HOUR * MS_PER_HOUR) / MS_PER_DAY;
-  const share = 0.11 + 0.09 * Math.cos(2 * Math.PI * fromPeak);
-  const dice = diceOf(`${seed} hour ${localMs}`, visitors.length);
-  return visitors.filter((_, index) => dice(index) < share);
+  return 0.11 + 0.09 * Math.cos(2 * Math.PI * fromPeak);
 }
 
 /** How many users have signed up by the end of each day. */

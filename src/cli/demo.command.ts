@@ -3,22 +3,21 @@ import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { RollupAnswerService } from '../analytics/rollups/rollup-answer.service';
-import { SegmentService } from '../analytics/segments/segment.service';
 import { Calendar } from '../calendar/calendar';
 import { MS_PER_HOUR, MS_PER_MINUTE } from '../calendar/day';
-import { spansBetween } from '../calendar/span';
+import { hourAt, minuteAt, type Span, spansBetween } from '../calendar/span';
 import { LIMITS } from '../config/limits';
 import { Settings } from '../config/settings';
 import { readSettings, type Variables } from '../config/settings-reader';
 import { grouped } from '../errors';
-import { LoginService } from '../login/login.service';
+import { PinService } from '../pins/pin.service';
 import { RollupService } from '../rollup/rollup.service';
 import { SavedService } from '../saved/saved.service';
 import { checkExposure } from '../server/access-policy';
 import { Recorder, type Visits } from '../store';
 import type { UserId } from '../users/user-ids';
-import { PLATFORMS } from './demo-people';
-import { DEMO_TRAITS, simulate, visitorsOfHour } from './demo-simulation';
+import { FIRST_STEPS, PLATFORMS } from './demo-people';
+import { DEMO_TRAITS, simulate, type SimulatedDay } from './demo-simulation';
 import { withCore, withRedis } from './lifetime';
 import { withProgress } from './progress';
 import { serve } from './serve.command';
@@ -30,10 +29,17 @@ const SAVED_SEGMENT = {
   rollup: true,
 };
 
-/** Enough for yesterday and today, which the hourly report shows by default. */
-const RECENT_HOURS = '48';
-/** The share of today's users that is seen again in each minute. */
-const SEEN_PER_MINUTE = 0.01;
+const PINS = {
+  'Daily users by platform': 'from=-29d&byProperty=platform',
+  'Weekly active workspaces': 'from=-29d&window=7&unit=workspace',
+  'Signup to purchase': 'view=funnel&from=-29d&steps=signup&steps=activate&steps=purchase&attempts=any',
+  'Weekly retention': 'view=retention&from=-55d&period=week',
+  'Onboarding test': 'view=experiment&event=signup&from=-29d&arms=onboarding&goal=activate',
+  'Largest workspaces': 'view=accounts&from=-29d&accounts=workspace',
+};
+
+/** Enough for today and the whole week before it. */
+const RECENT_HOURS = '192';
 
 export interface DemoOptions {
   users: number;
@@ -51,10 +57,12 @@ export async function runDemo(variables: Variables, options: DemoOptions, stop: 
     checkExposure(settings);
     await withRedis(settings, async () => {
       await withCore(settings, async (services) => {
-        await recordSimulation(services, options, stop);
+        const today = await recordSimulation(services, options, stop);
         await services.get(SavedService).saveSegment(SAVED_SEGMENT);
+        for (const [name, query] of Object.entries(PINS))
+          await services.get(PinService).createPin({ name, query });
         await showRollups(services);
-        await whileUsersAreOnline(services, () => serve(settings, stop));
+        await whileUsersAreOnline(services, today, () => serve(settings, stop));
       });
     });
   } finally {
@@ -62,35 +70,32 @@ export async function runDemo(variables: Variables, options: DemoOptions, stop: 
   }
 }
 
+/** Returns the last day, which is today. */
 async function recordSimulation(
   services: INestApplicationContext,
   { users, days, seed }: DemoOptions,
   stop: AbortSignal,
-): Promise<void> {
-  const { defaultEvent, userIds, idBase, recentHours = 0 } = services.get(Settings);
-  const [recorder, calendar] = [services.get(Recorder), services.get(Calendar)];
-  const [now, today] = [calendar.now(), calendar.today()];
-  const hours = spansBetween('hour', now - recentHours * MS_PER_HOUR, now, calendar.zone);
-  const idOf = (user: number): UserId => (userIds === 'string' ? `user-${user}` : idBase + user);
+): Promise<SimulatedDay> {
+  const [settings, recorder] = [services.get(Settings), services.get(Recorder)];
+  const [spans, today] = [recentSpans(services), services.get(Calendar).today()];
 
   let visits = 0;
+  let latest!: SimulatedDay;
   await withProgress('Simulating', days + 1, async (advance) => {
-    for (const { day, visitors, newcomers, activators, buyers, isOn } of simulate(
-      users,
-      { from: today - days, to: today },
-      seed,
-    )) {
+    for (latest of simulate(users, { from: today - days, to: today }, seed)) {
+      const { day, visitors, newcomers, activators, buyers, firstSteps, isOn } = latest;
       stop.throwIfAborted();
       const signups = newcomers.map(({ user }) => user);
       const events = [
-        [defaultEvent, visitors],
+        [settings.defaultEvent, visitors],
         ['signup', signups],
         ['activate', activators],
         ['purchase', buyers],
+        ...firstSteps,
       ] as const;
       const idsOf = (some: number[]): Pick<Visits, 'size' | 'ids'> => ({
         size: some.length,
-        ids: () => some.map(idOf),
+        ids: () => some.map((user) => idOf(user, settings)),
       });
       // As an import does it, which writes a property's old days packed at once.
       await recorder.recordAll(
@@ -104,11 +109,8 @@ async function recordSimulation(
           })),
         ]),
       );
-      for (const hour of hours.filter((one) => one.day === day)) {
-        const seen = visitorsOfHour(visitors, hour.start + calendar.zone.offsetAt(hour.start), seed);
-        await recorder.record(defaultEvent, { day, time: hour.start }, seen.map(idOf));
-      }
-      const ids = signups.map(idOf);
+      for (const span of spans.filter((one) => one.day === day)) await recordPresence(services, latest, span);
+      const ids = signups.map((user) => idOf(user, settings));
       const traits = DEMO_TRAITS.map((name) => ({
         name,
         ids,
@@ -122,24 +124,51 @@ async function recordSimulation(
   console.log(
     `Simulated ${grouped(visits)} visits of ${grouped(users)} users, over ${days} days and today.\n` +
       `They have the traits ${DEMO_TRAITS.join(', ')}, and go from signup to activate to purchase.\n` +
+      `On their first day, some also ${FIRST_STEPS.map(({ event }) => event).join(', ')}.\n` +
       `Each visit has the property platform: ${PLATFORMS.join(', ')}.\n`,
   );
+  return latest;
+}
+
+/** The hours that the store keeps. Those that `online` can reach into come as minutes. */
+function recentSpans(services: INestApplicationContext): Span[] {
+  const [{ recentHours = 0 }, calendar] = [services.get(Settings), services.get(Calendar)];
+  const [now, { zone }] = [calendar.now(), calendar];
+  const { start } = hourAt(now - LIMITS.onlineMinutes * MS_PER_MINUTE, zone);
+  return [
+    ...spansBetween('hour', now - recentHours * MS_PER_HOUR, start - 1, zone),
+    ...spansBetween('minute', start, now, zone),
+  ];
+}
+
+/** Records who of a day's visitors is there in a minute or an hour. The first always is, so that a tiny demo has somebody online. */
+async function recordPresence(
+  services: INestApplicationContext,
+  { visitors, visitorsDuring }: SimulatedDay,
+  { day, start, unit }: Span,
+): Promise<void> {
+  const [settings, { zone }] = [services.get(Settings), services.get(Calendar)];
+  const present = visitorsDuring(start + zone.offsetAt(start), unit === 'hour' ? MS_PER_HOUR : MS_PER_MINUTE);
+  const ids = [...new Set([...visitors.slice(0, 1), ...present])].map((user) => idOf(user, settings));
+  await services.get(Recorder).record(settings.defaultEvent, { day, time: start }, ids);
 }
 
 /** Lets a few of today's users come again each minute during some work. Until midnight, that changes no day's count. */
 async function whileUsersAreOnline(
   services: INestApplicationContext,
+  today: SimulatedDay,
   work: () => Promise<void>,
 ): Promise<void> {
-  const { userIds } = await services.get(SegmentService).listActive({ limit: LIMITS.pageIds });
-  const visitAgain = async (): Promise<void> => {
-    const seen = userIds.filter((_, index) => index === 0 || Math.random() < SEEN_PER_MINUTE);
-    await services.get(LoginService).recordBatch({ userIds: seen });
-  };
+  const calendar = services.get(Calendar);
+  const visitAgain = (): Promise<void> =>
+    recordPresence(services, today, minuteAt(calendar.now(), calendar.zone));
   await visitAgain();
   const timer = setInterval(() => void visitAgain().catch(console.error), MS_PER_MINUTE);
   await work().finally(() => clearInterval(timer));
 }
+
+const idOf = (user: number, { userIds, idBase }: Settings): UserId =>
+  userIds === 'string' ? `user-${user}` : idBase + user;
 
 async function showRollups(services: INestApplicationContext): Promise<void> {
   const answers = services.get(RollupAnswerService);

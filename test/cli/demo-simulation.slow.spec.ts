@@ -29,7 +29,6 @@ describe("the demo's simulation", () => {
   it.each([
     ['plan', 'pro', 'free'],
     ['country', 'JP', 'IN'],
-    ['onboarding', 'guided', 'control'],
   ])('keeps more users whose %s is %s than %s', async (trait, better, worse) => {
     const api = await demo(20_000, 1);
     const retentionOf = async (value) => {
@@ -42,6 +41,30 @@ describe("the demo's simulation", () => {
     };
 
     expect(await retentionOf(better)).toBeGreaterThan(1.15 * (await retentionOf(worse)));
+  });
+
+  it('has an experiment with one modest winner, and first steps that go with staying or leaving', async () => {
+    const api = await demo(20_000, 1);
+    const entry = { event: 'signup', from: '-42d' };
+
+    const { arms, warnings } = await api.report('experiment', {
+      ...entry,
+      by: 'onboarding',
+      goal: 'activate',
+    });
+    expect(warnings).toBeUndefined();
+    expect(arms).toMatchObject([
+      { value: 'control' },
+      { value: 'guided', versusControl: { significant: true } },
+      { value: 'video', versusControl: { significant: false } },
+    ]);
+    expect(arms[1].rate / arms[0].rate).toBeGreaterThan(1);
+    expect(arms[1].rate / arms[0].rate).toBeLessThan(1.15);
+    const { signals } = await api.report('signals', entry);
+    const intervalOf = (name) => signals.find(({ event }) => event === name).interval;
+    expect(intervalOf('invite')[0]).toBeGreaterThan(intervalOf('import')[1]);
+    expect(intervalOf('import')[0]).toBeGreaterThan(0);
+    expect(intervalOf('ask_for_help')[1]).toBeLessThan(0);
   });
 
   it('keeps more of those who sign up in an app, and loses more of the web at weekends', async () => {

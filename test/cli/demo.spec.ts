@@ -25,6 +25,9 @@ describe('rollcall demo', () => {
     expect(await api.count({ match: 'ever' })).toBe(5000);
     expect((await api.ask('/v1/events')).events.map(({ name }) => name)).toEqual([
       'activate',
+      'ask_for_help',
+      'import',
+      'invite',
       'purchase',
       'signup',
       'view',
@@ -52,10 +55,12 @@ describe('rollcall demo', () => {
     expect((await api.ask('/v1/saved-segments/regulars')).rollup.count).toBe(
       await api.count({ from: '-30d', to: 'yesterday', minDays: 10 }),
     );
-    const { points } = await api.report('hourly', { from: 'yesterday', to: 'yesterday' });
-    expect(points.filter(({ count }) => count > 0)).toHaveLength(24);
+    const { points } = await api.report('hourly', { from: '-7d', to: 'yesterday' });
+    expect(points.filter(({ count }) => count > 0)).toHaveLength(7 * 24);
+    expect(points.at(15 - 24).count).toBeGreaterThan(3 * points.at(3 - 24).count);
     expect(await api.countSegment({ online: 5 })).toBeGreaterThan(0);
     expect(await api.countSegment({ and: [{ online: 5 }, { not: { from: 'yesterday' } }] })).toBe(0);
+    expect((await api.ask('/v1/pins')).pins).toHaveLength(6);
 
     expect((await demo.stop('SIGINT')).code).toBe(0);
     expect(existsSync(dirname(socket))).toBe(false);
