@@ -13,6 +13,7 @@ import {
   settled,
   shows,
 } from '../support/dashboard';
+import { pick } from '../support/pickers';
 import { useRedis } from '../support/service';
 
 const open = useBrowser();
@@ -116,7 +117,7 @@ it('builds conditions on traits, streaks and funnels', async () => {
   await button(page, 'Add condition').click();
   await control(page, 'Kind of condition').nth(1).selectOption('have the trait');
   await control(page, 'Trait').selectOption('plan');
-  for (const value of ['free', 'pro']) await control(page, 'Value').selectOption(value);
+  for (const value of ['free', 'pro']) await pick(page, 'Value', value);
   await button(page, 'Remove free').click();
   await button(page, 'Add condition').click();
   await control(page, 'Kind of condition').nth(2).selectOption('did not complete the funnel');
@@ -126,7 +127,7 @@ it('builds conditions on traits, streaks and funnels', async () => {
     and: [
       { event: 'view', from: '-29d', minStreak: 3 },
       { trait: 'plan', in: ['pro'] },
-      { not: { funnel: ['view', 'purchase'], from: '-29d', within: 2 } },
+      { not: { funnel: ['view', 'purchase'], from: '-29d', within: 2, attempts: 'any' } },
     ],
   };
   await shows(() => segmentOf(page), segment);

@@ -10,6 +10,7 @@ import {
   settled,
   shows,
 } from '../support/dashboard';
+import { pick } from '../support/pickers';
 import { useRedis } from '../support/service';
 import { giveOwnValues, range, save, setTraits, uploadTraits } from '../support/traits';
 
@@ -99,7 +100,7 @@ describe('a comparison', () => {
     expect(await alertOf(page)).toBe('Enter a number to compare with.');
     await page.keyboard.type('-0.5');
     await button(page, 'Remove “less than”').click();
-    await control(page, 'Comparison').selectOption('at most');
+    await pick(page, 'Comparison', 'at most');
     await control(page, 'At most').fill('2');
     await shows(() => conditionOf(page), { trait: 'seats', gte: -0.5, lte: 2 });
     expect(await idsOf(page)).toEqual([0, 1, 2]);
@@ -112,7 +113,7 @@ describe('a comparison', () => {
 
   it('is not offered for a trait without numbers', async () => {
     const page = await visit({ segment: { trait: 'plan' } });
-    await control(page, 'Value').selectOption('pro');
+    await pick(page, 'Value', 'pro');
 
     expect(await control(page, 'Comparison').count()).toBe(0);
   });

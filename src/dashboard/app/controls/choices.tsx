@@ -1,4 +1,6 @@
-import type { JSX } from 'preact';
+import type { ComponentChildren, JSX } from 'preact';
+import { useLayoutEffect, useRef } from 'preact/hooks';
+import { passFocusOn } from './focus';
 import type { Objection } from './objections';
 
 export interface ControlProps<Value> {
@@ -50,11 +52,32 @@ export function Toggle<Value extends string>({
   );
 }
 
-/** The second click of a double click is ignored: by then, the next item's button is under the pointer. */
-export function RemoveButton({ label, onRemove }: { label: string; onRemove: () => void }): JSX.Element {
+interface RemoveProps {
+  label: string;
+  onRemove: () => void;
+  /** Words in place of the cross, for a removal that cannot be undone. */
+  children?: ComponentChildren;
+}
+
+/**
+ * When it goes with its item, however much later, the nearest control gets the focus. The second click of a
+ * double click is ignored: by then, the next item's button is under the pointer.
+ */
+export function RemoveButton({ label, onRemove, children }: RemoveProps): JSX.Element {
+  const button = useRef<HTMLButtonElement>(null);
+  useLayoutEffect(() => {
+    const element = button.current!;
+    return () => passFocusOn(element);
+  }, []);
   return (
-    <button class="quiet" aria-label={label} onClick={({ detail: clicks }) => clicks < 2 && onRemove()}>
-      ✕
+    <button
+      ref={button}
+      type="button"
+      class={children ? 'danger' : 'quiet'}
+      aria-label={label}
+      onClick={({ detail: clicks }) => clicks < 2 && onRemove()}
+    >
+      {children ?? '✕'}
     </button>
   );
 }

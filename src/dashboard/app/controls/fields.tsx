@@ -46,15 +46,22 @@ export function DateField({
   );
 }
 
-export function CountField({ value, onChange, ...props }: ControlProps<number>): JSX.Element {
+/** An empty field has a value below `min`, so that it is marked and not taken for 0. */
+export function CountField({
+  value,
+  onChange,
+  min = 1,
+  ...props
+}: ControlProps<number> & { min?: number }): JSX.Element {
+  const countOf = (text: string): number => (text === '' ? min - 1 : Number(text));
   return (
     <Input
       {...props}
       type="number"
-      min={1}
+      min={min}
       value={String(value)}
-      means={(text) => String(Number(text))}
-      onChange={(text) => onChange(Number(text))}
+      means={(text) => String(countOf(text))}
+      onChange={(text) => onChange(countOf(text))}
     />
   );
 }

@@ -51,7 +51,7 @@ export function rangeObjection(range: Range, rules: RangeRules): Objection | und
   return { field: 'From', text };
 }
 
-function countObjection(
+export function countObjection(
   field: string,
   count: number,
   unit: string,

@@ -11,6 +11,8 @@ import { type ChoiceProps, type ControlProps, Select } from './choices';
 const MOST_LISTED = 30;
 /** The service is asked once the typing has paused for so long. */
 const TYPING_MS = 200;
+/** The least width of the open list. It moves left where the window has no room for that. */
+const LIST_PIXELS = 220;
 
 export interface Found {
   options: ChoiceProps<string>['options'];
@@ -33,20 +35,37 @@ export function EventPicker(props: ControlProps<string>): JSX.Element {
   return <Picker {...props} options={[[ANY_EVENT, 'Any event'], ...events]} />;
 }
 
-function SearchBox({ label, value, options, onChange, objection, find }: PickerProps): JSX.Element {
-  const [id, list] = [useId(), useRef<HTMLUListElement>(null)];
+export interface AdderProps extends Pick<PickerProps, 'label' | 'options' | 'find'> {
+  /** Stands in the empty box. */
+  prompt: string;
+  onAdd: (option: string) => void;
+}
+
+/** Adds one of some options at a click or Enter. A select would add each one that the arrow keys pass. */
+export function Adder({ onAdd, ...props }: AdderProps): JSX.Element {
+  return <SearchBox {...props} value="" onChange={onAdd} />;
+}
+
+function SearchBox(props: PickerProps & { prompt?: string }): JSX.Element {
+  const { label, value, options, onChange, objection, find, prompt } = props;
+  const [id, box, list] = [useId(), useRef<HTMLInputElement>(null), useRef<HTMLUListElement>(null)];
   const [search, setSearch] = useState<{ text: string; index: number; isEntered?: boolean }>();
   const chosen = options.find(([option]) => option === value)?.[1] ?? value;
   const wanted = search?.text.trim() ?? '';
   const found = useFound(wanted, options, find);
   const matches = search && found.reply ? matchesOf(found.reply.options, wanted) : [];
   const listed = matches.slice(0, MOST_LISTED);
-  const note = noteOn(found, matches);
+  const note = noteOn(found, matches, wanted);
 
   useLayoutEffect(
     () => list.current?.children[search!.index]?.scrollIntoView({ block: 'nearest' }),
     [search],
   );
+
+  // What is typed next begins a new search, and does not lengthen the chosen name.
+  useLayoutEffect(() => {
+    if (!search && box.current === document.activeElement) box.current!.select();
+  }, [search, chosen]);
 
   // Enter may be pressed before the service has answered.
   const entered = search?.isEntered ? listed[search.index]?.[0] : undefined;
@@ -70,8 +89,10 @@ function SearchBox({ label, value, options, onChange, objection, find }: PickerP
   }
 
   return (
-    <span class="picker">
+    <span class={prompt ? 'picker adder' : 'picker'}>
       <input
+        ref={box}
+        size={prompt?.length}
         role="combobox"
         aria-label={label}
         aria-invalid={objection?.field === label}
@@ -79,7 +100,7 @@ function SearchBox({ label, value, options, onChange, objection, find }: PickerP
         aria-controls={id}
         aria-activedescendant={search && `${id}-${search.index}`}
         autocomplete="off"
-        placeholder={chosen}
+        placeholder={prompt ?? chosen}
         value={search?.text ?? chosen}
         onFocus={({ currentTarget }) => currentTarget.select()}
         onClick={() => setSearch(search ?? { text: '', index: 0 })}
@@ -89,7 +110,7 @@ function SearchBox({ label, value, options, onChange, objection, find }: PickerP
       />
       {search && (
         // The focus stays in the box, whose blur would close the list before the click ends.
-        <div class="options" onMouseDown={(event) => event.preventDefault()}>
+        <div class="options" style={placeBelow(box.current!)} onMouseDown={(event) => event.preventDefault()}>
           <ul ref={list} id={id} role="listbox" tabIndex={-1}>
             {listed.map(([option, text], index) => (
               <li
@@ -109,6 +130,11 @@ function SearchBox({ label, value, options, onChange, objection, find }: PickerP
   );
 }
 
+function placeBelow(box: HTMLElement): { left: string; minWidth: string } {
+  const room = document.documentElement.clientWidth - box.getBoundingClientRect().left;
+  return { left: `${Math.min(0, room - LIST_PIXELS)}px`, minWidth: `${LIST_PIXELS}px` };
+}
+
 /** The options among which to look for a text. */
 function useFound(text: string, options: Found['options'], find: PickerProps['find']): Answer<Found> {
   const asked = find ? text : '';
@@ -120,10 +146,15 @@ function useFound(text: string, options: Found['options'], find: PickerProps['fi
   return asked === '' ? { reply: { options, hasMore: find !== undefined } } : { reply, failure };
 }
 
-function noteOn({ reply, failure }: Answer<Found>, matches: Found['options']): string | undefined {
+function noteOn(
+  { reply, failure }: Answer<Found>,
+  matches: Found['options'],
+  wanted: string,
+): string | undefined {
   if (!reply) return failure?.message ?? 'Searching…';
+  if (reply.hasMore && matches.length === 0) return 'Type to search.';
   if (reply.hasMore) return 'These are a few of very many. Type to search them all.';
-  if (matches.length === 0) return 'No name holds that text.';
+  if (matches.length === 0) return wanted === '' ? 'There are no more.' : 'No name holds that text.';
   if (matches.length <= MOST_LISTED) return undefined;
   // The empty option is no name.
   return `Type to search all ${formatCount(matches.filter(([option]) => option !== '').length)}.`;

@@ -1,16 +1,25 @@
 import type { JSX } from 'preact';
 import { type Service, usualEvent, useService } from '../service/service-context';
-import { RemoveButton } from './choices';
+import { RemoveButton, Select } from './choices';
 import { CountField } from './fields';
 import { LIMITS, type Objection } from './objections';
 import { EventPicker } from './picker';
 
+export type Attempts = 'first' | 'any';
+
+const ATTEMPTS: [Attempts, string][] = [
+  ['any', 'of any attempt'],
+  ['first', 'of the first attempt'],
+];
+
 interface Props {
   steps: string[];
   within: number;
+  attempts?: Attempts;
   objection?: Objection;
   onSteps: (steps: string[]) => void;
   onWithin: (days: number) => void;
+  onAttempts?: (attempts: Attempts) => void;
 }
 
 /** The steps and one more: an event that is no step yet, or else the last step again. */
@@ -25,7 +34,8 @@ export function firstSteps(service: Service, first = usualEvent(service)): strin
 }
 
 /** A funnel's steps and its window, as part of a sentence. */
-export function StepsEditor({ steps, within, objection, onSteps, onWithin }: Props): JSX.Element {
+export function StepsEditor(props: Props): JSX.Element {
+  const { steps, within, attempts = 'first', objection, onSteps, onWithin, onAttempts } = props;
   const service = useService();
   return (
     <>
@@ -54,6 +64,7 @@ export function StepsEditor({ steps, within, objection, onSteps, onWithin }: Pro
       <span class="term">
         within <CountField label="Within" value={within} objection={objection} onChange={onWithin} /> days
       </span>
+      {onAttempts && <Select label="Attempts" value={attempts} options={ATTEMPTS} onChange={onAttempts} />}
     </>
   );
 }

@@ -36,7 +36,7 @@ function freshLeaves(service: Service): Partial<Record<Kind, Leaf>> {
   return {
     event: { event: usualEvent(service), from },
     trait: trait === undefined ? undefined : { trait },
-    funnel: { funnel: firstSteps(service), from, within: DEFAULT_FUNNEL_DAYS },
+    funnel: { funnel: firstSteps(service), from, within: DEFAULT_FUNNEL_DAYS, attempts: 'any' },
     online: service.recentHours === null ? undefined : { online: 5 },
     saved: saved && { saved: saved.name },
   };

@@ -50,13 +50,15 @@ export function FunnelEditor(props: LeafProps<FunnelLeaf>): JSX.Element {
       <StepsEditor
         steps={leaf.funnel}
         within={leaf.within ?? DEFAULT_FUNNEL_DAYS}
+        attempts={leaf.attempts}
         objection={objection}
         onSteps={(funnel) => onChange({ ...leaf, funnel })}
         onWithin={(within) => onChange({ ...leaf, within })}
+        onAttempts={(attempts) => onChange({ ...leaf, attempts })}
       />
-      <span>{leaf.attempts === 'any' ? 'of any attempt in' : 'of entering in'}</span>
+      <span>begun in</span>
       <LeafRange {...props} />
-      <WhereEditor leaf={leaf} lead="where the first step has" onChange={onChange} />
+      <WhereEditor leaf={leaf} lead="step 1 with" onChange={onChange} />
     </>
   );
 }

@@ -1,14 +1,15 @@
 import type { JSX } from 'preact';
 import type { CallOptions } from '../../../../client';
-import { RemoveButton, Select } from '../../controls/choices';
+import { RemoveButton } from '../../controls/choices';
 import { NumberField } from '../../controls/fields';
-import { type Found, Picker } from '../../controls/picker';
+import { Adder, type Found, Picker } from '../../controls/picker';
 import { useAnswer } from '../../service/answer.hook';
 import { api } from '../../service/api';
 import { useService } from '../../service/service-context';
 import { capitalized } from '../../text/format';
 import { type Bound, BOUNDS, boundsOf, type TraitLeaf } from '../segment-tree';
 import type { LeafProps } from './leaf-editors';
+import { ValueChips } from './value-chips';
 
 /** A value may hold these, but a condition on one of them alone is refused. */
 const NO_VALUES = ['', '.', '..', '*'];
@@ -37,22 +38,14 @@ export function TraitEditor(props: LeafProps<TraitLeaf>): JSX.Element {
         options={useService().traits.map((name) => [name, name])}
         onChange={(name) => onChange({ trait: name })}
       />
-      {chosen.map((value, index) => (
-        <span key={value} class="term">
-          {index === 0 ? 'set to' : 'or'}
-          <span class="chip">
-            <bdi>{value}</bdi>
-            <RemoveButton label={`Remove ${value}`} onRemove={() => change(chosen.toSpliced(index, 1))} />
-          </span>
-        </span>
-      ))}
-      <Picker
+      <ValueChips lead="set to" values={chosen} onChange={change} />
+      <Adder
         key={trait}
         label="Value"
-        value=""
-        options={[['', chosen.length > 0 ? 'or…' : 'with any value'], ...optionsOf(largest)]}
-        find={reply?.nextCursor ? find : undefined}
-        onChange={(value) => value !== '' && change([...chosen, value])}
+        prompt={chosen.length > 0 ? 'or…' : 'with any value'}
+        options={optionsOf(largest)}
+        find={reply?.nextCursor === null ? undefined : find}
+        onAdd={(value) => change([...chosen, value])}
       />
       <BoundsEditor {...props} usual={largest.map(Number).find(Number.isFinite)} />
     </>
@@ -86,11 +79,11 @@ function BoundsEditor({
         </span>
       ))}
       {usual !== undefined && others.length > 0 && (
-        <Select<Bound | ''>
+        <Adder
           label="Comparison"
-          value=""
-          options={[['', 'compare…'], ...others.map((bound) => [bound, BOUNDS[bound]] as const)]}
-          onChange={(bound) => bound !== '' && onChange({ ...leaf, [bound]: usual })}
+          prompt="compare…"
+          options={others.map((bound) => [bound, BOUNDS[bound]])}
+          onAdd={(bound) => onChange({ ...leaf, [bound]: usual })}
         />
       )}
     </>

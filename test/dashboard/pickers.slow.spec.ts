@@ -1,0 +1,80 @@
+import { createClient } from '../../dist/client';
+import { useBrowser } from '../support/browser';
+import { addressOf, button, control, listedIds, parameterOf, settled, shows } from '../support/dashboard';
+import { focused, pick } from '../support/pickers';
+import { useRedis } from '../support/service';
+import { giveOwnValues, range, setTraits } from '../support/traits';
+
+const open = useBrowser();
+const fixture = useRedis();
+
+let service;
+beforeAll(async () => {
+  service = await fixture.startShared();
+  const { recordBatch } = createClient({ baseUrl: service.url });
+  await recordBatch({ userIds: [1, 2], at: '-9d', properties: { platform: 'ios' } });
+  await recordBatch({ userIds: [2, 3], at: '-1d', properties: { platform: 'web', theme: 'dark' } });
+  await recordBatch({ userIds: [4], at: '-1d', properties: { platform: 'android' } });
+  await recordBatch({ userIds: [2, 4], event: 'purchase' });
+  await setTraits(service, [1, 2, 3], { plan: 'free' });
+  await setTraits(service, [4, 5], { plan: 'pro' });
+  await setTraits(service, [6], { plan: 'team' });
+  await giveOwnValues(service, range(40));
+});
+
+const visit = async (query) => settled(await open(addressOf(service, { view: 'segments', ...query })));
+const conditionsOf = (page, name = 'segment') => JSON.parse(parameterOf(page, name)).and;
+const optionsOf = (page) => page.getByRole('listbox').getByRole('option').allTextContents();
+
+it('adds the value at which Enter is pressed, and begins each search in an empty box', async () => {
+  const page = await visit({ view: 'stickiness', filter: { trait: 'plan' } });
+  await control(page, 'Value').press('ArrowDown');
+  await shows(() => optionsOf(page), ['free', 'pro', 'team']);
+  for (const key of ['ArrowDown', 'ArrowDown', 'ArrowUp', 'Enter']) await page.keyboard.press(key);
+  await shows(() => conditionsOf(page, 'filter'), [{ trait: 'plan', in: ['pro'] }]);
+
+  await control(page, 'Trait').selectOption('org');
+  await control(page, 'Value').focus();
+  for (const value of ['org 17', 'org 23']) {
+    await page.keyboard.type(`${value}\n`);
+    await button(page, `Remove ${value}`).waitFor();
+  }
+  expect(conditionsOf(page, 'filter')).toEqual([{ trait: 'org', in: ['org 17', 'org 23'] }]);
+  expect(await control(page, 'Value').inputValue()).toBe('');
+});
+
+it("narrows a selection and a funnel's first step to values of one property", async () => {
+  const page = await visit({});
+  await pick(page, 'Property', 'platform: ios');
+  await shows(() => listedIds(page), ['1', '2']);
+  await control(page, 'Property').click();
+  await shows(() => optionsOf(page), ['android', 'web']);
+  await pick(page, 'Property', 'android');
+  await shows(() => listedIds(page), ['1', '2', '4']);
+
+  await control(page, 'Kind of condition').selectOption('completed the funnel');
+  await shows(() => listedIds(page), ['2', '4']);
+  await control(page, 'Attempts').selectOption('first');
+  await shows(() => listedIds(page), ['4']);
+  await pick(page, 'Property', 'theme: dark');
+  await shows(() => listedIds(page), ['2']);
+});
+
+it('passes the focus on from a value, a bound, a step and a condition that are removed', async () => {
+  const and = [
+    { trait: 'plan', in: ['free', 'pro'], gte: 1 },
+    { funnel: ['view', 'purchase', 'view'], from: '-6d' },
+  ];
+  const page = await visit({ segment: { and } });
+
+  for (const [removed, next] of [
+    ['Remove free', 'Remove pro'],
+    ['Remove pro', 'Value'],
+    ['Remove “at least”', 'Value'],
+    ['Remove step 3', 'Add step'],
+    ['Remove', 'Kind of condition'],
+  ]) {
+    await button(page, removed).first().press('Enter');
+    await shows(() => focused(page), next);
+  }
+});
