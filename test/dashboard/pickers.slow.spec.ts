@@ -60,6 +60,17 @@ it("narrows a selection and a funnel's first step to values of one property", as
   await shows(() => listedIds(page), ['2']);
 });
 
+it('builds a condition on the days after entry', async () => {
+  const page = await visit({});
+  await control(page, 'Kind of condition').selectOption('later did');
+  await control(page, 'Later event').selectOption('purchase');
+  await shows(() => listedIds(page), ['4']);
+  await control(page, 'Soonest').fill('8');
+  await page.getByText('Enter a whole number of days from 8 to 366.').waitFor();
+  await control(page, 'Latest').fill('9');
+  await shows(() => listedIds(page), ['2']);
+});
+
 it('passes the focus on from a value, a bound, a step and a condition that are removed', async () => {
   const and = [
     { trait: 'plan', in: ['free', 'pro'], gte: 1 },

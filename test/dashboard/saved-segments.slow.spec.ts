@@ -1,17 +1,6 @@
 import { useBrowser } from '../support/browser';
-import {
-  addressOf,
-  alertOf,
-  button,
-  card,
-  cardCount,
-  control,
-  idsBehind,
-  listedIds,
-  settled,
-  shows,
-  tab,
-} from '../support/dashboard';
+import { addressOf, alertOf, button, control, listedIds, settled, shows } from '../support/dashboard';
+import { focused } from '../support/pickers';
 import { useRedis } from '../support/service';
 import { save } from '../support/traits';
 import { recordWorkedExample } from '../support/worked-example';
@@ -26,26 +15,8 @@ const REGULARS = { from: '-6d', minDays: 2 };
 
 const entry = (page, name) => page.getByRole('listitem', { name });
 
-it('saves a segment with its nightly rollup, which joins the overview', async () => {
-  const page = await open(addressOf(service, { view: 'segments', segment: REGULARS }));
-  await control(page, 'Name').fill('regulars');
-  await control(page, 'Description').fill('Twice a week');
-  await page.getByLabel('Roll up nightly').check();
-  await button(page, 'Save').click();
-  expect(await entry(page, 'regulars').innerText()).toMatch(/Nightly.*Twice a week/s);
-  expect(await service.ask('/v1/saved-segments/regulars')).toMatchObject({
-    segment: REGULARS,
-    rollup: { count: 3 },
-  });
-
-  await tab(page, 'Overview').click();
-  expect(await cardCount(page, 'regulars')).toBe(3);
-  expect(await idsBehind(page, card(page, 'regulars'))).toEqual([3, 23, 32]);
-});
-
-it('edits a saved segment, and warns before it replaces another', async () => {
+it('edits a saved segment', async () => {
   await save(service, 'regulars', { segment: REGULARS, description: 'Twice a week' });
-  await save(service, 'everyone', { segment: { match: 'ever' } });
   const page = await open(addressOf(service, { view: 'segments' }));
   await entry(page, 'regulars').getByRole('link', { name: 'Edit' }).click();
   await control(page, 'Days').fill('3');
@@ -55,14 +26,14 @@ it('edits a saved segment, and warns before it replaces another', async () => {
 
   expect(await service.listSegment({ saved: 'regulars' })).toEqual([3, 23]);
   expect((await service.ask('/v1/saved-segments/regulars')).description).toBe('Twice a week');
-  await control(page, 'Name').fill('everyone');
-  await button(page, 'Replace').waitFor();
 });
 
 it('uses a saved segment in a condition, and deletes only one that no other needs', async () => {
   await save(service, 'regulars', { segment: REGULARS });
   await save(service, 'visitors', { segment: { not: { saved: 'regulars' } } });
-  const page = await open(addressOf(service, { view: 'segments' }), { expectedFailure: /status of 409/ });
+  const page = await open(addressOf(service, { view: 'segments' }), {
+    expectedFailure: /status of (409|412)/,
+  });
   await control(page, 'Kind of condition').selectOption('are not in the saved segment');
   expect(await listedIds(await settled(page))).toEqual(['5', '8', '43', '54', '56', '78']);
 
@@ -74,6 +45,12 @@ it('uses a saved segment in a condition, and deletes only one that no other need
   expect(await alertOf(page)).toMatch(/It was not deleted\..*visitors/);
   await remove('visitors');
   await shows(() => page.locator('.saved strong').allTextContents(), ['regulars']);
+  await shows(() => focused(page), 'Delete');
+
+  await save(service, 'regulars', { segment: REGULARS, description: 'Still needed' });
+  await remove('regulars');
+  await page.getByText('It was not deleted. Somebody has changed it meanwhile.').waitFor();
+  await entry(page, 'regulars').getByText('Still needed').waitFor();
 });
 
 it('reads a month in the address and in a saved segment', async () => {

@@ -47,7 +47,7 @@ it('builds and, or and not, with a count that follows each change', async () => 
   await choose('Range', 2, 'Yesterday');
   await button(control(page, 'Group').nth(1), 'Add condition').click();
   await choose('How often', 3, 'first');
-  await choose('Range', 3, 'Custom range');
+  await choose('Range', 3, 'Fixed dates');
   await control(page, 'From').fill('2020-04-01');
 
   const segment = {
@@ -85,7 +85,8 @@ it('opens any segment of the API, and keeps its meaning through an edit', async 
   const parts = [{ from: '-3d', to: '2020-5-19' }, { not: { not: { event: 'refund', match: 'ever' } } }];
   const page = await visit({ not: { xor: parts } });
 
-  expect(await control(page, 'From').inputValue()).toBe('2020-05-17');
+  expect(await control(page, 'Range').inputValue()).toBe('Fixed end');
+  expect(await control(page, 'From').inputValue()).toBe('3');
   expect(await control(page, 'Event').nth(1).inputValue()).toBe('refund');
   await control(page, 'Match or not').selectOption('match');
   expect(await listedIds(await settled(page))).toEqual(await idsOf({ xor: parts }));
@@ -163,7 +164,7 @@ it('offers only the download of the segment on screen, named for it', async () =
   expect(await page.locator('.total, .ids, button.primary').count()).toBe(0);
   release();
   expect(await download(page)).toMatchObject({
-    name: 'did-purchase-may-14-20-2020.csv',
+    name: expect.stringMatching(/^did-purchase-may-14-20-2020-\w+\.csv$/),
     text: ['user_id', ...(await idsOf({ event: 'purchase', from: '-6d' })), ''].join('\n'),
   });
 });

@@ -1,5 +1,5 @@
-import { lengthOf, type Range, readRange } from '../text/days';
-import { formatCount, formatDay } from '../text/format';
+import { lengthOf, moves, type Range, readRange } from '../text/days';
+import { capitalized, formatCount, formatDay } from '../text/format';
 
 /**
  * What is wrong with a field, and what to do. Controls keep whatever is entered. While that has an objection,
@@ -16,6 +16,7 @@ export const LIMITS = {
   firstDay: '1990-01-01',
   rangeDays: 3660,
   countedDays: 366,
+  daysAfter: 366,
   streakRangeDays: 1100,
   points: 1100,
   cohorts: 120,
@@ -33,8 +34,11 @@ export interface RangeRules {
 export function rangeObjection(range: Range, rules: RangeRules): Objection | undefined {
   const { today, earliest, mostDays = LIMITS.rangeDays } = rules;
   const span = readRange(range, today);
-  for (const [field, day] of Object.entries({ To: span.to, From: span.from })) {
-    const which = field === 'From' ? 'first' : 'last';
+  for (const end of ['to', 'from'] as const) {
+    const [day, field, which] = [span[end], capitalized(end), end === 'from' ? 'first' : 'last'];
+    if (!day && range[end] && moves(range[end])) {
+      return { field, text: 'Enter a whole number of days ago: 0 is today, and 1 is yesterday.' };
+    }
     if (day < LIMITS.firstDay) {
       return { field, text: `The ${which} day must be a date that exists, in 1990 or later.` };
     }

@@ -1,19 +1,31 @@
 import type { JSX } from 'preact';
-import { type Range, readRange, startOfLast } from '../text/days';
+import { useState } from 'preact/hooks';
+import { daysAgo, daysAgoOf, moves, type Range, readRange, type Span, startOfLast } from '../text/days';
+import { kindOfRange, type RangeKind, rangeOfKind } from '../text/ranges';
 import { Select } from './choices';
-import { DateField } from './fields';
+import { CountField, DateField } from './fields';
 import { type Objection, rangeObjection, type RangeRules } from './objections';
 
 export interface Preset extends Range {
   text: string;
 }
 
-export const LAST_DAYS: Preset[] = [7, 30, 90, 365].map((days) => ({
-  text: `Last ${days} days`,
-  from: startOfLast(days),
-}));
+const LENGTHS = [7, 30, 90, 365];
 
-const CUSTOM = 'Custom range';
+export const LAST_DAYS: Preset[] = [
+  ...LENGTHS.map((days) => ({ text: `Last ${days} days`, from: startOfLast(days) })),
+  ...LENGTHS.map((days) => ({ text: `${days} days to yesterday`, from: daysAgo(days), to: 'yesterday' })),
+];
+
+const KINDS: Record<RangeKind, string> = {
+  moving: 'Moving range',
+  fixed: 'Fixed dates',
+  fixedStart: 'Fixed start',
+  fixedEnd: 'Fixed end',
+};
+
+/** A range with only its end fixed shrinks to nothing, so that kind is shown but never offered. */
+const OFFERED_KINDS: RangeKind[] = ['moving', 'fixed', 'fixedStart'];
 
 interface Props {
   range: Range;
@@ -26,37 +38,69 @@ interface Props {
   onChange: (range: Range) => void;
 }
 
-/** A preset stays relative, so a shared address keeps moving with the days. */
+/** Equal for all spellings of one range, such as `-1d` and `yesterday`. */
+const identityOf = ({ from, to }: Range): string =>
+  String([from && (daysAgoOf(from) ?? from), daysAgoOf(to) ?? to]);
+
+/** Names a preset, or else the kind of the range and its ends. Editing an end never changes the kind. */
 export function RangePicker({ range, presets, rules, defaultFrom, objection, onChange }: Props): JSX.Element {
-  const { from = defaultFrom, to } = range;
+  const { today, earliest } = rules;
+  // A range that is being edited keeps its fields, even where it equals a preset.
+  const [edited, setEdited] = useState<string>();
   const offered = presets.filter((preset) => !rangeObjection({ from: defaultFrom, ...preset }, rules));
-  const chosen = offered.find((preset) => preset.from === range.from && preset.to === to);
-  const days = readRange({ from, to }, rules.today);
-  const field = { earliest: rules.earliest, objection };
+  const identity = identityOf(range);
+  const chosen = offered.find((preset) => identityOf(preset) === identity && identity !== edited);
+
+  const { to = 'today' } = range;
+  const usual = rangeOfKind(moves(to) ? 'moving' : 'fixed', { from: defaultFrom, to }, today);
+  const ends = { from: range.from ?? usual.from, to };
+  const kind = kindOfRange(ends);
+  const kinds = [...new Set([...OFFERED_KINDS, kind])];
+
+  function edit(changed: Span): void {
+    setEdited(identityOf(changed));
+    onChange(changed);
+  }
 
   function choose(text: string): void {
-    const choice = offered.find((preset) => preset.text === text) ?? days;
-    onChange({ from: choice.from, to: choice.to });
+    const preset = offered.find((one) => one.text === text);
+    if (!preset)
+      return edit(
+        rangeOfKind(
+          kinds.find((one) => KINDS[one] === text)!,
+          ends,
+          today,
+        ),
+      );
+    setEdited(undefined);
+    onChange({ from: preset.from, to: preset.to });
+  }
+
+  function fieldOf(end: keyof Span, label: string): JSX.Element {
+    const [ago, change] = [daysAgoOf(ends[end]), (day: string): void => edit({ ...ends, [end]: day })];
+    const field = { label, objection };
+    if (ago !== undefined)
+      return <CountField {...field} min={0} value={ago} onChange={(days) => change(daysAgo(days))} />;
+    return <DateField {...field} earliest={earliest} value={readRange(ends, today)[end]} onChange={change} />;
   }
 
   return (
     <>
       <Select
         label="Range"
-        value={chosen?.text ?? CUSTOM}
-        options={[...offered.map(({ text }) => text), CUSTOM].map((text) => [text, text])}
+        value={chosen?.text ?? KINDS[kind]}
+        options={[...offered.map(({ text }) => text), ...kinds.map((one) => KINDS[one])].map((text) => [
+          text,
+          text,
+        ])}
         onChange={choose}
       />
       {!chosen && (
         <span class="dates">
-          <DateField
-            {...field}
-            label="From"
-            value={days.from}
-            onChange={(day) => onChange({ from: day, to: to ?? 'today' })}
-          />
-          –
-          <DateField {...field} label="To" value={days.to} onChange={(day) => onChange({ from, to: day })} />
+          {fieldOf('from', 'From')}
+          <span>{kind === 'fixedEnd' ? 'days ago to' : 'to'}</span>
+          {fieldOf('to', 'To')}
+          {moves(to) && <span>days ago</span>}
         </span>
       )}
     </>

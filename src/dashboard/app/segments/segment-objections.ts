@@ -1,4 +1,5 @@
 import {
+  countObjection,
   daysObjection,
   LIMITS,
   minutesObjection,
@@ -9,7 +10,7 @@ import {
 } from '../controls/objections';
 import type { Service } from '../service/service-context';
 import { capitalized } from '../text/format';
-import { BOUNDS, boundsOf, type Group, type Leaf, type Node } from './segment-tree';
+import { BOUNDS, boundsOf, delayOf, type Group, type Leaf, type Node } from './segment-tree';
 
 /** The first objection anywhere in a segment. */
 export function segmentObjection(node: Node, service: Service): Objection | undefined {
@@ -24,7 +25,15 @@ export function groupObjection({ operator, parts }: Group): Objection | undefine
 }
 
 export function leafObjection(leaf: Leaf, service: Service): Objection | undefined {
-  if ('hour' in leaf || 'after' in leaf) return undefined;
+  if ('hour' in leaf) return undefined;
+  if ('after' in leaf) {
+    const [[least = 0, most = 0], unit] = [delayOf(leaf), `${leaf.period ?? 'day'}s`];
+    return (
+      countObjection('Soonest', least, unit, 0, LIMITS.daysAfter) ??
+      countObjection('Latest', most, unit, least, LIMITS.daysAfter) ??
+      rangeObjection(leaf.after, rangeRulesOf(leaf, service))
+    );
+  }
   if ('trait' in leaf) {
     const empty = boundsOf(leaf).find((bound) => !Number.isFinite(leaf[bound]));
     return empty && { field: capitalized(BOUNDS[empty]), text: 'Enter a number to compare with.' };

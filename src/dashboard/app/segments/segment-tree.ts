@@ -100,6 +100,14 @@ export const groupOf = (node: Node): Group =>
 export const leavesOf = (node: Node): Leaf[] =>
   'parts' in node ? node.parts.flatMap(leavesOf) : [node.leaf];
 
+export function mapLeaves(segment: Segment, change: (leaf: Leaf) => Segment): Segment {
+  if ('not' in segment) return { not: mapLeaves(segment.not, change) };
+  const operator = OPERATORS.find((one) => one in segment);
+  if (!operator) return change(segment as Leaf);
+  const parts = (segment as Record<Operator, Segment[]>)[operator];
+  return { [operator]: parts.map((part) => mapLeaves(part, change)) };
+}
+
 /** The users who are in each of the segments that are given. It nests no deeper than it must. */
 export function allOf(...segments: (Segment | undefined)[]): Segment {
   const parts = segments.flatMap((segment) => (segment && 'and' in segment ? segment.and : (segment ?? [])));

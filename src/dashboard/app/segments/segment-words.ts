@@ -1,6 +1,7 @@
 import type { Segment } from '../../../client';
 import { type Range, readRange } from '../text/days';
 import { counted, formatSpan } from '../text/format';
+import { nameOfRange } from '../text/ranges';
 import { named } from '../text/wording';
 import {
   type AfterLeaf,
@@ -19,6 +20,8 @@ import {
 interface Context {
   today: string;
   defaultEvent: string;
+  /** Whether a moving range is named as such, and not by the days that it has today. */
+  isLasting?: boolean;
 }
 
 const MATCHES = { any: '', all: ' on every day', first: ' for the first time', ever: ' ever' };
@@ -26,6 +29,10 @@ const JOINTS = { and: ' and ', or: ' or ', xor: ' or else ' };
 
 /** A segment in words that follow "users who". */
 export const describe = (segment: Segment, context: Context): string => nodeWords(nodeOf(segment), context);
+
+/** The same for a segment that is kept, so it tells a moving range from a fixed one. */
+export const define = (segment: Segment, context: Context): string =>
+  describe(segment, { ...context, isLasting: true });
 
 function nodeWords(node: Node, context: Context, isNested = false): string {
   if ('leaf' in node) return leafWords(node.leaf, node.isNegated, context);
@@ -35,7 +42,7 @@ function nodeWords(node: Node, context: Context, isNested = false): string {
 }
 
 function leafWords(leaf: Leaf, isNegated: boolean, context: Context): string {
-  const { today, defaultEvent } = context;
+  const { defaultEvent } = context;
   if ('saved' in leaf) return `${isNegated ? 'are not' : 'are'} in “${leaf.saved}”`;
   if ('trait' in leaf) return `${isNegated ? 'do not have' : 'have'} ${traitWords(leaf)}`;
   if ('online' in leaf)
@@ -45,17 +52,17 @@ function leafWords(leaf: Leaf, isNegated: boolean, context: Context): string {
     const { funnel, within = DEFAULT_FUNNEL_DAYS } = leaf;
     const events = funnel.map((step, index) => named(step) + (index === 0 ? whereWords(leaf) : ''));
     const steps = `${events.join(' → ')} within ${counted(within, 'day')}${attemptWords(leaf)}`;
-    return `${isNegated ? 'did not complete' : 'completed'} ${steps}${rangeWords(leaf, today)}`;
+    return `${isNegated ? 'did not complete' : 'completed'} ${steps}${rangeWords(leaf, context)}`;
   }
   const did = isNegated ? 'did not do' : 'did';
   if ('after' in leaf) return `${did} ${afterWords(leaf, context)}`;
   const event = named(leaf.event ?? defaultEvent) + whereWords(leaf);
-  return `${did} ${event}${frequencyWords(leaf)}${rangeWords(leaf, today)}`;
+  return `${did} ${event}${frequencyWords(leaf)}${rangeWords(leaf, context)}`;
 }
 
 const attemptWords = ({ attempts }: FunnelLeaf): string => (attempts === 'any' ? ' in any attempt' : '');
 
-export function afterWords(leaf: AfterLeaf, context: Context): string {
+function afterWords(leaf: AfterLeaf, context: Context): string {
   const { after, did = context.defaultEvent, period = 'day', until } = leaf;
   const [least, most = 0] = delayOf(leaf);
   const unit = period === 'day' ? period : `calendar ${period}`;
@@ -96,7 +103,8 @@ function frequencyWords({
   return ` on at least ${counted(minDays, 'day')}${within === undefined ? '' : ` out of ${within} in a row`}`;
 }
 
-function rangeWords(range: Range, today: string): string {
+function rangeWords(range: Range, { today, isLasting }: Context): string {
   const span = readRange(range, today);
-  return span.from && span.to ? ` (${formatSpan(span)})` : '';
+  if (!span.from || !span.to) return '';
+  return ` (${isLasting ? nameOfRange(range, today) : formatSpan(span)})`;
 }

@@ -22,6 +22,17 @@ export const daysOf = (span: Span): string[] =>
 
 export const daysEndingOn = (to: string, days: number): Span => ({ from: shift(to, 1 - days), to });
 
+/** A day that moves on with today. */
+export const daysAgo = (days: number): string => ['today', 'yesterday'][days] ?? `-${days}d`;
+
+/** How far back a moving day lies, also while that is no whole number. A fixed day gives undefined. */
+export function daysAgoOf(day = 'today'): number | undefined {
+  if (day === 'today' || day === 'yesterday') return day === 'today' ? 0 : 1;
+  return /^-.+d$/.test(day) ? Number(day.slice(1, -1)) : undefined;
+}
+
+export const moves = (day?: string): boolean => daysAgoOf(day) !== undefined;
+
 /** The first of the last `days` days, spelled so that a shared address moves on with today. */
 export const startOfLast = (days: number): string => `-${days - 1}d`;
 
@@ -33,9 +44,7 @@ export const latestOf = (...days: string[]): string => days.toSorted().at(-1)!;
 
 /** Reads a day as the API does. What the API would refuse gives the empty text. */
 function readDay(text: string, today: string): string {
-  if (text === 'today') return today;
-  const daysAgo = text === 'yesterday' ? '1' : /^-(\d{1,5})d$/.exec(text)?.[1];
-  if (daysAgo) return shift(today, -Number(daysAgo));
+  if (/^(today|yesterday|-\d{1,5}d)$/.test(text)) return shift(today, -daysAgoOf(text)!);
   const day = text.replace(/-(\d)\b/g, '-0$1');
   // Date reads much that is no day, and makes March 1 of February 30.
   return !Number.isNaN(Date.parse(day)) && shift(day, 0) === day ? day : '';
@@ -56,8 +65,9 @@ export const readRange = ({ from = '', to = 'today' }: Range, today: string): Sp
   to: readDays(to, today).to,
 });
 
-/** Where a range of so many days begins. It stays relative unless its end is named. */
+/** Where a range of so many days begins. It moves if its end does. */
 export function startOfDaysUpTo(to: string | undefined, days: number, today: string): string {
-  const lastDay = to && readRange({ to }, today).to;
-  return lastDay ? daysEndingOn(lastDay, days).from : startOfLast(days);
+  const lastDay = readRange({ to }, today).to;
+  if (!lastDay) return startOfLast(days);
+  return moves(to) ? startOfLast(days + daysAgoOf(to)!) : daysEndingOn(lastDay, days).from;
 }

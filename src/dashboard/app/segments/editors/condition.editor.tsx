@@ -3,12 +3,17 @@ import { useRef } from 'preact/hooks';
 import { Select } from '../../controls/choices';
 import { Complaint } from '../../controls/fields';
 import { firstSteps } from '../../controls/steps.editor';
-import { type Service, usualEvent, useService } from '../../service/service-context';
-import { startOfLast } from '../../text/days';
+import { usualEvent, useService } from '../../service/service-context';
 import { leafObjection } from '../segment-objections';
 import { type Condition, DEFAULT_FUNNEL_DAYS, type Leaf } from '../segment-tree';
-import { afterWords } from '../segment-words';
-import { FunnelEditor, type LeafProps, OnlineEditor, SavedEditor } from './leaf-editors';
+import {
+  AfterEditor,
+  FunnelEditor,
+  type LeafProps,
+  OnlineEditor,
+  SavedEditor,
+  useUsualRange,
+} from './leaf-editors';
 import { SelectionEditor } from './selection.editor';
 import { TraitEditor } from './trait.editor';
 
@@ -30,13 +35,15 @@ const KINDS = Object.keys(VERBS) as Kind[];
 const kindOf = (leaf: Leaf): Kind => KINDS.find((kind) => kind !== 'event' && kind in leaf) ?? 'event';
 
 /** What each kind starts as. There is none where the data has nothing to ask about. */
-function freshLeaves(service: Service): Partial<Record<Kind, Leaf>> {
+function useFreshLeaves(): Partial<Record<Kind, Leaf>> {
+  const [service, range] = [useService(), useUsualRange()];
   const [[trait], [saved]] = [service.traits, service.savedSegments];
-  const from = startOfLast(30);
+  const event = usualEvent(service);
   return {
-    event: { event: usualEvent(service), from },
+    event: { event, ...range },
     trait: trait === undefined ? undefined : { trait },
-    funnel: { funnel: firstSteps(service), from, within: DEFAULT_FUNNEL_DAYS, attempts: 'any' },
+    funnel: { funnel: firstSteps(service), ...range, within: DEFAULT_FUNNEL_DAYS, attempts: 'any' },
+    after: { after: { event, ...range }, did: event, days: [1, 7] },
     online: service.recentHours === null ? undefined : { online: 5 },
     saved: saved && { saved: saved.name },
   };
@@ -54,7 +61,7 @@ export function ConditionEditor({ condition: { leaf, isNegated }, onChange }: Pr
   // Choosing another kind, and then this one again, brings back what was entered.
   const entered = useRef<Partial<Record<Kind, Leaf>>>({}).current;
   entered[kindOf(leaf)] = leaf;
-  const leaves = { ...freshLeaves(service), ...entered };
+  const leaves = { ...useFreshLeaves(), ...entered };
   const choices = KINDS.filter((kind) => leaves[kind]).flatMap((kind) =>
     VERBS[kind].map((verb, index) => ({ verb, condition: { leaf: leaves[kind]!, isNegated: index === 1 } })),
   );
@@ -78,10 +85,9 @@ export function ConditionEditor({ condition: { leaf, isNegated }, onChange }: Pr
 }
 
 function LeafEditor({ leaf, ...props }: LeafProps<Leaf>): JSX.Element {
-  const service = useService();
   if ('trait' in leaf) return <TraitEditor leaf={leaf} {...props} />;
   if ('funnel' in leaf) return <FunnelEditor leaf={leaf} {...props} />;
-  if ('after' in leaf) return <span>{afterWords(leaf, service)}</span>;
+  if ('after' in leaf) return <AfterEditor leaf={leaf} {...props} />;
   if ('online' in leaf) return <OnlineEditor leaf={leaf} {...props} />;
   if ('hour' in leaf) return <span>from {leaf.hour}</span>;
   if ('saved' in leaf) return <SavedEditor leaf={leaf} {...props} />;

@@ -4,10 +4,10 @@ import { Select } from '../../controls/choices';
 import { CountField } from '../../controls/fields';
 import { EventPicker } from '../../controls/picker';
 import { useService } from '../../service/service-context';
-import { type Range, startOfLast } from '../../text/days';
+import type { Range } from '../../text/days';
 import { PERIODS } from '../../text/periods';
 import type { Selection } from '../segment-tree';
-import { type LeafProps, LeafRange } from './leaf-editors';
+import { type LeafProps, LeafRange, useUsualRange } from './leaf-editors';
 import { WhereEditor } from './where.editor';
 
 type Frequency = NonNullable<Selection['match']> | 'minDays' | 'minStreak' | 'within' | 'minPeriods';
@@ -38,7 +38,7 @@ export function SelectionEditor(props: LeafProps<Selection>): JSX.Element {
   const [frequency, days] = [frequencyOf(leaf), leaf.minStreak ?? leaf.minDays ?? leaf.minPeriods];
 
   const entered = useRef<Entered>({
-    range: { from: startOfLast(30) },
+    range: useUsualRange(),
     days: 2,
     within: 7,
     division: { period: 'week' },

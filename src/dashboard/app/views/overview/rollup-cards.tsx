@@ -4,11 +4,14 @@ import { useAddress } from '../../address/address';
 import { ROLLUPS } from '../../lists/user-source';
 import { Answered } from '../../parts/answered';
 import { Card } from '../../parts/card';
+import { caveatsOf } from '../../segments/nightly';
+import { define } from '../../segments/segment-words';
 import { useAnswer } from '../../service/answer.hook';
 import { api } from '../../service/api';
 import { type SavedSegment, useService } from '../../service/service-context';
 import { formatCount, formatSpan, formatTime } from '../../text/format';
 import { named } from '../../text/wording';
+import { NightlyNotes } from '../segments/nightly-notes';
 
 type Rollup = Schemas['RollupAnswer'] & Pick<Schemas['RollupStatus'], 'lastError'>;
 
@@ -72,21 +75,30 @@ function RollupCard({
   );
 }
 
-function SnapshotCard({ name, description, rollup }: SavedSegment): JSX.Element | null {
-  const { timeZone } = useService();
+/** One whose key may be wrong leads to its definition, and any other to its list. */
+function SnapshotCard({ name, segment, description, rollup }: SavedSegment): JSX.Element | null {
+  const service = useService();
   if (!rollup) return null;
   const { key, count, computedAt, lastError } = rollup;
+  const caveats = caveatsOf(segment, service);
+  const needsMending = lastError !== null || caveats.some(({ cause }) => cause !== 'else');
+  const remedy = 'Open it to end it yesterday.';
   return (
     <Card
       label={name}
       value={computedAt ? formatCount(count) : '–'}
-      note={description || 'A saved segment'}
-      list={{ list: { saved: name }, title: `In “${name}” now, which may differ from its snapshot` }}
+      note={description || `Users who ${define(segment, service)}`}
+      list={
+        needsMending
+          ? { view: 'segments', saved: name, segment: undefined }
+          : { list: { saved: name }, title: `In “${name}” now, which may differ from its snapshot` }
+      }
     >
       <code>{key}</code>{' '}
       <span class="state">
-        {computedAt ? `Snapshot of ${formatTime(computedAt, timeZone)}` : 'Not built yet'}
+        {computedAt ? `Snapshot of ${formatTime(computedAt, service.timeZone)}` : 'Not built yet'}
       </span>
+      <NightlyNotes caveats={caveats} remedies={{ today: remedy, uses: remedy }} />
       <LastError message={lastError} />
     </Card>
   );

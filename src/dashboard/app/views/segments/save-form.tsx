@@ -1,77 +1,151 @@
 import type { JSX } from 'preact';
-import { useState } from 'preact/hooks';
+import { useRef } from 'preact/hooks';
 import type { Segment } from '../../../../client';
-import { amend } from '../../address/address';
-import { NotDone } from '../../parts/notices';
-import { nodeOf, segmentOf } from '../../segments/segment-tree';
-import { useAction } from '../../service/action.hook';
-import { api, refresh, storedKey } from '../../service/api';
-import { type SavedSegment, useService } from '../../service/service-context';
+import { Link } from '../../address/link';
+import { Alert, NotDone } from '../../parts/notices';
+import { caveatsOf, endingYesterday, withCopiesEndingYesterday } from '../../segments/nightly';
+import { segmentObjection } from '../../segments/segment-objections';
+import { nodeOf } from '../../segments/segment-tree';
+import { useService } from '../../service/service-context';
+import { type Draft, fieldsOf, spelled } from './draft.hook';
+import { NightlyNotes } from './nightly-notes';
+import type { Save } from './save.hook';
 
 interface Props {
-  segment: Segment;
-  /** The saved segment that is being edited. */
-  saved?: SavedSegment;
-  isValid: boolean;
+  draft: Draft;
+  save: Save;
 }
 
-const formOf = (saved?: SavedSegment): { name: string; description: string; rollup: boolean } => ({
-  name: saved?.name ?? '',
-  description: saved?.description ?? '',
-  rollup: Boolean(saved?.rollup),
-});
+export function SaveForm({ draft, save }: Props): JSX.Element {
+  const [service, submitButton] = [useService(), useRef<HTMLButtonElement>(null)];
+  const { segment, fields, saved } = draft;
+  const { isBusy, question } = save;
+  const isRenamed = saved !== undefined && ![saved.name, ''].includes(fields.name.trim());
+  const isOff = isBusy || segmentObjection(nodeOf(segment), service) !== undefined;
 
-const spelled = (segment: Segment, form: object): string =>
-  JSON.stringify([segmentOf(nodeOf(segment)), form]);
-
-export function SaveForm({ segment, saved, isValid }: Props): JSX.Element {
-  const [form, setForm] = useState(formOf(saved));
-  const { isBusy, failure, run } = useAction();
-  const name = form.name.trim();
-  const isTaken = useService().savedSegments.some((other) => other.name === name) && name !== saved?.name;
-  const isSaved =
-    saved !== undefined && spelled(saved.segment, formOf(saved)) === spelled(segment, { ...form, name });
-
-  async function save(): Promise<void> {
-    await api.saveSegment({ name, segment, description: form.description || undefined, rollup: form.rollup });
-    amend({ saved: name, segment });
-    refresh();
+  function submit(isCopy: boolean): void {
+    if (isOff) return;
+    const final = fields.rollup ? endingYesterday(segment) : segment;
+    draft.edit(final);
+    if (!segmentObjection(nodeOf(final), service)) save.start(final, isCopy);
   }
 
-  function submit(submission: Event): void {
-    submission.preventDefault();
-    if (isValid) run(save);
-  }
+  /** The button that is pressed goes away, so Save takes the focus. */
+  const thenFocus = (act: () => void) => (): void => {
+    submitButton.current!.focus();
+    act();
+  };
 
   const textField = (field: 'name' | 'description', label: string): JSX.Element => (
     <input
       aria-label={label}
       placeholder={label}
       required={field === 'name'}
-      value={form[field]}
-      onInput={({ currentTarget }) => setForm({ ...form, [field]: currentTarget.value })}
+      value={fields[field]}
+      onInput={({ currentTarget }) => draft.fill({ [field]: currentTarget.value })}
     />
   );
 
+  const copyIn = thenFocus(() => draft.edit(withCopiesEndingYesterday(segment, service)));
+  const remedies = {
+    today: 'Saving moves it back a day, to end yesterday.',
+    uses: (
+      <button type="button" class="add" onClick={copyIn}>
+        Use a copy that ends yesterday
+      </button>
+    ),
+  };
+
   return (
-    <form class="sentence save" aria-label="Save the segment" onSubmit={submit}>
+    <form
+      class="sentence save"
+      aria-label="Save the segment"
+      onSubmit={(submission) => {
+        submission.preventDefault();
+        submit(false);
+      }}
+    >
       {textField('name', 'Name')}
       {textField('description', 'Description')}
-      <label class="term">
-        <input
-          type="checkbox"
-          checked={form.rollup}
-          onChange={() => setForm({ ...form, rollup: !form.rollup })}
-        />
-        Roll up nightly
-      </label>
-      <button aria-disabled={isBusy || !isValid}>{isTaken ? 'Replace' : 'Save'}</button>
-      <span class="note" role="status">
-        {isTaken && 'Another segment has this name, and would be replaced.'}
-        {!isTaken && saved && (isSaved ? 'Saved.' : 'Your changes are not saved yet.')}
-        {!isTaken && !saved && storedKey() && 'Read keys cannot save.'}
-      </span>
-      <NotDone outcome="It was not saved." failure={failure} />
+      <NightlyBox draft={draft} />
+      <button ref={submitButton} aria-disabled={isOff}>
+        {isRenamed ? 'Rename' : 'Save'}
+      </button>
+      {isRenamed && (
+        <button type="button" aria-disabled={isOff} onClick={thenFocus(() => submit(true))}>
+          Save as a copy
+        </button>
+      )}
+      <Status draft={draft} save={save} />
+      {fields.rollup && (
+        <p class="note nightly">
+          Its key is built at midnight, so its moving ranges end yesterday.
+          <NightlyNotes caveats={caveatsOf(segment, service)} remedies={remedies} />
+        </p>
+      )}
+      {question && (
+        <div class="warning question" role="alert">
+          <p>{question.text}</p>
+          <button type="button" class="danger" onClick={thenFocus(question.agree)}>
+            {question.verb}
+          </button>
+          <button type="button" class="quiet" onClick={thenFocus(question.cancel)}>
+            Cancel
+          </button>
+        </div>
+      )}
+      {save.leftover && <Alert message={save.leftover} />}
+      <NotDone outcome="It was not saved." failure={save.failure} />
     </form>
+  );
+}
+
+/** Ticking it ends the ranges yesterday at once. Unticking it puts them back, unless they were edited since. */
+function NightlyBox({ draft: { segment, fields, edit } }: { draft: Draft }): JSX.Element {
+  const before = useRef<Segment>();
+
+  function toggle(): void {
+    if (!fields.rollup) {
+      before.current = segment;
+      return edit(endingYesterday(segment), { rollup: true });
+    }
+    const isUntouched =
+      before.current && spelled(endingYesterday(before.current), fields) === spelled(segment, fields);
+    edit(isUntouched ? before.current! : segment, { rollup: false });
+  }
+
+  return (
+    <label class="term">
+      <input type="checkbox" checked={fields.rollup} onChange={toggle} />
+      Roll up nightly
+    </label>
+  );
+}
+
+function Status({ draft: { segment, fields, saved }, save }: Props): JSX.Element {
+  const { role } = useService();
+  const isChanged = saved && spelled(saved.segment, fieldsOf(saved)) !== spelled(segment, fields);
+
+  function words(): string | undefined {
+    if (save.isBusy) return 'Saving…';
+    if (role !== 'admin') return `Yours is a ${role} key, and saving needs an admin key.`;
+    if (!saved) return undefined;
+    if (!isChanged) return 'Saved.';
+    return saved.version === fields.version
+      ? 'Your changes are not saved yet.'
+      : 'It has been changed since you opened it.';
+  }
+
+  return (
+    <>
+      <span class="note" role="status">
+        {words()}
+      </span>
+      {isChanged && !save.isBusy && (
+        <Link class="button quiet" to={{ segment: undefined }}>
+          Show what is saved
+        </Link>
+      )}
+    </>
   );
 }

@@ -1,12 +1,16 @@
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
 import { Link } from '../../address/link';
+import { RemoveButton } from '../../controls/choices';
 import { NotDone } from '../../parts/notices';
 import { Panel } from '../../parts/panel';
-import { describe } from '../../segments/segment-words';
+import { caveatsOf } from '../../segments/nightly';
+import { define } from '../../segments/segment-words';
 import { useAction } from '../../service/action.hook';
 import { api, refresh } from '../../service/api';
 import { type SavedSegment, useService } from '../../service/service-context';
+import { NightlyNotes } from './nightly-notes';
+import { isOutdated } from './saving';
 
 export function SavedList(): JSX.Element | null {
   const { savedSegments } = useService();
@@ -25,33 +29,50 @@ export function SavedList(): JSX.Element | null {
   );
 }
 
-function Entry({ name, segment, description, rollup }: SavedSegment): JSX.Element {
+function Entry({ name, version, segment, description, rollup }: SavedSegment): JSX.Element {
   const service = useService();
-  const [isConfirming, setIsConfirming] = useState(false);
+  // The version that was on the page when Delete was pressed. No other is deleted.
+  const [doomed, setDoomed] = useState<string>();
   const { failure, run } = useAction();
 
-  function remove(): void {
-    setIsConfirming(false);
-    run(() => api.deleteSavedSegment({ name }).then(refresh));
+  async function remove(): Promise<void> {
+    try {
+      await api.deleteSavedSegment({ name, ifVersion: doomed });
+      refresh();
+    } catch (error) {
+      setDoomed(undefined);
+      if (!isOutdated(error)) throw error;
+      refresh();
+      throw new Error('Somebody has changed it meanwhile. Look at it again first.', { cause: error });
+    }
   }
 
+  const remedy = 'Edit it to end it yesterday.';
   return (
     <li aria-label={name}>
       <div>
         <strong>{name}</strong> {rollup && <span class="chip">Nightly</span>}
-        <p class="note">{description || `Users who ${describe(segment, service)}`}</p>
+        <p class="note">
+          {description || `Users who ${define(segment, service)}`}
+          {rollup && (
+            <NightlyNotes caveats={caveatsOf(segment, service)} remedies={{ today: remedy, uses: remedy }} />
+          )}
+        </p>
       </div>
-      {isConfirming ? (
-        <button class="danger" onClick={remove}>
+      {doomed ? (
+        <RemoveButton label="Delete for good" onRemove={() => run(remove)}>
           Delete for good
-        </button>
+        </RemoveButton>
       ) : (
         <Link class="button quiet" to={{ view: 'segments', saved: name, segment: undefined }}>
           Edit
         </Link>
       )}
-      <button class="quiet" onClick={({ detail: clicks }) => clicks < 2 && setIsConfirming(!isConfirming)}>
-        {isConfirming ? 'Keep' : 'Delete'}
+      <button
+        class="quiet"
+        onClick={({ detail: clicks }) => clicks < 2 && setDoomed(doomed ? undefined : version)}
+      >
+        {doomed ? 'Keep' : 'Delete'}
       </button>
       <NotDone outcome="It was not deleted." failure={failure} />
     </li>
