@@ -24,6 +24,9 @@ const CARDS = [
   [30, 31],
 ] as const;
 
+/** The overview's chart has the default range, and the one before it. */
+const CHARTED = [{}, { from: '-59d', to: '-30d' }];
+
 /** Asks the dashboard's default questions after a start and after midnight, so that no visitor waits for them. */
 @Injectable()
 export class CacheWarmer implements OnApplicationBootstrap, BeforeApplicationShutdown {
@@ -84,7 +87,9 @@ export class CacheWarmer implements OnApplicationBootstrap, BeforeApplicationShu
           () =>
             segments.countActive({ event, from: `-${ago + days - 1}d`, to: `-${ago}d` }, signal),
       ),
-      ...[1, 7, 30].map((window) => () => reports.reportActive({ event, window }, signal)),
+      ...[1, 7, 30].flatMap((window) =>
+        CHARTED.map((range) => () => reports.reportActive({ event, window, ...range }, signal)),
+      ),
       () => reports.reportLifecycle({ event }, signal),
       () => reports.reportStickiness({ event }, signal),
       () => reports.reportRetention({ event, period: 'week' }, signal),

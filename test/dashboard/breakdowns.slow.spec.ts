@@ -88,7 +88,9 @@ it.each([
   expect(await page.locator('main a[href*="No+plan"]').count()).toBeGreaterThan(0);
   await expectLinksToMatch(page, service);
   expect(await download(page, 'Download the report as CSV')).toMatchObject({
-    name: expect.stringMatching(`^${name}-view-.*2020-05-18-2020-05-20-by-plan-filtered.csv$`),
+    name: expect.stringMatching(
+      `^${view === 'overview' ? 'dau' : name}-view-.*2020-05-18-2020-05-20-by-plan-filtered-\\w{5}.csv$`,
+    ),
     text: await report(name, { ...query, format: 'csv' }),
   });
 });

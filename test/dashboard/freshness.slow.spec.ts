@@ -5,9 +5,11 @@ import {
   button,
   card,
   cardCount,
+  chartTable,
   control,
   DAU,
   listedIds,
+  numbersOf,
   settled,
   shows,
 } from '../support/dashboard';
@@ -47,7 +49,7 @@ it("drops the old event's numbers while a frozen service is asked, times out, an
   try {
     await control(page, 'Event').selectOption('purchase');
     expect(await card(page, DAU).or(page.locator('canvas')).count()).toBe(0);
-    expect(await page.getByText('Loading…').count()).toBe(2);
+    expect(await page.getByText('Loading…').count()).toBe(3);
     await page.clock.runFor(30_000);
     expect(await page.locator('.outage').innerText()).toContain('The service did not answer in time.');
     await page.clock.runFor(6000);
@@ -79,7 +81,7 @@ it('says that the service has stopped, on an empty page and a full one, and reco
   }
   await empty.clock.resume();
   await button(full, 'Refresh').click();
-  await shows(() => full.locator('.failure').count(), 3);
+  await shows(() => full.locator('.failure').count(), 2);
   expect(await full.locator('.card, canvas').count()).toBe(0);
 
   await serve(port);
@@ -87,6 +89,53 @@ it('says that the service has stopped, on an empty page and a full one, and reco
     await showsInTime(page, () => alertsOf(page), []);
     expect(await cardCount(page, DAU)).toBe(6);
   }
+});
+
+it('asks the whole screen again with a new range, and gives today one number while logins arrive', async () => {
+  const service = await fixture.start();
+  await recordWorkedExample(service);
+  const page = await settled(await open(service.url));
+  const table = await chartTable(page);
+
+  let [user, recorded] = [100, service.record([99], 'yesterday')];
+  await page.route(/v1.(segments|reports)/, async (route) => {
+    const reply = (recorded = recorded.then(() => service.record([user++])).then(() => route.fetch()));
+    await route.fulfill({ response: await reply });
+  });
+  await control(page, 'Range').selectOption('Last 7 days');
+
+  await settled(page);
+  const [yesterday, today] = (await numbersOf(table)).slice(-2).flat();
+  expect([await cardCount(page, DAU), yesterday]).toEqual([7, 7]);
+  expect(today).toBeGreaterThan(0);
+  expect(await cardCount(page, 'Today so far')).toBe(today);
+});
+
+it('shows what changed during an outage as soon as its notice goes', async () => {
+  const service = await fixture.start();
+  await recordWorkedExample(service);
+  const page = await openWithClock(service.url, { expectedFailure: /ERR_INTERNET/ });
+
+  await page.route('**/v1/**', (route) => route.abort('internetdisconnected'));
+  await showsInTime(page, () => page.locator('.outage').count(), 1);
+  await service.record([99], 'yesterday');
+  expect(await cardCount(page, DAU)).toBe(6);
+  await page.unrouteAll();
+
+  await showsInTime(page, () => alertsOf(page), []);
+  expect(await cardCount(page, DAU)).toBe(7);
+});
+
+it('keeps the count of those online up to date, and lists them', async () => {
+  const service = await fixture.start({ RECENT_HOURS: '2' });
+  await service.record([1, 2]);
+  const page = await openWithClock(service.url);
+  await shows(() => page.locator('.online').innerText(), '2 online now');
+
+  await service.record([3]);
+  await showsInTime(page, () => page.locator('.online').innerText(), '3 online now');
+  await page.locator('.online').click();
+  expect(await listedIds(page)).toEqual(['1', '2', '3']);
 });
 
 it('moves on to the next day by itself, in its cards and in the count and ids of an open list', async () => {

@@ -97,7 +97,7 @@ it('takes one step Back for a typed date, and none for a list that was closed', 
 
 it("keeps a table, a list's page and the scroll position through Back and a reload", async () => {
   const page = await open(addressOf(service, { window: 30 }));
-  await (await chartTable(page)).locator('a').last().click();
+  await (await chartTable(page)).locator('tr').last().locator('a').first().click();
   for (let turn = 0; turn < 3; turn++) await button(await settled(page), 'Next').click();
   const place = async () => ({
     ids: await (await settled(page)).locator('.ids a').allTextContents(),
@@ -125,7 +125,7 @@ it("keeps a segment's definition while another view is open", async () => {
   expect(await control(page, 'How often').inputValue()).toBe('all');
 });
 
-it("opens a listed user on the list's events and days, and leaves those of the reports alone", async () => {
+it("opens a listed user on a year of the list's events, and leaves those of the reports alone", async () => {
   const segment = {
     and: [
       { event: 'purchase', from: '2020-03-10', to: '2020-03-20' },
@@ -135,8 +135,8 @@ it("opens a listed user on the list's events and days, and leaves those of the r
   const page = await open(addressOf(service, { view: 'segments', from: '-6d', segment }));
   await page.locator('.ids a').first().click();
 
-  await page.getByText(/Did “purchase” on 4 days, Mar 10\s–\s31, 2020/).waitFor();
-  await page.getByText(/Did “view” on 22 days, Mar 10\s–\s31, 2020/).waitFor();
+  await page.getByText(/Did “purchase” on 15 days, May 22, 2019\s–\sMay 20, 2020/).waitFor();
+  await page.getByText(/Did “view” on 75 days, May 22, 2019\s–\sMay 20, 2020/).waitFor();
   await tab(page, 'Overview').click();
   await card(page, DAU).waitFor();
   expect(await control(page, 'Event').inputValue()).toBe('view');
@@ -145,6 +145,7 @@ it("opens a listed user on the list's events and days, and leaves those of the r
 
 it.each([
   ['period=year', 'period must be one of day, week, month'],
+  ['where=ios', 'where must be JSON'],
   ['view=cohorts', 'view must be one of'],
   ['view=segments&segment={"and":[{"from"', 'no valid segment'],
   ['list=constructor', 'no valid segment'],
@@ -195,7 +196,7 @@ it('never lets a slow reply overwrite a newer one', async () => {
   const numbers = await numbersOf(table);
 
   await control(page, 'Event').selectOption('purchase');
-  await shows(() => page.evaluate(() => window.held.length), 1);
+  await shows(() => page.evaluate(() => window.held.length), 2);
   expect(await page.locator('canvas').count()).toBe(0);
   await control(page, 'Event').selectOption('view');
   await settled(page);
@@ -228,6 +229,24 @@ it("fits every view in a phone's width", async () => {
     await settled(page);
     expect([view, await page.evaluate(() => document.documentElement.scrollWidth)]).toEqual([view, 340]);
   }
+});
+
+it('has its tabs on one line, and reaches every view from them', async () => {
+  const page = await settled(await open(service.url, { viewport: { width: 800, height: 700 } }));
+  const tabs = await control(page, 'Views').getByRole('link').all();
+  const boxes = await Promise.all(tabs.map((one) => one.boundingBox()));
+  expect(new Set(boxes.map(({ y }) => y)).size).toBe(1);
+  expect(boxes.at(-1).x + boxes.at(-1).width).toBeLessThan(800);
+
+  const reached = [];
+  for (const one of tabs) {
+    await one.click();
+    const beside = await page.locator('.titles a').evaluateAll((all) => all.map(({ href }) => href));
+    reached.push(
+      ...[page.url(), ...beside].map((url) => new URL(url).searchParams.get('view') ?? 'overview'),
+    );
+  }
+  expect(reached).toEqual(VIEWS);
 });
 
 it('follows the dark scheme, in its charts too', async () => {

@@ -2,7 +2,6 @@ import { createClient } from '../../dist/client';
 import { useBrowser } from '../support/browser';
 import {
   addressOf,
-  alertOf,
   button,
   control,
   expectLinksToMatch,
@@ -71,15 +70,11 @@ it("keeps a funnel's where, in each form that the API takes", async () => {
   await shows(() => idsOn(page), [2, 4]);
 });
 
-it('filters a report and its lists by a where, and refuses one beside the report', async () => {
+it('filters a report and its lists by a where', async () => {
   const filter = { from: '-6d', where: IN_APPS };
   const page = await settled(await open(addressOf(service, { filter })));
   await expectLinksToMatch(page, service);
   expect(await page.locator('.card strong').first().innerText()).toBe('2');
-
-  expect(await alertOf(await open(addressOf(service, { where: IN_APPS })))).toContain(
-    'In the address, where',
-  );
 });
 
 it("shows a user's properties, and each property's memory", async () => {

@@ -1,5 +1,6 @@
 import { useBrowser } from '../support/browser';
 import {
+  button,
   card,
   cardCount,
   chartTable,
@@ -62,12 +63,23 @@ describe('the overview', () => {
       const table = await chartTable(page);
       const { points } = await report('active', query);
 
-      expect(await numbersOf(table)).toEqual(points.map(({ count }) => [count]));
+      expect((await numbersOf(table)).map(([count]) => count)).toEqual(points.map(({ count }) => count));
       const titles = await table.locator('tbody th').allTextContents();
       expect(titles.map((title) => title.endsWith('(so far)'))).toEqual(points.map(({ partial }) => partial));
       await expectLinksToMatch(page, service);
     },
   );
+
+  it.each([
+    [{ from: '-6d' }, 'Previous 7 days', { from: '-13d', to: '-7d' }],
+    [{ from: '2020-05-06', period: 'week' }, 'Previous 3 weeks', { from: '2020-04-13', to: '2020-05-03' }],
+  ])('with %j also charts the %s', async (query, name, range) => {
+    const table = await chartTable(await visit(query));
+    const { points } = await report('active', { ...query, ...range });
+
+    expect(await table.locator('thead th').last().innerText()).toBe(name);
+    expect((await numbersOf(table)).map(([, count]) => count)).toEqual(points.map(({ count }) => count));
+  });
 
   it.each(['week_logined', 'month_loginOnce'])('shows and lists %s', async (name) => {
     const page = await visit({});
@@ -138,8 +150,19 @@ it.each(['-29d', '-365d'])('stickiness from %s is the report', async (from) => {
   if (buckets.length === 30) await expectLinksToMatch(page, service);
 });
 
+it('counts stickiness by week, but not for the period that another report left in the address', async () => {
+  const page = await visit({ view: 'stickiness', period: 'month' });
+  await card(page, 'Average days').waitFor();
+  await button(page, 'Weeks').click();
+  const { buckets } = await report('stickiness', { period: 'week' });
+
+  expect(await numbersOf(await chartTable(page))).toEqual(buckets.map(({ count }) => [count]));
+  expect(buckets).toHaveLength(12);
+  await expectLinksToMatch(page, service);
+});
+
 it.each([
-  ['a point', { from: '-1d', window: 7 }, [0.1, 0.5], 'active', ({ points }) => points[0].count],
+  ['a point', { from: '-1d', window: 7 }, [0.1, 0.05], 'active', ({ points }) => points[0].count],
   [
     'a bar',
     { view: 'stickiness', from: '-1d' },

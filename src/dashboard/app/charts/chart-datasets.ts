@@ -1,16 +1,17 @@
 import type { ChartDataset } from 'chart.js';
 import type { Marker, Plot, Series } from './plot';
 
-/** With more points than this, a dot on each would hide the line. */
-const MAX_DOTS = 45;
-
-/** Markers are larger than dots, so fewer fit on a line. */
-const MAX_MARKERS = 16;
+/** The room that each needs along a line, in pixels. Any closer, they would hide it. */
+const SPACING = { dot: 20, marker: 70 };
 
 export const themeColor = (name: string): string =>
   getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();
 
-export function datasetOf(series: Series, plot: Plot): ChartDataset<Plot['kind'], (number | null)[]> {
+export function datasetOf(
+  series: Series,
+  plot: Plot,
+  width: number,
+): ChartDataset<Plot['kind'], (number | null)[]> {
   const data = series.points.map(({ value }) => (value && series.isBelowAxis ? -value : value));
   const [color, { marker }] = [themeColor(series.color), series];
   if (plot.kind === 'bar') return { label: series.name, data, ...barStyle(color, plot) };
@@ -18,12 +19,12 @@ export function datasetOf(series: Series, plot: Plot): ChartDataset<Plot['kind']
   return {
     label: series.name,
     data,
-    ...lineStyle(color, plot),
-    ...(marker && markerStyle(marker, color, plot)),
+    ...lineStyle(color, plot, width),
+    ...(marker && markerStyle(marker, color, plot, width)),
   };
 }
 
-function lineStyle(color: string, { columns }: Plot): Omit<ChartDataset<'line'>, 'data'> {
+function lineStyle(color: string, { columns }: Plot, width: number): Omit<ChartDataset<'line'>, 'data'> {
   const [surface, isPartial] = [themeColor('surface'), (index: number) => columns[index]?.isPartial];
   return {
     borderColor: color,
@@ -40,7 +41,9 @@ function lineStyle(color: string, { columns }: Plot): Omit<ChartDataset<'line'>,
       borderDash: ({ p1DataIndex }) => (isPartial(p1DataIndex) ? [4, 4] : undefined),
       backgroundColor: ({ p1DataIndex }) => (isPartial(p1DataIndex) ? `${color}0c` : undefined),
     },
-    pointRadius: columns.map((column) => Math.max(dotRadius(columns.length), column.isPartial ? 4 : 0)),
+    pointRadius: columns.map((column) =>
+      Math.max(dotRadius(columns.length, width), column.isPartial ? 4 : 0),
+    ),
     pointHoverRadius: 5,
     pointBorderWidth: 2,
     pointBackgroundColor: columns.map((column) => (column.isPartial ? surface : color)),
@@ -57,10 +60,16 @@ function backdropStyle(color: string, { columns }: Plot): Omit<ChartDataset<'lin
 }
 
 /** A lone point has no line, and must be seen by itself. */
-const dotRadius = (points: number): number => (points === 1 ? 6 : points > MAX_DOTS ? 0 : 2);
+const dotRadius = (points: number, width: number): number =>
+  points === 1 ? 6 : points * SPACING.dot > width ? 0 : 2;
 
-function markerStyle(marker: Marker, color: string, { columns }: Plot): Omit<ChartDataset<'line'>, 'data'> {
-  const every = Math.ceil(columns.length / MAX_MARKERS);
+function markerStyle(
+  marker: Marker,
+  color: string,
+  { columns }: Plot,
+  width: number,
+): Omit<ChartDataset<'line'>, 'data'> {
+  const every = Math.ceil((columns.length * SPACING.marker) / width);
   return {
     fill: false,
     pointStyle: marker.shape,

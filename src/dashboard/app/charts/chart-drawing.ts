@@ -29,7 +29,7 @@ export function draw(canvas: HTMLCanvasElement, plot: Plot): () => void {
     type: plot.kind,
     data: {
       labels: plot.columns.map(({ tick }) => tick),
-      datasets: plot.series.map((series) => datasetOf(series, plot)),
+      datasets: plot.series.map((series) => datasetOf(series, plot, canvas.parentElement!.clientWidth)),
     },
     options: {
       animation: false,

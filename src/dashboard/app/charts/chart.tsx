@@ -1,7 +1,8 @@
-import type { JSX } from 'preact';
+import type { ComponentChildren, JSX } from 'preact';
 import { useLayoutEffect, useRef } from 'preact/hooks';
 import { amend, useAddress } from '../address/address';
 import { Link } from '../address/link';
+import type { Address } from '../address/parameters';
 import { Empty } from '../parts/notices';
 import { Table } from '../parts/table';
 import { Store, useStore } from '../store';
@@ -25,18 +26,40 @@ export function Chart({ plot }: { plot: Plot }): JSX.Element {
   return (
     <>
       <Canvas plot={plot} />
-      <div class="legend">
-        {(plot.series.length > 1 || plot.total) &&
-          plot.series.map((series) => <Swatch key={series.name} {...series} />)}
-        {plot.columns.some(({ isPartial }) => isPartial) && (
-          <span class={`swatch partial-${plot.kind}`}>Still under way</span>
-        )}
+      <Legend plot={plot}>
         <button class="quiet" aria-expanded={showsTable} onClick={toggle}>
           {showsTable ? 'Hide table' : 'Show table'}
         </button>
-      </div>
+      </Legend>
       {showsTable && <Numbers plot={plot} />}
     </>
+  );
+}
+
+/** A small chart without a table, in which a click on any point leads to one place. */
+export function Sketch({ plot, to }: { plot: Plot; to: Address }): JSX.Element {
+  const series = plot.series.map((one) => ({
+    ...one,
+    points: one.points.map(({ value }) => ({ value, list: to })),
+  }));
+  return (
+    <div>
+      <Canvas plot={{ ...plot, series }} />
+      {series.length > 1 && <Legend plot={plot} />}
+    </div>
+  );
+}
+
+function Legend({ plot, children }: { plot: Plot; children?: ComponentChildren }): JSX.Element {
+  return (
+    <div class="legend">
+      {(plot.series.length > 1 || plot.total) &&
+        plot.series.map((series) => <Swatch key={series.name} {...series} />)}
+      {plot.columns.some(({ isPartial }) => isPartial) && (
+        <span class={`swatch partial-${plot.kind}`}>Still under way</span>
+      )}
+      {children}
+    </div>
   );
 }
 

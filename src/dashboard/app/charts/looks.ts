@@ -27,12 +27,13 @@ const given = new Map<string, Map<string, Look>>();
 
 /**
  * The looks of a breakdown's groups. A value keeps its look whatever its rank, and gives it up only if it meets
- * another value that has the same.
+ * an earlier value that has the same.
  */
 export function looksOf(name: string, groups: { kind?: string; value: string | null }[]): Look[] {
   const looks = given.get(name) ?? new Map<string, Look>();
   given.set(name, looks);
-  const values = groups.flatMap(({ value }) => value ?? []).toSorted();
+  const shown = groups.flatMap(({ value }) => value ?? []).toSorted();
+  const values = [...new Set([...looks.keys(), ...shown])].filter((value) => shown.includes(value));
   const lookOf = (value: string): Look | undefined => looks.get(value);
 
   for (const [index, value] of values.entries()) {

@@ -6,6 +6,8 @@ import { narrowingWords } from './audiences';
 import type { Query } from './scope';
 
 interface Props {
+  /** Tells two buttons of one view apart. */
+  what?: string;
   /** Begins the file's name. */
   subject: string;
   /** All that the report was asked. */
@@ -14,7 +16,7 @@ interface Props {
   ask: () => Promise<Response>;
 }
 
-export function CsvButton({ subject, query, ask }: Props): JSX.Element {
+export function CsvButton({ what = 'the report', subject, query, ask }: Props): JSX.Element {
   const { isBusy, failure, run } = useAction();
   const { from, to, unit, byProperty, by = byProperty } = query;
   const name = [subject, unit, from, to, by && `by ${by}`, ...narrowingWords(query)]
@@ -25,7 +27,7 @@ export function CsvButton({ subject, query, ask }: Props): JSX.Element {
     <>
       <button
         class="quiet"
-        aria-label="Download the report as CSV"
+        aria-label={`Download ${what} as CSV`}
         aria-disabled={isBusy}
         onClick={() => run(download)}
       >

@@ -18,6 +18,7 @@ import { capitalized } from '../text/format';
 import { PERIODS } from '../text/periods';
 import { BreakdownPicker, OverlapNote } from './breakdown';
 import { FilterButton, FilterPanel } from './filter';
+import { PinButton } from './pin-button';
 import type { Scope } from './scope';
 
 interface Props {
@@ -44,7 +45,10 @@ export function ReportPage({ title, scope, setup, options, objection, aside, chi
   return (
     <>
       <Heading title={title}>
-        <div class="actions">{aside}</div>
+        <div class="actions">
+          {aside}
+          <PinButton title={title} report={report} isValid={isValid} />
+        </div>
       </Heading>
       <div class="filters">
         {!without.includes('unit') && <UnitPicker unit={query.unit} />}

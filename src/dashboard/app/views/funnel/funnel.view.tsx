@@ -36,9 +36,11 @@ export function FunnelView(): JSX.Element {
       <StepsEditor
         steps={steps}
         within={within}
+        attempts={attempts}
         objection={objection}
         onSteps={(edited) => navigate({ steps: edited })}
         onWithin={(days) => navigate({ within: String(days) })}
+        onAttempts={(chosen) => navigate({ attempts: chosen })}
       />
     </>
   );
@@ -50,7 +52,7 @@ export function FunnelView(): JSX.Element {
       options={options}
       objection={objection}
     >
-      <Funnel query={{ ...query, timing: canBeTimed(query) }} />
+      <Funnel query={query} />
     </ReportPage>
   );
 }
@@ -73,11 +75,11 @@ function rulesOf(query: FunnelQuery): string {
   return `${entry} Order within a day is not known${repeats}.`;
 }
 
-function Funnel({ query }: { query: FunnelQuery & { timing: boolean } }): JSX.Element {
+function Funnel({ query }: { query: FunnelQuery }): JSX.Element {
   const [service, { steps, within, to, by, byProperty }] = [useService(), query];
   const csv = (): Promise<Response> => api.reportFunnel({ ...query, format: 'csv' });
   return (
-    <Answered answer={useAnswer(query, api.reportFunnel)}>
+    <Answered answer={useAnswer({ ...query, timing: canBeTimed(query) }, api.reportFunnel)}>
       {(report) => {
         const audiences = audiencesOf<Steps>(report, query, service);
         return (
@@ -98,7 +100,9 @@ function Funnel({ query }: { query: FunnelQuery & { timing: boolean } }): JSX.El
                 <FunnelGroups groups={audiences.groups} query={query} />
               </Panel>
             )}
-            {report.steps.at(-1)!.count > 0 && within > 1 && <Timing audiences={audiences} query={query} />}
+            {report.steps.at(-1)!.count > 0 && within > 1 && (
+              <Timing audiences={audiences} query={query} isPartial={report.partial} />
+            )}
           </>
         );
       }}
@@ -106,11 +110,36 @@ function Funnel({ query }: { query: FunnelQuery & { timing: boolean } }): JSX.El
   );
 }
 
-function Timing({ audiences, query }: { audiences: Audiences<Steps>; query: FunnelQuery }): JSX.Element {
+function Timing({
+  audiences,
+  query,
+  isPartial,
+}: {
+  audiences: Audiences<Steps>;
+  query: FunnelQuery;
+  isPartial: boolean;
+}): JSX.Element {
+  const isTimed = audiences.whole.lists.daysToConvert !== undefined;
   const quickest = query.attempts === 'any' ? ', in their quickest attempt' : '';
+  const soFar = isPartial ? ' The later days can still grow.' : '';
+  const timed = { ...query, timing: true };
+  const csv = (): Promise<Response> => api.reportFunnel({ ...timed, format: 'csv' });
   return (
-    <Panel title="Days to convert" note={`From the first step to the last${quickest}. 0 is the same day.`}>
-      {audiences.whole.lists.daysToConvert ? (
+    <Panel
+      title="Days to convert"
+      note={`From the first step to the last${quickest}. 0 is the same day.${soFar}`}
+      actions={
+        isTimed && (
+          <CsvButton
+            what="the days"
+            subject={`days to convert ${query.steps.join(' ')}`}
+            query={timed}
+            ask={csv}
+          />
+        )
+      }
+    >
+      {isTimed ? (
         <Chart plot={timingPlot(audiences, query)} />
       ) : (
         <Empty>This funnel is too large to be timed. Shorten its range or its days, or remove a step.</Empty>
@@ -158,7 +187,7 @@ export const summarizeFunnel: Summarize = async (address, service, options) => {
   const entrants = `${nounOf(query.unit)}s who entered ${formatSpan(query)}`;
   return {
     value: conversion === undefined ? '–' : formatShare(conversion),
-    note: `Of ${entrants} finished within ${counted(query.within, 'day')}${report.partial ? ', so far' : ''}`,
+    note: `Completed within ${counted(query.within, 'day')}, of the ${entrants}${report.partial ? ', so far' : ''}`,
     change,
     rows: report.steps.map(({ event, count }, index) => [stepName(event, index), formatCount(count)]),
     warnings: report.warnings,
