@@ -3,10 +3,10 @@ import { shift } from '../support/model';
 import { save, setTraits } from '../support/traits';
 import { ERASED, expectUsers, KINDS, modelOfHistory, recordHistory, TODAY } from './history';
 
-// The dumps of format 2 hold the history and these additions, so they must not change.
+// From format 2 on, the dumps hold the history and these additions, so they must not change.
 const DAY_KEYS = { 'flat-integer': 'dau:{YYYY}{MM}{DD}', 'flat-string': '{event}/{YYYY}-{MM}-{DD}' };
 const KEEP_DAYS = 60;
-const FIRST_KEPT = shift(TODAY, -KEEP_DAYS);
+export const FIRST_KEPT = shift(TODAY, -KEEP_DAYS);
 const SIGNUP = 'Signed Up 登录';
 
 export const FORMAT_2_KINDS = KINDS.map((kind) => ({

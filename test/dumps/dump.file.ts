@@ -51,13 +51,22 @@ const TYPES = {
   },
 };
 
-/** Every lasting key that matches the pattern, as `{ key, type, value }`. */
+/** Minutes and hours are data. Any other key that expires belongs to a running service. */
+const EXPIRING_DATA = /rollcall:(minute|hour):/;
+
+/** Every key of data that matches the pattern, as `{ key, type, value }`, with `lifetimeMs` if it expires. */
 export async function readKeys(client, pattern = '*') {
   const entries = [];
   for (const key of (await client.keys(pattern)).sort()) {
-    if ((await client.ttl(key)) !== -1) continue;
+    const lifetimeMs = await client.pttl(key);
+    if (lifetimeMs !== -1 && !EXPIRING_DATA.test(key)) continue;
     const type = await client.type(key);
-    entries.push({ key, type, value: await TYPES[type].read(client, key) });
+    entries.push({
+      key,
+      type,
+      value: await TYPES[type].read(client, key),
+      ...(lifetimeMs > 0 && { lifetimeMs }),
+    });
   }
   return entries;
 }
@@ -70,7 +79,8 @@ export async function saveDump(client, path) {
 
 export async function loadDump(client, path) {
   const entries = readFileSync(path, 'utf8').trimEnd().split('\n');
-  for (const { key, type, value } of entries.map((line) => JSON.parse(line))) {
+  for (const { key, type, value, lifetimeMs } of entries.map((line) => JSON.parse(line))) {
     await TYPES[type].write(client, key, value);
+    if (lifetimeMs) await client.pexpire(key, lifetimeMs);
   }
 }

@@ -1,9 +1,20 @@
 import { expectAddedAnswers, FORMAT_2_KINDS, modelWithAdditions, SAVING_MEMORY } from '../dumps/additions';
 import { dumpPath, loadDump, readKeys } from '../dumps/dump.file';
+import {
+  expectedOfFormat3,
+  expectFormat3Answers,
+  expectTimes,
+  NOTING_TIMES,
+  ON_PHONES,
+  PINS,
+  REOPENED_AT,
+  visitorOf,
+  writerTo,
+} from '../dumps/format-3';
 import { ERASED, expectAnswers, KINDS, MADE_AT, modelOfHistory } from '../dumps/history';
 import { bodyOf } from '../support/api';
 import { TestClock, useRedis } from '../support/service';
-import { setTraits } from '../support/traits';
+import { save, setTraits } from '../support/traits';
 
 const fixture = useRedis();
 
@@ -78,5 +89,51 @@ describe.each(FORMAT_2_KINDS)('the dump $name of format 2', ({ name, settings, u
 
     bodyOf(await service.post('/v1/rollups/run'));
     await expectAddedAnswers(service, model, [...users, newcomer]);
+  });
+});
+
+describe.each(FORMAT_2_KINDS)('the dump $name of format 3', ({ name, settings, users, newcomer }) => {
+  const start = (more = {}) =>
+    fixture.start({ ...settings, ...NOTING_TIMES, ...more }, new TestClock(REOPENED_AT));
+
+  beforeEach(() => loadDump(fixture.redis.client, dumpPath(3, name)));
+
+  it('opens with the same answers, pins and versions, and goes on from those', async () => {
+    const key = `${settings.KEY_PREFIX ?? ''}rollcall:saved-segments`;
+    const { version } = JSON.parse(await fixture.redis.client.hget(key, 'on phones'));
+    const [service, expected] = [await start(), await expectedOfFormat3(users)];
+
+    await expectFormat3Answers(service, expected, users);
+    await expectTimes(service, expected);
+
+    const saveAgain = () => save(service, 'on phones', { segment: ON_PHONES, ifVersion: version });
+    expect([(await saveAgain()).status, (await saveAgain()).status]).toEqual([200, 412]);
+    const pin = { name: 'Retention', query: 'view=retention' };
+    bodyOf(await service.post('/v1/pins', pin));
+    expect(await service.ask('/v1/pins')).toEqual({ pins: [...PINS, { id: '4', ...pin }] });
+  });
+
+  it('takes properties on any day, times, values, a merge, an erasure and a run', async () => {
+    const [service, expected] = [await start(SAVING_MEMORY), await expectedOfFormat3(users)];
+    for (const writer of [writerTo(service), expected]) {
+      for (const at of ['2020-03-15', '2020-04-10', '2020-05-20T11:58:00Z', '2020-05-20T12:01:00Z']) {
+        await writer.visit([newcomer], at, 'view', { platform: 'web' });
+      }
+      await writer.visit([visitorOf(users)], '2020-04-12', 'view', { platform: 'tv' });
+      // One value is in the list, one in the dictionary, and one is new.
+      await writer.assign('org', [
+        [users[0], 5],
+        [users[6], 1_002],
+        [newcomer, 1_003],
+      ]);
+      await writer.merge(users[7], users[5]);
+      await writer.erase(users[1]);
+    }
+    await expectFormat3Answers(service, expected, [...users, newcomer]);
+    await expectTimes(service, expected);
+
+    bodyOf(await service.post('/v1/rollups/run'));
+    await expectFormat3Answers(service, expected, [...users, newcomer]);
+    await expectTimes(service, expected);
   });
 });
