@@ -162,10 +162,13 @@ it('forgets what is stored, what waits and what was a repeat at a reset, but not
   rollcall.track('ann', 'buy');
   rollcall.track('bob');
   expect(await rollcall.countActive()).toMatchObject({ count: 1 });
+  const { id } = await rollcall.createPin({ name: 'Daily', query: '' });
+  expect(await rollcall.updatePin({ id, name: 'DAU' })).toEqual({ id, name: 'DAU', query: '' });
   rollcall.track('eve');
   await tester.reset();
 
   expect(await fixture.redis.client.dbsize()).toBe(0);
+  expect(await rollcall.listPins()).toEqual({ pins: [] });
   expect(await rollcall.countActive()).toMatchObject({ count: 0 });
   rollcall.track('bob');
   expect(await rollcall.listActive({ from: '2024-05-01' })).toMatchObject({ userIds: ['bob'] });

@@ -16,16 +16,24 @@ async function fill(service, [first, second, third, fourth]) {
   await setTraits(service, [fourth], { plan: 'team' });
   await save(service, 'paying', PAYING);
   await save(service, 'others', { segment: { not: { saved: 'paying' } } });
+  for (const name of ['Plans', '登录']) await service.post('/v1/pins', { name, query: 'by=plan' });
 }
 
 async function contentsOf(service) {
   await service.tick();
   const { segments } = await service.ask('/v1/saved-segments');
   const others = await service.listSegment({ saved: 'others' });
-  return { plan: await holdersOf(service, 'plan'), beta: await holdersOf(service, 'beta'), segments, others };
+  const { pins } = await service.ask('/v1/pins');
+  return {
+    pins,
+    plan: await holdersOf(service, 'plan'),
+    beta: await holdersOf(service, 'beta'),
+    segments,
+    others,
+  };
 }
 
-describe('traits and saved segments', () => {
+describe('traits, saved segments and pins', () => {
   it.each([
     ['integer', [1, 999_999, 1_000_000, 5_600_004]],
     ['string', ['a', 'b', 'c', 'd']],
@@ -43,6 +51,8 @@ describe('traits and saved segments', () => {
     const copy = await startService({ ...other.cluster.settings, USER_IDS });
     expect(await contentsOf(copy)).toEqual(contents);
     expect(contents).toMatchObject({ others: [ids[0], ids[2]], segments: [{}, { rollup: { count: 2 } }] });
+    expect(contents.pins).toMatchObject([{ id: '1' }, { id: '2', name: '登录' }]);
+    expect((await copy.post('/v1/pins', { name: 'Next', query: '' })).body).toMatchObject({ id: '3' });
     await setTraits(copy, [ids[0]], { plan: 'new' });
     expect(await holdersOf(copy, 'plan')).toEqual({
       new: [ids[0]],
