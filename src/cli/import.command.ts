@@ -4,6 +4,7 @@ import type { ImportedProperty, ImportQuery, ImportReceipt } from '../import/imp
 import { ImportService } from '../import/import.service';
 import { describeFault } from '../import/report';
 import type { ImportFormat } from '../import/tables/formats';
+import { megabytes } from '../import/writing/memory-warning';
 import { importPath, withFlags } from './import-input';
 
 const MAX_NAMED_VALUES = 5;
@@ -41,7 +42,6 @@ export function reportFaults(receipt: Pick<ImportReceipt, 'rejected' | 'errors' 
 function summaryOf(receipt: ImportReceipt, isDryRun = false): string {
   const { rows, recorded, skipped, rejected, source, columns, timeZone, events, firstDay, lastDay } = receipt;
   const { properties = [], links } = receipt;
-  const megabytes = (receipt.estimatedBytes / 1e6).toLocaleString('en-US', { maximumSignificantDigits: 2 });
   return [
     `${isDryRun ? 'Would record' : 'Recorded'} ${grouped(recorded)} of ${grouped(rows)} rows.`,
     source && `  Source    ${source}`,
@@ -50,7 +50,7 @@ function summaryOf(receipt: ImportReceipt, isDryRun = false): string {
     ...properties.map((property) => `  Property  ${summaryOfProperty(property)}`),
     links && `  Merging   ${counted(links.merged, 'visitor')} into users`,
     firstDay && `  Days      ${firstDay} to ${lastDay!}; times without an offset are in ${timeZone}`,
-    firstDay && `  Memory    about ${megabytes} MB of Redis`,
+    firstDay && `  Memory    about ${megabytes(receipt.estimatedBytes)} of Redis`,
     skipped > 0 && `  Skipped   ${grouped(skipped)}, as no visit or anonymous`,
     rejected > 0 && `  Rejected  ${grouped(rejected)}; mend the file and import it again`,
   ]

@@ -17,6 +17,7 @@ import { PropertyColumns } from './rows/property-columns';
 import { FIRST_PROPERTY, RowReader, RowRulesReader, type Source, sourceOf } from './rows/row-reader';
 import { readTable } from './tables/read-table';
 import type { Row, Table } from './tables/table';
+import { memoryWarnings } from './writing/memory-warning';
 import { VisitWriter } from './writing/visit-writer';
 
 /** Records the good rows of a file, and reports the bad ones. It reads no faster than Redis writes. */
@@ -93,6 +94,7 @@ export class ImportService {
     return receiptOf(
       { query, settings, table: table!, vendor, visitors, links, properties, tally, farIds, escapes },
       bytes,
+      query.dryRun ? await memoryWarnings(redis, bytes) : [],
     );
   }
 

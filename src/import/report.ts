@@ -102,11 +102,15 @@ interface Findings {
   escapes: readonly Escapes[];
 }
 
-export function receiptOf(findings: Findings, estimatedBytes: number): ImportReceipt {
+export function receiptOf(
+  findings: Findings,
+  estimatedBytes: number,
+  memoryWarnings: string[],
+): ImportReceipt {
   const { query, settings, table, vendor, visitors, links, properties, tally } = findings;
   const [user, time, event = null] = table.columns;
   const hasOnlyVisitors = tally.visitors > 0 && tally.visitors === tally.recorded;
-  const warnings = warningsOf(findings);
+  const warnings = [...memoryWarnings, ...warningsOf(findings)];
   return {
     ...tally.counts,
     source: vendor?.name ?? null,

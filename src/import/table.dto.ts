@@ -20,14 +20,17 @@ export class TableQuery {
   })
   encoding?: string;
 
-  @FlagInput({ description: 'Gives the same reply, and writes nothing.' })
+  @FlagInput({
+    description:
+      'Gives the same reply, and writes nothing. It also warns if the file may not fit into Redis.',
+  })
   dryRun?: boolean;
 }
 
 export const ImportWarnings = (): PropertyDecorator =>
   ApiPropertyOptional({
     type: [String],
-    description: 'What may not have been read as meant. Absent if nothing.',
+    description: 'What may not have been read as meant, or in a dry run, may not fit. Absent if nothing.',
   });
 
 export class RowError {

@@ -9,14 +9,18 @@ import { type Column, namedColumn, userColumn } from '../import/tables/columns';
 import { exportedTraits, TRAIT_PREFIX, withoutPrefix } from '../import/tables/exported';
 import { readTable } from '../import/tables/read-table';
 import type { Fields, Table } from '../import/tables/table';
+import { memoryWarnings } from '../import/writing/memory-warning';
+import { TraitEstimate } from '../import/writing/trait-estimate';
 import { type Excess, TraitQuota } from '../import/writing/trait-quota';
 import { sumOf } from '../lists';
 import { Operation } from '../operations/operation.decorator';
 import { Transfers } from '../operations/transfers';
 import { Upload } from '../operations/upload.dto';
+import { RedisConnection } from '../redis/connection';
 import { AGAIN } from '../retry';
 import { type Assignment, Recorder, tooManyTraits, TraitCatalog } from '../store';
 import { nextTurn } from '../timers';
+import { Layout } from '../users/layout';
 import { UserIds } from '../users/user-ids';
 import { TraitRows, ValueColumn } from './trait-rows';
 import { type Shortfall, TraitImportQuery, type TraitImportReceipt } from './trait.dto';
@@ -38,6 +42,8 @@ export class TraitImportService {
     private readonly recorder: Recorder,
     private readonly transfers: Transfers,
     private readonly userIds: UserIds,
+    private readonly layout: Layout,
+    private readonly redis: RedisConnection,
     private readonly settings: Settings,
   ) {}
 
@@ -60,8 +66,9 @@ export class TraitImportService {
       ...choiceOf(input, sample).named,
     ];
     const [quota, shortfalls] = [new TraitQuota(this.catalog, this.recorder, signal), new Shortfalls()];
+    const estimate = new TraitEstimate(settings, this.layout, userIds);
     const write = async (part: Assignment[]): Promise<void> =>
-      shortfalls.add(part, await (input.dryRun ? quota.rehearse(part) : quota.record(part)));
+      shortfalls.add(part, await (input.dryRun ? quota.rehearse(part, estimate) : quota.record(part)));
 
     let [table, rows]: [Table?, TraitRows?] = [];
     let columns: ValueColumn[] = [];
@@ -86,7 +93,10 @@ export class TraitImportService {
 
     const { recorded, badRows } = rows!;
     const [user, ...values] = table!.columns as string[];
-    const warnings = [rows!, ...escapes, ...columns].flatMap((one) => one.warnings);
+    const warnings = [
+      ...(input.dryRun ? await memoryWarnings(this.redis, estimate.bytes()) : []),
+      ...[rows!, ...escapes, ...columns].flatMap((one) => one.warnings),
+    ];
     return {
       rows: recorded + badRows.count,
       recorded,

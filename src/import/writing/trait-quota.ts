@@ -12,6 +12,7 @@ import {
 import { forEachInTurns } from '../../turns';
 import type { UserId } from '../../users/user-ids';
 import { IdTable } from './id-table';
+import type { TraitEstimate } from './trait-estimate';
 
 /** One value of one user, at its place in a request. Null clears the trait. */
 export interface Change {
@@ -73,9 +74,11 @@ export class TraitQuota {
     }
   }
 
-  /** Gives what `record` would, after all that was rehearsed before. It stores nothing. */
-  async rehearse(assignments: readonly Assignment[]): Promise<Excess[]> {
+  /** Gives what `record` would, after all that was rehearsed before. It only adds to the estimate. */
+  async rehearse(assignments: readonly Assignment[], estimate: TraitEstimate): Promise<Excess[]> {
+    for (const assignment of assignments) await estimate.addUsers(assignment);
     return this.judge(assignments, await this.catalog.room(), (name, values) => {
+      estimate.addValues(name, values);
       const table = entryOf(this.pretended, name, IdTable);
       return forEachInTurns(values, this.signal, (value) => void table.numberOf(value));
     });
