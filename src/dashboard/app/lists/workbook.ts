@@ -39,10 +39,13 @@ const escaped = (text: string): string =>
 /** An Excel file of one column. Unlike a CSV, it can say that each cell is text, and no number or formula. */
 export function workbookOf(cells: string[]): Blob {
   if (cells.length > MAX_ROWS) throw new RangeError(`A sheet holds only ${formatCount(MAX_ROWS)} rows`);
+  // The format lets a sheet leave out its size and the numbers of its rows and cells, but many readers need them.
   const rows = cells.map(
-    (text) => `<row><c t="inlineStr"><is><t xml:space="preserve">${escaped(text)}</t></is></c></row>`,
+    (text, index) =>
+      `<row r="${index + 1}"><c r="A${index + 1}" t="inlineStr">` +
+      `<is><t xml:space="preserve">${escaped(text)}</t></is></c></row>`,
   );
-  const sheet = `<worksheet xmlns="${SHEETS}"><sheetData>${rows.join('')}</sheetData></worksheet>`;
+  const sheet = `<worksheet xmlns="${SHEETS}"><dimension ref="A1:A${cells.length}"/><sheetData>${rows.join('')}</sheetData></worksheet>`;
   const parts = Object.entries({ ...FRAME, 'xl/worksheets/sheet1.xml': sheet });
   const archive = zipSync(Object.fromEntries(parts.map(([path, xml]) => [path, strToU8(xml)])));
   return new Blob([archive], { type: `${MEDIA_TYPE}.sheet` });
