@@ -1,4 +1,5 @@
 import { useBrowser } from '../support/browser';
+import { button, control, enterKey, shows } from '../support/dashboard';
 import { behindNginx } from '../support/nginx';
 import { useRedis } from '../support/service';
 
@@ -50,6 +51,45 @@ describe('Swagger UI', () => {
 
     expect(await execute(operation)).toMatchObject({ recorded: 3 });
     expect(await service.list({ to: '2020-05-17' })).toEqual([3, 8, 9]);
+  });
+
+  it('sends the file that its picker names, also after reopening and Reset', async () => {
+    const operation = await expand('importFile');
+    const picker = operation.getByLabel('Send a file');
+    const named = () => picker.evaluate(({ files }) => files[0]?.name);
+    const buffer = Buffer.from('user_id,date\n3,2020-05-17\n');
+    await picker.setInputFiles({ name: 'one.csv', mimeType: 'text/csv', buffer });
+
+    await operation.locator('.opblock-summary-control').click();
+    await picker.waitFor({ state: 'detached' });
+    await expand('importFile');
+    await shows(named, 'one.csv');
+    expect(await execute(operation)).toMatchObject({ recorded: 1 });
+
+    await button(operation, 'Reset').click();
+    await shows(named, undefined);
+    expect(await operation.locator('textarea').inputValue()).toContain('yesterday');
+    expect(await execute(operation)).toMatchObject({ recorded: 2 });
+  });
+
+  it("forgets its key with the dashboard's, and the other way round", async () => {
+    const docs = page.url().replace(/#.*/, '');
+    const home = docs.replace(/docs$/, '');
+    const other = await page.context().newPage();
+    await other.goto(home);
+    await enterKey(other, KEY);
+    await other.goto(docs);
+    await other.locator('.auth-wrapper button.locked').click();
+    await other.locator('.modal-ux').getByText('Logout').click();
+    await other.locator('.modal-ux input').fill(KEY);
+    await other.locator('.modal-ux button.authorize').click();
+    await other.goto(home);
+    await control(other, 'Key').waitFor();
+
+    await enterKey(other, KEY);
+    await button(other, 'Forget key').click();
+    await page.locator('.auth-wrapper button.unlocked').waitFor();
+    expect(await other.evaluate(() => JSON.stringify([localStorage, sessionStorage]))).not.toContain(KEY);
   });
 
   it('keeps the key over a reload', async () => {

@@ -16,7 +16,7 @@ import {
 } from '../../operations/http/swagger';
 import { shareErrors } from './openapi-errors';
 import { completeInputs } from './openapi-inputs';
-import { fileBodiesPlugin } from './swagger-plugin';
+import { fileBodiesPlugin, forgetKeyPlugin } from './swagger-plugin';
 
 // The same folder from src and from dist.
 const UI_FILES = join(__dirname, '../../../dist/server/swagger-ui');
@@ -100,7 +100,7 @@ export function serveSwaggerUi(app: INestApplication, settings: Settings): void 
       persistAuthorization: true,
       showExtensions: true,
       validatorUrl: null,
-      plugins: [fileBodiesPlugin],
+      plugins: [fileBodiesPlugin, forgetKeyPlugin],
     },
   });
 }

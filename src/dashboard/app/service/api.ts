@@ -1,7 +1,10 @@
 import { createClient } from '../../../client';
 import { Store } from '../store';
 
+/** Swagger UI's Logout removes this too. */
 const KEY_ITEM = 'rollcall.key';
+/** Where Swagger UI keeps the key that was entered there. */
+const SWAGGER_KEY_ITEM = 'authorized';
 
 /** Where the page came from, so that it works under a proxy's path too. */
 export const BASE_URL = new URL('.', location.href).href;
@@ -34,6 +37,7 @@ export function enterKey(key: string): void {
 /** Locks the page without asking the service, which may not answer. */
 export function forgetKey(): void {
   sessionStorage.removeItem(KEY_ITEM);
+  localStorage.removeItem(SWAGGER_KEY_ITEM);
   lock.set('noKey');
 }
 
