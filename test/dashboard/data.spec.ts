@@ -54,7 +54,7 @@ it('uploads NDJSON with a property from a file whose name does not tell its form
     context: { platform },
   }));
   await choose(page, 'export.gz', gzipSync(linesOf(rows)));
-  expect(await alertOf(page)).toContain('set Format to JSON');
+  expect(await alertOf(page)).toContain('set “Format” to JSON');
 
   await control(page, 'Format').selectOption('json');
   await enter(page, 'Property columns, with commas', 'platform');

@@ -1,6 +1,8 @@
 import type { ComponentChildren, JSX } from 'preact';
+import { useContext } from 'preact/hooks';
 import { forgetKey, refresh } from '../service/api';
-import type { Failure } from '../service/failure';
+import { type Failure, type Labels, reworded } from '../service/failure';
+import { ServiceContext } from '../service/service-context';
 
 export function Loading({ height = 0 }: { height?: number }): JSX.Element {
   return (
@@ -28,27 +30,45 @@ export function Alert({ message, children }: { message: string; children?: Compo
   );
 }
 
-const otherKey = <button onClick={forgetKey}>Use another key</button>;
+const RIGHTS = { read: 'Your key may only read.', write: 'Your key may read and record.', admin: '' };
+
+interface FailureProps {
+  /** A sentence that says what did not happen. */
+  outcome?: string;
+  failure?: Failure;
+  /** What can help, unless that is another key. */
+  children?: ComponentChildren;
+}
+
+/** An action's failure. */
+export function NotDone({ outcome, failure, children }: FailureProps): JSX.Element | null {
+  const role = useContext(ServiceContext)?.role;
+  if (!failure) return null;
+  const isForbidden = failure.kind === 'forbidden';
+  const sentences = [outcome, isForbidden && role && RIGHTS[role], failure.message];
+  return (
+    <Alert message={sentences.filter(Boolean).join(' ')}>
+      {isForbidden ? <button onClick={forgetKey}>Use another key</button> : children}
+    </Alert>
+  );
+}
 
 /** A question's failure. It offers only what can help. */
-export function Failed({ failure: { kind, message } }: { failure: Failure }): JSX.Element {
-  const retry = kind !== 'refused' && <button onClick={refresh}>Try again</button>;
-  return <Alert message={message}>{kind === 'forbidden' ? otherKey : retry}</Alert>;
+export function Failed({ failure }: { failure: Failure }): JSX.Element {
+  return (
+    <NotDone failure={failure}>
+      {failure.kind !== 'refused' && <button onClick={refresh}>Try again</button>}
+    </NotDone>
+  );
 }
 
-/** An action's failure, after a sentence that says what did not happen. */
-export function NotDone({ outcome, failure }: { outcome: string; failure?: Failure }): JSX.Element | null {
-  if (!failure) return null;
-  return <Alert message={`${outcome} ${failure.message}`}>{failure.kind === 'forbidden' && otherKey}</Alert>;
-}
-
-export function Warnings({ of: reply }: { of: object }): JSX.Element {
+export function Warnings({ of: reply, labels }: { of: object; labels?: Labels }): JSX.Element {
   const { warnings = [] } = reply as { warnings?: string[] };
   return (
     <>
       {warnings.map((warning) => (
         <p key={warning} class="warning" role="status">
-          {warning}
+          {reworded(warning, labels)}
         </p>
       ))}
     </>

@@ -9,6 +9,7 @@ import { ServiceContext, useService } from '../service/service-context';
 import { useWatch } from '../service/watch.hook';
 import { useStore } from '../store';
 import { counted, formatDay } from '../text/format';
+import { ImportNotice } from '../views/data/upload-panel';
 import { KeyPrompt } from './key-prompt';
 import { TopBar } from './top-bar';
 import { VIEWS } from './views';
@@ -46,6 +47,7 @@ function Connected(): JSX.Element {
           {dropNote}
         </p>
       )}
+      {address.view !== 'data' && <ImportNotice />}
       <Guarded key={address.view} />
       <footer>
         Days are in {service.timeZone}, where today is {formatDay(service.today, 'weekday')}.{' '}

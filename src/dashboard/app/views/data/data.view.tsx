@@ -1,4 +1,5 @@
 import type { JSX } from 'preact';
+import { useState } from 'preact/hooks';
 import type { Reply } from '../../../../client';
 import { Link } from '../../address/link';
 import { Answered } from '../../parts/answered';
@@ -10,14 +11,18 @@ import { useAnswer } from '../../service/answer.hook';
 import { api } from '../../service/api';
 import { useService } from '../../service/service-context';
 import { formatBytes, formatCount, formatDay } from '../../text/format';
+import { importer } from './importer';
 import { UploadPanel } from './upload-panel';
 
 type Storage = Reply<'getStorage'>;
 
 export function DataView(): JSX.Element {
+  // A reader who comes back for an import should not have to look for it below the tables.
+  const [isUploadFirst] = useState(importer.value.isNews);
   return (
     <>
       <Heading title="Data" />
+      {isUploadFirst && <UploadPanel />}
       <Answered answer={useAnswer({}, api.getStorage)}>
         {(storage) => (
           <>
@@ -27,7 +32,7 @@ export function DataView(): JSX.Element {
           </>
         )}
       </Answered>
-      <UploadPanel />
+      {!isUploadFirst && <UploadPanel />}
     </>
   );
 }

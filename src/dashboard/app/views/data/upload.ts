@@ -1,5 +1,6 @@
 import { ApiError, type CallOptions, type Input, type Reply } from '../../../../client';
 import { api } from '../../service/api';
+import type { Labels } from '../../service/failure';
 
 export type Receipt = Reply<'importFile'> | Reply<'importTraits'>;
 
@@ -22,16 +23,20 @@ export type Fields = Partial<
 > &
   Pick<Input<'importFile'>, 'dateOrder'>;
 
-export interface Upload {
-  file: File;
+/** How a file is to be read. */
+export interface Options {
   holds: 'events' | 'traits' | 'members';
   /** Empty, to go by the file's name. */
   format: '' | 'csv' | 'json';
   fields: Fields;
 }
 
+export interface Upload extends Options {
+  file: File;
+}
+
 /** The text fields that apply to each kind of file, with their labels. */
-export const LABELS: Record<Upload['holds'], Partial<Record<keyof Fields, string>>> = {
+export const TEXT_FIELDS: Record<Options['holds'], Partial<Record<keyof Fields, string>>> = {
   events: {
     event: 'Event of rows without one',
     userColumn: 'User column',
@@ -57,6 +62,16 @@ export const LABELS: Record<Upload['holds'], Partial<Record<keyof Fields, string
   },
 };
 
+export const DATE_ORDER = 'Date order';
+
+/** What the service's messages call each field, on the page. */
+export const LABELS: Labels = {
+  ...TEXT_FIELDS.events,
+  ...TEXT_FIELDS.traits,
+  ...TEXT_FIELDS.members,
+  dateOrder: DATE_ORDER,
+};
+
 /** A file with some bad rows is still read, so its report is a reply and no failure. */
 export async function send(upload: Upload, dryRun: boolean, options?: CallOptions): Promise<Receipt> {
   try {
@@ -65,16 +80,19 @@ export async function send(upload: Upload, dryRun: boolean, options?: CallOption
     if (error instanceof ApiError && error.status === 422) return error.body as Receipt;
     // The API names a media type, where the page has a control.
     if (error instanceof ApiError)
-      error.message = error.message.replace(/send it as application\/\S+$/, 'set Format to JSON');
+      error.message = error.message.replace(/send it as application\/\S+$/, 'set “Format” to JSON');
     throw error;
   }
 }
 
 function post(
-  { file, holds, format, fields }: Upload,
+  { file, holds, format, fields: typed }: Upload,
   dryRun: boolean,
   options?: CallOptions,
 ): Promise<Receipt> {
+  const fields: Fields = Object.fromEntries(
+    Object.entries<string | undefined>(typed).map(([name, text]) => [name, text?.trim() || undefined]),
+  );
   const common = {
     ...bodyOf(file, format),
     userColumn: fields.userColumn,
