@@ -92,19 +92,22 @@ it('ends every kind of condition yesterday, and puts it back when the box is unt
   ];
   const page = await open(addressOf(service, { view: 'segments', segment: { or } }));
   await nightly(page).check();
-  expect(segmentOf(page).or).toEqual([
-    { and: [{ from: 'yesterday', to: 'yesterday' }, { not: { from: '-2d', to: '-2d' } }] },
-    { funnel: ['view', 'view'], from: '-7d', to: 'yesterday' },
-    { after: { from: '-8d', to: '-8d' }, days: [7, 7] },
-    { from: '2020-05-01', to: 'yesterday' },
-    ...unchanged,
-  ]);
+  await shows(
+    () => segmentOf(page).or,
+    [
+      { and: [{ from: 'yesterday', to: 'yesterday' }, { not: { from: '-2d', to: '-2d' } }] },
+      { funnel: ['view', 'view'], from: '-7d', to: 'yesterday' },
+      { after: { from: '-8d', to: '-8d' }, days: [7, 7] },
+      { from: '2020-05-01', to: 'yesterday' },
+      ...unchanged,
+    ],
+  );
   await nightly(page).uncheck();
-  expect(segmentOf(page)).toEqual({ or });
+  await shows(() => segmentOf(page), { or });
 
   await nightly(page).check();
   await button(page, 'Add condition').last().click();
-  expect(segmentOf(page).or.at(-1)).toEqual({ event: 'view', from: '-30d', to: 'yesterday' });
+  await shows(() => segmentOf(page).or.at(-1), { event: 'view', from: '-30d', to: 'yesterday' });
   expect(await control(page, 'Range').last().innerText()).not.toMatch(/Today|Last/);
 });
 
@@ -152,7 +155,7 @@ it('keeps both ends moving when one is edited, and turns a range from one kind i
   await page.goto(addressOf(service, { view: 'stickiness', to: 'yesterday' }));
   await shows(() => shownRange(page), ['Moving range', '30', '1']);
   await control(page, 'To').fill('2');
-  expect([parameterOf(page, 'from'), parameterOf(page, 'to')]).toEqual(['-30d', '-2d']);
+  await shows(() => [parameterOf(page, 'from'), parameterOf(page, 'to')], ['-30d', '-2d']);
   for (const shown of [
     ['Fixed dates', '2020-04-21', '2020-05-19'],
     ['Fixed start', '2020-04-21', '2'],

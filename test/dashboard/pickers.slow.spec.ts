@@ -39,8 +39,20 @@ it('adds the value at which Enter is pressed, and begins each search in an empty
     await page.keyboard.type(`${value}\n`);
     await button(page, `Remove ${value}`).waitFor();
   }
-  expect(conditionsOf(page, 'filter')).toEqual([{ trait: 'org', in: ['org 17', 'org 23'] }]);
+  await shows(() => conditionsOf(page, 'filter'), [{ trait: 'org', in: ['org 17', 'org 23'] }]);
   expect(await control(page, 'Value').inputValue()).toBe('');
+});
+
+it('begins a second search among many names afresh, and not after the name that was chosen', async () => {
+  const busy = await fixture.start();
+  for (const index of range(31)) await busy.record([index], 'today', `event ${index}`);
+  const page = await settled(await open(addressOf(busy, { view: 'segments' })));
+  await control(page, 'Event').focus();
+  for (const index of [17, 23]) {
+    await page.keyboard.type(`t ${index}\n`);
+    await shows(() => listedIds(page), [String(index)]);
+  }
+  expect(await control(page, 'Event').inputValue()).toBe('event 23');
 });
 
 it("narrows a selection and a funnel's first step to values of one property", async () => {

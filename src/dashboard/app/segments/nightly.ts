@@ -6,7 +6,7 @@ import { type Leaf, leavesOf, mapLeaves, nodeOf } from './segment-tree';
 
 /** Why a segment that is rolled up nightly may not hold the users that one expects. */
 export interface Caveat {
-  /** It counts on `today` itself or through a saved segment that it `uses`, or it has something `else`. */
+  /** `today` if it reaches today itself, and `uses` if a saved segment in it does. Those two have a remedy. */
   cause: 'today' | 'uses' | 'else';
   text: string;
 }
@@ -69,7 +69,7 @@ export function caveatsOf(segment: Segment, service: Service): Caveat[] {
   const [own, all] = [leavesIn(segment), leavesIn(writtenOut(segment, service))];
   const used = own.filter((leaf) => 'saved' in leaf).find((leaf) => usesToday(leaf, service));
   const kinds = all.flatMap((leaf) => rangeOf(leaf) ?? []).map(kindOfRange);
-  const today = 'includes today, which has no users yet at midnight, so the key may be empty or too small.';
+  const today = 'includes today, which has no users yet at midnight, so the key may be empty or incomplete.';
   const caveats: [applies: boolean, Caveat['cause'], string][] = [
     [own.some(countsOnToday), 'today', `It ${today}`],
     [used !== undefined, 'uses', `It uses “${used?.saved}”, and that ${today}`],

@@ -98,7 +98,7 @@ export function AfterEditor({ leaf, objection, onChange }: LeafProps<AfterLeaf>)
       <span class="term">
         {delayField('Soonest', 0)} to {delayField('Latest', 1)} {period}s
       </span>
-      <span>after they did</span>
+      <span>after they first did</span>
       <EventPicker
         label="Event"
         value={after.event ?? defaultEvent}
@@ -109,8 +109,8 @@ export function AfterEditor({ leaf, objection, onChange }: LeafProps<AfterLeaf>)
         label="Entry"
         value={after.match ?? 'any'}
         options={[
-          ['any', 'first in the range'],
-          ['first', 'for the first time'],
+          ['any', 'in the range'],
+          ['first', 'ever, in the range'],
         ]}
         onChange={(match) => changeEntry({ ...after, match })}
       />
