@@ -26,14 +26,19 @@ const isUncovered = (element) =>
 
 it("pins retention's dates and headings over the cells that scroll under them", async () => {
   const page = await visit(RETENTION, PHONE);
-  await page.getByText('Scroll for more columns').waitFor();
-  await page.locator('.scroller').evaluate((scroller) => {
-    scroller.scrollIntoView();
-    scroller.scrollTo(300, 200);
-  });
+  await page.getByText('Scroll for more columns').first().waitFor();
+  await page
+    .locator('.scroller')
+    .first()
+    .evaluate((scroller) => {
+      scroller.scrollIntoView();
+      scroller.scrollTo(300, 200);
+    });
 
   expect(await isUncovered(page.getByRole('rowheader', { name: 'Apr 29, 2020' }))).toBe(true);
-  expect(await isUncovered(page.getByRole('columnheader', { name: 'Day 6', exact: true }))).toBe(true);
+  expect(await isUncovered(page.getByRole('columnheader', { name: 'Day 6', exact: true }).first())).toBe(
+    true,
+  );
 });
 
 it('is one stop for Tab, with arrow keys that keep the focus in sight', async () => {
