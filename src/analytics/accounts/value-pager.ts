@@ -1,23 +1,26 @@
 import { Injectable } from '@nestjs/common';
 import type { Trait } from '../../sets/stored-set';
 import { Reader, TraitCatalog, unlessDeleted } from '../../store';
-import { sortInTurns, Turns } from '../../turns';
+import { forEachInTurns, sortInTurns, Turns } from '../../turns';
 import { type Cursor, formatCursor } from '../cursor';
 
 export interface CountedValue {
   value: string;
   count: number;
+  compared?: number[];
 }
 
 export interface NumberedValue extends CountedValue {
   number: number;
 }
 
-/** A count for each of a trait's numbers. Values with a count of 0 are in no list. */
+/** A count for each of a trait's numbers. Values with no count above 0 are in no list. */
 export interface ValueCounts {
   /** Undefined if there is no such trait. */
   trait: Trait | undefined;
   counts: Uint32Array;
+  /** Further counts, which have no part in the order. */
+  compared?: Uint32Array[];
   /** Lists only the values that hold this text, in any letter case. */
   search?: string;
 }
@@ -54,7 +57,9 @@ export class ValuePager {
     const values = await this.first(counted, { limit: limit + 1, after, signal });
     const last = values.length > limit && values[limit - 1];
     return {
-      values: values.slice(0, limit).map(({ value, count }) => ({ value, count })),
+      values: values
+        .slice(0, limit)
+        .map(({ value, count, compared }) => ({ value, count, ...(compared && { compared }) })),
       nextCursor: last ? formatCursor({ ...start, position: last.count, after: last.value }) : null,
     };
   }
@@ -63,8 +68,28 @@ export class ValuePager {
   async first({ trait, ...counted }: ValueCounts, wanted: Wanted): Promise<NumberedValue[]> {
     if (!trait) return [];
     const find = (signal?: AbortSignal): Promise<NumberedValue[]> =>
-      this.find(trait, counted, { ...wanted, signal });
+      this.findCompared(trait, counted, { ...wanted, signal });
     return trait.size > VALUES_AT_ONCE ? this.reader.asHeavy(find, wanted.signal) : find(wanted.signal);
+  }
+
+  /** A count of 0 would leave a value out. So each value that has any count is looked for with one more. */
+  private async findCompared(
+    trait: Trait,
+    { counts, compared, search }: Omit<ValueCounts, 'trait'>,
+    { after, ...wanted }: Wanted,
+  ): Promise<NumberedValue[]> {
+    if (!compared) return this.find(trait, { counts, search }, { after, ...wanted });
+    const raised = raisedByOne(counts, compared);
+    const found = await this.find(
+      trait,
+      { counts: raised, search },
+      { ...wanted, after: after && { ...after, count: after.count + 1 } },
+    );
+    await forEachInTurns(found, wanted.signal, (one) => {
+      one.count--;
+      one.compared = compared.map((others) => others[one.number] ?? 0);
+    });
+    return found;
   }
 
   /** Goes down through the counts in bands, and holds only the best values so far. */
@@ -100,6 +125,17 @@ export class ValuePager {
     }
     return sortInTurns(best, inListOrder, limit, turns);
   }
+}
+
+function raisedByOne(counts: Uint32Array, compared: Uint32Array[]): Uint32Array {
+  const all = [counts, ...compared];
+  const raised = new Uint32Array(Math.max(...all.map(({ length }) => length)));
+  for (const some of all) {
+    for (let number = 1; number < some.length; number++) {
+      if (some[number]! > 0) raised[number] = (counts[number] ?? 0) + 1;
+    }
+  }
+  return raised;
 }
 
 /** The highest power of two from which, up to `most`, enough of the counts lie; 1 if there is none. */
