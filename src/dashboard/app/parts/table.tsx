@@ -21,6 +21,12 @@ const MOVES: Partial<Record<string, [number, number]>> = {
 
 const CELL_LINKS = 'tbody a';
 
+/** A heading with more letters than this gets a column of fixed width, in which it wraps. */
+const SHORT_HEADING = 32;
+
+/** Between the pinned row or column and a cell that is scrolled up to it, in pixels. */
+const GAP = 6;
+
 /** A table that scrolls under its pinned headings. Its links are one stop for Tab, and arrow keys move among them. */
 export function Table({ label, class: kind = 'numbers', headings, summary, children }: Props): JSX.Element {
   const scroller = useRef<HTMLDivElement>(null);
@@ -29,13 +35,13 @@ export function Table({ label, class: kind = 'numbers', headings, summary, child
   function measure(): void {
     const box = scroller.current!;
     setHasMore(box.scrollLeft + box.clientWidth < box.scrollWidth - 1);
-    // The browser then scrolls a focused cell clear of the pinned row and column.
-    box.style.scrollPaddingTop = `${box.querySelector('thead')!.offsetHeight + 6}px`;
-    box.style.scrollPaddingLeft = `${box.querySelector('th')!.offsetWidth + 6}px`;
   }
 
   useLayoutEffect(() => {
-    const observer = new ResizeObserver(measure);
+    const observer = new ResizeObserver(() => {
+      fitToPinned(scroller.current!);
+      measure();
+    });
     observer.observe(scroller.current!);
     return () => observer.disconnect();
   }, []);
@@ -56,7 +62,13 @@ export function Table({ label, class: kind = 'numbers', headings, summary, child
           <thead>
             <tr>
               {headings.map((heading) => (
-                <th scope="col">{heading}</th>
+                <th scope="col">
+                  <span
+                    class={typeof heading === 'string' && heading.length > SHORT_HEADING ? 'long' : undefined}
+                  >
+                    {heading}
+                  </span>
+                </th>
               ))}
             </tr>
             {summary}
@@ -67,6 +79,23 @@ export function Table({ label, class: kind = 'numbers', headings, summary, child
       {hasMore && <p class="note">Scroll for more columns →</p>}
     </div>
   );
+}
+
+/** Keeps the pinned row and column from covering a part of a number, or of a cell that has the focus. */
+function fitToPinned(box: HTMLElement): void {
+  const [table, head] = [box.querySelector('table')!, box.querySelector('thead')!];
+  const [names, ...columns] = head.rows[0]!.cells;
+  const isTall = head.offsetHeight > innerHeight / 4;
+  head.style.position = isTall ? 'static' : '';
+  box.style.scrollPaddingTop = `${(isTall ? 0 : head.offsetHeight) + GAP}px`;
+  box.style.scrollPaddingLeft = `${names!.offsetWidth + GAP}px`;
+
+  // Scrolling stops where a column begins. Some room after the last one makes that true of its end too.
+  table.style.borderRight = '';
+  const overflow = head.offsetWidth - box.clientWidth;
+  const stops = columns.map(({ offsetLeft }) => offsetLeft - names!.offsetWidth - GAP);
+  const lastStop = overflow > 1 ? stops.find((stop) => stop >= overflow) : undefined;
+  if (lastStop) table.style.borderRight = `${lastStop - overflow}px solid transparent`;
 }
 
 function becomeStop({ target, currentTarget }: FocusEvent): void {
