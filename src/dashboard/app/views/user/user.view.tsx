@@ -1,16 +1,17 @@
 import type { JSX } from 'preact';
 import { useLayoutEffect, useRef } from 'preact/hooks';
 import type { CallOptions, Reply } from '../../../../client';
-import { navigate, useAddress } from '../../address/address';
+import { amend, navigate, useAddress } from '../../address/address';
 import { Link } from '../../address/link';
 import { Complaint } from '../../controls/fields';
 import { Answered } from '../../parts/answered';
 import { Heading } from '../../parts/heading';
 import { Empty } from '../../parts/notices';
-import { useAnswer } from '../../service/answer.hook';
+import { Screen, useAnswer } from '../../service/answer.hook';
 import { api, refresh } from '../../service/api';
 import { explain } from '../../service/failure';
 import { type Service, useService } from '../../service/service-context';
+import { Histories } from './histories';
 import { UserRecord } from './user-record';
 
 const FIELD = 'User id';
@@ -49,12 +50,28 @@ function whyUnknown(id: string, { userIds }: Service): string {
 }
 
 export function UserView(): JSX.Element {
-  const [{ user }, service] = [useAddress(), useService()];
-  const answer = useAnswer(user, find);
+  const { user, userEvents, userFrom, userTo, from, to = 'today' } = useAddress();
+  // An address that gives a user no range means that of the reports. From then on it is the user's own.
+  const lacksRange = user !== undefined && !(userFrom ?? userTo);
+  useLayoutEffect(() => {
+    if (lacksRange) amend({ userFrom: from, userTo: to });
+  }, [lacksRange]);
+  return (
+    <Screen.Provider value={{ userEvents, userFrom, userTo }}>
+      <Heading title="User" />
+      {!lacksRange && <User user={user} />}
+    </Screen.Provider>
+  );
+}
+
+function User({ user }: { user?: string }): JSX.Element {
+  const [service, answer] = [useService(), useAnswer(user, find)];
   const isUnknown = user !== undefined && answer.reply !== undefined && !answer.reply.stored;
+  // The calendars' controls stay while everything is asked again, and so keep the focus.
+  const found = useRef<string>();
+  if (answer.reply) found.current = answer.reply.stored && user;
   return (
     <>
-      <Heading title="User" />
       <Lookup id={user} complaint={isUnknown ? whyUnknown(user, service) : undefined} />
       {user === undefined ? (
         <Empty>Enter an id, or click one in any list, to see that user’s events, traits and streaks.</Empty>
@@ -72,6 +89,7 @@ export function UserView(): JSX.Element {
           )}
         </Answered>
       )}
+      {user !== undefined && user === found.current && !answer.failure && <Histories id={user} />}
     </>
   );
 }
@@ -87,7 +105,9 @@ function Lookup({ id = '', complaint }: { id?: string; complaint?: string }): JS
   function commit(): void {
     const { value } = input.current!;
     // Spaces can be part of a string id.
-    navigate({ user: (userIds === 'integer' ? value.trim() : value) || undefined });
+    const user = userIds === 'integer' ? value.trim() : value;
+    // The days that suited the last user may say nothing of the next, who is shown on their year.
+    if (user !== id) navigate({ user: user || undefined, userFrom: undefined, userTo: 'today' });
   }
 
   function lookUp(submission: Event): void {
