@@ -1,3 +1,4 @@
+import { createClient } from '../../dist/client';
 import { useBrowser } from '../support/browser';
 import {
   addressOf,
@@ -29,6 +30,8 @@ beforeAll(async () => {
   // The first of March is in the month before April, but not in the 30 days before it.
   await service.record([1, 4, 5], '2020-03-01');
   await service.record([1, 2, 3, 6, 9], '2020-04-30');
+  const inApp = { userIds: [2, 3, 6], at: '2020-04-30', properties: { platform: 'ios' } };
+  await createClient({ baseUrl: service.url }).recordBatch(inApp);
   await service.record([1, 2], '-7d');
   await service.record([1, ...range(120, 100)], 'yesterday');
   await service.record([3], 'today');
@@ -68,6 +71,10 @@ it('compares a month with the month before, on the page and in its file', async 
   ]);
   await card(page, 'Fell to zero').click();
   expect(await listedIds(page)).toEqual(['Gone']);
+
+  await page.goto(addressOf(service, { ...APRIL, where: { platform: ['ios'] } }));
+  expect((await rowsOn(await settled(page)))[1]).toEqual(['acme', '2', '0', '↑ 2 from 0']);
+  await expectLinksToMatch(page, service);
 
   // A filter picks users, so only acme's admin counts.
   await page.goto(addressOf(service, { ...APRIL, filter: { trait: 'role', in: ['admin'] } }));

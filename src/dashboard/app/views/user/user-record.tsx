@@ -13,7 +13,9 @@ export function UserRecord({ stored }: { stored: Reply<'getUserEvents'> }): JSX.
         <ul class="traits" aria-label="Traits">
           {Object.entries(traits).map(([name, value]) => (
             <li key={name} class="chip">
-              {name}: <strong dir="auto">{value}</strong>
+              <span>
+                {name}: <strong dir="auto">{value}</strong>
+              </span>
             </li>
           ))}
         </ul>
