@@ -16,6 +16,7 @@ import {
   shows,
   tab,
 } from '../support/dashboard';
+import { pick } from '../support/pickers';
 import { useRedis } from '../support/service';
 
 const open = useBrowser();
@@ -39,7 +40,7 @@ it('filters and breaks down the overview, and keeps both when the view changes',
   const page = await visit({ from: '-2d' });
   await button(page, 'Filter').click();
   await control(page, 'Trait').selectOption('plan');
-  await control(page, 'Value').selectOption('pro');
+  await pick(page, 'Value', 'pro');
   await control(page, 'Break down by').selectOption('country');
 
   const query = { from: '-2d', filter: PRO, by: 'country' };

@@ -171,7 +171,7 @@ it('offers no range with more cohorts than a report may have', async () => {
     'Last 7 days',
     'Last 30 days',
     'Last 90 days',
-    'Custom range',
+'7 days to yesterday', '30 days to yesterday', '90 days to yesterday', 'Moving range', 'Fixed dates', 'Fixed start',
   ]);
 });
 
@@ -218,7 +218,8 @@ it.each(['Pacific/Pago_Pago', 'Pacific/Kiritimati'])(
     expect(days).toEqual(['Tue, May 19, 2020', 'Wed, May 20, 2020 (so far)']);
     expect(await card(page, DAU).innerText()).toContain('May 19');
     expect(await card(page, 'week_logined').innerText()).toMatch(/built May 20, 2020, 12:00\sPM/);
-    expect(await control(page, 'To').inputValue()).toBe('2020-05-20');
+    await control(page, 'Range').selectOption('Fixed dates');
+    await shows(() => control(page, 'To').inputValue(), '2020-05-20');
   },
 );
 

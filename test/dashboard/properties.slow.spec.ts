@@ -3,13 +3,16 @@ import { useBrowser } from '../support/browser';
 import {
   addressOf,
   button,
+  cardCount,
   control,
+  DAU,
   expectLinksToMatch,
   listedIds,
   parameterOf,
   settled,
   shows,
 } from '../support/dashboard';
+import { pick } from '../support/pickers';
 import { useRedis } from '../support/service';
 import { save } from '../support/traits';
 
@@ -75,6 +78,15 @@ it('filters a report and its lists by a where', async () => {
   const page = await settled(await open(addressOf(service, { filter })));
   await expectLinksToMatch(page, service);
   expect(await page.locator('.card strong').first().innerText()).toBe('2');
+});
+
+it('narrows a report to the visits with a value, from beside its event', async () => {
+  const page = await settled(await open(service.url));
+  await pick(page, 'Property', 'platform: ios');
+
+  await shows(() => cardCount(page, DAU), 0);
+  expect(await cardCount(page, 'Weekly active (WAU)')).toBe(2);
+  await expectLinksToMatch(page, service);
 });
 
 it("shows a user's properties, and each property's memory", async () => {
