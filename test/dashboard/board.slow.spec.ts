@@ -12,6 +12,7 @@ import {
   shows,
   tab,
 } from '../support/dashboard';
+import { focused } from '../support/pickers';
 import { useRedis } from '../support/service';
 
 const open = useBrowser();
@@ -19,10 +20,11 @@ const fixture = useRedis();
 
 let service, client;
 beforeAll(async () => {
-  service = await fixture.startShared();
+  service = await fixture.startShared({ RECENT_HOURS: '48' });
   client = createClient({ baseUrl: service.url });
   await recordHistory(service);
   await recordTraits(service);
+  await service.record([0, 1, 3]);
 });
 beforeEach(async () => {
   for (const { id } of (await client.listPins()).pins) await client.deletePin({ id });
@@ -37,8 +39,6 @@ const figuresOf = (page, name) => tile(page, name).locator('strong, .foot').allT
 const percent = (share) => `${Number((100 * share).toFixed(1))}%`;
 const arrow = (now, before) => (now > before ? '↑' : '↓');
 const growth = (now, before) => `${arrow(now, before)} ${percent(Math.abs(now / before - 1))}`;
-const focused = (page) =>
-  page.evaluate(() => document.activeElement.ariaLabel ?? document.activeElement.textContent);
 
 async function pin(page, name) {
   if (await button(page, 'Pin to board').count()) await button(page, 'Pin to board').click();
@@ -147,7 +147,7 @@ it('renames, orders and removes pins, with the focus kept', async () => {
   await button(tile(page, 'B'), 'Remove').click();
   await button(page, 'Remove for everyone').click();
   await shows(() => namesOn(page), ['Core', 'A']);
-  expect(await page.evaluate(() => document.activeElement.tagName)).not.toBe('BODY');
+  expect(await focused(page)).not.toBe('nothing');
   expect(await namesOn(await visit({ view: 'board' }))).toEqual(['Core', 'A']);
 });
 
@@ -170,6 +170,7 @@ it('says what is wrong with one pin, and still shows the others', async () => {
 it('pins every report, and each has a figure', async () => {
   const views = [
     'overview',
+    'hours',
     'retention',
     'signals',
     'lifecycle',
@@ -181,7 +182,7 @@ it('pins every report, and each has a figure', async () => {
   ];
   const page = await visit();
   for (const view of views) {
-    await page.goto(addressOf(service, { view }));
+    await page.goto(addressOf(service, { view, arms: 'plan' }));
     await pin(await settled(page), view);
     await page.getByText('Pinned to the board.').waitFor();
   }

@@ -171,7 +171,12 @@ it('offers no range with more cohorts than a report may have', async () => {
     'Last 7 days',
     'Last 30 days',
     'Last 90 days',
-'7 days to yesterday', '30 days to yesterday', '90 days to yesterday', 'Moving range', 'Fixed dates', 'Fixed start',
+    '7 days to yesterday',
+    '30 days to yesterday',
+    '90 days to yesterday',
+    'Moving range',
+    'Fixed dates',
+    'Fixed start',
   ]);
 });
 

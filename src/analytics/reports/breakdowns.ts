@@ -136,7 +136,7 @@ export class Breakdowns {
     const held = counts.subarray(1).reduce((sum, count) => sum + Number(count > 0), 0);
     if (held <= limit) return this.valuePager.first({ trait, counts }, { limit, signal });
     throw new InputError(
-      `by ${quoted(trait.name)} gives ${grouped(held)} arms; the limit is ${limit}. ` +
+      `The trait ${quoted(trait.name)} gives ${grouped(held)} arms; the limit is ${limit}. ` +
         "Name the trait that holds each user's arm, or pick some of its values with filter",
     );
   }

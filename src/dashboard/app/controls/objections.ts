@@ -21,6 +21,7 @@ export const LIMITS = {
   points: 1100,
   cohorts: 120,
   steps: 10,
+  attemptDays: 25_000,
   onlineMinutes: 30,
 };
 

@@ -15,11 +15,11 @@ const ATTEMPTS: [Attempts, string][] = [
 interface Props {
   steps: string[];
   within: number;
-  attempts?: Attempts;
+  attempts: Attempts;
   objection?: Objection;
   onSteps: (steps: string[]) => void;
   onWithin: (days: number) => void;
-  onAttempts?: (attempts: Attempts) => void;
+  onAttempts: (attempts: Attempts) => void;
 }
 
 /** The steps and one more: an event that is no step yet, or else the last step again. */
@@ -35,7 +35,7 @@ export function firstSteps(service: Service, first = usualEvent(service)): strin
 
 /** A funnel's steps and its window, as part of a sentence. */
 export function StepsEditor(props: Props): JSX.Element {
-  const { steps, within, attempts = 'first', objection, onSteps, onWithin, onAttempts } = props;
+  const { steps, within, attempts, objection, onSteps, onWithin, onAttempts } = props;
   const service = useService();
   return (
     <>
@@ -64,7 +64,7 @@ export function StepsEditor(props: Props): JSX.Element {
       <span class="term">
         within <CountField label="Within" value={within} objection={objection} onChange={onWithin} /> days
       </span>
-      {onAttempts && <Select label="Attempts" value={attempts} options={ATTEMPTS} onChange={onAttempts} />}
+      <Select label="Attempts" value={attempts} options={ATTEMPTS} onChange={onAttempts} />
     </>
   );
 }

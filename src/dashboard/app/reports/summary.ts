@@ -1,6 +1,7 @@
 import type { CallOptions } from '../../../client';
 import type { Address } from '../address/parameters';
 import type { Plot } from '../charts/plot';
+import { LIMITS } from '../controls/objections';
 import type { Comparison } from '../parts/card';
 import type { Service } from '../service/service-context';
 import { earliestOf, shift, type Span } from '../text/days';
@@ -36,30 +37,45 @@ interface Measure {
 }
 
 /**
- * Compares a range with one as long before it. Only final figures are compared, so both move back as far as
- * that takes. The comparison then names its own figure, which is not the report's.
+ * A range and one as long before it. Only final figures are compared, so both move back as far as that takes.
+ * There are none if some of their days are no longer kept.
  */
+export function comparableSpans(
+  span: Span,
+  division: Division,
+  { today, firstKeptDay }: Service,
+  daysAfter = 0,
+): [last: Span, prior: Span] | undefined {
+  const periods = periodsIn(division, span);
+  const upTo = (next: string): Span => ({ from: startOf(division, next, -periods), to: shift(next, -1) });
+  const last = upTo(earliestOf(startOf(division, span.to, 1), startOf(division, shift(today, -daysAfter))));
+  const prior = upTo(last.from);
+  return prior.from < (firstKeptDay ?? LIMITS.firstDay) ? undefined : [last, prior];
+}
+
+/** Says what was compared. Where `last` had to end before the range does, it also names its own figure. */
+export function comparisonWords(
+  span: Span,
+  last: Span,
+  division: Division,
+  figure: string,
+): Pick<Comparison, 'since' | 'lead'> {
+  return {
+    since: `prior ${counted(periodsIn(division, last), division.period)}`,
+    lead: last.to < span.to ? `Up to ${formatDay(last.to, 'short')}: ${figure}` : undefined,
+  };
+}
+
 export async function changeOver(
   span: Span,
-  { today, weekStart, firstKeptDay }: Service,
-  { figureOf, division = { period: 'day', weekStart }, daysAfter = 0, format }: Measure,
+  service: Service,
+  measure: Measure,
 ): Promise<Comparison | undefined> {
-  const periods = periodsIn(division, span);
-  const ownEnd = startOf(division, span.to, 1);
-  const end = earliestOf(ownEnd, startOf(division, shift(today, -daysAfter)));
-  const upTo = (next: string): Span => ({ from: startOf(division, next, -periods), to: shift(next, -1) });
-  const last = upTo(end);
-  const prior = upTo(last.from);
-  if (firstKeptDay && prior.from < firstKeptDay) return undefined;
-
-  const [now, before] = await Promise.all([figureOf(last), figureOf(prior)]);
+  const { figureOf, division = { period: 'day', weekStart: service.weekStart }, daysAfter, format } = measure;
+  const spans = comparableSpans(span, division, service, daysAfter);
+  if (!spans) return undefined;
+  const [now, before] = await Promise.all(spans.map(figureOf));
   if (now === undefined || before === undefined) return undefined;
-  const own = `Up to ${formatDay(last.to, 'short')}: ${(format ?? formatShare)(now)}`;
-  return {
-    now,
-    before,
-    since: `prior ${counted(periods, division.period)}`,
-    isShare: format === undefined,
-    lead: end === ownEnd ? undefined : own,
-  };
+  const words = comparisonWords(span, spans[0], division, (format ?? formatShare)(now));
+  return { now, before, isShare: format === undefined, ...words };
 }

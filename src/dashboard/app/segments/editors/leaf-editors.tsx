@@ -64,7 +64,7 @@ export function FunnelEditor(props: LeafProps<FunnelLeaf>): JSX.Element {
       <StepsEditor
         steps={leaf.funnel}
         within={leaf.within ?? DEFAULT_FUNNEL_DAYS}
-        attempts={leaf.attempts}
+        attempts={leaf.attempts ?? 'first'}
         objection={objection}
         onSteps={(funnel) => onChange({ ...leaf, funnel })}
         onWithin={(within) => onChange({ ...leaf, within })}

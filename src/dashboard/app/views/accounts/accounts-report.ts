@@ -3,13 +3,13 @@ import type { Address } from '../../address/parameters';
 import { LIMITS } from '../../controls/objections';
 import type { Comparison } from '../../parts/card';
 import { type Query, type Scope, scopeOf } from '../../reports/scope';
-import type { Summarize } from '../../reports/summary';
+import { comparableSpans, comparisonWords, type Summarize } from '../../reports/summary';
 import { allOf } from '../../segments/segment-tree';
 import { api } from '../../service/api';
 import type { Service } from '../../service/service-context';
-import { earliestOf, moves, shift, type Span } from '../../text/days';
-import { counted, formatCount, formatDay, formatSpan } from '../../text/format';
-import { type Period, periodsIn, startOf } from '../../text/periods';
+import { moves, shift, type Span } from '../../text/days';
+import { counted, formatCount, formatSpan } from '../../text/format';
+import type { Period } from '../../text/periods';
 
 export type Groups = Reply<'groupSegment'>;
 
@@ -48,14 +48,8 @@ export function readAccounts(address: Address, service: Service): { scope: Scope
  * So a finished range has two columns, and one under way three. It stands alone if those days are no longer kept.
  */
 export function spansOf({ from, to, period }: AccountsQuery, service: Service): Span[] {
-  const { today, weekStart, firstKeptDay } = service;
-  const division = { period, weekStart };
-  const periods = periodsIn(division, { from, to });
-  const upTo = (next: string): Span => ({ from: startOf(division, next, -periods), to: shift(next, -1) });
-  const last = upTo(earliestOf(shift(to, 1), startOf(division, today)));
-  const prior = upTo(last.from);
-  if (prior.from < (firstKeptDay ?? LIMITS.firstDay)) return [{ from, to }];
-  return last.to === to ? [last, prior] : [{ from, to }, last, prior];
+  const compared = comparableSpans({ from, to }, { period, weekStart: service.weekStart }, service) ?? [];
+  return compared[0]?.to === to ? compared : [{ from, to }, ...compared];
 }
 
 export const activeIn = ({ event, where }: AccountsQuery, span: Span): Segment => ({ event, where, ...span });
@@ -88,12 +82,9 @@ export function changeOf(
   service: Service,
 ): Comparison | undefined {
   if (!reply.comparedTotals) return undefined;
-  const [totals, last] = [comparedOf([reply.total, ...reply.comparedTotals]), spans.at(-2)!];
-  return {
-    ...totals,
-    since: `prior ${counted(periodsIn({ period, weekStart: service.weekStart }, last), period)}`,
-    lead: last === spans[0] ? undefined : `Up to ${formatDay(last.to, 'short')}: ${formatCount(totals.now)}`,
-  };
+  const totals = comparedOf([reply.total, ...reply.comparedTotals]);
+  const division = { period, weekStart: service.weekStart };
+  return { ...totals, ...comparisonWords(spans[0]!, spans.at(-2)!, division, formatCount(totals.now)) };
 }
 
 /** A row of the service's file: a value, which may be quoted, and its counts. */

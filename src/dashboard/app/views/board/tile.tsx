@@ -14,16 +14,28 @@ import { useAnswer } from '../../service/answer.hook';
 import { type Service, useService } from '../../service/service-context';
 import { moves } from '../../text/days';
 import { capitalized } from '../../text/format';
+import { summarizeAccounts } from '../accounts/accounts-report';
+import { summarizeExperiment } from '../experiment/experiment.view';
 import { summarizeFunnel } from '../funnel/funnel.view';
+import { summarizeHours } from '../hours/hours.view';
+import { summarizeLeaderboard } from '../leaderboard/leaderboard.view';
 import { summarizeLifecycle } from '../lifecycle/lifecycle.view';
 import { summarizeActive } from '../overview/active-report';
+import { summarizeRetention } from '../retention/retention.view';
+import { summarizeSignals } from '../signals/signals.view';
 import { summarizeStickiness } from '../stickiness/stickiness.view';
 
 const REPORTS: Partial<Record<ViewName, Summarize>> = {
   overview: summarizeActive,
+  hours: summarizeHours,
+  retention: summarizeRetention,
+  signals: summarizeSignals,
   lifecycle: summarizeLifecycle,
   stickiness: summarizeStickiness,
   funnel: summarizeFunnel,
+  experiment: summarizeExperiment,
+  accounts: summarizeAccounts,
+  leaderboard: summarizeLeaderboard,
 };
 
 /** A pin on the board. All of it leads to its view, which opens with nothing of the last report left over. */

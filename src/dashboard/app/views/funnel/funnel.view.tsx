@@ -3,7 +3,7 @@ import type { Schemas } from '../../../../client';
 import { navigate, useAddress } from '../../address/address';
 import { Chart } from '../../charts/chart';
 import type { Plot } from '../../charts/plot';
-import { daysObjection, stepsObjection } from '../../controls/objections';
+import { daysObjection, LIMITS, stepsObjection } from '../../controls/objections';
 import { StepsEditor } from '../../controls/steps.editor';
 import { Answered } from '../../parts/answered';
 import { Empty, Unfinished } from '../../parts/notices';
@@ -20,8 +20,6 @@ import { capitalized, counted, formatCount, formatDay, formatShare, formatSpan }
 import { named, nounOf } from '../../text/wording';
 import { type FunnelQuery, funnelSegment, readFunnel, stepName } from './funnel-query';
 import { FunnelGroups, FunnelSteps, type Steps } from './funnel-tables';
-
-const ATTEMPT_DAYS = 25_000;
 
 /** The whole report, ten values of a property and all the others are each a funnel to the service. */
 const FUNNELS_BY_PROPERTY = 12;
@@ -60,7 +58,7 @@ export function FunnelView(): JSX.Element {
 /** A funnel that is too large to be timed can still be counted. */
 function canBeTimed({ steps, within, byProperty, ...span }: FunnelQuery): boolean {
   const funnels = byProperty ? FUNNELS_BY_PROPERTY : 1;
-  return funnels * lengthOf(span) * within * (steps.length - 1) <= ATTEMPT_DAYS;
+  return funnels * lengthOf(span) * within * (steps.length - 1) <= LIMITS.attemptDays;
 }
 
 function rulesOf(query: FunnelQuery): string {
