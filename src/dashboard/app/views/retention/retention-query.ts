@@ -30,8 +30,12 @@ const endOf = (division: Division, day: string, later: number): string =>
   shift(startOf(division, day, later + 1), -1);
 
 /** The last day on which the cohort that begins on `start` is followed. `lastDay` ends the report's range. */
-export const followedTo = (query: RetentionQuery, start: string, lastDay: string): string =>
+const followedTo = (query: RetentionQuery, start: string, lastDay: string): string =>
   query.periods === undefined ? lastDay : endOf(query, start, query.periods);
+
+/** "Or after" reaches as far as a cohort is followed, so until then a visit today can raise any of its cells. */
+export const isGrowing = (query: RetentionQuery, start: string, lastDay: string, today: string): boolean =>
+  query.mode === 'onOrAfter' && followedTo(query, start, lastDay) >= today;
 
 /** The days on which a return counts for a cohort's cell. They may lie past the last cohort. */
 export function returnDays(query: RetentionQuery, start: string, distance: number, lastDay: string): Span {

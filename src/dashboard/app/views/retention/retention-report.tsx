@@ -14,7 +14,7 @@ import { api } from '../../service/api';
 import { useService } from '../../service/service-context';
 import { capitalized, counted, formatDay } from '../../text/format';
 import { coveredNote, nounOf } from '../../text/wording';
-import { type Cohorts, followedTo, type RetentionQuery } from './retention-query';
+import { type Cohorts, isGrowing, type RetentionQuery } from './retention-query';
 import {
   CohortTable,
   type Frame,
@@ -52,10 +52,6 @@ export function Retention({ query }: { query: RetentionQuery }): JSX.Element {
 const cellsOf = ({ lists }: Audience<Cohorts>): number =>
   shownCohorts(lists).reduce((sum, { retained }) => sum + retained.length, 0);
 
-/** "Or after" reaches as far as a cohort is followed, so a visit today can raise a cell of any age. */
-export const isGrowing = ({ to }: Report, query: RetentionQuery, today: string): boolean =>
-  query.mode === 'onOrAfter' && followedTo(query, to, to) >= today;
-
 function Panels({ report, query }: { report: Report; query: RetentionQuery }): JSX.Element {
   const { event, period, periods, cohort, unit } = query;
   const [service, { table: open = [] }] = [useService(), useAddress()];
@@ -69,7 +65,7 @@ function Panels({ report, query }: { report: Report; query: RetentionQuery }): J
   const mostColumns = isCut ? FIRST_COLUMNS : columns;
   const frame: Frame = { query, lastDay: report.to, today, hottest: hottestOf(audiences), mostColumns };
 
-  const grows = isGrowing(report, query, today);
+  const grows = isGrowing(query, report.to, report.to, today);
   const repeats = cohort === 'active' ? ` Each ${nounOf(unit)} counts once in each of their cohorts.` : '';
   const csv = (): Promise<Response> => api.reportRetention({ ...query, format: 'csv' });
   return (

@@ -10,7 +10,7 @@ import { capitalized, counted, formatCount, formatPeriod, formatShare, formatSpa
 import { named, nounOf } from '../../text/wording';
 import {
   type Cohorts,
-  followedTo,
+  isGrowing,
   membersOf,
   type RetentionQuery,
   returnDays,
@@ -131,10 +131,10 @@ export function CohortTable({ label, audience, frame }: Props & { label: string 
 
 function CohortRow({ cohort, audience, frame }: Props & { cohort: Cohort }): JSX.Element {
   const [{ size, retained, start }, { listOf }, { query, lastDay, today }] = [cohort, audience, frame];
-  const { returnEvent, period, mode, unit } = query;
+  const { returnEvent, period, unit } = query;
   const span = spanOf(cohort);
   const { who, members } = membersOf(query, audience, span);
-  const isGrowing = mode === 'onOrAfter' && followedTo(query, start, lastDay) >= today;
+  const grows = isGrowing(query, start, lastDay, today);
   return (
     <tr>
       <th scope="row">{period === 'month' ? formatPeriod(span, period) : formatSpan(span)}</th>
@@ -149,7 +149,7 @@ function CohortRow({ cohort, audience, frame }: Props & { cohort: Cohort }): JSX
               to={listOf(`${who}; did ${named(returnEvent)}, ${formatSpan(later)}`, {
                 and: [members, later],
               })}
-              title={`${formatCount(count)} of ${counted(size, nounOf(unit))}${partial || isGrowing ? ' so far' : ''}`}
+              title={`${formatCount(count)} of ${counted(size, nounOf(unit))}${partial || grows ? ' so far' : ''}`}
             >
               <Figures count={count} size={size} />
             </Link>

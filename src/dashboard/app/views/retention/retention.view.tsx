@@ -12,8 +12,8 @@ import { lengthOf } from '../../text/days';
 import { counted, formatShare, formatSpan } from '../../text/format';
 import { type Period, startOf } from '../../text/periods';
 import { named, nounOf } from '../../text/wording';
-import { type Cohorts, readRetention, type RetentionQuery } from './retention-query';
-import { isGrowing, plotOf, Retention } from './retention-report';
+import { type Cohorts, isGrowing, readRetention, type RetentionQuery } from './retention-query';
+import { plotOf, Retention } from './retention-report';
 import { ratedColumns, summedDays } from './retention-tables';
 
 const FOLLOW_UPS: Record<Period, number[]> = {
@@ -108,7 +108,7 @@ export const summarizeRetention: Summarize = async (address, service, options) =
       figureOf: (days) => api.reportRetention({ ...whole, ...days }, options).then(nextPeriodRate),
     }),
   ]);
-  const [rate, grows] = [nextPeriodRate(report), isGrowing(report, query, today)];
+  const [rate, grows] = [nextPeriodRate(report), isGrowing(query, report.to, report.to, today)];
   const span = rate === undefined ? report : summedDays(report, 1);
   const who = `${nounOf(unit)}s who ${cohort === 'new' ? 'first did' : 'did'} ${named(event)}, ${formatSpan(span)}`;
   const when = `the next ${period}${mode === 'on' ? '' : ' or after'}${grows ? ', so far' : ''}`;
