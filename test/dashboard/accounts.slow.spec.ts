@@ -72,6 +72,9 @@ it('compares a month with the month before, on the page and in its file', async 
   await card(page, 'Fell to zero').click();
   expect(await listedIds(page)).toEqual(['Gone']);
 
+  await page.goto(addressOf(service, { view: 'accounts', from: '2019-05-01', to: '2020-04-30' }));
+  expect((await rowsOn(await settled(page)))[0][1]).toBe('May 1, 2019 – Apr 30, 2020');
+
   await page.goto(addressOf(service, { ...APRIL, where: { platform: ['ios'] } }));
   expect((await rowsOn(await settled(page)))[1]).toEqual(['acme', '2', '0', '↑ 2 from 0']);
   await expectLinksToMatch(page, service);

@@ -23,6 +23,9 @@ export const formatDay = (day: string, style: keyof typeof DATES = 'full'): stri
 export const formatSpan = ({ from, to }: Span): string =>
   DATES.full.formatRange(new Date(from), new Date(to));
 
+export const formatSpanSoFar = (span: Span, today: string): string =>
+  `${formatSpan(span)}${span.to >= today ? ', so far' : ''}`;
+
 export function formatPeriod(span: Span, period: Period): string {
   if (period === 'month') return formatDay(span.from, 'month');
   return span.from === span.to ? formatDay(span.from, 'weekday') : formatSpan(span);

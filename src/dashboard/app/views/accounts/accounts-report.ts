@@ -8,7 +8,7 @@ import { allOf } from '../../segments/segment-tree';
 import { api } from '../../service/api';
 import type { Service } from '../../service/service-context';
 import { moves, shift, type Span } from '../../text/days';
-import { counted, formatCount, formatSpan } from '../../text/format';
+import { counted, formatCount, formatSpanSoFar } from '../../text/format';
 import type { Period } from '../../text/periods';
 
 export type Groups = Reply<'groupSegment'>;
@@ -118,11 +118,13 @@ export function askAccounts(
 
 export const summarizeAccounts: Summarize = async (address, service, options) => {
   const { query } = readAccounts(address, service);
+  if (!query.accounts)
+    return { value: '–', note: 'An account is a trait of its users, and nobody has one yet' };
   const spans = spansOf(query, service);
   const reply = await askAccounts(query, spans, ROWS_ON_BOARD, options);
   return {
     value: formatCount(reply.total),
-    note: `Active accounts, ${formatSpan(query)}${query.to >= service.today ? ', so far' : ''}`,
+    note: `Active accounts, ${formatSpanSoFar(query, service.today)}`,
     change: changeOf(reply, query, spans, service),
     remark: query.search && `Below, only those with “${query.search}”`,
     rows: reply.groups.map(({ value, count }) => [value, counted(count, 'user')]),

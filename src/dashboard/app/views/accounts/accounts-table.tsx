@@ -18,20 +18,15 @@ interface Props {
 export function AccountsTable({ groups, query, spans }: Props): JSX.Element {
   const [{ today }, { accounts, event }] = [useService(), query];
   const isCompared = spans.length > 1;
-  const days = spans.map(formatSpan);
-  // This year goes without saying, and on a phone a heading breaks between its two days.
-  const headings = spans.map(({ to }, index) => {
-    const short = days[index]!.replace(new RegExp(`, ${today.slice(0, 4)}$`), '').replace(
-      /(?<=[a-z]) |\s(?=–)/g,
-      '\u00a0',
-    );
-    return to >= today ? `${short} (so\u00a0far)` : short;
-  });
   return (
     <Table
       label="Accounts"
       class="numbers accounts"
-      headings={['Account', ...headings, ...(isCompared ? ['Change'] : [])]}
+      headings={[
+        'Account',
+        ...spans.map((span) => headingOf(span, today)),
+        ...(isCompared ? ['Change'] : []),
+      ]}
     >
       {groups.map((group) => {
         const { value } = group;
@@ -48,7 +43,12 @@ export function AccountsTable({ groups, query, spans }: Props): JSX.Element {
             </th>
             {countsOf(group).map((count, index) => (
               <td>
-                <Link to={listOf(`Did ${named(event)}, ${days[index]!}`, activeIn(query, spans[index]!))}>
+                <Link
+                  to={listOf(
+                    `Did ${named(event)}, ${formatSpan(spans[index]!)}`,
+                    activeIn(query, spans[index]!),
+                  )}
+                >
                   {formatCount(count)}
                 </Link>
               </td>
@@ -59,6 +59,15 @@ export function AccountsTable({ groups, query, spans }: Props): JSX.Element {
       })}
     </Table>
   );
+}
+
+function headingOf(span: Span, today: string): string {
+  const year = today.slice(0, 4);
+  const isThisYear = span.from.startsWith(year) && span.to.startsWith(year);
+  const days = isThisYear ? formatSpan(span).replace(`, ${year}`, '') : formatSpan(span);
+  // On a phone it breaks between its two days, and never after a month's name.
+  const heading = days.replace(/(?<=[a-z]) |\s(?=–)/g, '\u00a0');
+  return span.to >= today ? `${heading} (so\u00a0far)` : heading;
 }
 
 function ChangeCell({ now, before }: { now: number; before: number }): JSX.Element {

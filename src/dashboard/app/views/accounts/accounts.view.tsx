@@ -15,7 +15,7 @@ import { useAnswer } from '../../service/answer.hook';
 import { api } from '../../service/api';
 import { useService } from '../../service/service-context';
 import type { Span } from '../../text/days';
-import { formatCount, formatSpan } from '../../text/format';
+import { formatCount, formatSpan, formatSpanSoFar } from '../../text/format';
 import { named } from '../../text/wording';
 import {
   accountsCsv,
@@ -28,8 +28,6 @@ import {
   spansOf,
 } from './accounts-report';
 import { AccountsTable } from './accounts-table';
-
-export { summarizeAccounts } from './accounts-report';
 
 const PAGE_ROWS = 50;
 
@@ -182,8 +180,7 @@ function noteOf({ query, spans }: Question): string {
 function Cards({ reply, question }: { reply: Reply; question: Question }): JSX.Element {
   const [service, { query, spans }] = [useService(), question];
   const { accounts, event, filter } = query;
-  const isPartial = query.to >= service.today;
-  const common = { isPartial, note: formatSpan(query) + (isPartial ? ', so far' : '') };
+  const common = { isPartial: query.to >= service.today, note: formatSpanSoFar(query, service.today) };
   const [did, active] = [`Did ${named(event)}, ${formatSpan(query)}`, activeIn(query, spans[0]!)];
   const [accountsOf, lost] = [listsWithin({ ...query, unit: accounts }), lostOf(question)];
   const withNone = listsWithin(query, { name: `No ${accounts}`, members: { not: { trait: accounts } } });
