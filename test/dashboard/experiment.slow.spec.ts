@@ -101,8 +101,10 @@ it('says in one sentence what is known, and no more', async () => {
     ],
     [
       { a: [0, 8], b: [6, 8] },
-      'There is too little to tell “b” from “a”: each needs about 5 users who convert, and 5 who do not.',
+      'There is too little to tell “b” from “a”: at their joint rate, each needs enough users for 5 to convert and 5 not to.',
     ],
+    // Each has 5 who convert, but “b” is too small to expect as many.
+    [{ a: [5, 40], b: [5, 20] }, expect.stringMatching(/^There is too little .*: at their joint rate, /)],
     [
       { a: [48, 80], b: [48, 80] },
       '“b” and “a” differ by no more than chance could explain, which does not make them equal: ' +

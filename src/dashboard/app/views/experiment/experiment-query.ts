@@ -2,6 +2,7 @@ import type { CallOptions } from '../../../../client';
 import type { Address } from '../../address/parameters';
 import { LIMITS } from '../../controls/objections';
 import { firstSteps } from '../../controls/steps.editor';
+import { firstDayOf } from '../../reports/first-day';
 import type { GoalQuery } from '../../reports/goals';
 import { type Scope, scopeOf } from '../../reports/scope';
 import { api } from '../../service/api';
@@ -44,12 +45,6 @@ export function readExperiment(address: Address, service: Service): { scope: Sco
   const goalFrom = Number(address.goalFrom ?? (goal === event || goal === ANY_EVENT ? 1 : 0));
   const goalTo = Number(address.goalTo ?? USUAL_GOAL_DAYS - 1);
   return { scope, query: { ...scope.query, event, goal, goalFrom, goalTo } };
-}
-
-/** The first day of an event that can still be asked about. */
-export function firstDayOf(event: string, { events, firstKeptDay }: Service): string | undefined {
-  const days = events.filter(({ name }) => event === name || event === ANY_EVENT).map((one) => one.firstDay);
-  return days.length > 0 ? latestOf(earliestOf(...days), firstKeptDay ?? LIMITS.firstDay) : undefined;
 }
 
 /** The values of the named trait, or else of one that looks like a test, and the usual control among them. */

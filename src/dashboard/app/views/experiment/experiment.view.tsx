@@ -8,6 +8,7 @@ import { Answered } from '../../parts/answered';
 import { Empty, Unfinished } from '../../parts/notices';
 import { Panel } from '../../parts/panel';
 import { CsvButton } from '../../reports/csv-button';
+import { firstDayOf } from '../../reports/first-day';
 import { GoalEditor, goalObjection, goalWords } from '../../reports/goals';
 import { ReportPage } from '../../reports/report-page';
 import type { Summarize } from '../../reports/summary';
@@ -17,14 +18,7 @@ import { useService } from '../../service/service-context';
 import { capitalized, formatDay, formatShare, formatSpan } from '../../text/format';
 import { named, nounOf } from '../../text/wording';
 import { differenceOf, Differences, type Props, Rates } from './arm-tables';
-import {
-  type Arms,
-  type ExperimentQuery,
-  findArms,
-  firstDayOf,
-  MOST_ARMS,
-  readExperiment,
-} from './experiment-query';
+import { type Arms, type ExperimentQuery, findArms, MOST_ARMS, readExperiment } from './experiment-query';
 import { verdictOf } from './verdict';
 
 const MOST_PINNED_ARMS = 5;
@@ -161,16 +155,20 @@ function differenceNote(arms: number): string {
 
 /** The days of entry. The range is shared with other reports, so it may well begin later than the test. */
 function Entry({ report, query: { event, unit } }: Props): JSX.Element {
-  const firstDay = firstDayOf(event, useService()) ?? report.from;
+  const service = useService();
+  const firstDay = firstDayOf(event, service) ?? report.from;
   return (
     <p class="note">
       {capitalized(nounOf(unit))}s enter on their first day of {named(event)} in{' '}
       <strong>{formatSpan(report)}</strong>, which is their day 0.{' '}
-      {firstDay < report.from && (
+      {firstDay < report.from ? (
         <>
           If the test began earlier, this range cuts off its first entrants.{' '}
-          <Link to={{ from: firstDay }}>Begin on {formatDay(firstDay)}, as the event does</Link>
+          <Link to={{ from: firstDay }}>Begin on {formatDay(firstDay)}</Link>
         </>
+      ) : (
+        service.firstKeptDay &&
+        `If the test began before ${formatDay(service.firstKeptDay)}, its first entrants are no longer kept.`
       )}
     </p>
   );

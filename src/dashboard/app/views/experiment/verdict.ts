@@ -60,7 +60,7 @@ function obstacleOf({ arms, goalTo }: Report, { by }: ExperimentQuery, noun: str
 function ofOne(arm: Arm, control: Arm, noun: string): string {
   const result = resultOf(arm);
   if (result === 'tooFew') {
-    return `there is too little to tell ${nameOf(arm)} from ${nameOf(control)}: each needs about 5 ${noun}s who convert, and 5 who do not`;
+    return `there is too little to tell ${nameOf(arm)} from ${nameOf(control)}: at their joint rate, each needs enough ${noun}s for 5 to convert and 5 not to`;
   }
   if (result !== 'unclear')
     return `${nameOf(arm)} converts ${result} than ${nameOf(control)}, ${marginOf(arm)}`;

@@ -11,6 +11,7 @@ import { Empty, Unfinished } from '../../parts/notices';
 import { Panel } from '../../parts/panel';
 import { Table } from '../../parts/table';
 import { CsvButton } from '../../reports/csv-button';
+import { firstDayOf } from '../../reports/first-day';
 import { ReportPage } from '../../reports/report-page';
 import { type Scope, scopeOf } from '../../reports/scope';
 import type { Summarize } from '../../reports/summary';
@@ -18,8 +19,8 @@ import { useAnswer } from '../../service/answer.hook';
 import { api } from '../../service/api';
 import { type Service, useService } from '../../service/service-context';
 import { daysOf, type Span } from '../../text/days';
-import { capitalized, counted, formatCount, formatDay, formatSpan } from '../../text/format';
-import { ANY_EVENT, named, unfinishedNote } from '../../text/wording';
+import { capitalized, counted, formatCount, formatDay, formatSpan, formatSpanSoFar } from '../../text/format';
+import { named, unfinishedNote } from '../../text/wording';
 
 type Asked = Required<Input<'reportLeaderboard'>>;
 type Weekday = Asked['restDays'][number];
@@ -102,17 +103,16 @@ function rulesOf({ event, rank, restDays, ...span }: LeaderboardQuery, today: st
 }
 
 /** A streak that is as long as the range demands may have begun before it. */
-function cutWarnings([best]: Entry[], query: LeaderboardQuery, { today, events }: Service): string[] {
-  const hasEarlierDays = events.some(
-    ({ name, firstDay }) => firstDay < query.from && [name, ANY_EVENT].includes(query.event),
-  );
+function cutWarnings([best]: Entry[], query: LeaderboardQuery, service: Service): string[] {
+  const { event, from, rank, restDays } = query;
   const isNeeded = (day: string): boolean =>
-    day < today && !query.restDays.includes(WEEKDAYS[new Date(day).getUTCDay()]!);
-  if (query.rank !== 'streak' || !best || !hasEarlierDays) return [];
-  if (best.score < daysOf(query).filter(isNeeded).length) return [];
-  return [
-    `A streak that began before ${formatDay(query.from)} is cut there. Choose a longer range to see all of it.`,
-  ];
+    day < service.today && !restDays.includes(WEEKDAYS[new Date(day).getUTCDay()]!);
+  if (rank !== 'streak' || !best || best.score < daysOf(query).filter(isNeeded).length) return [];
+  const cut = `A streak that began before ${formatDay(from)} is cut there.`;
+  if (from === service.firstKeptDay) return [`${cut} Earlier days are no longer kept.`];
+  return (firstDayOf(event, service) ?? from) < from
+    ? [`${cut} Choose a longer range to see all of it.`]
+    : [];
 }
 
 /** The reply, with the page's own warning beside the service's. */
@@ -197,7 +197,7 @@ export const summarizeLeaderboard: Summarize = async (address, service, options)
   const isTied = next && next.rank === entries.at(-2)!.rank;
   return {
     value: best ? counted(best.score, 'day') : '–',
-    note: `${what}, ${formatSpan(query)}${query.to >= service.today ? ', so far' : ''}`,
+    note: `${what}, ${formatSpanSoFar(query, service.today)}`,
     remark: isTied ? `Further users share rank ${next.rank}` : undefined,
     rows: entries
       .slice(0, ROWS.board)

@@ -128,7 +128,7 @@ function whyNone(
   const noun = nounOf(unit);
   if (users > 0) return `No other event was done early by some of these ${noun}s and not by the rest.`;
   if (pending > 0)
-    return `No ${noun} has come to the end of their day ${goalTo} yet. Begin the range earlier.`;
+    return `No ${noun} has come to the end of their day ${goalTo} yet. Wait, or begin the range earlier.`;
   return `No ${noun} did ${named(event)} for the first time on these days.`;
 }
 

@@ -36,12 +36,30 @@ export function EventHistory({ id, event, span }: { id: string; event: string; s
                 note={seenEarlier ? 'On a day that is no longer kept' : undefined}
               />
               <Card label="Last seen" value={formatDay(lastSeen)} />
-              <Card label="Current streak" value={counted(currentStreak, 'day')} />
-              <Card label="Longest streak" value={counted(longestStreak, 'day')} />
+              <Streak label="Current streak" days={currentStreak} seenEarlier={seenEarlier} />
+              <Streak label="Longest streak" days={longestStreak} seenEarlier={seenEarlier} />
             </div>
           </Panel>
         )
       }
     </Answered>
+  );
+}
+
+function Streak({
+  label,
+  days,
+  seenEarlier,
+}: {
+  label: string;
+  days: number;
+  seenEarlier?: boolean;
+}): JSX.Element {
+  return (
+    <Card
+      label={label}
+      value={counted(days, 'day')}
+      note={seenEarlier ? 'Of the days that are kept' : undefined}
+    />
   );
 }
