@@ -9,7 +9,7 @@ import { changeOver, type Summarize } from '../../reports/summary';
 import { api } from '../../service/api';
 import type { Service } from '../../service/service-context';
 import { readRange, shift, type Span, startOfLast } from '../../text/days';
-import { capitalized, formatCount, formatDay, formatSpan } from '../../text/format';
+import { capitalized, counted, formatCount, formatDay, formatSpan } from '../../text/format';
 import { nounOf } from '../../text/wording';
 
 export type Report = Schemas['HourlyReport'];
@@ -27,6 +27,11 @@ const keepingHours = (service: Service): Service => ({
   ...service,
   firstKeptDay: shift(service.today, 1 - keptDays(service)),
 });
+
+export const NO_HOUR = 'No hour of these days is known';
+
+export const keptNote = ({ recentHours }: Service): string =>
+  `The last ${counted(recentHours!, 'hour')} are kept.`;
 
 export function scopeOfHours(address: Address, service: Service): Scope {
   const [kept, days] = [keepingHours(service), keptDays(service)];
@@ -129,10 +134,11 @@ export const summarizeHours: Summarize = async (address, service, options) => {
     }),
   ]);
   const hours = hoursOf(report, service);
-  const busiest = busiestOf(hours);
+  if (hours.length === 0) return { value: '–', note: NO_HOUR, remark: keptNote(service) };
+  const [busiest, known] = [busiestOf(hours), { from: hours[0]!.day, to: hours.at(-1)!.day }];
   return {
     value: formatCount(busiest?.count ?? 0),
-    note: `${capitalized(nounOf(query.unit))}s in the busiest hour of ${formatSpan(report)}`,
+    note: `${capitalized(nounOf(query.unit))}s in the busiest hour of ${formatSpan(known)}`,
     change,
     remark: busiest && `${busiest.title}${busiest.partial ? ', so far' : ''}`,
     plot: plotOf(report, hours, query, service),

@@ -22,7 +22,9 @@ import {
   formatAverage,
   type Hour,
   hoursOf,
+  keptNote,
   listTitleOf,
+  NO_HOUR,
   plotOf,
   scopeOfHours,
 } from './hours-report';
@@ -56,12 +58,17 @@ function TurnedOff(): JSX.Element {
 function Hours({ query }: { query: Query }): JSX.Element {
   const [service, noun] = [useService(), nounOf(query.unit)];
   const csv = (): Promise<Response> => api.reportHourly({ ...query, format: 'csv' });
-  const kept = `The last ${counted(service.recentHours!, 'hour')} are kept.`;
+  const kept = keptNote(service);
   return (
     <Answered answer={useAnswer(query, api.reportHourly)}>
       {(report) => {
         const hours = hoursOf(report, service);
-        if (hours.length === 0) return <Empty>No hour of these days is known. {kept}</Empty>;
+        if (hours.length === 0)
+          return (
+            <Empty>
+              {NO_HOUR}. {kept}
+            </Empty>
+          );
         return (
           <>
             <Cards hours={hours} query={query} />
