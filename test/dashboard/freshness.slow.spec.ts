@@ -13,8 +13,10 @@ import {
   settled,
   shows,
 } from '../support/dashboard';
+import { focused } from '../support/pickers';
 import { freePort } from '../support/redis';
 import { useRedis } from '../support/service';
+import { range } from '../support/traits';
 import { recordWorkedExample } from '../support/worked-example';
 
 const open = useBrowser();
@@ -169,4 +171,38 @@ it('looks an id up anew each time, and tries again with the id on screen', async
   await control(page, 'User id').fill('23');
   await button(page, 'Try again').click();
   await page.getByRole('heading', { name: 'User 23' }).waitFor();
+});
+
+it("counts a list again with each of its pages, and ends it on the count's last id", async () => {
+  const service = await fixture.start();
+  await service.record(range(61));
+  const page = await settled(await open(addressOf(service, { view: 'segments' })));
+  await page.route('**/v1/segments/users', async (route) => {
+    await service.record([62]);
+    await route.continue();
+  });
+  await service.record([61]);
+  await button(page, 'Next').click();
+
+  await shows(() => page.locator('.total, .ids a').allTextContents(), ['63', '60', '61', '62']);
+  expect(await focused(page)).toBe('Next');
+});
+
+it('asks the page again three times for a question that keeps failing, and then leaves it', async () => {
+  const service = await fixture.start();
+  await service.record([1, 2]);
+  const page = await openWithClock(addressOf(service, { view: 'segments' }), { expectedFailure: /503/ });
+  let asked = 0;
+  await page.route('**/v1/segments/users', (route) => {
+    asked++;
+    return route.fulfill({ status: 503, json: { message: 'Too busy' } });
+  });
+
+  await button(page, 'Refresh').click();
+  await showsInTime(page, () => asked, 4);
+  for (let looks = 0; looks < 3; looks++) {
+    await settled(page);
+    await Promise.all([page.waitForResponse('**/v1/info'), page.clock.runFor(16_000)]);
+  }
+  expect([await alertsOf(await settled(page)), asked]).toEqual([['Too busy.Try again'], 4]);
 });

@@ -8,13 +8,13 @@ import { Answered } from '../parts/answered';
 import { Empty, Unfinished } from '../parts/notices';
 import { reachOf } from '../segments/segment-reach';
 import { describe } from '../segments/segment-words';
-import { useAnswer } from '../service/answer.hook';
+import { useAnswer, useLastAnswer } from '../service/answer.hook';
 import { useService } from '../service/service-context';
 import { formatCount } from '../text/format';
 import { nounOf, unfinishedNote } from '../text/wording';
 import { Downloads } from './downloads';
 import { accountAddress, userAddress } from './members';
-import { countOf, PAGE_IDS, pageOf, type Listing } from './user-source';
+import { lastPageOf, type Listing, PAGE_IDS, pageOf } from './user-source';
 
 interface Props extends Listing {
   /** Names the download. Without it, the segment's own words do. */
@@ -24,9 +24,12 @@ interface Props extends Listing {
 
 /** A count, the users behind it a page at a time, and their download. */
 export function UserList({ source, unit, title, actions }: Props): JSX.Element {
-  const service = useService();
+  const [service, { page = 1 }] = [useService(), useAddress()];
+  const answer = useAnswer({ source, unit, page }, pageOf);
+  // The count and the buttons stay while a page is turned, and so does the focus.
+  const last = useLastAnswer(answer, { source, unit });
   return (
-    <Answered answer={useAnswer({ source, unit }, countOf)}>
+    <Answered answer={last}>
       {({ count, segment }) => {
         const reach = reachOf(segment, service);
         const addressOf = (id: string): Address =>
@@ -45,7 +48,13 @@ export function UserList({ source, unit, title, actions }: Props): JSX.Element {
             </div>
             <Unfinished>{reach && unfinishedNote(reach.to, service.today)}</Unfinished>
             {count > 0 ? (
-              <Pages source={source} unit={unit} count={count} addressOf={addressOf} />
+              <Pages
+                ids={answer.reply?.ids}
+                page={answer.reply?.page ?? page}
+                count={count}
+                unit={unit}
+                addressOf={addressOf}
+              />
             ) : (
               <Empty>Nobody matches.</Empty>
             )}
@@ -58,14 +67,17 @@ export function UserList({ source, unit, title, actions }: Props): JSX.Element {
 
 const longestOf = (ids: UserId[]): number => Math.max(0, ...ids.map((id) => String(id).length));
 
-function Pages({
-  source,
-  unit,
-  count,
-  addressOf,
-}: Listing & { count: number; addressOf: (id: string) => Address }): JSX.Element {
-  const lastPage = Math.ceil(count / PAGE_IDS);
-  const page = Math.min(useAddress().page ?? 1, lastPage);
+interface PagesProps {
+  /** There are none while they are loading. */
+  ids?: UserId[];
+  page: number;
+  count: number;
+  unit?: string;
+  addressOf: (id: string) => Address;
+}
+
+function Pages({ ids: reply, page, count, unit, addressOf }: PagesProps): JSX.Element {
+  const lastPage = lastPageOf(count);
   const top = useRef<HTMLDivElement>(null);
 
   function turnTo(next: number): void {
@@ -77,7 +89,7 @@ function Pages({
   return (
     <div class="pages">
       <div ref={top} />
-      <Answered answer={useAnswer({ source, unit, page }, pageOf)}>
+      <Answered answer={{ reply }}>
         {(ids) => (
           <ul
             class="ids"

@@ -21,8 +21,31 @@ export interface Listing {
   unit?: string;
 }
 
+interface Page {
+  /** Of the whole list. */
+  count: number;
+  segment: Segment;
+  /** The one that was asked for, or the last if the list has since become shorter. */
+  page: number;
+  ids: UserId[];
+}
+
+export const lastPageOf = (count: number): number => Math.max(1, Math.ceil(count / PAGE_IDS));
+
+/** A page of a list, and its count at that moment. */
+export async function pageOf(
+  { page: asked, ...listing }: Listing & { page: number },
+  options: CallOptions,
+): Promise<Page> {
+  const counted = await countOf(listing, options);
+  const page = Math.min(asked, lastPageOf(counted.count));
+  const { ids, seen, hasMore } = await readPage(listing, page, options);
+  // Visits arrive between any two requests, and the count must not differ from the ids.
+  return { ...counted, count: hasMore ? Math.max(counted.count, seen + 1) : seen, page, ids };
+}
+
 /** The count comes with the segment that holds the same users, to export or to refine. A rollup's moves as it does. */
-export async function countOf(
+async function countOf(
   { source, unit }: Listing,
   options: CallOptions,
 ): Promise<{ count: number; segment: Segment }> {
@@ -38,21 +61,23 @@ export async function countOf(
  * Reads a page from the list's start, so that its number is all that the address needs. A kept cursor would
  * lead only forward, and would hold on to yesterday's days after midnight.
  */
-export async function pageOf(
-  { page, ...listing }: Listing & { page: number },
+async function readPage(
+  listing: Listing,
+  page: number,
   options: CallOptions,
-): Promise<UserId[]> {
+): Promise<{ ids: UserId[]; seen: number; hasMore: boolean }> {
   const [start, end] = [(page - 1) * PAGE_IDS, page * PAGE_IDS];
   const ids: UserId[] = [];
+  let seen = 0;
   let cursor: string | undefined;
-  for (let passed = 0; passed < end; passed += MAX_LIMIT) {
-    const part = { limit: Math.min(end - passed, MAX_LIMIT), cursor };
+  do {
+    const part = { limit: Math.min(end - seen, MAX_LIMIT), cursor };
     const { userIds, nextCursor } = await read(listing, part, options);
-    ids.push(...userIds.slice(Math.max(0, start - passed)));
-    if (nextCursor === null) break;
-    cursor = nextCursor;
-  }
-  return ids;
+    ids.push(...userIds.slice(Math.max(0, start - seen)));
+    seen += userIds.length;
+    cursor = nextCursor ?? undefined;
+  } while (cursor !== undefined && seen < end);
+  return { ids, seen, hasMore: cursor !== undefined };
 }
 
 async function read(

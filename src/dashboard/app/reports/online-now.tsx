@@ -1,7 +1,6 @@
 import type { JSX } from 'preact';
-import { useRef } from 'preact/hooks';
 import { Link } from '../address/link';
-import { useAnswer } from '../service/answer.hook';
+import { useAnswer, useLastAnswer } from '../service/answer.hook';
 import { api, heartbeat } from '../service/api';
 import { useService } from '../service/service-context';
 import { useStore } from '../store';
@@ -18,10 +17,7 @@ function OnlineCount(): JSX.Element | null {
   const answer = useAnswer(useStore(heartbeat), (_, options) =>
     api.countOnline({ minutes: MINUTES }, options),
   );
-  // The last count stays while the next is on its way, or the line would blink.
-  const shown = useRef(answer);
-  if (answer.reply ?? answer.failure) shown.current = answer;
-  const { reply, failure } = shown.current;
+  const { reply, failure } = useLastAnswer(answer);
   if (failure) {
     return (
       <span class="note" title={failure.message}>

@@ -16,6 +16,9 @@ const LOADING = {};
 /** So that a question which is too large for a healthy service is not asked for ever. */
 const MAX_RETRIES = 3;
 
+/** How often in a row each question has found the service away. It outlasts the component, which a refresh may remove. */
+const misses = new Map<string, number>();
+
 /**
  * Holds what a screen is set to, as plain data. When that changes, every question inside is asked again, even one
  * that is the same as before. So numbers that stand together are from one moment.
@@ -33,7 +36,6 @@ export function useAnswer<const Question, Reply>(
   const asked = JSON.stringify([question, useContext(Screen)]);
   const key = `${useStore(revision)} ${asked}`;
   const [latest, setLatest] = useState<{ key: string; answer: Answer<Reply> }>();
-  const retries = useRef(0);
 
   async function load(signal: AbortSignal): Promise<void> {
     const answer: Answer<Reply> = await ask(question, { signal }).then(
@@ -42,14 +44,11 @@ export function useAnswer<const Question, Reply>(
     );
     if (signal.aborted) return;
     setLatest({ key, answer });
-    retries.current = answer.failure?.kind === 'away' ? retries.current + 1 : 0;
-    if (retries.current === 0 || retries.current > MAX_RETRIES) return;
-    await heartbeat.next().then(() => signal.aborted || refresh());
+    if (answer.failure?.kind !== 'away') return void misses.delete(asked);
+    const missed = (misses.get(asked) ?? 0) + 1;
+    misses.set(asked, missed);
+    if (missed <= MAX_RETRIES) await heartbeat.next().then(() => signal.aborted || refresh());
   }
-
-  useLayoutEffect(() => {
-    retries.current = 0;
-  }, [asked]);
 
   useLayoutEffect(() => {
     const controller = new AbortController();
@@ -59,4 +58,12 @@ export function useAnswer<const Question, Reply>(
   }, [key]);
 
   return latest?.key === key ? latest.answer : LOADING;
+}
+
+/** The answer or, while it is loading, the last one about the same subject, so that what shows it does not blink. */
+export function useLastAnswer<Reply>(answer: Answer<Reply>, subject?: unknown): Answer<Reply> {
+  const key = JSON.stringify([subject, useStore(revision)]);
+  const last = useRef({ key, answer });
+  if (answer !== LOADING || key !== last.current.key) last.current = { key, answer };
+  return last.current.answer;
 }
