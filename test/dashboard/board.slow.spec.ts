@@ -89,7 +89,9 @@ it('compares only figures that are final, and names them where they are not the 
   });
   await client.createPin({ name: 'Habit', query: 'view=stickiness&per=week&from=2020-05-04' });
   await client.createPin({ name: 'Growth', query: 'view=lifecycle&period=month' });
+  await client.createPin({ name: 'June', query: 'view=stickiness&from=2020-06&to=2020-06' });
   const page = await visit({ view: 'board' });
+  expect(await figuresOf(page, 'June')).toEqual(['–', 'Nothing to compare']);
 
   async function conversion(from, to?) {
     const [first, last] = (await client.reportFunnel({ steps, from, to, within: 3 })).steps;
@@ -149,6 +151,41 @@ it('renames, orders and removes pins, with the focus kept', async () => {
   await shows(() => namesOn(page), ['Core', 'A']);
   expect(await focused(page)).not.toBe('nothing');
   expect(await namesOn(await visit({ view: 'board' }))).toEqual(['Core', 'A']);
+});
+
+it('says that a change was not made only if it was not', async () => {
+  const gone = await client.createPin({ name: 'A', query: '' });
+  await client.createPin({ name: 'B', query: '' });
+  const page = await visit({ view: 'board' }, { expectedFailure: /404|ERR_/ });
+  await button(page, 'Arrange').click();
+  await client.deletePin({ id: gone.id });
+  await button(tile(page, 'A'), 'Move later').click();
+  expect(await alertOf(page)).toMatch(/^The board was not changed\..*may have been removed/);
+
+  await page.route('**/v1/pins', (route) => route.abort(), { times: 1 });
+  await button(tile(page, 'B'), 'Remove').click();
+  await button(page, 'Remove for everyone').click();
+  await button(page, 'Try again').waitFor();
+  expect(await alertOf(page)).toMatch(/^The service could not be reached/);
+  await button(page, 'Try again').click();
+  await page.getByText('Nothing is pinned yet').waitFor();
+});
+
+it('asks a full board a few pins at a time, so that none times out in the browser’s queue', async () => {
+  for (let days = 1; days <= 50; days++)
+    await client.createPin({ name: `${days} days`, query: `view=leaderboard&from=-${days}d` });
+  const page = await visit({ view: 'data' });
+  let [waiting, most] = [0, 0];
+  await page.route('**/v1/reports/**', async (route) => {
+    most = Math.max(most, ++waiting);
+    const response = await route.fetch();
+    waiting--;
+    await route.fulfill({ response });
+  });
+  await tab(page, 'Board').click();
+
+  await shows(() => page.locator('.tile strong').count(), 50);
+  expect(most).toBeLessThanOrEqual(3);
 });
 
 it('says what is wrong with one pin, and still shows the others', async () => {

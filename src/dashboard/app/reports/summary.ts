@@ -38,7 +38,7 @@ interface Measure {
 
 /**
  * A range and one as long before it. Only final figures are compared, so both move back as far as that takes.
- * There are none if some of their days are no longer kept.
+ * There are none if the range has not begun, or if some of their days are no longer kept.
  */
 export function comparableSpans(
   span: Span,
@@ -46,6 +46,7 @@ export function comparableSpans(
   { today, firstKeptDay }: Service,
   daysAfter = 0,
 ): [last: Span, prior: Span] | undefined {
+  if (startOf(division, span.from) > today) return undefined;
   const periods = periodsIn(division, span);
   const upTo = (next: string): Span => ({ from: startOf(division, next, -periods), to: shift(next, -1) });
   const last = upTo(earliestOf(startOf(division, span.to, 1), startOf(division, shift(today, -daysAfter))));

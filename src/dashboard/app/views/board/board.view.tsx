@@ -10,13 +10,14 @@ import { PinTools } from './pin-tools';
 import { Tile } from './tile';
 
 export function BoardView(): JSX.Element {
-  const { reply, failure } = useAnswer({}, api.listPins);
+  const [changes, setChanges] = useState(0);
+  const { reply, failure } = useAnswer({ changes }, (_, options) => api.listPins({}, options));
   const [isArranging, setIsArranging] = useState(false);
 
   // The pins outlast a refresh or a change, so that a name being typed and the focus do too.
   const [pins, setPins] = useState<Schemas['Pin'][]>();
   useLayoutEffect(() => reply && setPins(reply.pins), [reply]);
-  const reload = async (): Promise<void> => setPins((await api.listPins()).pins);
+  const reload = (): void => setChanges((before) => before + 1);
 
   return (
     <>

@@ -12,7 +12,7 @@ interface Props {
   position: number;
   /** How many there are. */
   pins: number;
-  reload: () => Promise<void>;
+  reload: () => void;
 }
 
 /** Renames, moves and removes a pin, for everybody. */

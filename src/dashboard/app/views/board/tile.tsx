@@ -24,6 +24,7 @@ import { summarizeActive } from '../overview/active-report';
 import { summarizeRetention } from '../retention/retention.view';
 import { summarizeSignals } from '../signals/signals.view';
 import { summarizeStickiness } from '../stickiness/stickiness.view';
+import { inTurn } from './turns';
 
 const REPORTS: Partial<Record<ViewName, Summarize>> = {
   overview: summarizeActive,
@@ -78,7 +79,7 @@ function badRangeOf({ from, to }: Address, { today, firstKeptDay }: Service): st
 
 function Figures({ address, summarize }: { address: Address; summarize: Summarize }): JSX.Element {
   const service = useService();
-  const answer = useAnswer(address, (_, options) => summarize(address, service, options));
+  const answer = useAnswer(address, (_, options) => inTurn(() => summarize(address, service, options)));
   return <Answered answer={answer}>{(summary) => <Brief {...summary} to={address} />}</Answered>;
 }
 
