@@ -109,7 +109,7 @@ it('breaks down by a property or a trait, from one picker', async () => {
   await shows(() => [parameterOf(page, 'by'), parameterOf(page, 'byProperty')], ['plan', null]);
 });
 
-it("keeps a value's colour and marker when its rank changes, or the others go", async () => {
+it("keeps a value's colour and marker when its rank changes or the others go, after a reload and in another view", async () => {
   await setTraits(service, [0, 13, 26, 1], { arm: 'new' });
   await setTraits(service, [39, 14, 27, 40], { arm: 'control' });
   await setTraits(service, [2], { arm: 'new' });
@@ -134,6 +134,10 @@ it("keeps a value's colour and marker when its rank changes, or the others go", 
   expect([fresh[0], usual[0]]).toEqual(['arm: new', 'arm: control']);
   expect(await step('c1')).toEqual([usual, fresh, none]);
   expect(await step('c2')).toEqual([fresh, none]);
+  await page.reload();
+  expect(await legend()).toEqual([fresh, none]);
+  await tab(page, 'Stickiness').click();
+  expect(await legend()).toEqual([fresh, none]);
 });
 
 it('gives the files of different questions different names', async () => {

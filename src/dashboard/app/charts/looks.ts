@@ -22,27 +22,27 @@ const [OTHER, NONE] = LOOKS.slice(-2).map((look) => ({ ...look, color: 'group-re
 /** A report shows no more values than this. */
 const VALUE_LOOKS = LOOKS.slice(0, -2);
 
-/** For each trait or property, the look that each of its values has had on this page. */
-const given = new Map<string, Map<string, Look>>();
+/** Where the tab keeps, for a trait or property, the look that each of its values has had. So a reload changes none. */
+const itemOf = (name: string): string => `rollcall.looks.${name}`;
 
 /**
  * The looks of a breakdown's groups. A value keeps its look whatever its rank, and gives it up only if it meets
  * an earlier value that has the same.
  */
 export function looksOf(name: string, groups: { kind?: string; value: string | null }[]): Look[] {
-  const looks = given.get(name) ?? new Map<string, Look>();
-  given.set(name, looks);
+  const places = new Map(JSON.parse(sessionStorage.getItem(itemOf(name)) ?? '[]') as [string, number][]);
   const shown = groups.flatMap(({ value }) => value ?? []).toSorted();
-  const values = [...new Set([...looks.keys(), ...shown])].filter((value) => shown.includes(value));
-  const lookOf = (value: string): Look | undefined => looks.get(value);
+  const values = [...new Set([...places.keys(), ...shown])].filter((value) => shown.includes(value));
+  const placeOf = (value: string): number | undefined => places.get(value);
+  const free = (used: unknown[]): number | undefined =>
+    [...VALUE_LOOKS.keys()].find((place) => !used.includes(place));
 
   for (const [index, value] of values.entries()) {
-    if (looks.has(value) && !values.slice(0, index).map(lookOf).includes(lookOf(value))) continue;
-    const [everUsed, onScreen] = [[...looks.values()], values.map(lookOf)];
-    const free = (used: unknown[]): Look | undefined => VALUE_LOOKS.find((look) => !used.includes(look));
-    looks.set(value, free(everUsed) ?? free(onScreen) ?? VALUE_LOOKS[index % VALUE_LOOKS.length]!);
+    if (places.has(value) && !values.slice(0, index).map(placeOf).includes(placeOf(value))) continue;
+    places.set(value, free([...places.values()]) ?? free(values.map(placeOf)) ?? index % VALUE_LOOKS.length);
   }
+  if (shown.length > 0) sessionStorage.setItem(itemOf(name), JSON.stringify([...places]));
   return groups.map(
-    ({ kind, value }) => (value === null ? (kind === 'none' ? NONE : OTHER) : lookOf(value))!,
+    ({ kind, value }) => (value === null ? (kind === 'none' ? NONE : OTHER) : VALUE_LOOKS[placeOf(value)!])!,
   );
 }
