@@ -100,4 +100,7 @@ it('passes the focus on from a value, a bound, a step and a condition that are r
     await button(page, removed).first().press('Enter');
     await shows(() => focused(page), next);
   }
+
+  for (let steps = 2; steps < 10; steps++) await button(page, 'Add step').press('Enter');
+  await shows(() => focused(page), 'Within');
 });

@@ -1,6 +1,5 @@
 import type { ComponentChildren, JSX } from 'preact';
-import { useLayoutEffect, useRef } from 'preact/hooks';
-import { passFocusOn } from './focus';
+import { usePassingFocus } from './focus';
 import type { Objection } from './objections';
 
 export interface ControlProps<Value> {
@@ -64,14 +63,9 @@ interface RemoveProps {
  * double click is ignored: by then, the next item's button is under the pointer.
  */
 export function RemoveButton({ label, onRemove, children }: RemoveProps): JSX.Element {
-  const button = useRef<HTMLButtonElement>(null);
-  useLayoutEffect(() => {
-    const element = button.current!;
-    return () => passFocusOn(element);
-  }, []);
   return (
     <button
-      ref={button}
+      ref={usePassingFocus()}
       type="button"
       class={children ? 'danger' : 'quiet'}
       aria-label={label}

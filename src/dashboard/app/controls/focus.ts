@@ -1,7 +1,13 @@
+import type { RefCallback } from 'preact';
+import { useCallback } from 'preact/hooks';
+
 const CONTROLS = 'a[href], button, input, select, summary';
 
-/** For a control that is about to be removed. If it has the focus, the nearest one that stays then gets it. */
-export function passFocusOn(control: HTMLElement): void {
+/** The `ref` of a control that may be removed while it has the focus. The nearest one that stays then gets it. */
+export const usePassingFocus = (): RefCallback<HTMLElement> =>
+  useCallback((control) => () => passFocusOn(control!), []);
+
+function passFocusOn(control: HTMLElement): void {
   if (control !== document.activeElement) return;
   const heirs = neighboursOf(control);
   // The page scrolls after the keyboard, and not away from under the pointer.

@@ -2,6 +2,7 @@ import type { JSX } from 'preact';
 import { type Service, usualEvent, useService } from '../service/service-context';
 import { RemoveButton, Select } from './choices';
 import { CountField } from './fields';
+import { usePassingFocus } from './focus';
 import { LIMITS, type Objection } from './objections';
 import { EventPicker } from './picker';
 
@@ -36,7 +37,7 @@ export function firstSteps(service: Service, first = usualEvent(service)): strin
 /** A funnel's steps and its window, as part of a sentence. */
 export function StepsEditor(props: Props): JSX.Element {
   const { steps, within, attempts, objection, onSteps, onWithin, onAttempts } = props;
-  const service = useService();
+  const [service, addButton] = [useService(), usePassingFocus()];
   return (
     <>
       {steps.map((event, index) => (
@@ -57,7 +58,7 @@ export function StepsEditor(props: Props): JSX.Element {
         </span>
       ))}
       {steps.length < LIMITS.steps && (
-        <button class="add" onClick={() => onSteps(withNextStep(service, steps))}>
+        <button ref={addButton} class="add" onClick={() => onSteps(withNextStep(service, steps))}>
           Add step
         </button>
       )}
