@@ -47,7 +47,7 @@ export function RangePicker({ range, presets, rules, defaultFrom, objection, onC
   const { today, earliest } = rules;
   // A range that is being edited keeps its fields, even where it equals a preset.
   const [edited, setEdited] = useState<string>();
-  const offered = presets.filter((preset) => !rangeObjection({ from: defaultFrom, ...preset }, rules));
+  const offered = presets.filter(({ from = defaultFrom, to }) => !rangeObjection({ from, to }, rules));
   const identity = identityOf(range);
   const chosen = offered.find((preset) => identityOf(preset) === identity && identity !== edited);
 
@@ -56,6 +56,7 @@ export function RangePicker({ range, presets, rules, defaultFrom, objection, onC
   const ends = { from: range.from ?? usual.from, to };
   const kind = kindOfRange(ends);
   const kinds = [...new Set([...OFFERED_KINDS, kind])];
+  const texts = [...offered.map(({ text }) => text), ...kinds.map((one) => KINDS[one])];
 
   function edit(changed: Span): void {
     setEdited(identityOf(changed));
@@ -63,15 +64,9 @@ export function RangePicker({ range, presets, rules, defaultFrom, objection, onC
   }
 
   function choose(text: string): void {
-    const preset = offered.find((one) => one.text === text);
-    if (!preset)
-      return edit(
-        rangeOfKind(
-          kinds.find((one) => KINDS[one] === text)!,
-          ends,
-          today,
-        ),
-      );
+    const chosenKind = kinds.find((one) => KINDS[one] === text);
+    if (chosenKind) return edit(rangeOfKind(chosenKind, ends, today));
+    const preset = offered.find((one) => one.text === text)!;
     setEdited(undefined);
     onChange({ from: preset.from, to: preset.to });
   }
@@ -89,10 +84,7 @@ export function RangePicker({ range, presets, rules, defaultFrom, objection, onC
       <Select
         label="Range"
         value={chosen?.text ?? KINDS[kind]}
-        options={[...offered.map(({ text }) => text), ...kinds.map((one) => KINDS[one])].map((text) => [
-          text,
-          text,
-        ])}
+        options={texts.map((text) => [text, text])}
         onChange={choose}
       />
       {!chosen && (

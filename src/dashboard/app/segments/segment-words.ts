@@ -1,7 +1,7 @@
 import type { Segment } from '../../../client';
 import { type Range, readRange } from '../text/days';
 import { counted, formatSpan } from '../text/format';
-import { nameOfRange } from '../text/ranges';
+import { nameOfDay, nameOfRange } from '../text/ranges';
 import { named } from '../text/wording';
 import {
   type AfterLeaf,
@@ -67,7 +67,7 @@ function afterWords(leaf: AfterLeaf, context: Context): string {
   const [least, most = 0] = delayOf(leaf);
   const unit = period === 'day' ? period : `calendar ${period}`;
   const delay = `${least === most ? '' : `${least} to `}${counted(most, unit)}`;
-  const end = until === undefined ? '' : `, up to ${readRange({ to: until }, context.today).to}`;
+  const end = until === undefined ? '' : `, up to ${nameOfDay(until, context.today)}`;
   return `${named(did)} ${delay} after they ${leafWords(after, false, context)}${end}`;
 }
 

@@ -22,17 +22,20 @@ export function rangeOfKind(kind: RangeKind, range: Range, today: string): Span 
   };
 }
 
-/** A range in words that stay true as the days pass, such as "7 days to yesterday". */
+/** One end of a range in words that stay true as the days pass, such as "3 days ago". */
+export function nameOfDay(day: string | undefined, today: string, end: keyof Span = 'to'): string {
+  const ago = daysAgoOf(day);
+  if (ago === undefined) return formatDay(readRange({ [end]: day }, today)[end]);
+  return ago < 2 ? daysAgo(ago) : `${counted(ago, 'day')} ago`;
+}
+
+/** The same for a whole range, such as "7 days to yesterday". */
 export function nameOfRange(range: Range, today: string): string {
   const [first, last, span] = [daysAgoOf(range.from), daysAgoOf(range.to), readRange(range, today)];
-  const nameOf = (ago: number | undefined, day: string): string => {
-    if (ago === undefined) return formatDay(day);
-    return ago < 2 ? daysAgo(ago) : `${counted(ago, 'day')} ago`;
-  };
   if (first === undefined && last === undefined) return formatSpan(span);
-  if (first === last) return nameOf(last, span.to);
+  if (first === last) return nameOfDay(range.to, today);
   if (first === undefined || last === undefined || last > 1) {
-    return `${nameOf(first, span.from)} to ${nameOf(last, span.to)}`;
+    return `${nameOfDay(range.from, today, 'from')} to ${nameOfDay(range.to, today)}`;
   }
   const days = counted(lengthOf(span), 'day');
   return last === 0 ? `last ${days}` : `${days} to yesterday`;

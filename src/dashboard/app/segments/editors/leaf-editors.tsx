@@ -8,7 +8,7 @@ import { LAST_DAYS, type Preset, RangePicker } from '../../controls/range-picker
 import { StepsEditor } from '../../controls/steps.editor';
 import { useService } from '../../service/service-context';
 import { daysAgo, daysAgoOf, startOfLast } from '../../text/days';
-import { nameOfRange } from '../../text/ranges';
+import { nameOfDay } from '../../text/ranges';
 import { rangeRulesOf } from '../segment-objections';
 import {
   type AfterLeaf,
@@ -117,7 +117,7 @@ export function AfterEditor({ leaf, objection, onChange }: LeafProps<AfterLeaf>)
       <LeafRange leaf={after} objection={objection} onChange={changeEntry} />
       {until !== undefined && (
         <span class="chip">
-          up to {nameOfRange({ from: until, to: until }, today)}
+          up to {nameOfDay(until, today)}
           <RemoveButton
             label="Remove the last day"
             onRemove={() => onChange({ ...leaf, until: undefined })}
