@@ -37,7 +37,7 @@ export class PinController {
   @Patch(':id')
   @Endpoint({
     role: 'admin',
-    summary: 'Rename or move a pin',
+    summary: 'Rename, move or change a pin',
     description: 'What is left out stays as it is. Answers 409 if the name is taken.',
     reply: Pin,
   })

@@ -44,6 +44,9 @@ export class PinChange {
   @Input(NAME, { description: 'Its new title, which no other pin may have.' })
   name?: string;
 
+  @Input(QUERY, { description: QUERY_MEANING })
+  query?: string;
+
   @Input(POSITION, { description: 'Its new place on the board, from 0. Past the end means last.' })
   position?: number;
 }

@@ -29,12 +29,13 @@ export class PinService {
   }
 
   @Operation(PinPath, PinChange)
-  updatePin({ id, name, position }: PinPath & PinChange): Promise<Pin> {
+  updatePin({ id, name, query, position }: PinPath & PinChange): Promise<Pin> {
     return this.pins.change(({ pins }) => {
       const place = pins.findIndex((pin) => pin.id === id);
       if (place < 0) throw new NotFoundError(`There is no pin ${quoted(id)}; it may have been removed`);
       const [pin] = pins.splice(place, 1) as [Pin];
       pin.name = name ?? pin.name;
+      pin.query = query ?? pin.query;
       checkNameIsFree(pin.name, pins);
       pins.splice(position ?? place, 0, pin);
       return pin;

@@ -116,10 +116,13 @@ it('says why a rollup of the API is empty or stands still, and leads to the reme
   await save(service, 'week', { segment: { from: '-6d', match: 'all' }, rollup: true });
   await save(service, 'nested', { segment: { saved: 'week' }, rollup: true });
   await save(service, 'dated', { segment: { from: '2020-05-14', to: '2020-05-19' }, rollup: true });
+  const until = { after: { from: '-9d', to: '-2d' }, days: [1, 7], until: '2020-05-19' };
+  await save(service, 'until', { segment: until, rollup: true });
   await passMidnight(service);
   const page = await open(service.url);
   expect(await card(page, 'week').innerText()).toMatch(/\b0\n.*It includes today/s);
   expect(await card(page, 'dated').innerText()).toContain('It has fixed dates');
+  expect(await card(page, 'until').innerText()).toMatch(/up to May 19, 2020.*It has fixed dates/s);
 
   await card(page, 'nested').getByText('It uses “week”, and that includes today').click();
   await button(page, 'Use a copy that ends yesterday').click();
@@ -131,7 +134,7 @@ it('says why a rollup of the API is empty or stands still, and leads to the reme
   await shows(() => page.getByText('includes today').count(), 0);
 
   await page.getByRole('listitem', { name: 'dated' }).getByRole('link', { name: 'Edit' }).click();
-  await shows(() => page.getByText('It has fixed dates').count(), 2);
+  await shows(() => page.getByText('It has fixed dates').count(), 3);
   await tab(page, 'Overview').click();
   for (const name of ['week', 'nested']) expect(await countsOf(page, name)).toEqual([60, 60, 60]);
 });
@@ -164,4 +167,14 @@ it('keeps both ends moving when one is edited, and turns a range from one kind i
     await control(page, 'Range').selectOption(shown[0]);
     await shows(() => shownRange(page), shown);
   }
+
+  await page.goto(addressOf(service, { view: 'lifecycle', period: 'month' }));
+  await shows(() => shownRange(page), ['Last 12 months']);
+  await button(page, 'Week').click();
+  await shows(() => shownRange(page), ['Last 12 weeks']);
+  await control(page, 'Range').selectOption('Moving range');
+  await control(page, 'To').fill('1');
+  await shows(() => [parameterOf(page, 'from'), parameterOf(page, 'to')], ['-80d', 'yesterday']);
+  await control(page, 'Range').selectOption('Last 12 weeks');
+  await shows(() => [parameterOf(page, 'from'), parameterOf(page, 'to')], [null, null]);
 });

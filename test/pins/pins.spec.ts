@@ -34,7 +34,7 @@ describe('the board', () => {
     expect(await pinsOf(other)).toEqual(created);
   });
 
-  it('renames, moves and removes pins through the client', async () => {
+  it('renames, moves, changes and removes pins through the client', async () => {
     const service = await fixture.start();
     const client = createClient({ baseUrl: service.url });
     const [a, b, c] = await pin(service, 'a', 'b', 'c');
@@ -49,6 +49,11 @@ describe('the board', () => {
     expect(await namesOf(service)).toEqual(['c', 'B', 'A']);
     await client.deletePin({ id: b.id });
     expect(await client.listPins()).toEqual({ pins: [c, { ...a, name: 'A' }] });
+    await client.updatePin({ id: c.id, query: '' });
+    expect(await pinsOf(service)).toEqual([
+      { ...c, query: '' },
+      { ...a, name: 'A' },
+    ]);
   });
 
   it('refuses a name that is taken, and changes nothing', async () => {

@@ -2,7 +2,7 @@ import type { Segment } from '../../../client';
 import type { Service } from '../service/service-context';
 import { daysAgo, daysAgoOf, moves, type Range } from '../text/days';
 import { kindOfRange } from '../text/ranges';
-import { type Leaf, leavesOf, mapLeaves, nodeOf } from './segment-tree';
+import { type Leaf, leavesIn, mapLeaves } from './segment-tree';
 
 /** Why a segment that is rolled up nightly may not hold the users that one expects. */
 export interface Caveat {
@@ -10,8 +10,6 @@ export interface Caveat {
   cause: 'today' | 'uses' | 'else';
   text: string;
 }
-
-const leavesIn = (segment: Segment): Leaf[] => leavesOf(nodeOf(segment));
 
 function rangeOf(leaf: Leaf): Range | undefined {
   if ('after' in leaf) return leaf.after;
@@ -65,6 +63,9 @@ export const withCopiesEndingYesterday = (segment: Segment, service: Service): S
     mapLeaves(segment, (leaf) => (usesToday(leaf, service) ? writtenOut(leaf, service) : leaf)),
   );
 
+/** A day that is no end of its range. */
+const hasFixedDay = (leaf: Leaf): boolean => 'hour' in leaf || ('after' in leaf && !moves(leaf.until));
+
 export function caveatsOf(segment: Segment, service: Service): Caveat[] {
   const [own, all] = [leavesIn(segment), leavesIn(writtenOut(segment, service))];
   const used = own.filter((leaf) => 'saved' in leaf).find((leaf) => usesToday(leaf, service));
@@ -74,7 +75,7 @@ export function caveatsOf(segment: Segment, service: Service): Caveat[] {
     [own.some(countsOnToday), 'today', `It ${today}`],
     [used !== undefined, 'uses', `It uses “${used?.saved}”, and that ${today}`],
     [
-      kinds.includes('fixed') || all.some((leaf) => 'hour' in leaf),
+      kinds.includes('fixed') || all.some(hasFixedDay),
       'else',
       'It has fixed dates, which stay the same every night.',
     ],

@@ -3,7 +3,7 @@ import type { Service } from '../service/service-context';
 import { earliestOf, latestOf, type Range, readRange, shift, type Span } from '../text/days';
 import { type Division, startOf } from '../text/periods';
 import { ANY_EVENT } from '../text/wording';
-import { DEFAULT_FUNNEL_DAYS, delayOf, type Leaf, leavesOf, nodeOf } from './segment-tree';
+import { DEFAULT_FUNNEL_DAYS, delayOf, type Leaf, leavesIn } from './segment-tree';
 
 /** The events and the days that decide who is in a segment. */
 export interface Reach extends Span {
@@ -12,7 +12,7 @@ export interface Reach extends Span {
 
 /** One that only asks about traits, minutes or hours reaches no event and no day. */
 export function reachOf(segment: Segment, service: Service): Reach | undefined {
-  const reaches = leavesOf(nodeOf(segment)).flatMap((leaf) => reachOfLeaf(leaf, service) ?? []);
+  const reaches = leavesIn(segment).flatMap((leaf) => reachOfLeaf(leaf, service) ?? []);
   if (reaches.length === 0) return undefined;
   return {
     events: [...new Set(reaches.flatMap(({ events }) => events))],

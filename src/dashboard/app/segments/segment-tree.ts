@@ -97,8 +97,9 @@ export function segmentOf(node: Node): Segment {
 export const groupOf = (node: Node): Group =>
   'parts' in node ? node : { isNegated: false, operator: 'and', parts: [node] };
 
-export const leavesOf = (node: Node): Leaf[] =>
-  'parts' in node ? node.parts.flatMap(leavesOf) : [node.leaf];
+const leavesOf = (node: Node): Leaf[] => ('parts' in node ? node.parts.flatMap(leavesOf) : [node.leaf]);
+
+export const leavesIn = (segment: Segment): Leaf[] => leavesOf(nodeOf(segment));
 
 export function mapLeaves(segment: Segment, change: (leaf: Leaf) => Segment): Segment {
   if ('not' in segment) return { not: mapLeaves(segment.not, change) };

@@ -1,5 +1,6 @@
 import { ApiError, type Segment } from '../../../../client';
-import { leavesOf, mapLeaves, nodeOf } from '../../segments/segment-tree';
+import { readAddress } from '../../address/parameters';
+import { leavesIn, mapLeaves } from '../../segments/segment-tree';
 import { define } from '../../segments/segment-words';
 import { api } from '../../service/api';
 import { explain } from '../../service/failure';
@@ -22,11 +23,14 @@ const find = ({ all }: Plan, name?: string): SavedSegment | undefined => all.fin
 const renamedIn = (plan: Plan): SavedSegment | undefined =>
   plan.opened === plan.fields.name ? undefined : find(plan, plan.opened);
 
-function referrersIn({ all, opened, fields }: Plan): SavedSegment[] {
-  const refers = (segment: Segment): boolean =>
-    leavesOf(nodeOf(segment)).some((leaf) => 'saved' in leaf && leaf.saved === opened);
-  return all.filter(({ name, segment }) => name !== fields.name && refers(segment));
-}
+const refersTo = (name: string | undefined, segment: Segment): boolean =>
+  leavesIn(segment).some((leaf) => 'saved' in leaf && leaf.saved === name);
+
+const referrersIn = ({ all, opened, fields }: Plan): SavedSegment[] =>
+  all.filter(({ name, segment }) => name !== fields.name && refersTo(opened, segment));
+
+const withNewName = ({ opened, fields }: Plan, segment: Segment): Segment =>
+  mapLeaves(segment, (leaf) => ('saved' in leaf && leaf.saved === opened ? { saved: fields.name } : leaf));
 
 /** What to ask before a plan is carried out, and the word that agrees to it. Most plans need no question. */
 export function questionOn(plan: Plan, service: Service): { text: string; verb: string } | undefined {
@@ -43,7 +47,7 @@ export function questionOn(plan: Plan, service: Service): { text: string; verb: 
     opened === fields.name && !before && `“${opened}” has been deleted or renamed.`,
     renamed?.rollup && `The key ${renamed.rollup.key} will be deleted.`,
     referrers.length > 0 && `${referrers.join(', ')} will use the new name.`,
-    renamed && `Links, pins and programs that name “${renamed.name}” will no longer find it.`,
+    renamed && `Pins will follow, but links and programs that name “${renamed.name}” will no longer find it.`,
   ]
     .filter(Boolean)
     .join(' ');
@@ -66,24 +70,14 @@ export function store(plan: Plan): Promise<SavedSegment> {
 
 /**
  * Finishes a rename, once the new name is stored. The old one goes last, so a failure loses nothing and breaks
- * no other segment. Gives what is left to do after one.
+ * no segment or pin. Gives what is left to do after one.
  */
 export async function dropOldName(plan: Plan): Promise<string | undefined> {
   const [old, { name: newName }] = [renamedIn(plan), plan.fields];
   if (!old) return undefined;
   try {
-    for (const { name, segment, description, rollup, version } of referrersIn(plan)) {
-      const changed = mapLeaves(segment, (leaf) =>
-        'saved' in leaf && leaf.saved === old.name ? { saved: newName } : leaf,
-      );
-      await api.saveSegment({
-        name,
-        segment: changed,
-        description,
-        rollup: rollup !== null,
-        ifVersion: version,
-      });
-    }
+    await renameInSegments(plan);
+    await renameInPins(plan);
     await api.deleteSavedSegment({ name: old.name, ifVersion: old.version });
     return undefined;
   } catch (error) {
@@ -91,5 +85,22 @@ export async function dropOldName(plan: Plan): Promise<string | undefined> {
       ? 'Somebody changed it, or a segment that uses it, meanwhile.'
       : explain(error).message;
     return `It is saved as “${newName}”, but “${old.name}” is still there too. ${cause} You can delete it in the list below.`;
+  }
+}
+
+async function renameInSegments(plan: Plan): Promise<void> {
+  for (const { name, segment, description, rollup, version } of referrersIn(plan)) {
+    const changes = { segment: withNewName(plan, segment), ifVersion: version };
+    await api.saveSegment({ name, description, rollup: rollup !== null, ...changes });
+  }
+}
+
+async function renameInPins(plan: Plan): Promise<void> {
+  for (const { id, query } of (await api.listPins()).pins) {
+    const { filter } = readAddress(query).address;
+    if (!filter || !refersTo(plan.opened, filter)) continue;
+    const parameters = new URLSearchParams(query);
+    parameters.set('filter', JSON.stringify(withNewName(plan, filter)));
+    await api.updatePin({ id, query: parameters.toString() });
   }
 }
