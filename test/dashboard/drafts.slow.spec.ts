@@ -1,5 +1,6 @@
 import { useBrowser } from '../support/browser';
 import { addressOf, alertOf, button, control, enterKey, parameterOf, shows } from '../support/dashboard';
+import { focused } from '../support/pickers';
 import { useRedis } from '../support/service';
 import { save } from '../support/traits';
 import { recordWorkedExample } from '../support/worked-example';
@@ -78,7 +79,36 @@ it('keeps what is typed through a user and Back, and through a slow save', async
   expect(await service.listSegment({ saved: 'slow' })).toEqual([3, 23]);
 });
 
-it('renames a segment with its key and its uses, and says so if the old name is left', async () => {
+it('gives the name of a discarded draft to no other, and saves no later draft as the one that was slow', async () => {
+  const page = await visit({ saved: 'regulars' });
+  await control(page, 'Name').fill('discarded');
+  await page.getByRole('link', { name: 'Show what is saved' }).press('Enter');
+  await shows(() => focused(page), 'Save');
+  await page.goto(
+    addressOf(service, { view: 'segments', saved: 'regulars', segment: { ...REGULARS, minDays: 4 } }),
+  );
+  await shows(() => formOf(page), ['regulars', 'Twice a week', '4']);
+  await save(service, 'regulars', { segment: REGULARS, description: 'Theirs' });
+  await button(page, 'Refresh').click();
+  await says(page, 'It has been changed since you opened it.');
+
+  await page.goto(addressOf(service, { view: 'segments', segment: REGULARS }));
+  await control(page, 'Name').fill('slow');
+  const goOn = await pressAndHoldSave(page);
+  await page.getByRole('link', { name: 'New segment' }).click();
+  await control(page, 'Name').fill('next');
+  await goOn();
+  await page.getByRole('listitem', { name: 'slow' }).waitFor();
+  expect([parameterOf(page, 'saved'), await button(page, 'Rename').count()]).toEqual([null, 0]);
+
+  await page.goto(addressOf(service, { view: 'segments', segment: { ...REGULARS, minDays: 5 } }));
+  await shows(() => formOf(page), ['', '', '5']);
+});
+
+it('renames a segment with its key, its uses and its pins, and says so if the old name is left', async () => {
+  const pinOf = (saved) =>
+    `view=stickiness&${new URLSearchParams({ filter: JSON.stringify({ not: { saved } }) })}&from=-6d`;
+  for (const name of ['regulars', 'others']) await service.post('/v1/pins', { name, query: pinOf(name) });
   await save(service, 'others', { segment: { not: { saved: 'regulars' } }, description: 'The rest' });
   const page = await visit({ saved: 'regulars' }, { expectedFailure: /ERR_CONNECTION_RESET/ });
   await control(page, 'Name').fill('loyal');
@@ -94,6 +124,10 @@ it('renames a segment with its key and its uses, and says so if the old name is 
     segment: { not: { saved: 'loyal' } },
     description: 'The rest',
   });
+  expect((await service.ask('/v1/pins')).pins).toMatchObject([
+    { id: '1', name: 'regulars', query: pinOf('loyal') },
+    { id: '2', name: 'others', query: pinOf('others') },
+  ]);
   const bitcount = (name) => fixture.redis.client.bitcount(`rollcall:rollup:${name}`);
   expect([await bitcount('regulars'), await bitcount('loyal')]).toEqual([0, 3]);
 
@@ -120,7 +154,7 @@ it('says that a link leads to a deleted segment, and shows no other in its place
   expect(await names()).toEqual(['gone', 'regulars']);
 });
 
-it("tells the key's own role beside Save", async () => {
+it("tells the key's own role beside Save, and keeps the draft while the key is changed", async () => {
   const keys = { READ_KEYS: 'reader-key-0123456789', ADMIN_KEYS: 'admin-key-0123456789' };
   const page = await open(addressOf(await fixture.start(keys), { view: 'segments' }), {
     expectedFailure: /status of 401/,
@@ -129,7 +163,8 @@ it("tells the key's own role beside Save", async () => {
   await enterKey(page, keys.READ_KEYS);
   expect(await note()).toBe('Yours is a read key, and saving needs an admin key.');
 
+  await control(page, 'Name').fill('mine');
   await button(page, 'Forget key').click();
   await enterKey(page, keys.ADMIN_KEYS);
-  expect(await note()).toBe('');
+  expect([await note(), await control(page, 'Name').inputValue()]).toEqual(['', 'mine']);
 });

@@ -1,4 +1,4 @@
-import { useLayoutEffect, useRef, useState } from 'preact/hooks';
+import { useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks';
 import type { Segment } from '../../../../client';
 import { amend, navigate, useAddress } from '../../address/address';
 import { allOf, nodeOf, segmentOf } from '../../segments/segment-tree';
@@ -34,21 +34,36 @@ export const fieldsOf = (saved?: SavedSegment): Fields => ({
   version: saved?.version,
 });
 
+/** Equal for two segments that only the builder's own spelling sets apart. */
+const textOf = (segment: Segment): string => JSON.stringify(allOf(segmentOf(nodeOf(segment))));
+
 /** Equal for two drafts that would save the same. */
 export const spelled = (segment: Segment, { name, description, rollup }: Fields): string =>
-  JSON.stringify([allOf(segmentOf(nodeOf(segment))), name.trim(), description, rollup]);
+  JSON.stringify([textOf(segment), name.trim(), description, rollup]);
+
+/** A draft in the tab's storage. */
+interface Stored {
+  fields: Fields;
+  /** Those that it has been through. Any other segment, as from a link or from Refine, is another draft. */
+  segments: string[];
+}
+
+/** More than Back can reach. */
+const MAX_STORED_SEGMENTS = 200;
 
 const itemOf = (opened = ''): string => `rollcall.draft.${opened}`;
 
-const storedFields = (opened?: string): Fields | null =>
-  JSON.parse(sessionStorage.getItem(itemOf(opened)) ?? 'null') as Fields | null;
+function storedDraft(opened: string | undefined, segment: Segment | undefined): Stored | undefined {
+  const stored = JSON.parse(sessionStorage.getItem(itemOf(opened)) ?? 'null') as Stored | null;
+  return segment && stored?.segments.includes(textOf(segment)) ? stored : undefined;
+}
 
-const storeFields = (opened: string | undefined, fields: Fields): void =>
-  sessionStorage.setItem(itemOf(opened), JSON.stringify(fields));
+const storeDraft = (opened: string | undefined, stored: Stored): void =>
+  sessionStorage.setItem(itemOf(opened), JSON.stringify(stored));
 
 /**
  * The first edit of anything puts the segment in the address and the fields in the tab's storage, so that
- * both outlast another view and a reload. Until then, the draft follows what is saved.
+ * both outlast another view, a reload and a change of key. Until then, the draft follows what is saved.
  */
 export function useDraft(fresh: Segment): Draft {
   const [{ segment: edited, saved: opened }, { savedSegments }] = [useAddress(), useService()];
@@ -57,23 +72,34 @@ export function useDraft(fresh: Segment): Draft {
   const known = lastSave?.list === savedSegments ? [lastSave.receipt, ...savedSegments] : savedSegments;
   const saved = known.find(({ name }) => name === opened);
   const segment = edited ?? saved?.segment ?? fresh;
-  const fields = (edited && storedFields(opened)) ?? { ...fieldsOf(saved), name: opened ?? '' };
+  const stored = storedDraft(opened, edited);
+  // An edit that came by a link is not stored, and must still know which version it began with.
+  const savedAtFirst = useMemo(() => saved, [opened, edited === undefined]);
+  const fields = stored?.fields ?? { ...fieldsOf(edited ? savedAtFirst : saved), name: opened ?? '' };
 
-  const shown = useRef<{ opened?: string; savedSegments: SavedSegment[] }>();
+  function keep(changed: Segment, changes?: Partial<Fields>): void {
+    const earlier = (stored?.segments ?? [textOf(segment)]).filter((text) => text !== textOf(changed));
+    const segments = [...earlier, textOf(changed)].slice(-MAX_STORED_SEGMENTS);
+    storeDraft(opened, { fields: { ...fields, ...changes }, segments });
+  }
+
+  const shown = useRef<{ opened?: string; edited?: Segment; savedSegments: SavedSegment[] }>();
   useLayoutEffect(() => {
-    // An edited segment may also come by a link.
-    if (edited && !storedFields(opened)) storeFields(opened, fields);
-    shown.current = { opened, savedSegments };
+    shown.current = { opened, edited, savedSegments };
     return () => (shown.current = undefined);
   });
 
   function adopt(receipt: SavedSegment): void {
-    const { name, version } = receipt;
-    const isStillShown = shown.current && shown.current.opened === opened;
-    if (isStillShown || name === opened) storeFields(name, { ...(storedFields(opened) ?? fields), version });
+    const [{ name, version }, now] = [receipt, shown.current];
+    const latest = storedDraft(opened, receipt.segment);
+    // Another draft has taken its place.
+    if (!latest) return;
+    const isStillShown = now && now.opened === opened && storedDraft(opened, now.edited);
+    if (isStillShown || name === opened)
+      storeDraft(name, { ...latest, fields: { ...latest.fields, version } });
     if (!isStillShown) return;
     if (name !== opened) sessionStorage.removeItem(itemOf(opened));
-    setLastSave({ receipt, list: shown.current!.savedSegments });
+    setLastSave({ receipt, list: now.savedSegments });
     amend({ saved: name });
   }
 
@@ -84,13 +110,13 @@ export function useDraft(fresh: Segment): Draft {
     saved,
     adopt,
     edit(changed, changes) {
-      storeFields(opened, { ...fields, ...changes });
+      keep(changed, changes);
       navigate({ segment: changed });
       // An address that stays the same would not be drawn again.
       amend({});
     },
     fill(changes) {
-      storeFields(opened, { ...fields, ...changes });
+      keep(segment, changes);
       amend({ segment });
     },
   };

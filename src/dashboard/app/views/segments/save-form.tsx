@@ -31,8 +31,9 @@ export function SaveForm({ draft, save }: Props): JSX.Element {
   }
 
   /** The button that is pressed goes away, so Save takes the focus. */
+  const focusSave = (): void => submitButton.current!.focus();
   const thenFocus = (act: () => void) => (): void => {
-    submitButton.current!.focus();
+    focusSave();
     act();
   };
 
@@ -76,7 +77,7 @@ export function SaveForm({ draft, save }: Props): JSX.Element {
           Save as a copy
         </button>
       )}
-      <Status draft={draft} save={save} />
+      <Status draft={draft} save={save} onLeave={focusSave} />
       {fields.rollup && (
         <p class="note nightly">
           Its key is built at midnight, so its moving ranges end yesterday.
@@ -122,7 +123,11 @@ function NightlyBox({ draft: { segment, fields, edit } }: { draft: Draft }): JSX
   );
 }
 
-function Status({ draft: { segment, fields, saved }, save }: Props): JSX.Element {
+function Status({
+  draft: { segment, fields, saved },
+  save,
+  onLeave,
+}: Props & { onLeave: () => void }): JSX.Element {
   const { role } = useService();
   const isChanged = saved && spelled(saved.segment, fieldsOf(saved)) !== spelled(segment, fields);
 
@@ -142,7 +147,7 @@ function Status({ draft: { segment, fields, saved }, save }: Props): JSX.Element
         {words()}
       </span>
       {isChanged && !save.isBusy && (
-        <Link class="button quiet" to={{ segment: undefined }}>
+        <Link class="button quiet" to={{ segment: undefined }} onClickCapture={onLeave}>
           Show what is saved
         </Link>
       )}
