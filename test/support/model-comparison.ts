@@ -217,6 +217,30 @@ async function compareGroups(service, model, question) {
   expect(rows).toEqual(groups.map(({ value, count }) => ({ value, count: String(count) })));
 }
 
+const holding =
+  (search = '') =>
+  ({ value }) =>
+    value.toLowerCase().includes(search.toLowerCase());
+
+async function compareGroupsBeside(service, model, question) {
+  const { segment, compare, by, search } = question;
+  const path = '/v1/segments/groups';
+  const groups = model.comparedGroups(segment, compare, by).filter(holding(search));
+  const pages = await pagesOf((cursor) => service.post(path, { ...question, cursor }));
+  expectPages(question, pages, 'groups', groups);
+  const [total, ...comparedTotals] = [segment, ...compare].map((one) => model.groups(one, by).length);
+  for (const page of pages) {
+    expect(unwarned(page, model, segment, ...compare, { trait: by })).toMatchObject({
+      total,
+      comparedTotals,
+    });
+  }
+  const rows = await rowsOf(service, path, { segment, compare, by, search });
+  expect(rows.map(Object.values)).toEqual(
+    groups.map(({ value, count, compared }) => [value, count, ...compared].map(String)),
+  );
+}
+
 async function compareUnits(service, model, question) {
   const { segment, unit } = question;
   const path = '/v1/segments/units';
@@ -233,12 +257,15 @@ async function compareUnits(service, model, question) {
 }
 
 async function compareValues(service, model, name, query) {
-  const isFound = ({ value }) => value.toLowerCase().includes(query.search?.toLowerCase() ?? '');
   const pages = await pagesOf((cursor) => service.get(`/v1/traits/${name}`, { ...query, cursor }));
-  expectPages(query, pages, 'values', model.countsOf(name).filter(isFound));
+  expectPages(query, pages, 'values', model.countsOf(name).filter(holding(query.search)));
 }
 
-async function compareAccounts(service, model, { unit, limit, search, selections, segment, reports }) {
+async function compareAccounts(
+  service,
+  model,
+  { unit, limit, search, selections, segment, reports, others },
+) {
   const lifted = model.lift(unit);
   for (const selection of selections) {
     const reply = await service.ask('/v1/active/count', { ...selection, unit });
@@ -247,6 +274,10 @@ async function compareAccounts(service, model, { unit, limit, search, selections
   }
   await compareUnits(service, model, { segment, unit, limit });
   await compareGroups(service, model, { segment, by: unit, limit });
+  // Nearly every account has a user in all history, so some have users only in that.
+  const compare = [...others, { event: '*', match: 'ever' }];
+  for (const sought of new Set([undefined, search]))
+    await compareGroupsBeside(service, model, { segment, compare, by: unit, limit, search: sought });
   await compareValues(service, model, unit === 'score' ? unit : 'account', { limit, search });
   await compareReports(service, model, reports, unit);
 }

@@ -320,6 +320,7 @@ export const accountQuestions = fc.record({
   selections: fc.tuple(selection, selection, selection),
   segment: fc.oneof(leaf, segment),
   reports,
+  others: fc.array(leaf, { minLength: 1, maxLength: 2 }),
 });
 
 export function questionsAbout(users) {

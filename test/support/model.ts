@@ -118,6 +118,15 @@ export class Model extends ModelUsers {
     return this.countsOf(by, this.segment(segment)).filter(({ count }) => count > 0);
   }
 
+  /** The groups of a segment, then the values that only the others have, each with its count in all of those. */
+  comparedGroups(segment, others, by) {
+    const theirs = others.map((other) => this.groups(other, by));
+    const countIn = (groups, value) => groups.find((group) => group.value === value)?.count ?? 0;
+    return this.countsOf(by, this.segment(segment))
+      .map(({ value, count }) => ({ value, count, compared: theirs.map((some) => countIn(some, value)) }))
+      .filter(({ count, compared }) => Math.max(count, ...compared) > 0);
+  }
+
   /** A report with `filter` is the plain report of a model that holds only those users. */
   report(name, question) {
     const { filter, by, byProperty, groups = 10, ...query } = inDays(question);
