@@ -2,7 +2,14 @@ import { open } from 'node:fs/promises';
 import { addAbortSignal, type Readable } from 'node:stream';
 import type { INestApplicationContext } from '@nestjs/common';
 import type { Settings } from '../config/settings';
-import { InputError, messageOf, RejectedRowsError, shellWord } from '../errors';
+import {
+  InputError,
+  messageOf,
+  RejectedRowsError,
+  RollcallError,
+  shellWord,
+  UnavailableError,
+} from '../errors';
 import { type ImportFormat, MEDIA_TYPES } from '../import/tables/formats';
 import type { Upload } from '../operations/upload.dto';
 import { withServices } from './lifetime';
@@ -12,6 +19,8 @@ import { withProgress } from './progress';
 /** A parameter of the route, as a message names it. One in quotes is a value from the file. */
 const PARAMETER =
   /(?<!")\b(?:(?:user|time|event)Column|propertyColumns|dateOrder|timeZone|(?<=^|set )(?:encoding|header))\b/g;
+
+const PARTLY_STORED = 'Some rows may be stored; it is safe to import the whole file again';
 
 interface ImportSource {
   /** A file, or `-` for standard input. */
@@ -39,7 +48,7 @@ export function importPath<Receipt>(
 
 /** Gives `work` the file, and shows how much of it was read. */
 async function withUpload<Result>(
-  { path, format = /\.json(\.gz)?$/i.test(path) ? 'json' : formatOf(path), stop }: ImportSource,
+  { path, format = /\.json(\.gz)?$/i.test(path) ? 'json' : formatOf(path), dryRun, stop }: ImportSource,
   work: (upload: Upload) => Promise<Result>,
 ): Promise<Result> {
   const { stream, size } = await openInput(path);
@@ -49,7 +58,9 @@ async function withUpload<Result>(
       work({ ...kind, file: bytesOf(stream, path, advance, stop) }),
     );
   } catch (error) {
-    throw error instanceof InputError ? new InputError(withFlags(error.message)) : error;
+    if (error instanceof InputError) throw new InputError(withFlags(error.message));
+    const isCutShort = !dryRun && (error instanceof UnavailableError || error === stop.reason);
+    throw isCutShort ? new RollcallError(`${messageOf(error)}. ${PARTLY_STORED}`) : error;
   } finally {
     stream.destroy();
   }

@@ -1,3 +1,4 @@
+import { runCommand } from '../support/command';
 import { upload } from '../support/import';
 import { useRedis } from '../support/service';
 
@@ -31,6 +32,17 @@ it('warns in a dry run of the file that Redis then refuses, and not of one that 
     ),
   ]);
   expect((await upload(service, daysOf(30))).status).toBe(503);
+});
+
+it('says in the command that some rows may be stored, once Redis has filled up', async () => {
+  const input = fileOf('user_id,date', 600, (row) => `${8e6 - row},-${row % 30}d`);
+  await leaveFree(10e6);
+
+  const { code, stderr } = await runCommand(['import', '-'], { REDIS_URL: fixture.redis.url }, { input });
+
+  expect(code).toBe(1);
+  expect(stderr).toMatch(/^rollcall: Redis is full;.*\. Some rows may be stored; it is safe to import/m);
+  expect(await fixture.redis.client.keys('user:view:*')).not.toEqual([]);
 });
 
 it.each([
