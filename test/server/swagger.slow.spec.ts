@@ -53,7 +53,7 @@ describe('Swagger UI', () => {
     expect(await service.list({ to: '2020-05-17' })).toEqual([3, 8, 9]);
   });
 
-  it('sends the file that its picker names, also after reopening and Reset', async () => {
+  it('sends the file that its picker names, also after reopening, a cancelled dialog and Reset', async () => {
     const operation = await expand('importFile');
     const picker = operation.getByLabel('Send a file');
     const named = () => picker.evaluate(({ files }) => files[0]?.name);
@@ -63,6 +63,8 @@ describe('Swagger UI', () => {
     await operation.locator('.opblock-summary-control').click();
     await picker.waitFor({ state: 'detached' });
     await expand('importFile');
+    await shows(named, 'one.csv');
+    await picker.setInputFiles([]);
     await shows(named, 'one.csv');
     expect(await execute(operation)).toMatchObject({ recorded: 1 });
 

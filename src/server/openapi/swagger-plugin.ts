@@ -32,16 +32,17 @@ export function fileBodiesPlugin({ fn: { getSampleSchema }, React }: SwaggerSyst
 
   const withPicker = (Body: unknown) => (props: BodyProps) => {
     if (!props.isExecute || !props.requestBody.hasIn(['content', 'text/csv'])) return element(Body, props);
-    const onChange = ({ target }: { target: { files: File[] } }): void =>
-      props.onChange(target.files[0] ?? null);
     const file = props.requestBodyValue instanceof File ? props.requestBodyValue : undefined;
     // Reset drops the file, and reopening the route makes a new picker. So it is always given what will be sent.
-    const ref = (input: { files: unknown } | null): void => {
+    const showFile = (input: { files: unknown } | null): void => {
       const shown = new DataTransfer();
       if (file) shown.items.add(file);
       if (input) input.files = shown.files;
     };
-    const picker = element('input', { type: 'file', onChange, ref });
+    // Cancelling the browser's dialog can empty the picker, which would leave nothing to send.
+    const onChange = ({ target }: { target: { files: File[] } }): void =>
+      target.files[0] ? props.onChange(target.files[0]) : showFile(target);
+    const picker = element('input', { type: 'file', onChange, ref: showFile });
     return element(
       'div',
       null,
@@ -53,7 +54,7 @@ export function fileBodiesPlugin({ fn: { getSampleSchema }, React }: SwaggerSyst
   return { fn: { getSampleSchema: sample }, wrapComponents: { RequestBody: withPicker } };
 }
 
-/** Makes Logout here and "Forget key" on the dashboard each forget the key of the other too. */
+/** Makes "Forget key" on the dashboard log out here too, and Logout forget the dashboard's key in this tab. */
 export function forgetKeyPlugin({ getSystem }: SwaggerSystem): object {
   // The dashboard removes the stored key. A page in another tab, or one that Back revives, still holds and shows it.
   const follow = (): void => {
