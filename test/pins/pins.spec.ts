@@ -1,5 +1,7 @@
 import { createClient } from '../../src/client';
 import { bodyOf, refusal } from '../support/api';
+import { TestCluster } from '../support/cluster';
+import { forThisTest, startService } from '../support/faults';
 import { useRedis } from '../support/service';
 
 const fixture = useRedis({ 'maxmemory-policy': 'noeviction' });
@@ -32,6 +34,17 @@ describe('the board', () => {
 
     expect(created).toEqual(given.map((fields) => ({ id: expect.any(String), ...fields })));
     expect(await pinsOf(other)).toEqual(created);
+  });
+
+  it('is kept on a Cluster', async () => {
+    const { settings } = await forThisTest(TestCluster.start());
+    const service = await startService({ ...settings, LAYOUT: 'sharded' });
+    const [a, b, c] = await pin(service, 'a', 'b', 'c');
+
+    bodyOf(await update(service, c.id, { position: 0 }));
+    bodyOf(await service.delete(`/v1/pins/${b.id}`));
+
+    expect(await pinsOf(service)).toEqual([c, a]);
   });
 
   it('renames, moves, changes and removes pins through the client', async () => {
