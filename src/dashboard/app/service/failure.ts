@@ -23,6 +23,7 @@ const LABELS: Labels = {
   period: 'Period',
   window: 'Window',
   filter: 'Filter',
+  where: 'Property',
   unit: 'Count',
   by: 'Break down by',
   byProperty: 'Break down by',
@@ -31,12 +32,12 @@ const LABELS: Labels = {
   steps: 'Steps',
   within: 'Within',
   attempts: 'Attempts',
-  timing: 'Days to convert',
   goal: 'Goal',
   goalFrom: 'Goal from day',
   goalTo: 'Goal to day',
   earlyDays: 'Early days',
   control: 'Control',
+  restDays: 'Rest days',
   minDays: 'Days',
   minStreak: 'Days',
   minPeriods: 'Days',
@@ -53,9 +54,27 @@ const OWN_TEXT = /"(?:[^"\\]|\\.)*"|(?<=set \w+Column=).*$/g;
 /** Stands for such text while the rest is reworded. It is a private-use character. */
 const MASK = '\uE000';
 
+/** What the page says otherwise: it has no control for the API's advice, or the reader never saw the thing named. */
+const REPHRASED: [theirs: RegExp, ours: string][] = [
+  [/^(?:segment|filter|compare\[\d\]) is (?=(?:nested )?past)/, 'The set of conditions is '],
+  [
+    /^byProperty takes the place of by;.*/,
+    'The address has two breakdowns; choose one under “Break down by”',
+  ],
+  [/^groups, from and to/, 'by, from and to'],
+  [
+    /Ask for fewer groups, or (?:shorten the|a shorter) range/,
+    'Do without the breakdown, or shorten the range',
+  ],
+  [/, or name up to [\d,]+ in events$/, ''],
+  [/with attempts=any or timing/, 'with any attempt, or for the days to convert,'],
+  [/if it is one list of objects, send it as \S+$/, 'if it is CSV, set “Format” to CSV'],
+  [/send it as application\/\S+$/, 'set “Format” to JSON'],
+];
+
 /** The API names a condition by its path, such as the `segment.and[1].` before `from`. */
 const CONDITION_PATH =
-  /\b(?:segment|filter)(?:'s saved (\uE000))?(?:\.(?:and|or|xor|not|funnel|after)\b|\[\d+\])*\.(?!(?:and|or|xor|not|funnel|after)\b)(?=\w)/g;
+  /\b(?:segment|filter|compare(?=\[))(?:\[\d\])?(?:'s saved (\uE000))?(?:\.(?:and|or|xor|not|funnel|after)\b|\[\d+\])*\.(?!(?:and|or|xor|not|funnel|after)\b)(?=\w)/g;
 
 /** Many parameters are also plain words, so a word counts as one only where the service's messages put them. */
 const PLACES = {
@@ -64,14 +83,17 @@ const PLACES = {
   /** "from, to and within give …" */
   subject: /(?<=(?:^|condition’s )(?:\w+(?:, | and ))*)\w+/,
   /** "… after to (2020-05-17)", "earlyDays", "Shorten the range or within" */
-  elsewhere: /\w+(?= \()|[a-z]+[A-Z]\w*|(?<=\b(?:or|times|with|limit for) )(?:within|timing|filter|rollup)\b/,
+  elsewhere:
+    /\w+(?= \()|[a-z]+[A-Z]\w*|(?<=\b(?:or|in|times|with|limit for) )(?:within|where|filter|rollup)\b/,
 };
 
 function relabeled(message: string, labels: Labels, places: RegExp[]): string {
   const parameter = new RegExp(`\\b(?:${places.map(({ source }) => source).join('|')})`, 'g');
   const ownTexts = [...(message.match(OWN_TEXT) ?? [])];
-  return message
-    .replace(OWN_TEXT, MASK)
+  return REPHRASED.reduce(
+    (text, [theirs, ours]) => text.replace(theirs, ours),
+    message.replace(OWN_TEXT, MASK),
+  )
     .replace(CONDITION_PATH, (_, saved?: string) => `${saved ? `in ${saved}, ` : ''}a condition’s `)
     .replace(parameter, (name) => (Object.hasOwn(labels, name) ? `“${labels[name]!}”` : name))
     .replace(/\b(?:set|give) (“[^”]+”)=/g, 'set $1 to ')

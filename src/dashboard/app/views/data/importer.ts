@@ -1,7 +1,7 @@
 import { lock, refresh } from '../../service/api';
 import { explain, type Failure } from '../../service/failure';
 import { Store } from '../../store';
-import { LABELS, type Options, type Receipt, send, type Upload } from './upload';
+import { isComplete, LABELS, type Options, type Receipt, send, type Upload } from './upload';
 
 /** Holds the name of a file until its import succeeds, so that the page can tell of it after a reload. */
 const UNFINISHED_ITEM = 'rollcall.importing';
@@ -60,9 +60,6 @@ const isWorse = (report: Receipt, than: Receipt): boolean =>
   report.recorded === 0 || faultsOf(report).some((count, index) => count > faultsOf(than)[index]!);
 
 const textOf = ({ holds, format, fields }: Options): string => JSON.stringify([holds, format, fields]);
-
-export const isComplete = ({ holds, fields }: Options): boolean =>
-  Boolean({ events: true, traits: fields.columns, members: fields.trait && fields.value }[holds]);
 
 /**
  * Takes one file through its dry run and its import. It lives outside the views, so that leaving one neither stops
@@ -153,8 +150,7 @@ class Importer extends Store<ImportState> {
       sessionStorage.removeItem(UNFINISHED_ITEM);
       return { is: 'imported', receipt };
     } catch (error) {
-      const failure = await failureOf(error, upload.file);
-      return { is: 'stopped', failure };
+      return { is: 'stopped', failure: await failureOf(error, upload.file) };
     } finally {
       // Even a failure may have stored rows.
       refresh();

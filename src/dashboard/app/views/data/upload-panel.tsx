@@ -8,8 +8,8 @@ import { FirstChoices } from '../../shell/welcome';
 import { useStore } from '../../store';
 import { counted } from '../../text/format';
 import { ImportedDays, ImportReport } from './import-report';
-import { importer, type ImportState, isComplete, type Stage } from './importer';
-import { DATE_ORDER, type Fields, type Options, type Receipt, TEXT_FIELDS } from './upload';
+import { importer, type ImportState, type Stage } from './importer';
+import { DATE_ORDER, type Fields, isComplete, type Options, type Receipt, TEXT_FIELDS } from './upload';
 
 function setAndCheck(changes: Partial<Options>): void {
   importer.change(changes);

@@ -72,15 +72,18 @@ export const LABELS: Labels = {
   dateOrder: DATE_ORDER,
 };
 
+/** Whether the fields that this kind of file needs are filled in. */
+export function isComplete({ holds, fields }: Options): boolean {
+  if (holds === 'members') return Boolean(fields.trait?.trim() && fields.value?.trim());
+  return holds === 'events' || namesIn(fields.columns) !== undefined;
+}
+
 /** A file with some bad rows is still read, so its report is a reply and no failure. */
 export async function send(upload: Upload, dryRun: boolean, options?: CallOptions): Promise<Receipt> {
   try {
     return await post(upload, dryRun, options);
   } catch (error) {
     if (error instanceof ApiError && error.status === 422) return error.body as Receipt;
-    // The API names a media type, where the page has a control.
-    if (error instanceof ApiError)
-      error.message = error.message.replace(/send it as application\/\S+$/, 'set “Format” to JSON');
     throw error;
   }
 }
@@ -111,7 +114,8 @@ function post(
 }
 
 function namesIn(list?: string): string[] | undefined {
-  return list?.split(',').map((name) => name.trim());
+  const names = list?.split(',').flatMap((name) => name.trim() || []);
+  return names?.length ? names : undefined;
 }
 
 /** By default the name tells the format, as it does on the command line. The type of JSON covers NDJSON too. */
