@@ -239,6 +239,7 @@ async function compareGroupsBeside(service, model, question) {
   expect(rows.map(Object.values)).toEqual(
     groups.map(({ value, count, compared }) => [value, count, ...compared].map(String)),
   );
+  return groups;
 }
 
 async function compareUnits(service, model, question) {
@@ -274,10 +275,7 @@ async function compareAccounts(
   }
   await compareUnits(service, model, { segment, unit, limit });
   await compareGroups(service, model, { segment, by: unit, limit });
-  // Nearly every account has a user in all history, so some have users only in that.
-  const compare = [...others, { event: '*', match: 'ever' }];
-  for (const sought of new Set([undefined, search]))
-    await compareGroupsBeside(service, model, { segment, compare, by: unit, limit, search: sought });
+  await compareGroupsBeside(service, model, { segment, compare: others, by: unit, limit, search });
   await compareValues(service, model, unit === 'score' ? unit : 'account', { limit, search });
   await compareReports(service, model, reports, unit);
 }
@@ -308,6 +306,10 @@ async function compareAccountsAmidChanges(service, model, users, seed) {
     // Each question is asked twice, with two changes between.
     if (index % 3 !== 1) await compareAccounts(service, model, questions[Math.floor(index / 3)]);
   }
+  // A random segment may have users in every account, and then none is listed for the others alone.
+  const beside = { segment: { trait: 'plan', in: ['pro'] }, compare: [{ event: '*', match: 'ever' }] };
+  const groups = await compareGroupsBeside(service, model, { ...beside, by: 'account', limit: 10 });
+  expect(groups.at(-1).count).toBe(0);
 }
 
 /** The visits of the users whom a change names, and a report in which nearly any change to a property shows. */
