@@ -131,13 +131,22 @@ it('shows what changed during an outage as soon as its notice goes', async () =>
 it('keeps the count of those online up to date, and lists them', async () => {
   const service = await fixture.start({ RECENT_HOURS: '2' });
   await service.record([1, 2]);
-  const page = await openWithClock(service.url);
+  const page = await openWithClock(service.url, { expectedFailure: /503/ });
   await shows(() => page.locator('.online').innerText(), '2 online now');
 
   await service.record([3]);
   await showsInTime(page, () => page.locator('.online').innerText(), '3 online now');
   await page.locator('.online').click();
   expect(await listedIds(page)).toEqual(['1', '2', '3']);
+
+  let [refusals, reports] = [0, 0];
+  page.on('request', (request) => (reports += Number(request.url().includes('/v1/reports/'))));
+  await page.route('**/v1/active/online*', (route) => {
+    refusals++;
+    return route.fulfill({ status: 503, json: { message: 'Busy' } });
+  });
+  await showsInTime(page, () => refusals >= 3, true);
+  expect([await page.getByText('Who is online is not known').count(), reports]).toEqual([1, 0]);
 });
 
 it('moves on to the next day by itself, in its cards and in the count and ids of an open list', async () => {

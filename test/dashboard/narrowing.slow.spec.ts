@@ -59,6 +59,8 @@ it('counts accounts in place of users, lists and downloads them, and opens one',
   expect(await cardCount(page, 'Daily active accounts')).toBe(counts[1]);
   expect((await numbersOf(await chartTable(page))).map(([count]) => count)).toEqual(counts);
 
+  expect(await control(page, 'Rollups').innerText()).toContain('These rollups count all users');
+
   await card(page, 'Daily active accounts').click();
   const asked = { segment: { from: '-1d', to: '-1d' }, unit: 'team' };
   const { values } = await createClient({ baseUrl: service.url }).listUnits({ ...asked, limit: 100 });
@@ -107,6 +109,13 @@ it('breaks down by a property or a trait, from one picker', async () => {
   expect(rows[0]).toEqual([byApp, ...byApp.breakdown].map((group) => countsOf(group)[0]));
   await control(page, 'Break down by').selectOption('plan');
   await shows(() => [parameterOf(page, 'by'), parameterOf(page, 'byProperty')], ['plan', null]);
+
+  await tab(page, 'Data').click();
+  await page.getByRole('link', { name: 'app', exact: true }).click();
+  await page.getByText('Any other app').waitFor();
+  await tab(page, 'Data').click();
+  await page.getByRole('link', { name: 'plan', exact: true }).click();
+  await page.getByText('No plan').waitFor();
 });
 
 it("keeps a value's colour and marker when its rank changes or the others go, after a reload and in another view", async () => {

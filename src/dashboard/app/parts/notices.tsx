@@ -1,7 +1,8 @@
 import type { ComponentChildren, JSX } from 'preact';
 import { useContext } from 'preact/hooks';
 import { forgetKey, refresh } from '../service/api';
-import { type Failure, type Labels, reworded } from '../service/failure';
+import type { Failure } from '../service/failure';
+import { type Labels, reworded } from '../service/form-words';
 import { ServiceContext } from '../service/service-context';
 
 export function Loading({ height = 0 }: { height?: number }): JSX.Element {

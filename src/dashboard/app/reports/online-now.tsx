@@ -2,6 +2,7 @@ import type { JSX } from 'preact';
 import { Link } from '../address/link';
 import { useAnswer, useLastAnswer } from '../service/answer.hook';
 import { api, heartbeat } from '../service/api';
+import { explain } from '../service/failure';
 import { useService } from '../service/service-context';
 import { useStore } from '../store';
 import { formatCount } from '../text/format';
@@ -14,18 +15,19 @@ export function OnlineNow(): JSX.Element | null {
 }
 
 function OnlineCount(): JSX.Element | null {
+  // It is asked at every heartbeat anyway, so its failure must not have the whole page asked again.
   const answer = useAnswer(useStore(heartbeat), (_, options) =>
-    api.countOnline({ minutes: MINUTES }, options),
+    api.countOnline({ minutes: MINUTES }, options).catch(explain),
   );
-  const { reply, failure } = useLastAnswer(answer);
-  if (failure) {
+  const { reply } = useLastAnswer(answer);
+  if (!reply) return null;
+  if ('message' in reply) {
     return (
-      <span class="note" title={failure.message}>
+      <span class="note" title={reply.message}>
         Who is online is not known now
       </span>
     );
   }
-  if (!reply) return null;
   const title = `Online in the last ${MINUTES} minutes`;
   return (
     <Link class="online" to={{ list: { online: MINUTES }, listUnit: undefined, title }} title={title}>

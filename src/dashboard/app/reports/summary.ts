@@ -61,8 +61,9 @@ export function comparisonWords(
   division: Division,
   figure: string,
 ): Pick<Comparison, 'since' | 'lead'> {
+  const periods = periodsIn(division, last);
   return {
-    since: `prior ${counted(periodsIn(division, last), division.period)}`,
+    since: periods === 1 ? `the ${division.period} before` : `prior ${counted(periods, division.period)}`,
     lead: last.to < span.to ? `Up to ${formatDay(last.to, 'short')}: ${figure}` : undefined,
   };
 }

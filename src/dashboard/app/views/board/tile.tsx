@@ -17,7 +17,7 @@ import { capitalized } from '../../text/format';
 import { summarizeAccounts } from '../accounts/accounts-report';
 import { summarizeExperiment } from '../experiment/experiment.view';
 import { summarizeFunnel } from '../funnel/funnel.view';
-import { summarizeHours } from '../hours/hours.view';
+import { summarizeHours } from '../hours/hours-report';
 import { summarizeLeaderboard } from '../leaderboard/leaderboard.view';
 import { summarizeLifecycle } from '../lifecycle/lifecycle.view';
 import { summarizeActive } from '../overview/active-report';
@@ -50,6 +50,11 @@ export function Tile({
   const { view = 'overview' } = address;
   const fault = mistake ?? badRangeOf(address, service);
   const [summarize, to] = [REPORTS[view], { ...NO_REPORT, ...address }];
+  const about = [
+    capitalized(view),
+    ...narrowingWords(address),
+    ...(moves(address.to) ? [] : ['fixed dates']),
+  ];
   return (
     <li class="card tile" aria-label={name}>
       <h2>
@@ -57,11 +62,7 @@ export function Tile({
           {name}
         </Link>
       </h2>
-      <p class="label">
-        {[capitalized(view), ...narrowingWords(address), ...(moves(address.to) ? [] : ['fixed dates'])].join(
-          ' · ',
-        )}
-      </p>
+      <p class="label">{about.join(' · ')}</p>
       {summarize && !fault ? (
         <Figures address={to} summarize={summarize} />
       ) : (

@@ -82,7 +82,9 @@ function Properties({ properties = [] }: Storage): JSX.Element {
       <Table label="Stored properties" headings={['Property', 'Memory']}>
         {properties.map(({ name, bytes }) => (
           <tr key={name}>
-            <th scope="row">{name}</th>
+            <th scope="row">
+              <Link to={{ view: undefined, by: undefined, byProperty: name }}>{name}</Link>
+            </th>
             <td>{formatBytes(bytes)}</td>
           </tr>
         ))}
@@ -101,7 +103,7 @@ function Traits({ traits }: Storage): JSX.Element {
         {traits.map(({ name, bytes }) => (
           <tr key={name}>
             <th scope="row">
-              <Link to={{ view: undefined, by: name }}>{name}</Link>
+              <Link to={{ view: undefined, by: name, byProperty: undefined }}>{name}</Link>
             </th>
             <td>{formatBytes(bytes)}</td>
           </tr>

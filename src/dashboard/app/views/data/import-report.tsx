@@ -4,7 +4,7 @@ import { Link } from '../../address/link';
 import { LIMITS } from '../../controls/objections';
 import { Warnings } from '../../parts/notices';
 import { Table } from '../../parts/table';
-import { reworded } from '../../service/failure';
+import { reworded } from '../../service/form-words';
 import { useService } from '../../service/service-context';
 import { daysEndingOn, earliestOf, latestOf, lengthOf } from '../../text/days';
 import { counted, formatBytes, formatCount, formatSpan } from '../../text/format';

@@ -1,6 +1,6 @@
 import { ApiError, type CallOptions, type Input, type Reply } from '../../../../client';
 import { api } from '../../service/api';
-import type { Labels } from '../../service/failure';
+import type { Labels } from '../../service/form-words';
 
 export type Receipt = Reply<'importFile'> | Reply<'importTraits'>;
 

@@ -30,8 +30,6 @@ import {
 } from './hours-report';
 import { UsualWeek } from './usual-week';
 
-export { summarizeHours } from './hours-report';
-
 export function HoursView(): JSX.Element {
   const [address, service] = [useAddress(), useService()];
   if (service.recentHours === null) return <TurnedOff />;

@@ -27,12 +27,14 @@ async function loadRollups(_: null, options: CallOptions): Promise<Rollup[]> {
 
 /** The two built-in rollups, and those of saved segments. */
 export function RollupCards(): JSX.Element {
-  const [{ savedSegments }, { filter }] = [useService(), useAddress()];
+  const [{ savedSegments }, { filter, where, unit }] = [useService(), useAddress()];
   return (
     <Answered answer={useAnswer(null, loadRollups)}>
       {(rollups) => (
         <section class="cards wide" aria-label="Rollups">
-          {filter && <p class="note whole-line">The filter does not apply to these rollups.</p>}
+          {(filter ?? where ?? unit) && (
+            <p class="note whole-line">These rollups count all users, whatever is chosen above.</p>
+          )}
           {rollups.map((rollup) => (
             <RollupCard key={rollup.name} {...rollup} />
           ))}
