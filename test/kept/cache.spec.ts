@@ -201,24 +201,25 @@ it("warms the dashboard's default questions after a start, after midnight, and a
     cacheUseDuring(service, async () => {
       await service.countSegment({ from: '-30d', to: '-1d' });
       await service.report('active', { window: 30 });
+      await service.report('active', { from: '-59d', to: '-30d' });
       await service.report('lifecycle');
       await service.report('stickiness');
       await service.report('retention', { period: 'week' });
     });
 
-  await eventually(async () => expect(await cacheUseOf(service)).toMatchObject({ misses: 14 }));
+  await eventually(async () => expect(await cacheUseOf(service)).toMatchObject({ misses: 17 }));
   await service.record([2]);
-  expect(await askDefaults()).toEqual({ hits: 5, misses: 0 });
+  expect(await askDefaults()).toEqual({ hits: 6, misses: 0 });
 
   service.clock.set(`${shift(TODAY, 1)}T00:00:01Z`);
   await service.tick();
   await service.runIntervals();
   await service.record([3]);
-  expect(await askDefaults()).toEqual({ hits: 5, misses: 0 });
+  expect(await askDefaults()).toEqual({ hits: 6, misses: 0 });
 
   const packer = await fixture.start({ PACK_AFTER_DAYS: '2' }, service.clock);
   bodyOf(await packer.post('/v1/rollups/run'));
   expect((await packer.ask('/v1/storage')).events[0].packedDays).toBeGreaterThan(0);
   await service.runIntervals();
-  expect(await askDefaults()).toEqual({ hits: 5, misses: 0 });
+  expect(await askDefaults()).toEqual({ hits: 6, misses: 0 });
 });
