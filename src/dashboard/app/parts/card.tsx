@@ -1,7 +1,7 @@
 import type { ComponentChildren, JSX } from 'preact';
 import { Link } from '../address/link';
 import type { Address } from '../address/parameters';
-import { formatShare } from '../text/format';
+import { formatGrowth, formatShare } from '../text/format';
 
 interface CardProps {
   label: string;
@@ -63,7 +63,5 @@ export function Change({ of: comparison }: { of?: Comparison }): JSX.Element | n
 }
 
 function sizeOf(difference: number, before: number, isShare: boolean): string {
-  if (isShare) return formatShare(difference).replace('%', ' pts');
-  // Growth from zero has no percentage.
-  return before === 0 ? 'from 0' : formatShare(difference / before);
+  return isShare ? formatShare(difference).replace('%', ' pts') : formatGrowth(difference, before);
 }

@@ -52,6 +52,10 @@ export function formatShare(share: number): string {
   return PERCENT.format(share);
 }
 
+/** A change as a share of what there was before. Growth from zero has no percentage. */
+export const formatGrowth = (change: number, before: number): string =>
+  before === 0 ? 'from 0' : formatShare(change / before);
+
 export function formatBytes(bytes: number): string {
   const power = Math.min(BYTE_UNITS.length - 1, Math.floor(Math.log10(Math.max(bytes, 1)) / 3));
   return `${Number((bytes / 1000 ** power).toPrecision(3))} ${BYTE_UNITS[power]!}`;

@@ -55,7 +55,7 @@ export function spansOf({ from, to, period }: AccountsQuery, service: Service): 
 export const activeIn = ({ event, where }: AccountsQuery, span: Span): Segment => ({ event, where, ...span });
 
 /** What the service is asked for the table, and for its file. */
-export function requestOf(
+function requestOf(
   query: AccountsQuery,
   spans: Span[],
 ): { by: string; segment: Segment; compare?: Segment[] } {

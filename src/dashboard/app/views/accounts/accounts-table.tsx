@@ -5,7 +5,7 @@ import { Table } from '../../parts/table';
 import { listsWithin } from '../../reports/audiences';
 import { useService } from '../../service/service-context';
 import type { Span } from '../../text/days';
-import { formatCount, formatShare, formatSpan } from '../../text/format';
+import { formatCount, formatGrowth, formatSpan } from '../../text/format';
 import { named } from '../../text/wording';
 import { type AccountsQuery, activeIn, comparedOf, countsOf, type Groups } from './accounts-report';
 
@@ -81,7 +81,7 @@ function ChangeCell({ now, before }: { now: number; before: number }): JSX.Eleme
           {now > before ? '↑' : '↓'} {formatCount(size)}
         </span>
       )}{' '}
-      <span class="share">{size > 0 && (before === 0 ? 'from 0' : formatShare(size / before))}</span>
+      <span class="share">{size > 0 && formatGrowth(size, before)}</span>
     </td>
   );
 }

@@ -18,7 +18,14 @@ import { changeOver, type Summarize } from '../../reports/summary';
 import { useAnswer } from '../../service/answer.hook';
 import { api } from '../../service/api';
 import { type Service, useService } from '../../service/service-context';
-import { capitalized, counted, formatCount, formatShare, formatSpan } from '../../text/format';
+import {
+  capitalized,
+  counted,
+  formatCount,
+  formatShare,
+  formatSpan,
+  formatSpanSoFar,
+} from '../../text/format';
 import { type Division, PERIODS } from '../../text/periods';
 import { coveredNote, named, nounOf, unfinishedNote } from '../../text/wording';
 
@@ -104,8 +111,8 @@ const prepositionOf = ({ period }: Division): string => (period === 'day' ? 'on'
 function Cards({ report, query }: Props): JSX.Element {
   const { event, period, unit, where } = query;
   const [active, most, span] = [countWith(report, 1), report.buckets.length, formatSpan(report)];
-  const isPartial = report.to >= useService().today;
-  const common = { note: isPartial ? `${span}, so far` : span, isPartial };
+  const { today } = useService();
+  const common = { note: formatSpanSoFar(report, today), isPartial: report.to >= today };
   const thresholds = [...new Set([1, 2, Math.ceil(most / 2), most])].filter((least) => least <= most);
   return (
     <div class="cards">
@@ -172,10 +179,9 @@ export const summarizeStickiness: Summarize = async (address, service, options) 
       figureOf: (span) => api.reportStickiness({ ...whole, ...span }, options).then(averageOf),
     }),
   ]);
-  const soFar = report.to >= service.today ? ', so far' : '';
   return {
     value: formatAverage(averageOf(report)),
-    note: `Active ${query.period}s of the average ${nounOf(query.unit)}, ${formatSpan(report)}${soFar}`,
+    note: `Active ${query.period}s of the average ${nounOf(query.unit)}, ${formatSpanSoFar(report, service.today)}`,
     change,
     plot: plotOf({ report, query }, service),
     warnings: report.warnings,
