@@ -24,16 +24,41 @@ const fixture = useRedis();
 
 const alertsOf = (page) => page.getByRole('alert').allTextContents();
 
+/** Runs in the page, where a request is seen the moment that it starts. */
+function countOpenRequests() {
+  const send = window.fetch;
+  window.openRequests = 0;
+  window.fetch = async (...request) => {
+    window.openRequests++;
+    try {
+      const response = await send(...request);
+      await response.clone().arrayBuffer();
+      return response;
+    } finally {
+      window.openRequests--;
+    }
+  };
+}
+
 /** Opens a page whose timers the test can move on, so that it need not wait for them. */
 async function openWithClock(url, options?) {
   const page = await open('about:blank', options);
+  await page.addInitScript(countOpenRequests);
   await page.clock.install();
   await page.goto(url);
   return settled(page);
 }
 
-/** Lets the page's time pass, a second at a time, until `read` gives the expected value. */
-const showsInTime = (page, read, expected) => shows(() => page.clock.fastForward(1000).then(read), expected);
+/** Time waits for open requests. Otherwise their deadline could pass first, and the page would see an outage. */
+async function passSeconds(page, seconds) {
+  for (let second = 0; second < seconds; second++) {
+    await shows(() => page.evaluate(() => window.openRequests), 0);
+    await page.clock.fastForward(1000);
+  }
+}
+
+/** Lets the page's time pass until `read` gives the expected value. */
+const showsInTime = (page, read, expected) => shows(() => passSeconds(page, 1).then(read), expected);
 
 async function serve(PORT = 0) {
   const command = new Command([], { REDIS_URL: fixture.redis.url, PORT });
@@ -77,7 +102,6 @@ it('says that the service has stopped, on an empty page and a full one, and reco
 
   await first.command.stop();
   for (const page of [empty, full]) {
-    // In one leap, the page's deadline could pass before the refusal of its request arrives.
     const notice = [expect.stringContaining('The service could not be reached.')];
     await showsInTime(page, () => page.locator('.outage').allTextContents(), notice);
   }
@@ -208,10 +232,6 @@ it('asks the page again three times for a question that keeps failing, and then 
   });
 
   await button(page, 'Refresh').click();
-  await showsInTime(page, () => asked, 4);
-  for (let looks = 0; looks < 3; looks++) {
-    await settled(page);
-    await Promise.all([page.waitForResponse('**/v1/info'), page.clock.runFor(16_000)]);
-  }
+  await passSeconds(page, 120);
   expect([await alertsOf(await settled(page)), asked]).toEqual([['Too busy.Try again'], 4]);
 });
