@@ -116,10 +116,10 @@ it('says which numbers are not final, and when a range was widened', async () =>
   await shows(badge, 'Not final: a return today, May 20, 2020, can still raise any cell.');
 
   await page.locator('.cell a').first().click();
-  await shows(
-    badge,
-    'Not final: this includes today, May 20, 2020 and days still to come, up to May 24, 2020.',
-  );
+  await shows(badge, 'Not final: this includes days still to come, up to May 24, 2020.');
+
+  await page.goto(addressOf(service, { list: { from: '2020-05-22', to: '2020-05-23' } }));
+  await shows(badge, 'Not final: this includes days still to come, up to May 23, 2020.');
 });
 
 it("opens on an event that has data, and shows the service's warning about one that has none", async () => {

@@ -13,9 +13,8 @@ export const nounOf = (unit?: string): string => (unit === undefined ? 'user' : 
 /** Why a count of days up to `to` is not final, if it is not. */
 export function unfinishedNote(to: string, today: string): string | undefined {
   if (to < today) return undefined;
-  const days =
-    to === today ? ', which is still under way' : ` and days still to come, up to ${formatDay(to)}`;
-  return `Not final: this includes today, ${formatDay(today)}${days}.`;
+  if (to > today) return `Not final: this includes days still to come, up to ${formatDay(to)}.`;
+  return `Not final: this includes today, ${formatDay(today)}, which is still under way.`;
 }
 
 /** The days that a report covers. It says so when they are more than were asked for. */
