@@ -95,7 +95,8 @@ it('gives the name of a discarded draft to no other, and saves no later draft as
   await page.goto(addressOf(service, { view: 'segments', segment: REGULARS }));
   await control(page, 'Name').fill('slow');
   const goOn = await pressAndHoldSave(page);
-  await page.getByRole('link', { name: 'New segment' }).click();
+  await page.getByRole('link', { name: 'New segment' }).press('Enter');
+  await shows(() => focused(page), 'Match or not');
   await control(page, 'Name').fill('next');
   await goOn();
   await page.getByRole('listitem', { name: 'slow' }).waitFor();

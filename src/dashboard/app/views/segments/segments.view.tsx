@@ -1,6 +1,7 @@
 import type { JSX } from 'preact';
 import { useAddress } from '../../address/address';
 import { Link } from '../../address/link';
+import { usePassingFocus } from '../../controls/focus';
 import { UserList } from '../../lists/user-list';
 import { Heading } from '../../parts/heading';
 import { Alert, NotAsked } from '../../parts/notices';
@@ -25,8 +26,9 @@ export function SegmentsView(): JSX.Element {
   const save = useSave(draft);
   const { segment, fields, opened, saved } = draft;
   const isValid = !segmentObjection(nodeOf(segment), service);
+  const passFocus = usePassingFocus();
   const startAnew = (address.segment ?? opened) && (
-    <Link class="button quiet" to={{ segment: undefined, saved: undefined }}>
+    <Link class="button quiet" to={{ segment: undefined, saved: undefined }} anchorRef={passFocus}>
       New segment
     </Link>
   );
