@@ -5,6 +5,7 @@ import {
   button,
   card,
   cardCount,
+  closeList,
   control,
   download,
   expectLinksToMatch,
@@ -106,7 +107,7 @@ it('keeps today out of the change, and pages and searches at the service', async
   await control(page, 'Accounts').locator('td a').first().click();
   expect(await listedIds(page)).toEqual(['199']);
   expect(await namesOn(page)).toEqual(lastPage);
-  await button(page, 'Close').click();
+  await closeList(page);
 
   await control(page, 'Search accounts').pressSequentially('W21');
   await shows(

@@ -49,10 +49,12 @@ async function openWithClock(url, options?) {
   return settled(page);
 }
 
+const answered = (page) => shows(() => page.evaluate(() => window.openRequests), 0);
+
 /** Time waits for open requests. Otherwise their deadline could pass first, and the page would see an outage. */
 async function passSeconds(page, seconds) {
   for (let second = 0; second < seconds; second++) {
-    await shows(() => page.evaluate(() => window.openRequests), 0);
+    await answered(page);
     await page.clock.fastForward(1000);
   }
 }
@@ -97,6 +99,7 @@ it('says that the service has stopped, on an empty page and a full one, and reco
   const url = addressOf(first.service, { to: '2020-05-19' });
   const empty = await openWithClock(url, { expectedFailure: /ERR_/ });
   await empty.clock.pauseAt(Date.now() + 60_000);
+  await answered(empty);
   await recordWorkedExample(first.service);
   const full = await openWithClock(url, { expectedFailure: /ERR_/ });
 

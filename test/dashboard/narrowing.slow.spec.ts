@@ -6,6 +6,7 @@ import {
   card,
   cardCount,
   chartTable,
+  closeList,
   control,
   download,
   expectLinksToMatch,
@@ -164,7 +165,7 @@ it('gives the files of different questions different names', async () => {
       .nth(5)
       .click();
     names.push((await download(funnel)).name);
-    await button(funnel, 'Close').click();
+    await closeList(funnel);
   }
 
   expect(names).toEqual(

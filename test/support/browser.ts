@@ -5,6 +5,18 @@ import COMMANDS from '../../scripts/chromium-commands.json';
 /** Generous, since the machine may be busy; a wait ends as soon as the page is ready. */
 export const PATIENCE_MS = 45_000;
 
+const contexts = [];
+const complaints = [];
+
+// Hooks run in the order of their imports. This one must come before those that stop servers, or a page that
+// is still loading would complain of them.
+afterEach(async () => {
+  const found = complaints.splice(0);
+  await Promise.all(contexts.splice(0).map((context) => context.close()));
+  complaints.length = 0;
+  expect(found).toEqual([]);
+});
+
 function findChromium() {
   const names = process.env.CHROMIUM ? [process.env.CHROMIUM] : COMMANDS;
   const path = names.map((name) => which.sync(name, { nothrow: true })).find(Boolean);
@@ -20,7 +32,6 @@ function findChromium() {
  */
 export function useBrowser(launchOptions = {}) {
   jest.setTimeout(4 * PATIENCE_MS);
-  const complaints = [];
   let browser;
   beforeAll(async () => {
     browser = await chromium.launch({
@@ -29,18 +40,12 @@ export function useBrowser(launchOptions = {}) {
       ...launchOptions,
     });
   });
-  afterEach(async () => {
-    const found = complaints.splice(0);
-    await Promise.all(browser.contexts().map((context) => context.close()));
-    complaints.length = 0;
-    expect(found).toEqual([]);
-  });
   afterAll(() => browser.close());
 
   return async (url, { expectedFailure, ...options } = {}) => {
-    const page = await (
-      await browser.newContext({ viewport: { width: 1280, height: 900 }, ...options })
-    ).newPage();
+    const context = await browser.newContext({ viewport: { width: 1280, height: 900 }, ...options });
+    contexts.push(context);
+    const page = await context.newPage();
     page.setDefaultTimeout(PATIENCE_MS);
     page.on('pageerror', (error) => complaints.push(error.stack));
     page.on('console', (message) => {

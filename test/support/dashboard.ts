@@ -120,12 +120,17 @@ export async function listedIds(page) {
   return ids;
 }
 
+/** Closing goes back in the history, which takes a moment. Until then the page behind takes no keys. */
+export async function closeList(page) {
+  await button(page, 'Close').click();
+  await page.getByRole('dialog').waitFor({ state: 'detached' });
+}
+
 /** Follows a count, reads its list, and closes it. */
 export async function idsBehind(page, link) {
   await link.click();
   const ids = await listedIds(page);
-  await button(page, 'Close').click();
-  await page.getByRole('dialog').waitFor({ state: 'detached' });
+  await closeList(page);
   return ids.map(Number);
 }
 
