@@ -126,7 +126,7 @@ async function askLeaderboard(
 }
 
 function Leaderboard({ query }: { query: LeaderboardQuery }): JSX.Element {
-  const [service, { event, rank, from, to }] = [useService(), query];
+  const [service, { event, rank, to }] = [useService(), query];
   // One more than is shown tells whether the table ends within a tie.
   const answer = useAnswer({ ...query, limit: ROWS.view + 1 }, (asked, options) =>
     askLeaderboard(asked, service, options),
@@ -153,7 +153,7 @@ function Leaderboard({ query }: { query: LeaderboardQuery }): JSX.Element {
                   <tr key={entry.userId}>
                     <th scope="row">
                       <Link
-                        to={userAddress(String(entry.userId), service, { events: [event], from, to })}
+                        to={userAddress(String(entry.userId), service, { events: [event], to })}
                         dir="auto"
                       >
                         {entry.userId}
