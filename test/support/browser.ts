@@ -5,6 +5,11 @@ import COMMANDS from '../../scripts/chromium-commands.json';
 /** Generous, since the machine may be busy; a wait ends as soon as the page is ready. */
 export const PATIENCE_MS = 45_000;
 
+// Under Playwright, Chromium 156 at times crashes when a background tab reloads and its frame is replaced.
+// The RenderDocument setting makes a reload keep the frame. This list overrides Playwright's own, so it
+// repeats the two features of that one.
+const FEATURES = 'CDPScreenshotNewSurface,SkipListAccountsWithoutGaiaCookies,RenderDocument:level/subframe';
+
 const contexts = [];
 const complaints = [];
 
@@ -36,7 +41,7 @@ export function useBrowser(launchOptions = {}) {
   beforeAll(async () => {
     browser = await chromium.launch({
       executablePath: findChromium(),
-      args: ['--disable-gpu', '--disable-quic'],
+      args: ['--disable-gpu', '--disable-quic', `--enable-features=${FEATURES}`],
       ...launchOptions,
     });
   });
