@@ -69,10 +69,13 @@ it('Swagger UI takes a key, and executes its examples as they stand', async () =
   expect(await execute('countSegment')).toEqual({ count: 1, warnings: ['The event "purchase" has no data'] });
 
   const model = page.locator('#model-AndSegment');
-  // With a hundred schemas or more, Swagger UI draws only those in view.
+  // With a hundred schemas or more, Swagger UI draws only those in view, so each step waits for a frame.
   await shows(async () => {
     if ((await model.count()) > 0) return true;
-    await page.locator('.models-scroll').evaluate((list) => list.scrollBy(0, list.clientHeight / 2));
+    await page.locator('.models-scroll').evaluate((list) => {
+      list.scrollBy(0, list.clientHeight / 2);
+      return new Promise(requestAnimationFrame);
+    });
     return false;
   }, true);
   await model.getByRole('button').first().click();

@@ -50,15 +50,15 @@ export function useBrowser(launchOptions = {}) {
   return async (url, { expectedFailure, ...options } = {}) => {
     const context = await browser.newContext({ viewport: { width: 1280, height: 900 }, ...options });
     contexts.push(context);
+    context.setDefaultTimeout(PATIENCE_MS);
+    context.on('weberror', (thrown) => complaints.push(thrown.error().stack));
+    context.on('request', (request) => {
+      if (/^https?:\/\/(?!127\.0\.0\.1:)/.test(request.url())) complaints.push(`Asked for ${request.url()}`);
+    });
     const page = await context.newPage();
-    page.setDefaultTimeout(PATIENCE_MS);
-    page.on('pageerror', (error) => complaints.push(error.stack));
     page.on('console', (message) => {
       if (message.type() === 'error' && !expectedFailure?.test(message.text()))
         complaints.push(message.text());
-    });
-    page.on('request', (request) => {
-      if (/^https?:\/\/(?!127\.0\.0\.1:)/.test(request.url())) complaints.push(`Asked for ${request.url()}`);
     });
     await page.goto(url);
     return page;
