@@ -68,15 +68,16 @@ describe('POST /v1/imports', () => {
     [{ USER_IDS: 'string' }, 45_000, (user) => `user-${user}`],
     [{ USER_IDS: 'string', LAYOUT: 'sharded' }, 45_000, (user) => `user-${user}`],
   ])('records a long unsorted file with %j', async (variables, rows, idOf) => {
-    const service = await fixture.start(variables);
     const expected = {};
     const rowOf = (index) => {
       const [id, day] = [idOf((index * 7_919) % 30_011), `2020-05-1${index % 3}`];
       (expected[`view ${day}`] ??= new Set()).add(id);
       return `${id},${day}`;
     };
+    const file = `user_id,date\n${manyRows(rows, rowOf)}`;
+    const service = await fixture.start(variables);
 
-    const { body } = await upload(service, `user_id,date\n${manyRows(rows, rowOf)}`);
+    const { body } = await upload(service, file);
 
     expect(body).toMatchObject({ rows, recorded: rows });
     const sorted = (days) => Object.keys(days).map((day) => [day, [...days[day]].sort().join()]);

@@ -28,9 +28,9 @@ async function rehearsed(service, file, columns) {
 }
 
 it("stores all else when one trait's values pass their limit, from a file, a tracker, the command and the page", async () => {
+  const file = fileOf('user_id,plan,company', MILLION + 1, (id) => `${id},pro,c${id}`);
   const service = await fixture.start({ IDENTIFY_TRAITS: 'plan,company' });
   await setTraits(service, [MILLION], { company: 'old' });
-  const file = fileOf('user_id,plan,company', MILLION + 1, (id) => `${id},pro,c${id}`);
 
   const reply = await rehearsed(service, `${file}${MILLION + 1},pro,c5000\n`, ['plan', 'company']);
 
@@ -75,8 +75,8 @@ it("stores all else when one trait's values pass their limit, from a file, a tra
 });
 
 it('shares out the last room of all traits, also among requests that race for it', async () => {
-  const service = await fixture.start({ IDENTIFY_TRAITS: 'plan,a' });
   const nearlyAll = fileOf('user_id,a,b', MILLION - 10, (id) => `${id},${id},${id}`);
+  const service = await fixture.start({ IDENTIFY_TRAITS: 'plan,a' });
   expect((await uploadTraits(service, nearlyAll, { columns: ['a', 'b'] })).status).toBe(200);
   await setTraits(service, [0], { plan: 'pro' });
 
